@@ -1,0 +1,49 @@
+"""Timing a call or a command, alone or beside a peer."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Row:
+    """One line of the report. Times are in seconds."""
+
+    job: str
+    ours: float
+    peer_name: str = ""
+    peer: float | None = None
+    target: str = ""
+    note: str = ""
+
+
+def best_time(call: Callable[[], object], budget: float = 0.5) -> float:
+    """Return the least time of as many calls as fit in `budget` seconds, and at least one."""
+    times: list[float] = []
+    while sum(times) < budget and len(times) < 10_000:
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def run_process(*command: str) -> tuple[float, float, str]:
+    """Run a program, and return its wall time, its peak memory in MB and its stdout."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if os.waitstatus_to_exitcode(status) != 0:
+        raise RuntimeError(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+
+
+def command_row(*arguments: str, target: str = "") -> Row:
+    """Time `derive ...` as a user meets it: a new process, start-up included, best of three."""
+    program = str(Path(sys.executable).with_name("derive"))
+    seconds, megabytes, _ = min(run_process(program, *arguments) for _ in range(3))
+    return Row(f"`derive {' '.join(arguments)}`", seconds, target=target, note=f"{megabytes:.0f} MB")

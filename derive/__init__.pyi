@@ -1,0 +1,17 @@
+from . import audit as audit
+from . import khb as khb
+from . import proof as proof
+from .formula import Verdict as Verdict
+from .formula import check as check
+from .laws import Moments as Moments
+from .links import numeric_link as numeric_link
+from .nonlinear import expand_mean as expand_mean
+from .series import Series as Series
+from .series import best_order as best_order
+from .series import expand as expand
+from .series import expand_random_slope as expand_random_slope
+from .symbols import eta as eta
+from .symbols import p as p
+from .symbols import sigma as sigma
+from .symbols import v as v
+from .verification import verify as verify

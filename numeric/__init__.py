@@ -1,0 +1,5 @@
+"""Numbers: marginal means, predictors and slopes, in float64 and to any precision."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

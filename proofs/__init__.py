@@ -1,0 +1,1 @@
+"""The theorems that `derive prove` checks, one topic a file."""
