@@ -1,0 +1,1 @@
+"""The whole chain, checked: series, generated functions, quadrature and properties."""

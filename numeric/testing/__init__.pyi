@@ -1,0 +1,1 @@
+from . import strategies as strategies
