@@ -1,0 +1,70 @@
+"""Taking users' numbers and SymPy expressions in, and evaluating them on arrays, without running text."""
+
+import numbers
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from decimal import Decimal
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import sympy
+
+from numeric.errors import InputError
+from numeric.spread import FloatArray, as_floats
+
+
+def as_expression(name: str, value: object) -> sympy.Expr:
+    """Return a finite real number or a SymPy expression as an expression. Text is refused, never parsed."""
+    if isinstance(value, float | np.floating | Decimal):
+        value = sympy.Float(float(value))
+    elif isinstance(value, numbers.Rational):
+        value = sympy.Rational(int(value.numerator), int(value.denominator))
+    if not isinstance(value, sympy.Expr) or value.is_Matrix:
+        raise InputError(f"{name} must be a real number or a SymPy expression, got {value!r}.")
+    if value.has(sympy.nan) or value.is_finite is False or value.is_extended_real is False:
+        raise InputError(f"{name} must be finite and real, got {value}.")
+    return value
+
+
+def without_floats(expression: sympy.Expr) -> sympy.Expr:
+    """Replace each float by the shortest decimal that rounds to it, so that 0.1 becomes 1/10."""
+    floats = expression.atoms(sympy.Float)
+    return expression.xreplace({x: sympy.Rational(Fraction(repr(float(x)))) for x in floats})
+
+
+def argument_symbols(given: Iterable[sympy.Symbol] | None, needed: set[sympy.Symbol]) -> list[sympy.Symbol]:
+    """Return the arguments of a lambdified function: those given, or else all needed, sorted by name."""
+    if given is None:
+        return sorted(needed, key=sympy.default_sort_key)
+    symbols = list(given) if isinstance(given, Iterable) else [given]
+    if not all(isinstance(symbol, sympy.Symbol) for symbol in symbols) or len(set(symbols)) < len(symbols):
+        raise InputError(f"The arguments must be distinct SymPy symbols, got {given!r}.")
+    if missing := needed.difference(symbols):
+        raise InputError(f"The arguments must include {', '.join(sorted(map(str, missing)))}.")
+    return symbols
+
+
+def bind_arrays(
+    symbols: Sequence[sympy.Symbol], positional: Sequence[Any], named: Mapping[str, Any]
+) -> tuple[FloatArray, ...]:
+    """Return one float array for each symbol, all of one shape, from values given in order or by name."""
+    names = [symbol.name for symbol in symbols]
+    rest = names[len(positional) :]
+    if len(positional) > len(names) or sorted(named) != sorted(rest):
+        raise InputError(f"Give exactly one value for each of ({', '.join(names)}), in order or by name.")
+    values = [*positional, *(named[name] for name in rest)]
+    arrays = [as_floats(name, value) for name, value in zip(names, values, strict=True)]
+    try:
+        return np.broadcast_arrays(*arrays)
+    except ValueError:
+        shapes = ", ".join(f"{name} {array.shape}" for name, array in zip(names, arrays, strict=True))
+        raise InputError(f"These shapes do not broadcast: {shapes}.") from None
+
+
+def numpy_function(symbols: Sequence[sympy.Symbol], expressions: Sequence[sympy.Expr]) -> Callable[..., list]:
+    """Lambdify under names of our own, because `sympy.lambdify` executes the names it is given."""
+    if unknown := sympy.Tuple(*expressions).atoms(sympy.core.function.AppliedUndef):
+        raise InputError(f"{min(map(str, unknown))} has no definition, so it cannot be evaluated.")
+    renamed = {symbol: sympy.Symbol(f"argument{i}") for i, symbol in enumerate(symbols)}
+    bodies = [expression.xreplace(renamed) for expression in expressions]
+    return sympy.lambdify(list(renamed.values()), bodies, "numpy", cse=True, docstring_limit=0)
