@@ -1,0 +1,34 @@
+"""What the compiled kernels share: how they are compiled, and the codes of what they compute."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from numba import types
+
+# OFFSET is |eta| - v/2 - |g|. It stays small far out, where a difference of two g's would cancel.
+MEAN, PREDICTOR, SLOPE, ATTENUATION, OFFSET = range(5)
+
+# Points are gathered into tiles of this many, so that each pass over a tile runs in vector registers.
+LANES = 64
+
+READ = types.Array(types.float64, 1, "C", readonly=True)
+WRITE = types.Array(types.float64, 1, "C")
+# (quantity, eta, spread of length 1 or len(eta), whether the spread is a variance, out)
+FILL = types.intp(types.intp, READ, READ, types.boolean, WRITE)
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+
+helper = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
+
+
+def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile for one signature, when the kernel's module is first imported."""
+
+    def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+        try:
+            return numba.njit(signature, cache=True, **_OPTIONS)(function)
+        except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+            return numba.njit(signature, **_OPTIONS)(function)
+
+    return compiled
