@@ -1,0 +1,27 @@
+"""Reference values: m, g, slope, attenuation, contrast and inverse, to any number of digits.
+
+Digits are relative. Text, Fractions and mpmath numbers are taken exactly, and floats as the doubles
+that they are. Every result is computed twice, on different nodes, and returned only if both agree.
+"""
+
+from numeric.reference.functions import (
+    MAX_DIGITS,
+    attenuation,
+    conditional_predictor,
+    evaluate,
+    marginal_contrast,
+    marginal_mean,
+    marginal_predictor,
+    marginal_slope,
+)
+
+__all__ = [
+    "MAX_DIGITS",
+    "attenuation",
+    "conditional_predictor",
+    "evaluate",
+    "marginal_contrast",
+    "marginal_mean",
+    "marginal_predictor",
+    "marginal_slope",
+]
