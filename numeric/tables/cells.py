@@ -1,0 +1,65 @@
+"""What the text of one cell means: missing, a number or a label."""
+
+import re
+import unicodedata
+
+MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL")
+_MISSING_KEYS = {text.casefold() for text in MISSING}
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_GROUP_MARKS = {".": ", '’", ",": ". '’"}
+_NUMBER = {
+    mark: re.compile(
+        rf"[+-]?(?:(?:(?:\d+|[1-9]\d{{0,2}}(?:[{groups}]\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:e[+-]?\d+)?|inf|infinity)",
+        re.IGNORECASE,
+    )
+    for mark, groups in _GROUP_MARKS.items()
+}
+_TO_PYTHON = {mark: str.maketrans(mark, ".", groups) for mark, groups in _GROUP_MARKS.items()}
+
+
+def tidy(cell: object) -> str:
+    """Return a cell's text without stray spaces. A whole number has no decimal point."""
+    if isinstance(cell, float):
+        return repr(float(cell)).removesuffix(".0")
+    return " ".join(unicodedata.normalize("NFC", str(cell)).translate(_INVISIBLE).split())
+
+
+def key(cell: object) -> str:
+    """Return what two spellings of one name or label have in common."""
+    return tidy(cell).casefold()
+
+
+def is_missing(text: str) -> bool:
+    return text.casefold() in _MISSING_KEYS
+
+
+def number(text: str, mark: str) -> float | None:
+    """Return the number that tidy `text` spells with the decimal mark `mark`, or None.
+
+    >>> number("1.234,5", ","), number("1,5", ".")
+    (1234.5, None)
+    """
+    text = text.replace("−", "-")
+    return float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else None
+
+
+def marks(text: str) -> set[str]:
+    """Return the decimal marks under which `text` is a number."""
+    return {mark for mark in _NUMBER if number(text, mark) is not None}
+
+
+def numbers(texts: list[str], decimal: str | None = None) -> list[float] | None:
+    """Return `texts` as numbers if they have one reading. `decimal` settles the likes of 1,234."""
+    readings = {}
+    for mark in _NUMBER:
+        values = []
+        for text in texts:
+            if (value := number(text, mark)) is None:
+                break
+            values.append(value)
+        else:
+            readings[mark] = values
+    if len(readings) == 2 and readings["."] != readings[","]:
+        return readings[decimal] if decimal else None
+    return next(iter(readings.values()), None)

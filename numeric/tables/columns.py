@@ -1,0 +1,103 @@
+"""Finding a column by name and reading its values, in a frame from `read_table` or from anywhere else."""
+
+import difflib
+from collections.abc import Hashable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from numeric.errors import InputError
+from numeric.spread import FloatArray
+from numeric.tables import cells
+
+Codes = NDArray[np.intp]
+
+
+def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
+    """Return the column called `name`. Letter case and stray spaces count only to break a tie."""
+    names = list(frame.columns)
+    places = [i for i, own in enumerate(names) if own == name] or [
+        i for i, own in enumerate(names) if cells.key(own) == cells.key(name)
+    ]
+    if len(places) > 1:
+        raise InputError(f"{len(places)} columns are named {name!r}. Rename all but one.")
+    if not places:
+        known = [str(own) for own in names]
+        close = difflib.get_close_matches(str(name), known, 1)
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(known, 20)}."
+        raise InputError(f"No column is named {name!r}. {hint}")
+    return frame.iloc[:, places[0]]
+
+
+def listing(texts: list[str], most: int = 5) -> str:
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(repr(text[:60]) for text in texts[:most]) + rest
+
+
+def cell_error(column: pd.Series, faulty: NDArray[np.bool_], problem: str) -> InputError:
+    """Return an error that names the first faulty row of `column` and its value."""
+    place = int(np.argmax(faulty))
+    value = column.iloc[place]
+    shown = "an empty cell" if pd.isna(value) else listing([cells.tidy(value)])
+    return InputError(f"Column {column.name!r}, row {column.index[place]}: {shown} {problem}")
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """A column as its distinct tidy texts, and each row's place among them (-1 where missing)."""
+
+    texts: list[str]
+    codes: Codes
+
+    @classmethod
+    def of(cls, column: pd.Series) -> "Spellings":
+        try:
+            codes, values = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
+        except TypeError:
+            raise InputError(f"Column {column.name!r} must hold numbers or labels.") from None
+        places: dict[str, int] = {}
+        texts = map(cells.tidy, values.tolist())
+        merged = [-1 if cells.is_missing(text) else places.setdefault(text, len(places)) for text in texts]
+        return cls(list(places), np.array([*merged, -1])[codes])
+
+    def spread(self, values: list, missing: object) -> NDArray:
+        """Return one value a row, given one for each text."""
+        return np.array([*values, missing])[self.codes]
+
+
+def numeric_column(
+    frame: pd.DataFrame, name: Hashable, *, allow_missing: bool = True, hint: str = ""
+) -> FloatArray:
+    """Return a column as floats, NaN where missing. A cell that is no number is an error naming its row.
+
+    >>> numeric_column(pd.DataFrame({"Age": ["31", "old"]}), "age")
+    Traceback (most recent call last):
+    numeric.errors.InputError: Column 'Age', row 1: 'old' is not a number.
+    """
+    column = find_column(frame, name)
+    if column.dtype.kind in "biuf":
+        values = column.to_numpy(np.float64, na_value=np.nan)
+    else:
+        spellings = Spellings.of(column)
+        found = cells.numbers(spellings.texts)
+        if found is None:
+            raise _not_numbers(column, spellings, hint)
+        values = spellings.spread(found, np.nan)
+    if not allow_missing and np.isnan(values).any():
+        raise cell_error(column, np.isnan(values), "stands where a number is needed.")
+    return values
+
+
+def _not_numbers(column: pd.Series, spellings: Spellings, hint: str) -> InputError:
+    marks = [cells.marks(text) for text in spellings.texts]
+    if not all(marks):
+        faulty, problem = [not own for own in marks], f"is not a number. {hint}".strip()
+    elif {"."} in marks and {","} in marks:
+        rarer = min({"."}, {","}, key=marks.count)
+        faulty, problem = [own == rarer for own in marks], "has another decimal mark than other rows."
+    else:
+        faulty = [cells.numbers([text]) is None for text in spellings.texts]
+        problem = "could hold a decimal mark or a thousands separator. Save it without thousands separators."
+    return cell_error(column, spellings.spread(faulty, False), problem)
