@@ -32,6 +32,23 @@ def without_floats(expression: sympy.Expr) -> sympy.Expr:
     return expression.xreplace({x: sympy.Rational(Fraction(repr(float(x)))) for x in floats})
 
 
+def vanishes(expression: sympy.Expr, tolerance: float = 0) -> bool:
+    """Say whether an expression is 0 for every value of its symbols, or a number within `tolerance`."""
+    if expression.is_Rational:
+        return bool(abs(expression) <= tolerance)
+    if symbols := sorted(expression.free_symbols, key=sympy.default_sort_key):
+        # One point settles nearly every case, and spares a slow simplification.
+        point = {symbol: sympy.Rational(1, sympy.prime(i + 4)) for i, symbol in enumerate(symbols)}
+        sample = expression.xreplace(point)
+        if sample.is_number and sample.is_finite and not vanishes(sample):
+            return False
+        return sympy.simplify(sympy.expand_log(expression, force=True)) == 0
+    try:
+        return bool(abs(expression.evalf(3, maxn=1000, strict=True)) <= tolerance)
+    except sympy.PrecisionExhausted:
+        return True
+
+
 def argument_symbols(given: Iterable[sympy.Symbol] | None, needed: set[sympy.Symbol]) -> list[sympy.Symbol]:
     """Return the arguments of a lambdified function: those given, or else all needed, sorted by name."""
     if given is None:

@@ -94,20 +94,3 @@ def _is_missing(value: object) -> bool:
 
 def is_float(entry: object) -> bool:
     return not _is_missing(entry) and as_expression("entry", entry).has(sympy.Float)
-
-
-def vanishes(expression: sympy.Expr, tolerance: float = 0) -> bool:
-    """Say whether an expression is 0 for every value of its symbols, or a number within `tolerance`."""
-    if expression.is_Rational:
-        return bool(abs(expression) <= tolerance)
-    if symbols := sorted(expression.free_symbols, key=sympy.default_sort_key):
-        # One point settles nearly every case, and spares a slow simplification.
-        point = {symbol: sympy.Rational(1, sympy.prime(i + 4)) for i, symbol in enumerate(symbols)}
-        sample = expression.xreplace(point)
-        if sample.is_number and sample.is_finite and not vanishes(sample):
-            return False
-        return sympy.simplify(sympy.expand_log(expression, force=True)) == 0
-    try:
-        return bool(abs(expression.evalf(3, maxn=1000, strict=True)) <= tolerance)
-    except sympy.PrecisionExhausted:
-        return True

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import sympy
 
-from derive.expressions import as_expression, without_floats
-from derive.khb.cells import Cell, UndefinedError, is_float, read_cell, read_grid, read_pairs, vanishes
+from derive.expressions import as_expression, vanishes, without_floats
+from derive.khb.cells import Cell, UndefinedError, is_float, read_cell, read_grid, read_pairs
 from numeric.errors import InputError
 
 if TYPE_CHECKING:

@@ -1,0 +1,129 @@
+"""A series as a NumPy function that spends more digits on the points at which its terms cancel."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import sympy
+
+from derive.expressions import bind_arrays
+from derive.nonlinear.arithmetic import Double, Estimate, Multiple, require_computable
+from derive.nonlinear.horner import Horner
+from derive.nonlinear.ring import Polynomial, Ring, factors
+from numeric.progress import progress
+from numeric.spread import FloatArray
+
+RTOL = 1e-12
+ATOL = 1e-305
+FIRST_BITS = 192
+ATTEMPTS = 4
+# A limit is approached from these distances, in bits, until two in a row give one value.
+DISTANCES = (64, 80, 256, 1280, 1536, 12_000, 13_000)
+BLOCK = 1 << 17
+
+
+class MeanFunction:
+    """Takes a value or an array for each of `arguments`, in order or by name."""
+
+    def __init__(self, ring: Ring, polynomial: Polynomial, arguments: Sequence[sympy.Symbol]) -> None:
+        self.arguments = list(arguments)
+        self._ring = ring
+        self._polynomial = polynomial
+        self._plans: dict[tuple[sympy.Symbol, ...], Horner] = {}
+        powers = {factor for monomial in polynomial for factor in factors(monomial)}
+        parts = sympy.Tuple(*{ring.parts[index] for index, _ in powers})
+        require_computable(parts)
+        singular = [ring.parts[index] for index, exponent in powers if exponent < 0]
+        singular += [
+            node.base for node in parts.atoms(sympy.Pow) if not (node.exp.is_Integer and node.exp > 0)
+        ]
+        singular += [
+            node for node in parts.atoms(sympy.Function) if node.func not in (sympy.exp, sympy.Piecewise)
+        ]
+        self._singular_symbols = sympy.Tuple(*singular).free_symbols
+
+    def __call__(self, /, *positional: Any, **named: Any) -> FloatArray:
+        arrays = bind_arrays(self.arguments, positional, named)
+        result = np.empty(arrays[0].shape if arrays else ())
+        plan = self._plan([any(array.strides) and array.size > 1 for array in arrays])
+        block = max(BLOCK // plan.width, 64)
+        with np.errstate(all="ignore"):
+            for start in progress(range(0, result.size, block), "blocks of points"):
+                span = slice(start, start + block)
+                columns = [array.flat[span if any(array.strides) else slice(1)] for array in arrays]
+                result.flat[span] = self._block(plan, columns, min(block, result.size - start))
+        return result[()]
+
+    def _plan(self, varies: Sequence[bool]) -> Horner:
+        varying = tuple(symbol for symbol, flag in zip(self.arguments, varies, strict=True) if flag)
+        if varying not in self._plans:
+            self._plans[varying] = Horner(self._ring, self._polynomial, varying)
+        return self._plans[varying]
+
+    def _block(self, plan: Horner, columns: list[FloatArray], count: int) -> FloatArray:
+        result = _trusted(plan(Double(), dict(zip(self.arguments, columns, strict=True))), count)
+        if (hard := np.flatnonzero(np.isnan(result))).size:
+            points = np.array([np.broadcast_to(column, count)[hard] for column in columns]).reshape(
+                -1, hard.size
+            )
+            given = ~np.isnan(points).any(axis=0)
+            distinct, which = np.unique(points[:, given], axis=1, return_inverse=True)
+            values = self._precisely(distinct, FIRST_BITS)
+            if (singular := np.isnan(values)).any() and self._singular_symbols:
+                values[singular] = self._limit(distinct[:, singular])
+            result[hard[given]] = values[which.ravel()]
+        return result
+
+    def _precisely(
+        self, points: FloatArray, bits: int, nudge: Callable[..., Any] | None = None
+    ) -> FloatArray:
+        """Evaluate at each column of `points`, tripling the precision until the result can be trusted."""
+        result = np.full(points.shape[1], np.nan)
+        pending = np.arange(len(result))
+        for attempt in range(ATTEMPTS):
+            if not pending.size:
+                break
+            arithmetic = Multiple(bits * 3**attempt)
+            rows = [row[:1] if (row == row[0]).all() else row for row in points[:, pending]]
+            inputs = dict(zip(self.arguments, map(arithmetic.array, rows), strict=True))
+            plan = self._plan([len(row) > 1 for row in rows])
+            estimate = plan(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
+            result[pending] = _trusted(estimate, len(pending))
+            # More digits cannot mend a division by 0, unless the point has been moved off it.
+            hopeful = np.equal(estimate.value, estimate.value) | bool(nudge)
+            pending = pending[np.isnan(result[pending]) & hopeful]
+        return result
+
+    def _limit(self, points: FloatArray) -> FloatArray:
+        """Return the limit at each point, taken from alternate sides, or NaN if there is none."""
+        pole_order = self._plan([False] * len(points)).pole_order
+        result, previous = np.full((2, points.shape[1]), np.nan)
+        pending = np.arange(len(result))
+        for turn, distance in enumerate(DISTANCES):
+            nudge = self._nudge(distance, (-1) ** turn)
+            values = self._precisely(points[:, pending], FIRST_BITS + distance * (pole_order + 1), nudge)
+            settled = np.abs(values - previous) <= RTOL * np.abs(values) + ATOL
+            settled &= np.isfinite(values)
+            result[pending[settled]] = values[settled]
+            going = ~settled & np.isfinite(values)
+            pending, previous = pending[going], values[going]
+        return result
+
+    def _nudge(self, distance: int, side: int) -> Callable[..., Any]:
+        def moved(arithmetic: Multiple, inputs: dict[sympy.Symbol, np.ndarray]) -> dict:
+            for i, (symbol, values) in enumerate(inputs.items()):
+                if symbol in self._singular_symbols:
+                    # Unrelated steps leave every surface on which a divisor is 0. A dose of 0 only rises.
+                    step = arithmetic.ratios([sympy.Rational(1, 2**distance)]) * math.exp(math.sin(i + 1))
+                    inputs[symbol] = np.where(values == 0, step, values + values * step * side)
+            return inputs
+
+        return moved
+
+
+def _trusted(estimate: Estimate, count: int) -> FloatArray:
+    """Round to float64, with NaN wherever the error may be too large."""
+    value, error = estimate
+    good = (error <= abs(value) * RTOL + ATOL) & (error < np.inf)
+    return np.array(np.broadcast_to(np.where(good, value, np.nan).astype(float), count))
