@@ -1,0 +1,62 @@
+"""Working through many rows a chunk at a time, so that memory beyond the result stays constant."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from numeric.errors import InputError
+from numeric.mixed.delta import Linearised, joined
+from numeric.mixed.rows import Rows
+from numeric.spread import FloatArray
+
+MOST_ROWS = 2**15
+MOST_CELLS = 2**20
+
+
+def slices(rows: Rows) -> Iterator[slice]:
+    size = min(MOST_ROWS, max(256, MOST_CELLS // (rows.X.shape[1] + rows.Z.shape[1] ** 2)))
+    return (slice(start, start + size) for start in range(0, len(rows), size))
+
+
+def weighted(rows: Rows) -> Iterator[tuple[Rows, FloatArray]]:
+    """Yield the rows that have weight, with their weights scaled to at most 1."""
+    largest = rows.weights.max()
+    if largest == 0:
+        raise InputError("weights must not all be 0.")
+    for part in slices(rows):
+        chunk = rows[part]
+        if not chunk.weights.all():
+            chunk = chunk[chunk.weights > 0]
+        if len(chunk):
+            yield chunk, chunk.weights / largest
+
+
+def averaged(
+    rows: Rows, quantity: Callable[[Rows], Linearised], mean: Callable[[Linearised, FloatArray], Linearised]
+) -> Linearised:
+    """Return the `mean` of a quantity over the rows, as the mean of its means over the chunks."""
+    means, totals = [], []
+    for chunk, weights in weighted(rows):
+        means.append(mean(quantity(chunk), weights))
+        totals.append(weights.sum())
+    return mean(joined(means), np.array(totals))
+
+
+def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequence[str]) -> Linearised:
+    """Return the weighted least-squares coefficients on X of a quantity less the offset."""
+    size = len(names)
+    triangle: FloatArray | None = None
+    for chunk, weights in weighted(rows):
+        g = quantity(chunk)
+        table = (np.vstack([chunk.X.T, g.value - chunk.offset, g.gradient]) * np.sqrt(weights)).T
+        triangle = np.linalg.qr(table if triangle is None else np.vstack([triangle, table]), mode="r")[:size]
+    assert triangle is not None
+    R = triangle[:, :size]
+    for index, name in enumerate(names):
+        if index >= len(R) or abs(R[index, index]) <= 1e-10 * np.linalg.norm(R[:, index]):
+            raise InputError(
+                f"Marginal coefficients need rows that tell the columns of X apart, but in these rows "
+                f"{name} is 0 or a combination of the columns before it."
+            )
+    solution = np.linalg.solve(R, triangle[:, size:])
+    return Linearised(solution[:, 0], solution[:, 1:].T)

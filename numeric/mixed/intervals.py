@@ -1,0 +1,109 @@
+"""The covariance of the estimates, and the intervals that follow from it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from numbers import Real
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from numeric.covariance import checked_covariance, covariance_root
+from numeric.errors import InputError
+from numeric.mixed.chunks import slices
+from numeric.mixed.delta import Function, Linearised
+from numeric.mixed.effects import RandomEffects
+from numeric.mixed.inputs import labelled_covariance
+from numeric.mixed.results import NUMBERS, Estimate
+from numeric.mixed.rows import Rows
+from numeric.spread import FloatArray
+
+
+@dataclass(frozen=True)
+class Scale:
+    """An increasing map from the scale on which an interval is symmetric to the scale that is reported."""
+
+    back: Function
+    slope: Function
+
+
+IDENTITY = Scale(np.positive, np.ones_like)
+
+
+class Uncertainty:
+    """R R′ is the covariance of the `count` parameters, where R is `root`. `label` says which they are."""
+
+    def __init__(
+        self,
+        size: int,
+        names: list[str] | None,
+        effects: RandomEffects,
+        beta_cov: Any,
+        joint_cov: Any,
+        scale: Any,
+    ) -> None:
+        self.label, self.count = "none", 0
+        self.root: FloatArray | None = None
+        if scale not in ("covariance", "cholesky"):
+            raise InputError(f"joint_scale must be 'covariance' or 'cholesky', got {scale!r:.60}.")
+        if beta_cov is not None and joint_cov is not None:
+            raise InputError("Give beta_cov or joint_cov, not both: joint_cov holds beta_cov as its corner.")
+        if beta_cov is not None:
+            self.label, self.count = "fixed effects", size
+            self.root = self._root("beta_cov", labelled_covariance("beta_cov", beta_cov, names), "")
+        if joint_cov is not None:
+            extra = effects.parameter_count
+            self.label = "fixed effects and variance parameters" if extra else "fixed effects"
+            self.count = size + extra
+            parts = f" ({size} in beta, then {extra} in the lower triangles of random_cov)"
+            self.root = self._root("joint_cov", checked_covariance("joint_cov", joint_cov), parts)
+            for jacobian in effects.from_cholesky() if scale == "cholesky" else []:
+                block = slice(size, size := size + len(jacobian))
+                self.root[block] = jacobian @ self.root[block]
+
+    def _root(self, name: str, covariance: FloatArray, parts: str) -> FloatArray:
+        if len(covariance) != self.count:
+            raise InputError(
+                f"{name} must be {self.count} × {self.count}, one row for each estimate{parts}, "
+                f"but its shape is {covariance.shape}."
+            )
+        return covariance_root(covariance)
+
+    def interval(self, quantity: Linearised, scale: Scale, level: float) -> list[FloatArray]:
+        """Return the estimate, its standard error and the two limits."""
+        value, error = quantity.value, quantity.standard_error(self.root)
+        reach = _critical_value(level) * error
+        if self.root is None:
+            return [scale.back(value), error, error, error]
+        return [
+            scale.back(value),
+            scale.slope(value) * error,
+            scale.back(value - reach),
+            scale.back(value + reach),
+        ]
+
+    def estimates(
+        self,
+        rows: Rows,
+        estimand: str,
+        level: float,
+        scales: dict[str, Scale],
+        compute: Callable[[slice], list[Linearised]],
+    ) -> list[Estimate]:
+        """Return one estimate for each scale, from the quantities that `compute` gives for some rows."""
+        single = estimand == "standardised"
+        table = np.empty((len(scales), len(NUMBERS), 1 if single else len(rows)))
+        for part in [slice(None)] if single else slices(rows):
+            for numbers, quantity, scale in zip(table, compute(part), scales.values(), strict=True):
+                numbers[:, part] = self.interval(quantity, scale, level)
+        results: Any = table[..., 0].tolist() if single else table
+        return [
+            Estimate(estimate, se, low, high, estimand, name, level, self.label)
+            for name, (estimate, se, low, high) in zip(scales, results, strict=True)
+        ]
+
+
+def _critical_value(level: float) -> float:
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"level must lie between 0 and 1, such as 0.95, got {level!r:.60}.")
+    return -NormalDist().inv_cdf((1 - level) / 2)

@@ -1,0 +1,307 @@
+"""A fitted mixed model, and the questions that it answers."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any, Unpack
+
+import numpy as np
+
+from numeric.errors import InputError
+from numeric.links import Link, resolve_link
+from numeric.mixed import chunks, contrasts
+from numeric.mixed.delta import Linearised
+from numeric.mixed.design import Design
+from numeric.mixed.effects import RandomEffects
+from numeric.mixed.inputs import finite, fixed_effects, listed, matrix
+from numeric.mixed.intervals import IDENTITY, Scale, Uncertainty
+from numeric.mixed.model_file import read_model_file
+from numeric.mixed.predictor import Averaged, Conditional, standardised_slope, times_density
+from numeric.mixed.results import ESTIMANDS, NUMBERS, Contrast, Estimate, resolve_estimand
+from numeric.mixed.rows import RowOptions, Rows
+from numeric.mixed.tails import Tails
+
+
+class MixedModel:
+    """A model with conditional mean f(x′β + offset + z′b), where b has mean 0 and covariance Ω.
+
+    >>> model = MixedModel([-2, 0.5], [[1, 0.25], [0.25, 0.25]])
+    >>> print(model.marginal_mean([[1, 2]], [[1, 2]]).estimate.round(9))
+    [0.34042855]
+
+    - `beta`: the fixed effects. A dict or Series also gives their `names`.
+    - `random_cov`: Ω, as a variance, a matrix, or a list of independent blocks. It may be singular.
+    - `beta_cov`: the covariance of `beta`, for intervals that take Ω as known.
+    - `joint_cov`: instead, the covariance of `beta` followed by each block's lower triangle, column by
+      column. With `joint_scale="cholesky"` those are the entries of the block's Cholesky factor.
+    - `law`: the law of b. Any but the normal describes one random intercept.
+    - `names`, `random_names`: the columns of X and Z. `factors`: the levels of each dummy-coded factor.
+    - `by`: where `random_cov` or `law` maps groups to their own, the variable that holds a row's group.
+    - `has_offset`: refuse rows that come without an offset.
+
+    Every method takes the arguments of `rows`, or its result in place of X.
+    """
+
+    def __init__(
+        self,
+        beta: Any,
+        random_cov: Any,
+        beta_cov: Any = None,
+        link: str | Link = "logit",
+        *,
+        law: Any = "normal",
+        joint_cov: Any = None,
+        joint_scale: str = "covariance",
+        names: Sequence[str] | None = None,
+        random_names: Sequence[Any] | None = None,
+        factors: Mapping[str, Sequence[Any]] | None = None,
+        by: str | None = None,
+        has_offset: bool = False,
+    ) -> None:
+        self.beta, labels = fixed_effects(beta, names)
+        self.link = resolve_link(link)
+        if self.link.bounds[0] < 0:
+            raise InputError(
+                f"A mixed model's means must be positive, and the {self.link.name} link's are not."
+            )
+        self.effects = RandomEffects(random_cov, law, random_names)
+        if by is not None and (self.effects.groups is None or not isinstance(by, str)):
+            raise InputError("by names the variable of the groups, for a random_cov or law that maps groups.")
+        self.design = Design(len(self.beta), labels, self.effects, factors or {}, by)
+        self.uncertainty = Uncertainty(len(self.beta), labels, self.effects, beta_cov, joint_cov, joint_scale)
+        self._has_offset = has_offset
+        self._sample: dict[str, Any] = {}
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> "MixedModel":
+        """Read a model file. The rows that it holds, if any, are used wherever X is left out."""
+        try:
+            arguments, sample = read_model_file(path)
+            model = cls(**arguments)
+            if "X" in sample:
+                model._sample = sample
+                model.rows()
+            model._has_offset = model._has_offset or bool(finite("offset", sample.get("offset", 0)).any())
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        return model
+
+    @property
+    def has_rows(self) -> bool:
+        return bool(self._sample)
+
+    def rows(self, X: Any = None, Z: Any = None, **options: Unpack[RowOptions]) -> Rows:
+        """Return checked rows of the design.
+
+        X is an array with one column a fixed effect, or a frame or dict that is matched by name. Z may be
+        left out for a random intercept, or where the random effects have names. `at` sets variables in every
+        row, and rebuilds the interactions, powers and random slopes that they enter.
+
+        >>> model = MixedModel({"(Intercept)": -1, "x": 0.5, "I(x^2)": 0.1}, 1.0)
+        >>> model.rows(at={"x": [2, 3]}).X
+        array([[1., 2., 4.],
+               [1., 3., 9.]])
+        """
+        given: dict[str, Any] = {"X": X, "Z": Z, **options}
+        given = {name: value for name, value in given.items() if value is not None}
+        if isinstance(X, Rows):
+            if len(given) > 1:
+                raise InputError(f"These rows are already made. Pass {listed(list(given)[1:])} to rows().")
+            if (X.X.shape[1], X.Z.shape[1]) != (len(self.beta), self.effects.size):
+                raise InputError("These rows were made by a model with other columns.")
+            return X
+        if unknown := options.keys() - RowOptions.__annotations__:
+            raise TypeError(f"Unexpected keyword {listed(unknown)}. Rows take offset, weights, group and at.")
+        given = {"X": None, "Z": None} | (self._sample if X is None else {}) | given
+        if self._has_offset and "offset" not in given:
+            raise InputError("The model has an offset. Give its column or its value, which may be 0.")
+        return self.design.rows(**given)
+
+    def conditional_mean(
+        self,
+        X: Any = None,
+        Z: Any = None,
+        *,
+        b: Any = None,
+        level: float = 0.95,
+        **options: Unpack[RowOptions],
+    ) -> Estimate:
+        """Return f(x′β + z′b) for each row, with the random effects held at `b` (by default 0)."""
+        return self._mean(self.rows(X, Z, **options), "conditional", level, b)
+
+    def marginal_mean(
+        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+    ) -> Estimate:
+        """Return the population-averaged mean E f(x′β + z′b) of each row."""
+        return self._mean(self.rows(X, Z, **options), "population-averaged", level)
+
+    def standardised_mean(
+        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+    ) -> Estimate:
+        """Return the population-averaged mean, averaged over the rows with their weights."""
+        return self._mean(self.rows(X, Z, **options), "standardised", level)
+
+    def means(
+        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+    ) -> Any:
+        """Return a frame of the three means side by side. `attrs` says what the intervals cover.
+
+        >>> MixedModel([-1, 2], 4.0).means([[1, 0], [1, 1]]).xs("estimate", axis=1, level=1).round(3)
+           conditional  population-averaged  standardised
+        0        0.269                0.352           0.5
+        1        0.731                0.648           0.5
+        """
+        import pandas as pd
+
+        rows = self.rows(X, Z, **options)
+        means = [self._mean(rows, estimand, level) for estimand in ESTIMANDS]
+        columns = {(mean.estimand, name): getattr(mean, name) for mean in means for name in NUMBERS}
+        frame = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
+        frame.attrs.update(level=level, uncertainty=self.uncertainty.label)
+        return frame
+
+    @np.errstate(all="ignore")
+    def contrast(
+        self,
+        X0: Any,
+        X1: Any,
+        Z0: Any = None,
+        Z1: Any = None,
+        *,
+        estimand: str = "population-averaged",
+        b: Any = None,
+        level: float = 0.95,
+        **options: Unpack[RowOptions],
+    ) -> Contrast:
+        """Compare the means at X1 with those at X0, row by row or, if standardised, as two averages.
+
+        >>> contrast = MixedModel([-0.4, 1], 0.16).contrast([1, 0], [1, 1])
+        >>> print(contrast.link_scale.estimate.round(6), contrast.attenuated)
+        [0.963564] True
+        """
+        estimand = resolve_estimand(estimand)
+        predictor, tails = self._predictor(estimand, b), Tails(self.link)
+        first, second = self.rows(X0, Z0, **options), self.rows(X1, Z1, **options)
+        count = max(len(first), len(second))
+        if paired := {len(first), len(second)} <= {1, count}:
+            first, second = first.spread_to(count), second.spread_to(count)
+        elif estimand != "standardised":
+            raise InputError(f"Cannot compare {len(first)} rows with {len(second)}. Give as many, or one.")
+
+        def measures(part: slice) -> list[Linearised]:
+            if estimand == "standardised":
+                sides = [chunks.averaged(rows, predictor.value, tails.pooled) for rows in (first, second)]
+            else:
+                sides = [predictor.value(rows[part]) for rows in (first, second)]
+            return contrasts.measures(tails, *sides)
+
+        odds, risk, difference, link = self.uncertainty.estimates(
+            first, estimand, level, contrasts.scales(tails), measures
+        )
+        claim = (False, "No attenuation is claimed: the two samples differ.")
+        if paired:
+            claim = contrasts.attenuation_claim(self.link, self.effects, self.beta, first, second, estimand)
+        return Contrast(odds, risk, difference, link, *claim)
+
+    def effect(
+        self,
+        variable: str,
+        values: Sequence[Any],
+        X: Any = None,
+        Z: Any = None,
+        *,
+        estimand: str = "standardised",
+        b: Any = None,
+        level: float = 0.95,
+        **options: Unpack[RowOptions],
+    ) -> Contrast:
+        """Return the contrast of setting a variable to the second of two `values` rather than the first.
+
+        >>> model = MixedModel({"(Intercept)": -1, "treated": 1, "age": 0.02}, 2.0)
+        >>> print(f"{model.effect('treated', (0, 1), {'age': [30, 50]}).odds_ratio.estimate:.3f}")
+        2.066
+        """
+        if isinstance(values, str) or np.shape(values)[:1] != (2,):
+            raise InputError(f"Give the two values of {variable} to compare, got {values!r:.60}.")
+        at = options.pop("at", None) or {}
+        sides: list[RowOptions] = [{**options, "at": {**at, variable: value}} for value in values]
+        first, second = (self.rows(X, Z, **side) for side in sides)
+        return self.contrast(first, second, estimand=estimand, b=b, level=level)
+
+    @np.errstate(all="ignore")
+    def slope(
+        self,
+        variable: Any,
+        X: Any = None,
+        Z: Any = None,
+        *,
+        estimand: str = "population-averaged",
+        scale: str = "link",
+        b: Any = None,
+        level: float = 0.95,
+        **options: Unpack[RowOptions],
+    ) -> Estimate:
+        """Return dg/dx = g′(η) dη/dx + (∂g/∂v) dv/dx at each row, or dm/dx with `scale="response"`.
+
+        `variable` is a name, or the pair (dX, dZ) of the rows' derivatives. A standardised slope is that of
+        the standardised mean when x rises alike in every row.
+
+        >>> print(MixedModel({"(Intercept)": 0, "x": 0.8}, 0.2).slope("x", at={"x": 0}).estimate.round(5))
+        [0.76352]
+        """
+        if scale not in ("link", "response"):
+            raise InputError(f"scale must be 'link' or 'response', got {scale!r:.60}.")
+        estimand = resolve_estimand(estimand)
+        predictor = self._predictor(estimand, b)
+        rows = self.design.varying(self.rows(X, Z, **options), variable)
+
+        def slopes(part: slice) -> list[Linearised]:
+            if estimand == "standardised":
+                g, slope = standardised_slope(rows, predictor, Tails(self.link))
+            else:
+                g, slope = predictor.value(rows[part]), predictor.slope(rows[part])
+            return [slope if scale == "link" else times_density(slope, self.link.derivative, g)]
+
+        return self.uncertainty.estimates(
+            rows, estimand, level, {f"slope on the {scale} scale": IDENTITY}, slopes
+        )[0]
+
+    @np.errstate(all="ignore")
+    def marginal_coefficients(
+        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+    ) -> Estimate:
+        """Return the weighted least-squares coefficients on X of g less the offset.
+
+        >>> model = MixedModel([-1, 2], 3.0, link="probit")
+        >>> print(model.marginal_coefficients([[1, 0], [1, 1], [1, 5]]).estimate.round(12))
+        [-0.5  1. ]
+        """
+        names, estimand = self.design.names, "population-averaged"
+        fitted = chunks.regressed(self.rows(X, Z, **options), self._predictor(estimand).value, names)
+        estimate, se, low, high = self.uncertainty.interval(fitted, IDENTITY, level)
+        return Estimate(
+            estimate, se, low, high, estimand, "coefficients", level, self.uncertainty.label, names
+        )
+
+    def _predictor(self, estimand: str, b: Any = None) -> Conditional | Averaged:
+        if estimand != "conditional":
+            if b is not None:
+                raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
+            return Averaged(self.beta, self.effects, self.link, self.uncertainty.count)
+        size = self.effects.size
+        held = np.zeros((1, size)) if b is None else matrix("b", b, size, "random effect")
+        if len(held) != 1:
+            raise InputError("b is one value for each random effect. Put each row's own z′b in the offset.")
+        return Conditional(self.beta, held[0], self.uncertainty.count)
+
+    @np.errstate(all="ignore")
+    def _mean(self, rows: Rows, estimand: str, level: float, b: Any = None) -> Estimate:
+        predictor = self._predictor(estimand, b)
+
+        def g(part: slice) -> list[Linearised]:
+            if estimand == "standardised":
+                return [chunks.averaged(rows, predictor.value, Tails(self.link).pooled)]
+            return [predictor.value(rows[part])]
+
+        return self.uncertainty.estimates(
+            rows, estimand, level, {"mean": Scale(self.link.inverse, self.link.derivative)}, g
+        )[0]

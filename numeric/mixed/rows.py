@@ -1,0 +1,50 @@
+"""The rows at which a model is evaluated."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypedDict
+
+import numpy as np
+
+from numeric.mixed.covariates import Covariates
+from numeric.spread import FloatArray
+
+
+class RowOptions(TypedDict, total=False):
+    """`offset`, `weights` and `group` are each one value, one value a row, or the name of a column."""
+
+    offset: Any
+    weights: Any
+    group: Any
+    at: Mapping[str, Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Checked design rows, made by `MixedModel.rows`. Indexing selects some of them.
+
+    `group` holds positions in the model's groups. `dX` and `dZ` are present only while taking a slope.
+    """
+
+    X: FloatArray
+    Z: FloatArray
+    offset: FloatArray
+    weights: FloatArray
+    group: np.ndarray
+    dX: FloatArray | None = None
+    dZ: FloatArray | None = None
+    source: Covariates | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, index: Any) -> "Rows":
+        index = [index] if isinstance(index, int | np.integer) else index
+        return Rows(**{name: array[index] for name, array in self._arrays()})
+
+    def spread_to(self, count: int) -> "Rows":
+        """Repeat a single row `count` times, without copying it."""
+        return Rows(**{name: np.broadcast_to(a, (count, *a.shape[1:])) for name, a in self._arrays()})
+
+    def _arrays(self) -> Iterator[tuple[str, Any]]:
+        return ((name, value) for name, value in vars(self).items() if isinstance(value, np.ndarray))
