@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -56,21 +57,20 @@ def _real_array(name: str, operand: Any) -> np.ndarray:
 
 
 def _call_with_labels(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> Any:
-    """Keep the index of a pandas operand, and the mask of a masked one."""
+    """Keep the labels of pandas operands, and the masks of masked ones."""
     pandas = sys.modules.get("pandas")
-    labelled = [x for x in operands.values() if pandas and isinstance(x, pandas.Series | pandas.DataFrame)]
-    if not labelled:
-        masks = [np.ma.getmaskarray(x) for x in operands.values() if isinstance(x, np.ma.MaskedArray)]
-        out = _call(function, operands)
-        return np.ma.masked_array(out, np.broadcast_to(sum(masks) > 0, out.shape).copy()) if masks else out
-
-    first = labelled[0]
-    for other in labelled[1:]:
-        if other.ndim != first.ndim or not all(map(lambda a, b: a.equals(b), first.axes, other.axes)):
-            raise InputError("The pandas arguments have different labels. Align them first, with .align().")
-    out = _call(function, operands)
-    if out.shape != first.shape:
-        raise InputError(f"The result has shape {out.shape}, which the pandas argument's labels do not fit.")
-    return first._constructor(
-        out, *first.axes, copy=False, **({"name": first.name} if first.ndim == 1 else {})
-    )
+    tables = (pandas.Series, pandas.DataFrame) if pandas else ()
+    if labelled := {name: x for name, x in operands.items() if isinstance(x, tables)}:
+        if len({x.ndim for x in labelled.values()}) > 1:
+            raise InputError("A Series and a DataFrame cannot be matched. Pass one of them as an array.")
+        frame = reduce(lambda a, b: a.align(b)[0], labelled.values())
+        aligned = {name: x if x is frame else frame.align(x, join="left")[1] for name, x in labelled.items()}
+        out = _call(function, {**operands, **aligned})
+        if out.shape != frame.shape or any(x.shape != frame.shape for x in aligned.values()):
+            raise InputError(f"The pandas labels do not fit the result, which has shape {out.shape}.")
+        return frame._constructor(out, *frame.axes, copy=False).__finalize__(frame)
+    if masked := {name: x for name, x in operands.items() if isinstance(x, np.ma.MaskedArray)}:
+        out = _call(function, {**operands, **{name: x.filled(0) for name, x in masked.items()}})
+        mask = reduce(np.logical_or, map(np.ma.getmaskarray, masked.values()), np.zeros(out.shape, bool))
+        return np.ma.masked_array(out, mask)
+    return _call(function, operands)

@@ -5,6 +5,7 @@ All six broadcast like ufuncs, return a scalar for scalars, keep a pandas index 
 
 from collections.abc import Callable
 from functools import cache, partial
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -138,8 +139,9 @@ def _apply(job: str, points: dict[str, Any], sd: Any, var: Any, link: str | Link
         if most > LARGEST_SPREAD:
             raise InputError(f"{name} must be at most {LARGEST_SPREAD:g}, got {most}.")
         if link is LINKS["logit"] and law is LAWS["normal"]:
-            return _routine(job, compiled=True)(*arrays, name == "var")
-        return _routine(job, compiled=False)(*flat, np.sqrt(spreads) if name == "var" else spreads, link, law)
+            return _routine(job, "numeric.logit_normal")(*arrays, name == "var")
+        sds = np.sqrt(spreads) if name == "var" else spreads
+        return _routine(job, "numeric.general")(*flat, sds, link, law)
 
     return broadcast_call(compute, {**points, name: spread})
 
@@ -149,10 +151,6 @@ def _extremes(values: FloatArray) -> tuple[float, float]:
 
 
 @cache
-def _routine(job: str, compiled: bool) -> Callable[..., FloatArray]:
-    method: Any
-    if compiled:
-        from numeric import logit_normal as method
-    else:
-        from numeric import general as method
+def _routine(job: str, module: str) -> Callable[..., FloatArray]:
+    method = import_module(module)  # Only now, because one of the two loads Numba and the other SciPy.
     return {"contrast": method.contrast, "inverse": method.invert}.get(job) or partial(method.evaluate, job)

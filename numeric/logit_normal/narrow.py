@@ -34,7 +34,7 @@ def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
     sd = np.arange(1, _BANDS + 1) / _BANDS_PER_SD
     # The poles of expit lie pi/sd from the axis, and the rule errs by exp(depth^2/2 - 2 pi depth/step).
     depth = np.pi / sd
-    step = np.floor(2 * np.pi * depth / (39 + depth**2 / 2) * 1024) / 1024
+    step = np.floor(2 * np.pi * depth / (41 + depth**2 / 2) * 1024) / 1024
     # In the tails y grows like e^b, which moves the peak of the integrand out by sd; for y^2, by 2 sd.
     reach = np.stack([8.4 + sd, 8.8 + 2 * sd])
     passes = np.ceil(reach / step / _NODES_PER_PASS).astype(np.intp)

@@ -21,7 +21,7 @@ def _fit(quantity: int, spread: float, is_variance: bool) -> tuple[float, FloatA
     """Return the width of a piece and the coefficients: of m(-x), of g(x)/x, or of the quantity itself."""
     sd = math.sqrt(spread) if is_variance else spread
     # No quantity changes by more than about a factor e^(1/8) across a piece.
-    width = 2.0 ** math.floor(math.log2(max(sd, 8) / 64))
+    width = 2.0 ** math.floor(math.log2(max(8, sd) / 64))
     eta = -width * (_NODES[:, None] + np.arange(_PIECES)).ravel()
     eta[0] = -1e-100  # Stands for 0, where g(x)/x is a limit.
     values = integrate(quantity, eta, np.array([spread]), is_variance)
