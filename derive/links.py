@@ -1,0 +1,95 @@
+"""Links, described by their inverse f as a SymPy expression in eta."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import sympy
+from sympy.core.function import AppliedUndef
+
+import numeric
+from derive.symbols import eta, p, sigma, v
+from numeric.errors import InputError
+
+LARGEST_EXPRESSION = 200
+
+
+@dataclass(frozen=True)
+class Link:
+    """`inverse` is f and `forward` is the inverse of f (None where unknown), both as functions of eta."""
+
+    name: str
+    inverse: sympy.Expr
+    forward: sympy.Expr | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name if self.name in LINKS else f"f(eta) = {self.inverse}"
+
+    def numeric(self) -> "numeric.Link":
+        """Return the same link, described by its values."""
+        from derive.link_values import link_from_expression
+        from numeric.links import resolve_link
+
+        return resolve_link(self.name) if self.name in LINKS else link_from_expression(self.inverse)
+
+
+LINKS = {
+    link.name: link
+    for link in (
+        Link("logit", 1 / (1 + sympy.exp(-eta)), sympy.log(eta / (1 - eta))),
+        Link("probit", sympy.erfc(-eta / sympy.sqrt(2)) / 2, sympy.sqrt(2) * sympy.erfinv(2 * eta - 1)),
+        Link("cloglog", 1 - sympy.exp(-sympy.exp(eta)), sympy.log(-sympy.log(1 - eta))),
+        Link("log", sympy.exp(eta), sympy.log(eta)),
+    )
+}
+LinkLike = str | sympy.Expr | Link
+
+
+def resolve_link(link: LinkLike) -> Link:
+    """Return the link that a name, or an inverse link written in `derive.eta`, stands for.
+
+    >>> resolve_link("Cloglog").inverse
+    1 - exp(-exp(eta))
+    """
+    if isinstance(link, Link):
+        return link
+    if isinstance(link, sympy.Expr):
+        return _own_link(link)
+    name = link.strip().lower() if isinstance(link, str) else None
+    if name in LINKS:
+        return LINKS[name]
+    raise InputError(
+        f"Unknown link {link!r:.60}. Choose from {', '.join(LINKS)}, "
+        "or in Python pass the inverse link as a SymPy expression in derive.eta."
+    )
+
+
+def numeric_link(inverse: LinkLike) -> "numeric.Link":
+    """Return a `numeric.Link` for an increasing inverse link written in `derive.eta`.
+
+    >>> cauchit = numeric_link(sympy.atan(eta) / sympy.pi + sympy.S.Half)
+    >>> print(cauchit.inverse(1.0))
+    0.75
+    """
+    return resolve_link(inverse).numeric()
+
+
+def exact_decimals(expression: sympy.Expr) -> sympy.Expr:
+    """Replace each float by the decimal that it prints as, so that 0.1 is 1/10."""
+    floats = expression.atoms(sympy.Float)
+    return expression.xreplace({number: sympy.Rational(repr(float(number))) for number in floats})
+
+
+@lru_cache(maxsize=64)
+def _own_link(inverse: sympy.Expr) -> Link:
+    # A user's own Symbol("eta") differs from ours only in its assumptions.
+    inverse = exact_decimals(inverse.xreplace({s: eta for s in inverse.free_symbols if s.name == "eta"}))
+    if not inverse.has(eta):
+        raise InputError(f"An inverse link must depend on derive.eta, got {inverse!s:.60}.")
+    if taken := {s.name for s in inverse.free_symbols} & {p.name, v.name, sigma.name}:
+        raise InputError(f"An inverse link cannot contain {min(taken)}, which the series uses. Write it in eta.")
+    if inverse.has(AppliedUndef, sympy.Integral, sympy.Sum, sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
+        raise InputError(f"An inverse link must be real and in closed form, got {inverse!s:.60}.")
+    if sympy.count_ops(inverse) > LARGEST_EXPRESSION:
+        raise InputError(f"An inverse link may have at most {LARGEST_EXPRESSION} operations.")
+    return next((link for link in LINKS.values() if link.inverse == inverse), Link("custom", inverse))

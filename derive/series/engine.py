@@ -1,0 +1,113 @@
+"""One recurrence for every link and law.
+
+Let s be v/2 for a symmetric law, and sigma otherwise. Taylor's formula gives m as a series in s
+whose terms are moments times derivatives of f. Since f(g) = m, the two derivatives of g are in
+the same ratio as those of m:
+
+    (dg/ds) (dm/d eta) = (dg/d eta) (dm/ds).
+
+The link has dropped out. Dividing by f' and comparing powers of s gives each term of g from the
+earlier ones.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+from flint import fmpq, fmpq_mpoly, fmpz
+
+from derive.laws import Law
+from derive.links import LINKS, Link
+from derive.series.ring import HalvedLogitRing, Ring
+from numeric.errors import InputError
+from numeric.progress import progress
+
+MAX_ORDER = 300
+# The work grows with the size of the moments, and much faster with the number of variables.
+MAX_ORDER_OTHER_LAWS = 100
+MAX_ORDER_TWO_VARIABLES = 30
+MAX_ORDER_MANY_VARIABLES = 15
+
+
+@dataclass(frozen=True)
+class Term:
+    """The factor of (unit * sigma)^power: numerator / Q^weight, and times f' in the series of m."""
+
+    power: int
+    numerator: fmpq_mpoly
+    weight: int
+
+
+def order_limit(link: Link, law: Law) -> int:
+    """Return the highest order that is derived for this link and law."""
+    if link.name in LINKS and law.label == "normal":
+        return MAX_ORDER
+    variables = Ring(link, [])
+    if law.source is None or law.label.startswith("log-gamma") or len(variables.symbols) > 2:
+        return MAX_ORDER_MANY_VARIABLES
+    return MAX_ORDER_OTHER_LAWS if len(variables.symbols) == 1 else MAX_ORDER_TWO_VARIABLES
+
+
+class Expansion:
+    """The terms of m, g and the slope, through v^order. Lists hold k! times the factor of s^k."""
+
+    def __init__(self, link: Link, law: Law, order: int) -> None:
+        if order > (limit := order_limit(link, law)):
+            raise InputError(
+                f"The order must be at most {limit} for link {link.label} and law {law.label}, got {order}."
+            )
+        self.stride = 2 if law.symmetric else 1
+        self.powers = range(self.stride, 2 * order + 1, self.stride)
+        self.ring = Ring(link, [law.raw_moment(j) for j in self.powers])
+        halved = link == LINKS["logit"] and law.symmetric and len(self.ring.symbols) == 1
+        self._work: Any = HalvedLogitRing(self.ring) if halved else self.ring
+
+    def term(self, quantity: str, power: int) -> Term:
+        """Return the term in sigma^power, for a power in `powers`."""
+        k = power // self.stride
+        weight = power if quantity == "slope" else power - 1
+        if quantity == "m":
+            element = self._weights[k] * self._derivatives[power]
+        else:
+            element = self._predictor[quantity == "slope"][k]
+        return Term(power, self._work.publish(element, weight) / self._scale(k), weight)
+
+    def derivative(self, j: int) -> Term:
+        """Return f^(j) / f', for j up to 2 * order + 1."""
+        return Term(0, self._work.publish(self._derivatives[j], j - 1), j - 1)
+
+    def _scale(self, k: int) -> int:
+        return math.factorial(k) * self.stride**k
+
+    @cached_property
+    def _weights(self) -> list[Any]:
+        """The moments, scaled so that all are 1 for the normal law. Its arithmetic is then in integers."""
+        pairs = enumerate(zip(self.powers, self._work.moments, strict=True), start=1)
+        return [1, *(moment * fmpq(self._scale(k), math.factorial(j)) for k, (j, moment) in pairs)]
+
+    @cached_property
+    def _derivatives(self) -> dict[int, Any]:
+        work = self._work
+        ratios = {1: work.one}
+        for j in range(1, self.powers.stop):
+            ratios[j + 1] = work.derivative(ratios[j], j - 1) + work.times_ratio(ratios[j], j - 1)
+        return ratios
+
+    @cached_property
+    def _predictor(self) -> tuple[list[Any], list[Any]]:
+        """The terms of g (the first, eta, is left as None) and of its slope."""
+        m_eta = [weight * self._derivatives[self.stride * k + 1] for k, weight in enumerate(self._weights)]
+        m_s = [weight * self._derivatives[j] for j, weight in zip(self.powers, self._weights[1:], strict=True)]
+        g: list[Any] = [None]
+        slope = [self._work.one]
+        for k, power in progress(enumerate(self.powers), "deriving", len(self.powers)):
+            total = slope[k] * m_s[0]
+            for i in range(k):
+                total += fmpz.bin_uiui(k, i) * (slope[i] * m_s[k - i] - g[i + 1] * m_eta[k - i])
+            g.append(total)
+            slope.append(self._work.derivative(total, power - 1))
+        return g, slope
+
+
+expansion = lru_cache(maxsize=8)(Expansion)

@@ -1,0 +1,124 @@
+"""A coefficient as a product of factors, built once for SymPy and for each printed notation."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, Protocol
+
+import sympy
+from flint import fmpq, fmpq_mpoly, fmpz
+
+from derive.series.ring import Ring, to_flint, to_sympy
+
+# Past this degree a full factorisation is slow, and only the ring's own factors are tried.
+FULLY_FACTORED_DEGREE = 24
+Factors = list[tuple[fmpq_mpoly, int]]
+
+
+class Notation(Protocol):
+    def atom(self, expression: sympy.Expr) -> Any: ...
+    def power(self, base: Any, exponent: int) -> Any: ...
+    def product(self, number: fmpq, above: list[Any], below: list[Any]) -> Any: ...
+    def sum(self, terms: list[Any]) -> Any: ...
+
+
+class SymPyNotation:
+    def atom(self, expression: sympy.Expr) -> sympy.Expr:
+        return expression
+
+    def power(self, base: sympy.Expr, exponent: int) -> sympy.Expr:
+        return base**exponent
+
+    def product(self, number: fmpq, above: list[sympy.Expr], below: list[sympy.Expr]) -> sympy.Expr:
+        return sympy.Mul(to_sympy(number), *above, *(1 / factor for factor in below))
+
+    def sum(self, terms: list[sympy.Expr]) -> sympy.Expr:
+        return sympy.Add(*terms)
+
+
+class Writer:
+    """Writes ring elements in a notation, with `variables` standing for the ring's own."""
+
+    def __init__(self, ring: Ring, notation: Notation, variables: Sequence[sympy.Expr]) -> None:
+        self._ring, self._notation = ring, notation
+        self._variables = [notation.atom(variable) for variable in variables]
+        self._powers: dict[tuple[int, int], Any] = {}
+        own = (ring.denominator, ring.ratio, *ring.rates)
+        self._usual_factors = [factor for element in own if element for factor, _ in element.factor()[1]]
+
+    def quotient(self, numerator: fmpq_mpoly, weight: int, *others: sympy.Expr) -> Any:
+        """Write numerator / Q^weight times the `others`. The numerator must not be 0."""
+        number, factors = self._factor(numerator)
+        scale, divisors = self._factor(self._ring.denominator)
+        number /= scale**weight
+        for divisor, count in divisors:
+            shared = sum(power for factor, power in factors if factor == divisor)
+            factors = [*(pair for pair in factors if pair[0] != divisor), (divisor, shared - count * weight)]
+        above = [self._power(factor, power) for factor, power in factors if power > 0]
+        below = [self._power(factor, -power) for factor, power in factors if power < 0]
+        for part in (part for other in others for part in sympy.Mul.make_args(other)):
+            if part.is_Rational:
+                number *= to_flint(part)
+            elif part.is_Pow and part.exp.is_negative:
+                below.append(self._notation.atom(1 / part))
+            else:
+                above.append(self._notation.atom(part))
+        return self._notation.product(number, above, below)
+
+    def _factor(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
+        """Return a number and integer polynomials, simplest first, each with a positive lowest term."""
+        if element.total_degree() <= FULLY_FACTORED_DEGREE:
+            number, found = element.factor()
+        else:
+            number, found = self._divide_out(element)
+        factors = []
+        for factor, power in found:
+            if factor.coefficient(len(factor) - 1) < 0:
+                factor, number = -factor, number * (-1) ** power
+            factors.append((factor, int(power)))
+        return number, sorted(factors, key=lambda pair: _complexity(pair[0]))
+
+    def _divide_out(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
+        factors = []
+        for factor in self._usual_factors:
+            power = 0
+            while not (division := divmod(element, factor))[1]:
+                element, power = division[0], power + 1
+            if power:
+                factors.append((factor, power))
+        numbers = element.coeffs()
+        content = fmpq(reduce(fmpz.gcd, (c.p for c in numbers)), reduce(fmpz.lcm, (c.q for c in numbers)))
+        if element.is_constant():
+            return numbers[0], factors
+        return content, [*factors, (element / content, 1)]
+
+    def _power(self, factor: fmpq_mpoly, exponent: int) -> Any:
+        written = self._monomial(factor.monoms()[0])[0] if len(factor) == 1 else self._polynomial(factor)
+        return written if exponent == 1 else self._notation.power(written, exponent)
+
+    def _polynomial(self, element: fmpq_mpoly) -> Any:
+        """Write in rising powers; where moments occur, show the factor of each product of moments."""
+        moving, constants = self._ring.moving, len(self._variables) - self._ring.moving
+        groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
+        for exponents, number in reversed(list(element.terms())):
+            groups[(0,) * moving + exponents[moving:]][exponents[:moving] + (0,) * constants] = number
+        terms = []
+        for shared, group in sorted(groups.items(), key=lambda item: item[0][::-1]):
+            if len(groups) == 1:
+                terms += [self._notation.product(c, self._monomial(own), []) for own, c in group.items()]
+            else:
+                number, factors = self._factor(self._ring.context.from_dict(group))
+                above = self._monomial(shared) + [self._power(*pair) for pair in factors]
+                terms.append(self._notation.product(number, above, []))
+        return self._notation.sum(terms)
+
+    def _monomial(self, exponents: Sequence[int]) -> list[Any]:
+        keys = [(index, int(exponent)) for index, exponent in enumerate(exponents) if exponent]
+        for index, exponent in set(keys) - self._powers.keys():
+            base = self._variables[index]
+            self._powers[index, exponent] = base if exponent == 1 else self._notation.power(base, exponent)
+        return [self._powers[key] for key in keys]
+
+
+def _complexity(factor: fmpq_mpoly) -> tuple[Any, ...]:
+    return len(factor), factor.total_degree(), abs(factor.leading_coefficient())

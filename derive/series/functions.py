@@ -1,0 +1,174 @@
+"""A series as a NumPy function and as an mpmath function."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cached_property, partial, reduce
+from typing import Any
+
+import mpmath
+import numpy as np
+import sympy
+from flint import fmpq_mpoly, fmpz
+from numpy.typing import ArrayLike
+
+from derive.series.precise import confirmed, in_context
+from derive.series.stable import StableForm, stable_form
+from derive.series.tails import tail_safe
+from derive.series.terms import Terms
+from derive.symbols import eta, v
+from numeric.errors import InputError
+from numeric.exact import exact
+from numeric.spread import FloatArray, as_floats, chosen_spread, float_spread, negative_spread
+
+_BLOCK = 32_768
+
+
+def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:
+    """Return (shift of eta, sd, var). With neither given, a law that has its own spread is used as it is."""
+    law: Any = series.law.source
+    if sd is None and var is None and law is not None and law.own_sd is not None:
+        return law.mean, None, law.variance
+    return Fraction(), sd, var
+
+
+def exact_point(series: Terms, x: Any, sd: Any, var: Any) -> tuple[Fraction, Fraction]:
+    """Return one eta and one variance, exactly."""
+    shift, sd, var = own_spread(series, sd, var)
+    name, given = chosen_spread(sd, var)
+    if (spread := exact(name, given)) < 0:
+        raise negative_spread(name, given)
+    return exact("eta", x) + shift, spread**2 if name == "sd" else spread
+
+
+def numpy_function(series: Terms) -> Callable[..., Any]:
+    form = stable_form(series)
+    compute = _lambdify(form) if form else np.vectorize(PreciseSeries(series).rounded, otypes=[float])
+
+    def function(eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
+        """Evaluate the truncated series in float64. The arguments broadcast; give sd or var."""
+        shift, sd, var = own_spread(series, sd, var)
+        name, spread = float_spread(sd, var)
+        x = as_floats("eta", eta) + float(shift)
+        try:
+            x, spread = np.broadcast_arrays(x, spread)
+        except ValueError:
+            raise InputError(f"The shapes of eta, {x.shape}, and {name}, {spread.shape}, do not match.") from None
+        with np.errstate(all="ignore"):
+            values = compute(x, spread**2 if name == "sd" else spread)
+        return np.where(np.isnan(x) | np.isnan(spread), np.nan, values)[()]
+
+    return function
+
+
+def numpy_names() -> dict[str, Any]:
+    """The functions that `tail_safe` writes and NumPy lacks."""
+
+    def normal_cdf(x: FloatArray) -> FloatArray:
+        from scipy.special import ndtr
+
+        return ndtr(x)
+
+    return {"normal_cdf": normal_cdf}
+
+
+def numpy_lambdify(arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any) -> Any:
+    """`sympy.lambdify` for NumPy, without its import of every NumPy submodule."""
+    from sympy.printing.numpy import SciPyPrinter
+
+    printer = SciPyPrinter({"fully_qualified_modules": False, "allow_unknown_functions": True})
+    return sympy.lambdify(arguments, expression, [numpy_names() | names], printer, cse=lambda e: (steps, e))
+
+
+def _lambdify(form: StableForm) -> Callable[[FloatArray, FloatArray], FloatArray]:
+    width = max(map(len, form.table), default=0)
+    rising, falling = (
+        np.array([row[::direction] + [0.0] * (width - len(row)) for row in form.table]) for direction in (1, -1)
+    )
+
+    def horner(y: FloatArray, flip: Any, step: FloatArray) -> FloatArray:
+        y, flip, step = np.broadcast_arrays(y, flip, step)
+        total = np.empty(y.shape)
+        for table, side in ((rising, ~flip), (falling, flip)):
+            total[side] = _sum_rows(table, y[side], step[side])
+        return total
+
+    return numpy_lambdify([eta, v], form.result, form.steps, horner=horner)
+
+
+def _sum_rows(table: FloatArray, y: FloatArray, step: FloatArray) -> FloatArray:
+    """Horner's rule in y for all rows at once, then in step, on blocks that stay in the cache."""
+    total = np.empty_like(y)
+    size = _BLOCK // len(table)
+    for block in (slice(start, start + size) for start in range(0, len(y), size)):
+        rows = np.zeros((len(table), len(y[block])))
+        for column in table.T[::-1, :, None]:
+            rows *= y[block]
+            rows += column
+        total[block] = reduce(partial(_multiply_add, step[block]), rows[::-1])
+    return total
+
+
+def _multiply_add(step: FloatArray, total: FloatArray, row: FloatArray) -> FloatArray:
+    return total * step + row
+
+
+class PreciseSeries:
+    """The exact terms of a series, evaluated in an mpmath context."""
+
+    def __init__(self, series: Terms) -> None:
+        series.require_numbers()
+        self._series = series
+        parts = (series.start, series.factor, *series.values)
+        self._parts = in_context((eta,), (series.law.unit, *(tail_safe(e) if e.has(eta) else e for e in parts)))
+
+    @cached_property
+    def _polynomials(self) -> list[tuple[int, list[tuple[tuple[int, ...], int]]]]:
+        elements = (self._series.ring.denominator, *(term.numerator for term in self._series.terms))
+        return [_whole_terms(element) for element in elements]
+
+    def coefficients(self, context: mpmath.MPContext, x: Fraction | float) -> dict[int, Any]:
+        """Return the factor of each power of sigma."""
+        unit, start, factor, *values = map(context.convert, self._parts(context, context.convert(x)))
+        monomials: dict[tuple[int, ...], Any] = {}
+
+        def evaluate(divisor: int, terms: list[tuple[tuple[int, ...], int]]) -> Any:
+            for powers in {powers for powers, _ in terms} - monomials.keys():
+                monomials[powers] = context.fprod(b**n for b, n in zip(values, powers, strict=True) if n)
+            return context.fdot((number, monomials[powers]) for powers, number in terms) / divisor
+
+        denominator, *numerators = (evaluate(*polynomial) for polynomial in self._polynomials)
+        found = {0: start}
+        for term, numerator in zip(self._series.terms, numerators, strict=True):
+            value = factor * unit**term.power * numerator / denominator**term.weight
+            found[term.power] = found.get(term.power, 0) + value
+        return found
+
+    def value(self, x: Fraction | float, variance: Fraction | float, bits: int) -> Any:
+        def compute(context: mpmath.MPContext) -> Any:
+            sigma = context.sqrt(context.convert(variance))
+            return context.fsum(c * sigma**power for power, c in self.coefficients(context, x).items())
+
+        return confirmed(compute, bits + 2 * self._series.order)
+
+    def rounded(self, x: float, variance: float) -> float:
+        return float(self.value(x, variance, 53)) if math.isfinite(x + variance) else math.nan
+
+
+def _whole_terms(element: fmpq_mpoly) -> tuple[int, list[tuple[tuple[int, ...], int]]]:
+    """Clear the denominators. Integers enter mpmath unrounded, so a term that is 0 comes out as 0."""
+    divisor = reduce(fmpz.lcm, (number.q for number in element.coeffs()), fmpz(1))
+    return int(divisor), [(tuple(map(int, powers)), int(c)) for powers, c in (element * divisor).terms()]
+
+
+def mpmath_function(series: Terms) -> Callable[..., Any]:
+    precise = PreciseSeries(series)
+
+    def function(eta: Any, *, sd: Any = None, var: Any = None, digits: int | None = None) -> mpmath.mpf:
+        """Evaluate the truncated series to `digits` digits, by default to mpmath's current precision."""
+        if digits is not None and not (isinstance(digits, int) and 1 <= digits <= 10_000):
+            raise InputError(f"digits must be a whole number from 1 to 10000, got {digits!r}.")
+        bits = mpmath.mp.prec if digits is None else mpmath.libmp.dps_to_prec(digits)
+        return mpmath.mpf(precise.value(*exact_point(series, eta, sd, var), bits), prec=bits)
+
+    return function

@@ -1,0 +1,69 @@
+"""SymPy expressions evaluated by mpmath, in contexts of our own, to a confirmed precision."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import mpmath
+import sympy
+from sympy.printing.pycode import MpmathPrinter
+
+from numeric.errors import ConvergenceError
+
+_GUARD_BITS = 64
+_DOUBLINGS = 6
+
+
+def new_context(bits: int) -> mpmath.MPContext:
+    context = mpmath.MPContext()
+    context.prec = bits
+    return context
+
+
+class _Printer(MpmathPrinter):
+    """Prints mp.exp(x) where SymPy would print mpmath.exp(x), so that the context is an argument."""
+
+    def _module_format(self, fqn: str, register: bool = True) -> str:
+        return fqn.replace("mpmath.", "mp.")
+
+    def _print_exp(self, node: sympy.exp) -> str:
+        return f"bounded_exp(mp, {self._print(node.exp)})"
+
+    def _print_expm1(self, node: sympy.Function) -> str:
+        return f"mp.expm1(max({self._print(node.args[0])}, -2 * mp.prec))"
+
+    def _print_Float(self, node: sympy.Float) -> str:
+        return self._print(sympy.Rational(node))
+
+    def _print_polygamma(self, node: sympy.polygamma) -> str:
+        return f"mp.psi({node.args[0]}, {self._print(node.args[1])})"
+
+    def _print_normal_cdf(self, node: sympy.Function) -> str:
+        return f"mp.ncdf({self._print(node.args[0])})"
+
+
+def _bounded_exp(context: mpmath.MPContext, x: Any) -> Any:
+    """exp(-exp(1e9)) would need a billion bits just for its exponent."""
+    return context.zero if x < 0 and context.mag(x) > 4096 else context.exp(x)
+
+
+@lru_cache(maxsize=256)
+def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Callable[..., Any]:
+    """Return function(context, *arguments), which computes in that mpmath context alone."""
+    names = {"bounded_exp": _bounded_exp}
+    return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
+
+
+def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int) -> Any:
+    """Double the working precision until two results agree to `bits` bits, and return the last."""
+    context = new_context(bits + _GUARD_BITS)
+    value = compute(context)
+    for _ in range(_DOUBLINGS):
+        context.prec *= 2
+        previous, value = value, compute(context)
+        # Two zeros may both be cancellation, so they do not count as agreement.
+        if not context.isfinite(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
+            return value
+    if abs(value) <= context.ldexp(1, -context.prec // 2):
+        return context.zero
+    raise ConvergenceError(f"The value did not settle at {context.prec} bits of precision.")

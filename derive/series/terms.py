@@ -1,0 +1,73 @@
+"""The exact terms of one truncated series."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+
+from derive.laws import Law
+from derive.links import Link
+from derive.series.engine import Expansion, Term, expansion
+from derive.series.ring import Ring
+from derive.symbols import eta, p
+from numeric.errors import InputError
+
+
+@dataclass(frozen=True)
+class Terms:
+    """The series is `start` + `factor` * (the sum of `terms`).
+
+    Beside "m", "g" and "slope", `quantity` may be "dg/dv", which random slopes need.
+    """
+
+    quantity: str
+    order: int
+    link: Link
+    law: Law
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        return expansion(self.link, self.law, self.order)
+
+    @property
+    def ring(self) -> Ring:
+        return self.expansion.ring
+
+    @property
+    def start(self) -> sympy.Expr:
+        return {"m": self.link.inverse, "g": eta, "slope": sympy.S.One}.get(self.quantity, sympy.S.Zero)
+
+    @property
+    def factor(self) -> sympy.Expr:
+        return self.link.inverse.diff(eta) if self.quantity == "m" else sympy.S.One
+
+    def term(self, power: int) -> Term:
+        if self.quantity != "dg/dv":
+            return self.expansion.term(self.quantity, power)
+        term = self.expansion.term("g", power)
+        return Term(power - 2, term.numerator * power / 2, term.weight)
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        # The law has mean 0, so there is no term in sigma itself.
+        return [self.term(power) for power in self.expansion.powers if power > 1]
+
+    @cached_property
+    def values(self) -> list[sympy.Expr]:
+        """What each variable of the ring stands for, in eta and constants."""
+        return [self.law.constant(value) if value in self._law_symbols else value for value in self.ring.values]
+
+    @property
+    def values_in_p(self) -> list[sympy.Expr]:
+        """The same, with p left as it is."""
+        return [p if symbol == p else value for symbol, value in zip(self.ring.symbols, self.values, strict=True)]
+
+    @property
+    def _law_symbols(self) -> set[sympy.Symbol]:
+        return set(self.ring.symbols) - set(self.ring.link.values)
+
+    def require_numbers(self) -> None:
+        symbols = sympy.Tuple(self.link.inverse, *self.values).free_symbols - {eta}
+        if symbols:
+            names = ", ".join(sorted(map(str, symbols)))
+            raise InputError(f"The series holds symbols without a value ({names}), so it cannot be evaluated.")
