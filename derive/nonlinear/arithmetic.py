@@ -80,9 +80,14 @@ class Multiple(Double):
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
         function = getattr(self._context, MPMATH_NAMES.get(kind.__name__, kind.__name__))
 
+        # mpmath would reduce a vast argument exactly, which can take hours.
+        vast = self._context.inf if kind in (sympy.log, sympy.Pow) else self._context.ldexp(1, 4096)
+
         def real(*arguments: Any) -> Any:
             try:
-                value = self._context.convert(function(*arguments))
+                value = self._context.convert(
+                    function(*(x * self._context.inf if abs(x) > vast else x for x in arguments))
+                )
             except (ZeroDivisionError, ValueError, OverflowError):
                 return self._context.nan
             return self._context.nan if value.imag else value.real
@@ -90,7 +95,7 @@ class Multiple(Double):
         return np.frompyfunc(real, arity, 1)
 
     def constant(self, number: sympy.Expr) -> np.ndarray:
-        return np.array([self._context.make_mpf(number._to_mpmath(self._context.prec)._mpf_)])
+        return np.array([self._context.make_mpf(number._as_mpf_val(self._context.prec))])
 
 
 def _rounded(number: Any, bits: int) -> tuple:

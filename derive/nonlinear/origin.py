@@ -75,7 +75,8 @@ class Origin:
         if index not in self._images:
             part = self._ring.parts[index]
             value = part.subs(dict.fromkeys(self._effects, 0)) if part.has(*self._effects) else part
-            if value is sympy.nan or value.has(sympy.zoo) or value.is_finite is False:
+            root_of_zero = part.is_Pow and value == 0
+            if root_of_zero or value is sympy.nan or value.has(sympy.zoo) or value.is_finite is False:
                 raise self._not_smooth(index)
             if value.is_extended_real is False:
                 raise InputError(f"The mean function is not real at b = 0, where {part} is {value}.")

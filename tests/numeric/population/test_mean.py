@@ -1,0 +1,119 @@
+import math
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy.special import expit, ndtr
+
+from numeric import ConvergenceError, InputError, population_mean
+from numeric.testing.strategies import covariance_matrices
+
+# Functions of one standard normal, with their exact means.
+RIDGES = {
+    "smooth": (lambda z: np.exp(z / 2), math.exp(1 / 8)),
+    "sharp": (lambda z: expit(3 + 20 * z), 0.559376416876270),
+    "kink": (np.abs, math.sqrt(2 / math.pi)),
+    "step": (lambda z: 1.0 * (z < 0.1), ndtr(0.1)),
+    "wave": (lambda z: np.cos(7 * z), math.exp(-49 / 2)),
+}
+
+
+def assert_covers(result, truth, within):
+    assert np.all(np.abs(result.estimate - truth) <= result.error)
+    assert np.all(result.error <= within * np.abs(truth))
+
+
+@pytest.mark.parametrize("method", ["quadrature", "qmc"])
+@pytest.mark.parametrize("size", [1, 2, 3])
+@pytest.mark.parametrize("name", RIDGES)
+def test_the_error_covers_the_truth(name, size, method):
+    function, truth = RIDGES[name]
+    cov = 0.7 * np.eye(size) + 0.3
+    result = population_mean(
+        lambda b: function(b.sum(axis=0) / math.sqrt(cov.sum())), cov, method=method, max_evaluations=100_000
+    )
+    assert abs(result.estimate - truth) <= result.error < 0.5
+    assert result.evaluations <= 100_000
+
+
+@settings(max_examples=15)
+@given(covariance_matrices(3, max_sd=1))
+def test_lognormal_means_under_any_covariance(cov):
+    result = population_mean(lambda b: np.exp(b[0] - b[1] + b[2]), cov)
+    truth = math.exp([1, -1, 1] @ cov @ [1, -1, 1] / 2)
+    assert_covers(result, truth, within=1.1e-10)
+
+
+@pytest.mark.parametrize(
+    ("mean", "cov", "truth"),
+    [
+        (lambda b: expit(-1 + b[0] + 2 * b[1]), [[1, 0.25], [0.25, 0.25]], 0.340428552385082),
+        (lambda b: expit(-1 + b[0] + 2 * b[1]), [[1, -0.5], [-0.5, 0.25]], 0.268941421369995),
+        (lambda b: expit(5 + b[0]), 1e-4, 0.993306821114782),
+        (lambda b: expit(3 + b[0]), 400, 0.559376416876270),
+        (lambda b: expit(-300 + b[0]), 100, math.exp(-250)),
+        (lambda b: math.exp(b[0]) if b[0] > -99 else 0, 1.44, math.exp(0.72)),
+        (lambda b: np.exp(np.sum(b)), np.eye(2) / 4, math.exp(0.25)),
+    ],
+)
+def test_known_means(mean, cov, truth):
+    assert_covers(population_mean(mean, cov), truth, within=1.1e-10)
+
+
+def test_no_variance_is_the_plug_in():
+    result = population_mean(lambda b: 2 + b[0] + b[1], np.zeros((2, 2)))
+    assert (float(result), result.error, result.evaluations) == (2, 0, 1)
+
+
+@pytest.mark.parametrize("shape", [(2,), (6,), (7,), (3, 2)])
+def test_an_array_of_results_keeps_its_shape(shape):
+    times = np.linspace(0, 1, math.prod(shape)).reshape(shape)
+    calls = []
+    result = population_mean(lambda b: calls.append(1) or times * np.exp(times * b[0] + b[1]), np.eye(2))
+    assert_covers(result, times * np.exp((times**2 + 1) / 2), within=1.1e-10)
+    assert len(calls) < result.evaluations / 100
+
+
+def test_a_function_may_reuse_its_arrays():
+    scratch = np.zeros(1)
+
+    def mean(b):
+        b += 1
+        scratch[0] = float(b[0]) ** 2
+        return scratch
+
+    assert_covers(population_mean(mean, 1), 2, within=1.1e-10)
+
+
+def test_many_dimensions_use_quasi_monte_carlo():
+    cov = (0.7 * np.eye(30) + 0.3) / 900
+    result = population_mean(lambda b: np.exp(sum(b)), cov, rtol=1e-3)
+    assert result.method == "qmc"
+    assert_covers(result, math.exp(cov.sum() / 2), within=1.1e-3)
+    assert result == population_mean(lambda b: np.exp(sum(b)), cov, rtol=1e-3)
+
+
+def test_what_cannot_be_reached_is_refused():
+    with pytest.raises(ConvergenceError, match="not 1e-09"):
+        population_mean(lambda b: 1.0 * (b[0] > 0.1), 1, rtol=1e-9, max_evaluations=5000)
+    with pytest.raises(ConvergenceError, match="may not exist"):
+        population_mean(lambda b: np.exp(b[0] ** 2 / 2), 1)
+
+
+@pytest.mark.parametrize(
+    ("mean", "cov", "options", "cause"),
+    [
+        ("exp(b)", 1, {}, "must be a function"),
+        (lambda b: None, 1, {}, "real numbers"),
+        (lambda b: np.log(1 + b[0]), 1, {}, "is nan at b = "),
+        (lambda b: np.ones(1 + (b[0] > 2)), 1, {}, "changed shape"),
+        (sum, [[1, 2], [2, 1]], {}, "positive semi-definite"),
+        (sum, 1, {"method": "gauss"}, "Unknown method"),
+        (sum, 1, {"rtol": 0}, "rtol must be"),
+        (sum, 1, {"max_evaluations": 5}, "max_evaluations must be"),
+        (sum, np.eye(12), {"method": "quadrature"}, "12 dimensions"),
+    ],
+)
+def test_bad_input_names_its_cause(mean, cov, options, cause):
+    with pytest.raises(InputError, match=cause):
+        population_mean(mean, cov, **options)
