@@ -1,0 +1,57 @@
+"""`derive check`: judge a formula."""
+
+import re
+from typing import Any
+
+import click
+
+from derive.cli.options import json_option, law_option, link_option
+from derive.cli.output import echo_json
+
+
+class FormulaCommand(click.Command):
+    """Takes a word such as `-v/2 + eta` for the formula, not for an option."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        looks_like_formula = re.compile(r"-(?!-[a-z]|-$|h$|$)").match
+        return super().parse_args(ctx, [f" {word}" if looks_like_formula(word) else word for word in args])
+
+
+def range_option(name: str, text: str) -> Any:
+    return click.option(name, type=(float, float), metavar="LOW HIGH", help=text)
+
+
+@click.command("check", cls=FormulaCommand)
+@click.argument("quantity")
+@click.argument("formula")
+@link_option
+@law_option
+@click.option("--where", multiple=True, metavar="NAME=MEANING", help="Define a name, as in mu=eta or c=0.588.")
+@range_option("--eta", "Range of eta to search.  [default: -6 6]")
+@range_option("--sd", "Range of sd to search.  [default: 0 2]")
+@range_option("--var", "Range of the variance, in place of --sd.")
+@click.option("--exact", is_flag=True, help="Claim that the formula is exact.")
+@click.option("--through", type=int, metavar="N", help="Claim that it is right through v^N.")
+@click.option("--within", type=float, metavar="TOL", help="Claim that its error is at most TOL.")
+@json_option
+def command(quantity: str, formula: str, as_json: bool, **options: Any) -> None:
+    """Judge a formula for m, g or the slope.
+
+    FORMULA is plain text, R, NumPy, Unicode or LaTeX, in eta, v or sigma, and p; give - to read it from
+    stdin. A trailing + O(v^2) is a claim too. The exit status is 1 unless every claim holds.
+
+    \b
+      derive check g "eta/sqrt(1 + 0.346 v)"
+      derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
+    """
+    from derive.formula import check
+
+    if formula == "-":
+        formula = click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace").read()
+    verdict = check(quantity, formula, **{name: value for name, value in options.items() if value is not None})
+    if as_json:
+        echo_json(verdict.as_dict())
+    else:
+        click.echo(verdict)
+    if not verdict.passed:
+        raise click.exceptions.Exit(1)

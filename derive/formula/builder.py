@@ -1,0 +1,300 @@
+"""Builds a formula's tree from its parse, refusing what is ambiguous or past a limit."""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from functools import reduce
+from operator import add, mul
+from typing import Any
+
+import sympy
+from lark import Token
+from lark.exceptions import VisitError
+from lark.visitors import Transformer_NonRecursive, v_args
+from sympy import Expr, S
+
+from derive.formula.balls import Balls
+from derive.formula.calls import build_call
+from derive.formula.source import Source
+from derive.formula.tokens import Function
+from derive.formula.tree import HALF, call, negated, plus, raised, times
+from derive.formula.vocabulary import MARGINALS
+from derive.symbols import eta, p, sigma, v
+from numeric.balls import precision
+from numeric.errors import InputError
+
+MAX_DEPTH = 200
+MAX_NODES = 100_000
+MAX_DIGITS = 1000
+MAX_POWER = 1000
+MAX_CALLS = 500
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A part of a formula: its tree, its place in the text, and what the limits need to know of it."""
+
+    tree: Expr
+    start: int
+    end: int
+    # How it was written, where that decides whether its neighbours are ambiguous.
+    form: str = ""
+    depth: int = 1
+    size: int = 1
+    power: Fraction = Fraction(1)
+    constant: bool = False
+    rational: Fraction | None = None
+    bare_eta: bool = False
+
+
+@v_args(inline=True)
+class Builder(Transformer_NonRecursive[Token, Any]):
+    """One method for each rule of the grammar."""
+
+    def __init__(self) -> None:
+        super().__init__(visit_tokens=False)
+        self.digits = 0
+        self.calls: set[Expr] = set()
+        self.constants = Balls(None, None, None)  # type: ignore[arg-type]
+
+    def build(self, source: Source, parsed: Any) -> tuple[Piece, int | None]:
+        self.source = source
+        try:
+            return self.transform(parsed)
+        except VisitError as error:
+            raise error.orig_exc from None
+
+    def _error(self, message: str, piece: Piece) -> InputError:
+        return self.source.error(message, piece.start, piece.end)
+
+    def _piece(self, tree: Expr, *parts: Piece | Token, **facts: Any) -> Piece:
+        """Return the piece that spans `parts`, once it is seen to be within the limits."""
+        inner = [part for part in parts if isinstance(part, Piece)]
+        first, last = parts[0], parts[-1]
+        inherited: dict[str, Any] = {
+            "depth": 1 + max((part.depth for part in inner), default=0),
+            "size": 1 + sum(part.size for part in inner),
+            "power": max((part.power for part in inner), default=Fraction(1)),
+            "constant": all(part.constant for part in inner),
+            "bare_eta": any(part.bare_eta for part in inner),
+        }
+        start = first.start if isinstance(first, Piece) else first.start_pos or 0
+        end = last.end if isinstance(last, Piece) else last.end_pos or 0
+        piece = Piece(tree, start, end, **inherited | facts)
+        if piece.depth > MAX_DEPTH or piece.size > MAX_NODES:
+            raise self._error(f"A formula may be {MAX_DEPTH} levels deep and have {MAX_NODES:,} parts.", piece)
+        hash(tree)  # caches the hash, so that SymPy need not recurse for it later
+        return piece
+
+    def _sized(self, piece: Piece) -> Piece:
+        """Count a call or a root, and refuse a constant that is not a real number of a workable size."""
+        if not (piece.tree.is_Pow and piece.tree.exp.is_Integer and not piece.tree.base.is_Function):
+            self.calls.add(piece.tree)
+            if len(self.calls) > MAX_CALLS:
+                raise self._error(f"A formula may hold {MAX_CALLS} different calls and roots.", piece)
+        if piece.constant:
+            digits = self._magnitude(piece.tree)
+            if digits > MAX_DIGITS:
+                limit = f"between 1e-{MAX_DIGITS} and 1e{MAX_DIGITS} in size"
+                raise self._error(f"This is not a real number {limit}.", piece)
+            self.digits = max(self.digits, math.ceil(digits))
+        return piece
+
+    def _magnitude(self, constant: Expr) -> float:
+        """Return |log10 |x||: 0 for zero, and infinity for what is not a real number."""
+        with precision(512 + 4 * self.digits):
+            value = self.constants(constant)
+            if value.is_finite() and value.contains(0) and value.rad() < 1:
+                return 0
+            return abs(float(abs(value).upper().log_base(10))) if value.is_finite() else math.inf
+
+    def start(self, body: Piece, letter: Token | None = None, size: Piece | None = None) -> tuple[Piece, Any]:
+        if size is None:
+            return body, None
+        power = _power_of_sigma(size.tree)
+        if power is None:
+            raise self._error("A remainder must be a power of v or of sigma, as in O(v^2).", size)
+        return body, math.ceil(power) if letter == "O" else math.floor(power) + 1
+
+    def number(self, token: Token) -> Piece:
+        digits, _, exponent = token.lower().rstrip("l").partition("e")
+        if len(exponent) > 6 or (span := len(digits) + abs(int(exponent or 0))) > MAX_DIGITS:
+            raise self.source.error(f"A number may span {MAX_DIGITS} digits.", token.start_pos or 0, token.end_pos)
+        self.digits = max(self.digits, span)
+        value = Fraction(token.rstrip("L"))
+        return self._piece(sympy.Rational(value), token, form="number", rational=value)
+
+    def value(self, token: Token) -> Piece:
+        if isinstance(token.value, Piece):
+            return replace(token.value, start=token.start_pos or 0, end=token.end_pos or 0, form="name")
+        tree = token.value
+        return self._piece(tree, token, form="name", constant=not tree.is_Symbol, bare_eta=tree == eta)
+
+    def group(self, opening: Token, inner: Piece, closing: Token) -> Piece:
+        form = "braces" if opening == "{" else "brackets"
+        return replace(inner, start=opening.start_pos or 0, end=closing.end_pos or 0, form=form)
+
+    def sum(self, first: Piece, *rest: Any) -> Piece:
+        terms = [first, *map(self.signed, rest[::2], rest[1::2])]
+        return self._piece(plus(*(term.tree for term in terms)), *terms, rational=_folded(add, terms))
+
+    def signed(self, sign: Token, operand: Piece) -> Piece:
+        if sign == "+":
+            return operand
+        rational = None if operand.rational is None else -operand.rational
+        form = operand.form if operand.form in ("open", "exponential") else "signed"
+        return self._piece(negated(operand.tree), sign, operand, rational=rational, form=form)
+
+    def term(self, first: Piece, *rest: Any) -> Piece:
+        factors, previous, operator, divided = [first], first, None, False
+        for item in rest:
+            if isinstance(item, Token):
+                operator = item
+                continue
+            if operator is None and previous.tree == p and (item.form, item.tree) == ("brackets", eta):
+                continue  # p(eta) is p
+            if operator is None:
+                self._check_implicit_product(previous, item, divided)
+            elif operator.type == "DIVIDE" and previous.form in ("open", "exponential"):
+                self._check_reach(previous, item)
+            divided = operator is not None and operator.type == "DIVIDE"
+            factors.append(self._reciprocal(item) if divided else item)
+            previous, operator = item, None
+        return self._product(factors, *factors)
+
+    def _product(self, factors: list[Piece], *span: Piece | Token) -> Piece:
+        return self._piece(times(*(factor.tree for factor in factors)), *span, rational=_folded(mul, factors))
+
+    def _reciprocal(self, piece: Piece) -> Piece:
+        if piece.rational == 0:
+            raise self._error("This divides by zero.", piece)
+        rational = None if piece.rational is None else 1 / piece.rational
+        inverse = self._piece(raised(piece.tree, -1), piece, rational=rational, depth=piece.depth)
+        return inverse if rational else self._sized(inverse)
+
+    def _check_implicit_product(self, left: Piece, right: Piece, divided: bool) -> None:
+        gap = re.sub(r"\\(left|[bB]igg?l?|!)", "", self.source.text[left.end : right.start])
+        latex = self.source.is_latex
+        written = self.source.text[right.start : right.end]
+        problem = None
+        if divided:
+            problem = "Ambiguous: a/b c may mean (a/b) c or a/(b c). Add brackets or a *."
+        elif written[0] in "0123456789." and (left.form == "number" or not (gap and (latex or "." in written))):
+            problem = "An operator is missing before this number."
+        elif "\n" in gap and not latex:
+            problem = "An operator is missing between these lines."
+        elif left.form == "open" and right.form not in ("open", "call"):
+            problem = "Ambiguous: is this inside the function before it? Add brackets."
+        elif left.form == "radical" and not gap:
+            problem = "Ambiguous: is this under the root? Add brackets."
+        elif left.form == "exponential" and not gap:
+            problem = "Ambiguous: is this in the exponent? Add brackets."
+        elif left.form == "name" and right.form == "brackets" and (latex or not gap):
+            if left.tree in (p, sigma) and right.bare_eta:
+                problem = "Ambiguous: a product or a function? Write a * or expit(...)."
+            elif left.tree is S.Exp1:
+                problem = "Ambiguous: write e^(...) or e*(...)."
+        if problem:
+            raise self._error(problem, right)
+
+    def _check_reach(self, left: Piece, divisor: Piece) -> None:
+        """Refuse `tanh x/2` and `e^v/2`."""
+        if left.form == "open" and divisor.form not in ("open", "call"):
+            raise self._error("Ambiguous: is this inside the function before it? Add brackets.", divisor)
+        if left.form == "exponential" and divisor.form == "number":
+            raise self._error("Ambiguous: is this in the exponent? Add brackets.", divisor)
+
+    def power(self, base: Piece, operator: Token, exponent: Piece) -> Piece:
+        written = self.source.text[exponent.start : exponent.end]
+        latex = self.source.is_latex and operator == "^"
+        if latex and exponent.form == "number" and len(written) > 1:
+            raise self._error("Ambiguous: LaTeX takes only the first digit here. Use braces.", exponent)
+        if base.tree is S.Exp1:
+            loose = exponent.form not in ("braces", "brackets") and not latex
+            piece = self._piece(call("exp", exponent.tree), base, exponent, bare_eta=False)
+            return self._sized(replace(piece, form="exponential" if loose else ""))
+        return self._raised(base, exponent, base, exponent)
+
+    def _raised(self, base: Piece, exponent: Piece, *span: Piece | Token) -> Piece:
+        whole = exponent.rational
+        power = base.power * max(1, abs(whole or 1))
+        if exponent.constant and whole is None:
+            size = self._magnitude(plus(S.One, call("abs", exponent.tree)))
+            power = base.power * max(1, round(10 ** min(size, 9)) - 1)
+        if power > MAX_POWER:
+            raise self._error(f"Powers, nested ones multiplied, may reach {MAX_POWER}.", exponent)
+        tree = raised(base.tree, exponent.tree if whole is None else sympy.Rational(whole))
+        piece = self._sized(self._piece(tree, *span, power=power))
+        if base.rational and whole is not None and whole.denominator == 1 and _is_short(base.rational):
+            return replace(piece, rational=base.rational**whole.numerator)
+        return piece
+
+    def fraction(self, command: Token, above: Piece, below: Piece) -> Piece:
+        return self._product([above, self._reciprocal(below)], command, above, below)
+
+    def over(self, opening: Token, above: Piece, below: Piece, closing: Token) -> Piece:
+        return self.group(opening, self.fraction(opening, above, below), closing)
+
+    def root(self, sign: Token, operand: Piece) -> Piece:
+        loose = sign == "√" and operand.form not in ("braces", "brackets")
+        return self._sized(self._piece(call("sqrt", operand.tree), sign, operand, form="radical" * loose))
+
+    def indexed_root(self, sign: Token, index: Piece, operand: Piece) -> Piece:
+        return self._raised(operand, self._reciprocal(index), sign, index, operand)
+
+    def modulus(self, opening: Token, inner: Piece, closing: Token) -> Piece:
+        return self._piece(call("abs", inner.tree), opening, inner, closing)
+
+    def factorial(self, operand: Piece, mark: Token) -> Piece:
+        if operand.form == "factorial":
+            raise self._error("Ambiguous: write out the double factorial.", operand)
+        return self._call(Function("factorial"), [(None, operand)], operand, mark, form="factorial")
+
+    def argument(self, *parts: Any) -> tuple[str | None, Piece]:
+        return str(parts[0]) if len(parts) == 2 else None, parts[-1]
+
+    def call(self, name: Token, _: Token, *rest: Any) -> Piece:
+        *arguments, closing = rest
+        return self._call(name.value, arguments, name, *(piece for _, piece in arguments), closing, form="call")
+
+    def prefix(self, name: Token, operand: Piece) -> Piece:
+        return self._call(name.value, [(None, operand)], name, operand, form="open")
+
+    def _call(self, function: Function, arguments: list[Any], *span: Piece | Token, form: str) -> Piece:
+        if function.name == "pow" and [keyword for keyword, _ in arguments] == [None, None]:
+            piece = self._raised(arguments[0][1], arguments[1][1], *span)
+            tree = piece.tree
+        else:
+            piece = self._piece(S.One, *span)
+            try:
+                tree = build_call(function, [(keyword, part.tree) for keyword, part in arguments])
+            except InputError as error:
+                raise self._error(str(error), piece) from None
+        tree = tree if function.exponent == 1 else raised(tree, function.exponent)
+        hash(tree)
+        constant = piece.constant and function.name not in (*MARGINALS, "f", "link")
+        facts = {"constant": constant, "depth": piece.depth + len(arguments) - 1, "rational": None}
+        return self._sized(replace(piece, tree=tree, form=form, bare_eta=False, **facts))
+
+
+def _is_short(number: Fraction) -> bool:
+    return max(abs(number.numerator), number.denominator) < 2**64
+
+
+def _folded(operation: Any, pieces: list[Piece]) -> Fraction | None:
+    """Return the exact value of a short sum or product of numbers, which an exponent needs."""
+    values = [piece.rational for piece in pieces]
+    if len(values) > 8 or not all(value is not None and _is_short(value) for value in values):
+        return None
+    return reduce(operation, values)
+
+
+def _power_of_sigma(tree: Expr) -> Expr | None:
+    if tree in (v, sigma, S.One):
+        return S({v: 2, sigma: 1, S.One: 0}[tree])
+    if tree.is_Function and tree.func.__name__ == "sqrt":
+        tree = raised(tree.args[0], HALF)
+    if tree.is_Pow and tree.exp.is_Rational and (inner := _power_of_sigma(tree.base)) is not None:
+        return inner * tree.exp
+    return None

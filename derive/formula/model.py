@@ -1,0 +1,137 @@
+"""What a check needs to know of a link and a law: derivatives, series and closed forms."""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy import Expr, Rational
+
+from derive.formula.tree import Unsupported, call
+from derive.laws import Law as MomentLaw
+from derive.laws import resolve_law
+from derive.links import LINKS, resolve_link
+from derive.symbols import eta, sigma, v
+from numeric import laws
+from numeric.errors import InputError
+
+MAX_COMPONENTS = 24
+# E exp(b), and the sd from which it is infinite.
+EXPONENTIAL_MEANS: dict[str, tuple[Expr, float]] = {
+    "laplace": (1 / (1 - sigma**2 / 2), math.sqrt(2)),
+    "logistic": (sympy.sqrt(3) * sigma / sympy.sin(sympy.sqrt(3) * sigma), math.pi / math.sqrt(3)),
+}
+# The integral of f, from which the mean under a uniform law follows.
+INTEGRALS = {
+    "logit": sympy.log(1 + sympy.exp(eta)),
+    "probit": eta * LINKS["probit"].inverse + sympy.exp(-(eta**2) / 2) / sympy.sqrt(2 * sympy.pi),
+    "log": sympy.exp(eta),
+}
+
+
+class Model:
+    def __init__(self, link: Any, law: Any) -> None:
+        self.link = resolve_link(link)
+        if isinstance(law, MomentLaw) or (isinstance(law, str) and law.strip().lower() == "symbolic"):
+            law = resolve_law(law).numeric()
+        self.law = laws.resolve_law(law).standardised()
+        self.has_recurrence = (self.link.name, self.law.name) == ("logit", "normal")
+        self._derivatives = [self.link.inverse]
+        self._closed_forms: dict[str, Expr | None] = {}
+        self._coefficients: dict[str, list[Expr]] = {}
+
+    @cached_property
+    def values(self) -> Any:
+        """The link as `numeric` knows it."""
+        return self.link.numeric()
+
+    @property
+    def is_symmetric(self) -> bool:
+        return self.link.name in ("logit", "probit") and self.law.symmetric
+
+    @property
+    def largest_sd(self) -> float:
+        """The sd from which the mean is infinite."""
+        if self.link.name != "log":
+            return math.inf
+        if self.law.name in ("t", "bridge"):
+            raise InputError(f"Under the log link the {self.law.label} law has an infinite mean.")
+        return EXPONENTIAL_MEANS.get(self.law.name, (None, math.inf))[1]
+
+    @property
+    def forward(self) -> Expr:
+        if self.link.forward is None:
+            raise Unsupported("the inverse of this link")
+        return call("probit", eta) if self.link.name == "probit" else self.link.forward
+
+    def derivative(self, order: int) -> Expr:
+        while len(self._derivatives) <= order:
+            self._derivatives.append(sympy.expand_mul(self._derivatives[-1].diff(eta)))
+        return self._derivatives[order]
+
+    def coefficients(self, quantity: str, span: int) -> list[Expr]:
+        """Return the factors of sigma**j for j below `span`, or for as many j as have one."""
+        from derive.series import expand
+
+        if self.law.name == "bridge":
+            return [{"m": self.link.inverse, "g": eta, "slope": sympy.S.One}[quantity]]
+        if self.law.name == "t":
+            span = min(span, 2 * math.ceil(self.law.parameters["df"] / 2) - 1)
+        known = self._coefficients.setdefault(quantity, [])
+        if len(known) < span:
+            try:
+                series = expand(quantity, span // 2, link=self.link, law=self.law)
+            except InputError as error:
+                raise Unsupported(str(error)) from None
+            known += map(series.sigma_coefficient, range(len(known), span))
+        return known[:span]
+
+    def closed_form(self, quantity: str) -> Expr | None:
+        """Return m, dm (its derivative), g or the slope in closed form, where one is known."""
+        if quantity not in self._closed_forms:
+            self._closed_forms[quantity] = self._find_closed_form(quantity)
+        return self._closed_forms[quantity]
+
+    def _find_closed_form(self, quantity: str) -> Expr | None:
+        if quantity == "m":
+            return self._mean() if (g := self._linear_g()) is None else self._f(g)
+        if quantity == "dm":
+            return None if (mean := self.closed_form("m")) is None else mean.diff(eta)
+        g = self._linear_g()
+        return g if g is None or quantity == "g" else g.diff(eta)
+
+    def _f(self, x: Expr) -> Expr:
+        return self.link.inverse.xreplace({eta: x})
+
+    def _linear_g(self) -> Expr | None:
+        match self.link.name, self.law.name:
+            case "probit", "normal":
+                return eta / sympy.sqrt(1 + v)
+            case "logit", "bridge":
+                return eta / sympy.sqrt(1 + 3 * v / sympy.pi**2)
+            case "log", "normal":
+                return eta + v / 2
+            case "log", name if name in EXPONENTIAL_MEANS:
+                return eta + sympy.log(EXPONENTIAL_MEANS[name][0])
+        return None
+
+    def _mean(self) -> Expr | None:
+        link, law = self.link.name, self.law
+        if law.name == "uniform" and link in INTEGRALS:
+            reach = sympy.sqrt(3) * sigma
+            high, low = (INTEGRALS[link].xreplace({eta: eta + shift}) for shift in (reach, -reach))
+            return (high - low) / (2 * reach)
+        if (link, law.name) == ("log", "log-gamma"):
+            shape = Rational(law.parameters["shape"])
+            scale = sigma / sympy.sqrt(call("polygamma", 1, shape))
+            ratio = call("gamma", shape + scale) / call("gamma", shape)
+            return sympy.exp(eta - scale * call("polygamma", 0, shape)) * ratio
+        if not isinstance(law, laws.Mixture) or len(law.components) > MAX_COMPONENTS:
+            return None
+        if link not in ("probit", "log") and any(part.sd for part in law.components):
+            return None
+        unit, total = sigma / sympy.sqrt(Rational(law.variance)), sympy.S.Zero
+        for mean, sd, probability in law.components:
+            x, variance = eta + unit * Rational(mean - law.mean), (unit * Rational(sd)) ** 2
+            total += Rational(probability) * self._f(x + variance / 2 if link == "log" else x / sympy.sqrt(1 + variance))
+        return total

@@ -1,0 +1,142 @@
+"""How far a formula's series in sigma agrees with the true one.
+
+Ball arithmetic at several eta finds the first wrong term, and certifies that it is wrong. Exact
+arithmetic then tries to show that the terms before it agree at every eta, and to write that term out.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+from flint import arb
+from sympy import Expr
+
+from derive.formula.balls import Balls
+from derive.formula.exact import Exact
+from derive.formula.model import Model
+from derive.formula.power_series import PowerSeries, Series
+from derive.formula.tree import Budget, Unsupported, call, raised, uses
+from derive.formula.vocabulary import KINKED
+from derive.symbols import eta, sigma, v
+from numeric.balls import precision
+
+MAX_ORDER = 64
+WORK = 5e6
+POINTS = (0.37, -1.31, 2.17, -5.93, 5.89)
+# A formula with abs, min or max has pieces, and each must be met.
+MORE_POINTS = (*(k / 2 - 5.71 for k in range(24)), -6.43, 6.47, -31.7, 33.1)
+# In the tails a small number can pass for a zero.
+CENTRE = 3
+SPARE_POWERS = (0, 4, 16)
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """The terms below sigma**power agree. If `wrong_at` is set, that of sigma**power does not."""
+
+    power: int
+    wrong_at: tuple[float, str] | None = None  # an eta, and there the coefficient of formula - truth
+    proved: bool = False
+    wrong_term: Expr | None = None
+
+    @property
+    def through(self) -> int:
+        return max(-1, (self.power - 1) // 2)
+
+
+def power_of_spread(power: int) -> list[Expr]:
+    """Return sigma**power as a list of at most one factor, in v where the power is even."""
+    base, exponent = (sigma, power) if power % 2 else (v, power // 2)
+    return [base if exponent == 1 else raised(base, exponent)] * (exponent != 0)
+
+
+def degree(tree: Expr, known: dict[Expr, float] | None = None) -> float:
+    """Return about the highest power of sigma that a formula spells out."""
+    known = {v: 2, sigma: 1} if known is None else known
+    if tree not in known:
+        parts = [degree(argument, known) for argument in tree.args] or [0]
+        scale = abs(float(tree.exp)) if tree.is_Pow and tree.exp.is_Rational else 1
+        known[tree] = sum(parts) if tree.is_Mul else max(parts) * scale
+    return known[tree]
+
+
+class Sampler:
+    """Compares series with the true one at a few eta, sharing the work between similar formulas."""
+
+    def __init__(self, model: Model, quantity: str, digits: int, budget: Budget | None = None) -> None:
+        self.model, self.quantity, self.truth = model, quantity, call(quantity, eta)
+        self.bits = 1024 + 4 * digits
+        self.budget = budget or Budget(WORK)
+        self.spaces: dict[tuple[float, int], PowerSeries] = {}
+
+    def compare(self, tree: Expr, span: int, points: tuple[float, ...] | None = None) -> Agreement | None:
+        """Compare the terms below sigma**span. Return None if the formula has no series to compare."""
+        points = points or POINTS + MORE_POINTS * uses(tree, KINKED)
+        best = None
+        for x in points:
+            try:
+                with precision(self.bits):
+                    found = self._at(x, tree, span)
+            except Unsupported:
+                if self.budget.left < 0:
+                    return best if best and best.wrong_at else None
+                continue
+            if best is None or (found.power, not found.wrong_at) < (best.power, not best.wrong_at):
+                best, span = found, min(span, max(1, found.power + 1))
+        return best
+
+    def _at(self, x: float, tree: Expr, span: int) -> Agreement:
+        def space(width: int) -> PowerSeries:
+            if (x, width) not in self.spaces:
+                self.spaces[x, width] = PowerSeries(Balls(self.model, arb(x), None), width, self.budget)
+            return self.spaces[x, width]
+
+        error = _difference(space, tree, self.truth, span)
+        if abs(x) > CENTRE and error.space.assumed_zero:
+            raise Unsupported("too far out")
+        for power in sorted(error.terms):
+            if power < span and not error[power].contains(0):
+                return Agreement(power, (x, error[power].str(4, radius=False)))
+            if power < span and not error[power].rad() < arb(2) ** -200:
+                raise Unsupported("too few digits left")
+        return Agreement(math.ceil(min(span, error.order)))
+
+
+def _difference(space: Any, tree: Expr, truth: Expr, span: int) -> Series:
+    """Return formula - truth, with more terms kept on the way if a division by sigma uses some up."""
+    error = None
+    for spare in SPARE_POWERS:
+        try:
+            series = space(span + spare)
+            claimed = series(tree)
+        except Unsupported:
+            continue
+        error = claimed - space(span)(truth)
+        if claimed.order >= span:
+            break
+    if error is None:
+        raise Unsupported("no power series")
+    return error
+
+
+def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agreement:
+    """Add what exact arithmetic can show, within its budget."""
+    span = max(1, found.power + bool(found.wrong_at))
+    try:
+        exact = Exact(model)
+        budget = exact.ring.budget
+        error = _difference(lambda width: PowerSeries(exact, width, budget), tree, call(quantity, eta), span)
+        found = replace(found, proved=error.lowest >= found.power)
+        if found.wrong_at and found.power < error.order:
+            term = exact.tree(error[found.power], *power_of_spread(found.power))
+            found = replace(found, wrong_term=term)
+    except Unsupported:
+        pass
+    return found
+
+
+def spans(tree: Expr, wanted: int) -> list[int]:
+    """Return how many powers of sigma to compare at each stage. Most formulas fail at the first."""
+    written = math.ceil(min(degree(tree), 2 * MAX_ORDER) / 2)
+    orders = {2, written + 1, max(12, 2 * written + 2, wanted)}
+    return sorted({2 * min(max(order, 2), MAX_ORDER) + 1 for order in orders})

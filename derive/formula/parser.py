@@ -1,0 +1,129 @@
+"""Reads a formula into a tree. Nothing that a user writes is ever run."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from lark import Lark, Token, UnexpectedToken
+from sympy import Expr
+
+from derive.formula.builder import Builder, Piece
+from derive.formula.source import Source
+from derive.formula.tokens import Tokens, plain_name
+from derive.formula.tree import call
+from derive.formula.vocabulary import FUNCTIONS
+from numeric.errors import InputError
+
+MAX_DEFINITIONS = 50
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula as read. A trailing O(.) claims that the error starts at sigma**remainder or later."""
+
+    tree: Expr
+    remainder: int | None
+    # How many decimal digits its constants span, which sets the working precision.
+    digits: int
+
+
+def read(text: str, where: Mapping[str, str] | None = None, quantity: str | None = None) -> Formula:
+    """Read `text`, with `where` saying what its other names stand for."""
+    body, trailing = Source.of(text).split_definitions()
+    given = {name: Source.of(meaning) for name, meaning in (where or {}).items()}
+    reader = Reader({_defined_name(name): meaning for name, meaning in (trailing | given).items()})
+    piece, remainder = reader.read(body.right_side(quantity))
+    return Formula(piece.tree, remainder, reader.builder.digits)
+
+
+def definitions(where: Mapping[str, Any] | Iterable[str] | str | None) -> dict[str, str]:
+    """Return `where` as a mapping. It may also be texts such as "mu=eta, c=0.588"."""
+    if isinstance(where, Mapping):
+        return {str(name): str(meaning) for name, meaning in where.items()}
+    given: dict[str, str] = {}
+    for text in [where] if isinstance(where, str) else where or ():
+        source, more = Source.of(str(text)).split_definitions()
+        name, equals, meaning = source.part.partition("=")
+        if not equals:
+            raise InputError(f"--where takes NAME=MEANING, as in mu=eta, got {text!r:.60}.")
+        for key, value in {name.strip(): meaning, **{key: part.part for key, part in more.items()}}.items():
+            if given.setdefault(key, value) != value:
+                raise InputError(f"--where defines {key:.40} twice.")
+    return given
+
+
+def _defined_name(text: str) -> str:
+    name = plain_name(text.replace("²", "^2"))
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9,]+)?(\^?2)?", name):
+        raise InputError(f"--where needs a name on the left of '=', got {text!r:.60}.")
+    return name
+
+
+@cache
+def _grammar() -> Lark:
+    class KeepAll:
+        """Keeps the terminals that no rule uses."""
+
+        always_accept = (
+            *("NAME", "STYLED", "HATTED", "SUBSCRIPT", "SUPERSCRIPT", "VULGAR"),
+            *("PRIME", "BAR", "DOTS", "EQUALS", "OTHER"),
+        )
+        process = staticmethod(iter)
+
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", postlex=KeepAll())
+
+
+class Reader:
+    """Reads the user's definitions, each after those that it uses, and then formulas."""
+
+    def __init__(self, meanings: dict[str, Source]) -> None:
+        self.defined: dict[str, Any] = {}
+        self.builder = Builder()
+        if len(meanings) > MAX_DEFINITIONS:
+            raise InputError(f"At most {MAX_DEFINITIONS} names can be defined.")
+        words = {
+            name: {plain_name(word) for word in re.findall(r"[^\W\d][\w{}]*", part.part)}
+            for name, part in meanings.items()
+        }
+        pending = list(meanings)
+        while pending:
+            ready = [name for name in pending if not words[name] & (set(pending) - {name})]
+            if not ready:
+                raise InputError(f"The definitions of {' and '.join(pending)} go round in a circle.")
+            pending.remove(ready[0])
+            self._define(ready[0], meanings[ready[0]])
+
+    def _define(self, name: str, source: Source) -> None:
+        if function := FUNCTIONS.get(plain_name(source.part)):
+            self.defined[name] = function
+            return
+        piece, _ = self.read(source)
+        if name.endswith("^2"):
+            name, piece = name[:-2], replace(piece, tree=call("sqrt", piece.tree), rational=None)
+        self.defined[name] = piece
+
+    def read(self, source: Source) -> tuple[Piece, int | None]:
+        parser = _grammar().parse_interactive()
+        tokens = Tokens(source, _grammar().lex(source.part), self.defined)
+        try:
+            for token in tokens:
+                parser.feed_token(token)
+            parsed = parser.feed_eof()
+        except UnexpectedToken as error:
+            raise _unexpected(source, error.token, tokens.last) from None
+        return self.builder.build(source, parsed)
+
+
+def _unexpected(source: Source, token: Token, last: Token | None) -> InputError:
+    if token.type == "$END":
+        if last is None:
+            return source.error("The formula is empty.", source.start)
+        return source.error("The formula ends too soon.", last.end_pos or 0)
+    start = token.start_pos or 0
+    hints = {"EQUALS": " Give one formula.", "_COMMA": " A decimal point is written '.'."}
+    shown = source.text[start : token.end_pos][:20]
+    return source.error(f"Unexpected {shown!r}.{hints.get(token.type, '')}", start, token.end_pos)

@@ -1,0 +1,219 @@
+"""Truncated series in sigma, whose coefficients are balls or exact values."""
+
+import math
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+from sympy import Expr, S
+
+from derive.formula.tree import Algebra, Budget, Unsupported
+from derive.symbols import eta, sigma
+
+# log(sigma) is O(sigma**-epsilon) for any epsilon.
+LOGARITHMIC = Fraction(-1, 10**6)
+
+
+class Series:
+    """The sum of terms[j] * sigma**j, plus O(sigma**order). Powers may be negative."""
+
+    __slots__ = ("order", "space", "terms")
+
+    def __init__(self, space: "PowerSeries", terms: dict[int, Any], order: Any = math.inf) -> None:
+        self.space, self.order = space, order
+        self.terms = {j: c for j, c in terms.items() if j < order and not c.is_zero()}
+
+    def __getitem__(self, power: int) -> Any:
+        return self.terms.get(power, self.space.zero)
+
+    @property
+    def lowest(self) -> Any:
+        return min(self.terms, default=self.order)
+
+    @property
+    def is_constant(self) -> bool:
+        return self.order == math.inf and self.terms.keys() <= {0}
+
+    def stripped(self) -> "Series":
+        """Drop the leading terms that vanish, as at a removable singularity."""
+        terms = dict(sorted(self.terms.items()))
+        while terms and self.space.base.vanishes(terms[first := next(iter(terms))]):
+            self.space.assumed_zero.append(terms.pop(first))
+        return Series(self.space, terms, self.order)
+
+    def shifted(self, by: int) -> "Series":
+        return Series(self.space, {j + by: c for j, c in self.terms.items()}, self.order + by)
+
+    def __add__(self, other: Any) -> "Series":
+        other = self.space.constant(other)
+        terms = dict(self.terms)
+        for j, c in other.terms.items():
+            terms[j] = terms[j] + c if j in terms else c
+        return Series(self.space, terms, min(self.order, other.order))
+
+    def __mul__(self, other: Any) -> "Series":
+        other = self.space.constant(other)
+        self.space.budget.spend(20 + len(self.terms) * len(other.terms))
+        mine, theirs = self.lowest, other.lowest
+        order = min(self.order + theirs, other.order + mine)
+        if self.terms and other.terms and max(self.terms) + max(other.terms) >= mine + theirs + self.space.span:
+            order = min(order, mine + theirs + self.space.span)
+        terms: dict[int, Any] = {}
+        for i, a in self.terms.items():
+            for j, b in other.terms.items():
+                if (k := i + j) < order:
+                    terms[k] = terms[k] + a * b if k in terms else a * b
+        return Series(self.space, terms, order)
+
+    def __pow__(self, exponent: int) -> "Series":
+        if exponent < 0 or (exponent and len(self.terms) == 1 and self.order == math.inf):
+            return self.space.root(self, S(exponent))
+        if exponent < 2:
+            return self if exponent else self.space.constant(1)
+        half = self ** (exponent // 2)
+        return half * half * self if exponent % 2 else half * half
+
+    def __neg__(self) -> "Series":
+        return self * -1
+
+    def __sub__(self, other: Any) -> "Series":
+        return self + -other
+
+    def __rsub__(self, other: Any) -> "Series":
+        return -self + other
+
+    def __truediv__(self, other: Any) -> "Series":
+        return self * self.space.constant(other) ** -1
+
+    def __rtruediv__(self, other: Any) -> "Series":
+        return self**-1 * other
+
+    __radd__, __rmul__ = __add__, __mul__
+
+
+class PowerSeries(Algebra):
+    """Keeps `span` powers of sigma from each series' lowest. `base` gives the coefficients their values."""
+
+    def __init__(self, base: Any, span: int, budget: Budget) -> None:
+        self.base, self.span, self.budget = base, span, budget
+        self.zero, one = base(S.Zero), base(S.One)
+        self.assumed_zero: list[Any] = []
+        super().__init__(base.model, Series(self, {0: base(eta)}), Series(self, {1: one}))
+        self.eta = self.known[eta]
+
+    def constant(self, value: Any) -> Series:
+        if isinstance(value, Series):
+            return value
+        return Series(self, {0: self.zero + value if isinstance(value, int) else value})
+
+    def number(self, value: Expr) -> Series:
+        return self.constant(self.base(value))
+
+    def apply(self, name: str, *values: Any) -> Series:
+        own = name in ("number", "root", "m", "g", "slope", "dm")
+        if not own and all(value.is_constant for value in values):
+            self.budget.spend(100)
+            return self.constant(self.base.apply(name, *(value[0] for value in values)))
+        return super().apply(name, *values)
+
+    def _recurrence(self, x: Series, first: Any, weight: Callable[[int, int], int], scale: Any) -> Series:
+        """Return y, where y[n] = scale / n * the sum over j >= 1 of weight(n, j) x[j] y[n - j]."""
+        order, y = min(x.order, self.span), {0: first}
+        self.budget.spend(len(x.terms) * self.span)
+        for n in range(1, math.ceil(order)):
+            if parts := [c * y[n - j] * weight(n, j) for j, c in x.terms.items() if j and n - j in y]:
+                y[n] = sum(parts[1:], parts[0]) * scale / n
+        return Series(self, y, order)
+
+    def root(self, x: Series, exponent: Expr) -> Series:
+        x, power = x.stripped(), Fraction(exponent.p, exponent.q)
+        if not x.terms:
+            if power < 0:
+                raise Unsupported("no leading term")
+            return Series(self, {}, x.order * power)
+        lowest, x = x.lowest * power, x.shifted(-x.lowest)
+        if lowest.denominator > 1:
+            return Series(self, {}, lowest)
+        first = x[0] ** exponent.p if exponent.q == 1 else self.base.root(x[0], exponent)
+        if x.is_constant:
+            return Series(self, {int(lowest): first})
+        a, b = exponent.p, exponent.q
+        return self._recurrence(x, first, lambda n, j: a * j - b * (n - j), 1 / (x[0] * b)).shifted(int(lowest))
+
+    def _regular(self, x: Series) -> Series:
+        """Return x if it has a limit at sigma = 0."""
+        if x.lowest < 0:
+            x = x.stripped()
+        if x.lowest < 0 or x.order <= 0:
+            raise Unsupported("no power series")
+        return x
+
+    def _runs_off(self, x: Series) -> int:
+        """Return 1 or -1 if x certainly tends to that infinity, and otherwise 0."""
+        if x.lowest >= 0 or not (x := x.stripped()).terms or x.lowest >= 0:
+            return 0
+        sign = self.base.apply("sign", x[x.lowest])
+        return next((s for s in (1, -1) if (sign - s).is_zero()), 0)
+
+    def _integral(self, name: str, x: Series, derivative: Series) -> Series:
+        """Return F(x), given F'(x)."""
+        inner = Series(self, {j - 1: c * j for j, c in x.terms.items()}, x.order - 1) * derivative
+        terms = {j + 1: c / (j + 1) for j, c in inner.terms.items()}
+        return Series(self, terms | {0: self.base.apply(name, x[0])}, inner.order + 1)
+
+    def exp(self, x: Series) -> Series:
+        if self._runs_off(x) < 0:
+            return Series(self, {}, 2 * self.span)
+        x = self._regular(x)
+        return self._recurrence(x, self.base.exp(x[0]), lambda n, j: j, 1)
+
+    def expit(self, x: Series) -> Series:
+        return 1 - self.expit(-x) if self._runs_off(x) < 0 else 1 / (1 + self.exp(-x))
+
+    def tanh(self, x: Series) -> Series:
+        return 2 * self.expit(2 * x) - 1
+
+    def log(self, x: Series) -> Series:
+        if not (x := x.stripped()).terms:
+            raise Unsupported("no leading term")
+        return Series(self, {}, LOGARITHMIC) if x.lowest else self._integral("log", x, 1 / x)
+
+    def abs(self, x: Series) -> Series:
+        x = x.stripped()
+        return x * (self.base.abs(x[x.lowest]) / x[x.lowest]) if x.terms else x
+
+    def Phi(self, x: Series) -> Series:
+        if direction := self._runs_off(x):
+            return Series(self, {}, 2 * self.span) + int(direction > 0)
+        return self._integral("Phi", x := self._regular(x), self.apply("phi", x))
+
+    def atan(self, x: Series) -> Series:
+        return self._integral("atan", x := self._regular(x), 1 / (1 + x**2))
+
+    def probit(self, x: Series) -> Series:
+        x = self._regular(x)
+        y = self.constant(self.base.probit(x[0]))
+        # Newton's method doubles the number of right terms at each step.
+        for _ in range(self.span.bit_length()):
+            miss = x - self.apply("Phi", y)
+            y += Series(self, miss.terms | {0: self.zero}, min(miss.order, self.span)) / self.apply("phi", y)
+        return y
+
+    def sin(self, x: Series) -> Series:
+        x = self._regular(x)
+        step, total = Series(self, x.terms | {0: self.zero}, x.order), self.constant(0)
+        sine, cosine = self.base.sin(x[0]), self.base.apply("cos", x[0])
+        for k in reversed(range(self.span)):
+            total = total * step / (k + 1) + (sine, cosine, -sine, -cosine)[k % 4]
+        return total + Series(self, {}, step.lowest * self.span)
+
+    def marginal(self, quantity: str, x: Series) -> Series:
+        if self.model.law.name == "bridge" and (closed := self.model.closed_form(quantity)) is not None:
+            return self.at(x)(closed)
+        coefficients = self.model.coefficients(quantity, self.span)
+        if x is self.eta:
+            return Series(self, dict(enumerate(map(self.base, coefficients))), len(coefficients))
+        moved, total = self.at(self._regular(x)), Series(self, {}, len(coefficients))
+        for power, coefficient in enumerate(coefficients):
+            total += moved(coefficient) * self(sigma) ** power
+        return total

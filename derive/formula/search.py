@@ -1,0 +1,161 @@
+"""Finds the largest error: on a grid, then by zooming in on its peaks and on the zeros of denominators."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from sympy import Expr
+
+from derive.formula.surface import Surface, Values
+from derive.formula.tree import Budget, call, nodes
+from numeric.spread import FloatArray
+
+Range = tuple[float, float]
+# Points of eta and of sd, finest first.
+GRIDS = ((161, 51), (121, 41), (81, 27), (61, 15), (41, 9), (25, 5), (13, 3), (7, 2))
+GRID_WORK = 1.2e6
+ZOOM_WORK = 3e6
+POLE_WORK = 1.5e6
+PEAKS = (4, 12)
+# A zoom stops when its window has shrunk by this much.
+FINEST = 1e-6
+MAX_ZOOMS = 40
+# Beyond these the grid's steps widen, as the curves flatten.
+ETA_SCALE, SD_SCALE = 8, 3
+
+
+class Peak(NamedTuple):
+    error: float
+    eta: float
+    sd: float
+    radius: float = 0.0
+
+
+@dataclass(frozen=True)
+class Grid:
+    eta: FloatArray  # a column
+    sd: FloatArray  # a row
+
+    @classmethod
+    def affordable(cls, surface: Surface, etas: Range, sds: Range, work: float = GRID_WORK) -> "Grid":
+        rows, columns = next((size for size in GRIDS if surface.cost(*size) <= work), GRIDS[-1])
+        return cls(_axis(etas, rows, ETA_SCALE)[:, None], _axis(sds, columns, SD_SCALE)[None, :])
+
+    def point(self, row: int, column: int) -> tuple[float, float]:
+        return float(self.eta[row, 0]), float(self.sd[0, column])
+
+    def first(self, mask: FloatArray) -> tuple[float, float]:
+        """Return the marked point of least sd, and of those the one nearest to eta = 0."""
+        column = int(np.argmax(mask.any(axis=0)))
+        rows = np.flatnonzero(mask[:, column])[::-1]
+        return self.point(int(rows[np.argmin(np.abs(self.eta[rows, 0]).round(9))]), column)
+
+
+def _axis(limits: Range, count: int, scale: float) -> FloatArray:
+    low, high = limits
+    points = scale * np.sinh(np.linspace(math.asinh(low / scale), math.asinh(high / scale), count))
+    points[np.abs(points) < 1e-13 * (high - low)] = 0
+    points[[0, -1]] = limits
+    return np.unique(np.clip(points, low, high))
+
+
+def _certain_size(errors: Values) -> FloatArray:
+    """Return how large the error certainly is, so that rounding noise never makes a peak."""
+    return np.nan_to_num(np.abs(errors.value) - errors.radius, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+
+
+def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
+    sizes = _certain_size(errors)
+    padded = np.pad(sizes, 1, constant_values=-np.inf)
+    around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
+    cells = np.argwhere((sizes >= around) & (sizes >= min(sizes.max(), sizes.max() / 4)))
+    # Of two mirror images, keep the one at positive eta.
+    distinct = {(abs(round(grid.eta[i, 0], 9)), j, f"{sizes[i, j]:.5g}"): (i, j) for i, j in cells.tolist()}
+    ranked = sorted(distinct.values(), key=lambda cell: (-sizes[cell], -cell[0], -cell[1]))
+    # A minimax formula has many peaks of almost the same height.
+    close = sum(sizes[cell] > 0.9 * sizes.max() for cell in ranked)
+    budget, peaks = Budget(ZOOM_WORK), []
+    for cell in ranked[: int(np.clip(close, *PEAKS))]:
+        peak = Peak(abs(errors.value[cell]), *grid.point(*cell), errors.radius[cell])
+        peaks.append(_zoom(surface, grid, peak, cell, budget) if 0 < sizes[cell] < np.inf else peak)
+    return Peak(*map(float, max(peaks, key=lambda peak: np.nan_to_num(peak.error - peak.radius, nan=-1))))
+
+
+def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], budget: Budget) -> Peak:
+    axes = grid.eta.ravel(), grid.sd.ravel()
+    reach = np.array([np.diff(axis[max(0, i - 1) : i + 2]).max(initial=0) for axis, i in zip(axes, cell, strict=True)])
+    side = 4 if surface.cost(9, 9) < ZOOM_WORK / 20 else 2
+    offsets, scale, history = np.linspace(-1, 1, 2 * side + 1), 1.0, [peak.error]
+    while scale > FINEST and budget.left > 0 and len(history) < MAX_ZOOMS and peak.error < np.inf:
+        centre = peak.eta, peak.sd
+        eta, sd = (
+            np.unique(np.clip(x + scale * r * offsets, axis[0], axis[-1]))
+            for x, r, axis in zip(centre, reach, axes, strict=True)
+        )
+        budget.left -= surface.cost(len(eta), len(sd))
+        errors = surface.errors(eta[:, None], sd[None, :])
+        # Rounding noise must not draw a peak away from the range's edge.
+        sizes = _certain_size(errors) + np.nan_to_num(errors.radius) / 10 * np.isin(sd, axes[1][[0, -1]])
+        i, j = np.unravel_index(np.argmax(sizes), sizes.shape)
+        if sizes[i, j] > sizes[np.argmin(np.abs(eta - peak.eta)), np.argmin(np.abs(sd - peak.sd))]:
+            peak = Peak(abs(errors.value[i, j]), eta[i], sd[j], errors.radius[i, j])
+        # A peak on the window's rim is still climbing: move on without shrinking.
+        moves = np.abs(np.subtract((peak.eta, peak.sd), centre))
+        scale /= 1 if np.any(moves > 0.99 * scale * reach) else side
+        history.append(peak.error)
+    # A smooth peak levels off; at a pole each closer look finds far more.
+    if scale <= FINEST and peak.error > 100 * history[len(history) // 2]:
+        return peak._replace(error=np.inf)
+    return peak
+
+
+def _denominators(tree: Expr) -> list[Expr]:
+    """Return the factors whose zeros may be poles."""
+    found = [node.base for node in nodes(tree) if node.is_Pow and node.exp.is_Rational and node.exp < 0]
+    found += [call("cos", *node.args) for node in nodes(tree) if node.func.__name__ == "tan"]
+    found += [node.args[0] for node in nodes(tree) if node.func.__name__ in ("log", "coth", "csch")]
+    for factor in found:
+        if factor.is_Mul or factor.is_Pow or factor.func.__name__ in ("abs", "sqrt"):
+            found.extend(factor.args)
+    return [factor for factor in dict.fromkeys(found) if factor.args or factor.is_Symbol]
+
+
+def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
+    """Return a point where a denominator changes sign and the formula grows without bound.
+
+    This finds a pole so faint, such as a Padé approximant's spurious one, that a grid steps over it.
+    """
+    factors = _denominators(surface.formula.tree)
+    budget = Budget(POLE_WORK)
+    for factor, signs in zip(factors, surface.signs(grid.eta, grid.sd, factors), strict=True):
+        for down, across in ((0, 1), (1, 0)):
+            changes = signs[down:, across:] * signs[: len(signs) - down, : signs.shape[1] - across] < 0
+            cells = np.argwhere(changes.T)[:, ::-1]
+            for row, column in cells[:: max(1, len(cells) // 2)]:
+                if budget.left < 0:
+                    return None
+                budget.left -= 12 * surface.cost(1 + 16 * down, 1 + 16 * across)
+                ends = np.array([grid.point(row, column), grid.point(row + down, column + across)])
+                if pole := _pole_between(surface, factor, ends):
+                    return pole
+    return None
+
+
+def _pole_between(surface: Surface, factor: Expr, ends: FloatArray) -> tuple[float, float] | None:
+    def along(points: FloatArray) -> list[FloatArray]:
+        return [axis if np.ptp(axis) else axis[:1] for axis in points.T]
+
+    step = ends[1] - ends[0]
+    for _ in range(11):
+        points = np.linspace(ends[0], ends[1], 17)
+        (signs,) = surface.signs(*along(points), [factor])
+        index = max(1, int(np.argmax(signs != signs[0])))
+        ends = points[index - 1 : index + 1]
+    points = ends[0] - np.outer([1e-4, 1e-8, 1e-12], step)
+    values = surface.values(*along(points))
+    # Each step is 10,000 times closer, so a smooth function changes that much less.
+    with np.errstate(invalid="ignore"):
+        first, second = np.abs(np.diff(np.broadcast_to(values.value, 3)))
+        noise = 10 * values.radius.max() + 1e-14 * abs(values.value.flat[0])
+    return (float(ends[0, 0]), float(ends[0, 1])) if second > first / 2 + noise else None

@@ -1,0 +1,166 @@
+"""Looks for one simple change that would explain a formula's failure."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import numpy as np
+from sympy import Expr, S
+
+from derive.formula.balls import Balls
+from derive.formula.exact import proves
+from derive.formula.model import Model
+from derive.formula.order import POINTS, Agreement, Sampler
+from derive.formula.printer import opposite, show
+from derive.formula.search import Grid, Range
+from derive.formula.surface import Surface
+from derive.formula.tree import Budget, Unsupported, call, negated, nodes, raised, rebuilt, times
+from derive.links import LINKS
+from derive.symbols import eta, p, sigma, v
+from numeric.balls import precision
+from numeric.quantities import SERIES_QUANTITIES
+
+WORK = 8e5
+PROOF_WORK = 2e5
+MAX_CHANGES = 400
+MAX_SLIPS = 2
+# How many more powers of sigma are compared, to rank the changes that help.
+LOOK_AHEAD = 4
+LONGEST_SHOWN = 60
+# The scales c in expit(x) ~ Phi(c x). Their squares multiply v.
+SCALES = (16 * math.sqrt(3) / (15 * math.pi), math.sqrt(math.pi / 8), math.sqrt(3) / math.pi)
+SPREADS = (v, sigma, raised(sigma, 2))
+
+
+@dataclass(frozen=True)
+class Change:
+    description: str
+    tree: Expr
+    sampler: Sampler
+
+
+def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> list[str]:
+    """Describe the changes that make the most further terms right."""
+    model, quantity, formula = surface.model, surface.quantity, surface.formula
+    budget = Budget(WORK)
+    own = Sampler(model, quantity, formula.digits, budget)
+    changes = [*_other_settings(surface, found, budget)]
+    changes += [Change(text, tree, own) for text, tree in islice(_edits(formula.tree), MAX_CHANGES)]
+    needed = max(0, found.power) + 1
+    helpful = []
+    for change in changes:
+        first = change.sampler.compare(change.tree, needed, POINTS[:1])
+        if first and first.power >= needed:
+            better = change.sampler.compare(change.tree, needed + LOOK_AHEAD, POINTS[:3])
+            if better and better.power >= needed:
+                helpful.append((better, change))
+    most = max((better.power for better, _ in helpful), default=0)
+    slips = [_explained(change, better) for better, change in helpful if better.power == most]
+    return slips[:MAX_SLIPS] or list(islice(_unsquared_scales(surface, etas, sds), 1))
+
+
+def _explained(change: Change, better: Agreement) -> str:
+    sampler = change.sampler
+    if not better.wrong_at and proves(sampler.model, sampler.quantity, change.tree, PROOF_WORK):
+        outcome = "exact"
+    else:
+        outcome = f"right through v^{better.through}" if better.through else "right at v = 0"
+        if not better.through and better.power > 1:
+            outcome += ", with no stray term in sigma"
+        outcome += "" if better.wrong_at else " at least"
+    return f"{change.description} it is {outcome}."
+
+
+def _other_settings(surface: Surface, found: Agreement, budget: Budget) -> Iterator[Change]:
+    model, quantity, formula = surface.model, surface.quantity, surface.formula
+
+    def change(description: str, other: Model, name: str) -> Change:
+        return Change(description, formula.tree, Sampler(other, name, formula.digits, budget))
+
+    if found.power <= 0:
+        for name in SERIES_QUANTITIES:
+            if name != quantity:
+                yield change(f"Another quantity's formula: for {name}", model, name)
+    for link in LINKS:
+        if link != model.link.name and not (link == "log" and model.law.name in ("t", "bridge")):
+            yield change(f"Another link's formula: under the {link} link", Model(link, model.law), quantity)
+    for law in ("normal", "bridge", "two-point", "uniform"):
+        if law != model.law.name and (law == "normal" or found.power > 0) and model.link.name != "custom":
+            yield change(f"Another law's formula: under the {law} law", Model(model.link, law), quantity)
+
+
+def _edits(tree: Expr) -> Iterator[tuple[str, Expr]]:
+    """Yield simple changes, those to the whole formula first and then those nearest to its top."""
+    parts = set(nodes(tree))
+    if sigma in parts:
+        yield "sigma for sigma^2: with the variance in place of the sd", _swapped(tree, {sigma: v})
+    if parts & {v, sigma}:
+        halved = {v: sigma, sigma: call("sqrt", sigma)}
+        yield "sigma^2 for sigma: with the sd in place of the variance", _swapped(tree, halved)
+    if p in parts:
+        yield "p for 1 - p: with the two swapped", _swapped(tree, {p: 1 - p})
+    places: list[tuple[Expr, tuple[int, ...], bool]] = [(tree, (), True)]
+    for node, path, is_term in places:
+        for description, new in _local_edits(node, is_term):
+            yield description, _put(tree, path, new)
+        count = 1 if node.is_Pow or node.func.__name__ in ("f", "zeta") else len(node.args)
+        if node not in SPREADS and node.func.__name__ != "polygamma":
+            inside = bool(node.is_Add or node.is_Function)
+            places += [(child, (*path, i), inside) for i, child in enumerate(node.args[:count])]
+
+
+def _local_edits(node: Expr, is_term: bool) -> Iterator[tuple[str, Expr]]:
+    if node == sigma:
+        yield "sigma for sigma^2: with one sigma squared", v
+    elif node in SPREADS:
+        yield f"sigma^2 for sigma: with sigma in place of one {show(node)}", sigma
+    if is_term:
+        flipped = opposite(node)
+        text = show(node if flipped is None else flipped)
+        text = text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "..."
+        yield f"A wrong sign: with the sign of {text} changed", negated(node) if flipped is None else flipped
+        yield f"A lost factor 1/2: with {text} halved", times(node, raised(S(2), -1))
+        yield f"A lost factor 2, or a stray 1/2: with {text} doubled", times(S(2), node)
+    if node.is_Pow and node.exp == -1 and node.base.is_Add:
+        yield "A lost square root: with the root of the denominator", raised(call("sqrt", node.base), -1)
+
+
+def _put(tree: Expr, path: tuple[int, ...], new: Expr) -> Expr:
+    if not path:
+        return new
+    arguments = list(tree.args)
+    arguments[path[0]] = _put(arguments[path[0]], path[1:], new)
+    return rebuilt(tree, arguments)
+
+
+def _swapped(tree: Expr, known: dict[Expr, Expr]) -> Expr:
+    if tree not in known:
+        known[tree] = rebuilt(tree, [_swapped(part, known) for part in tree.args]) if tree.args else tree
+    return known[tree]
+
+
+def _unsquared_scales(surface: Surface, etas: Range, sds: Range) -> Iterator[str]:
+    """Yield the slip of c for c^2, which leaves the order as it was and only makes the error larger."""
+    grid = Grid.affordable(surface, etas, sds, WORK / 8)
+
+    def worst(tree: Expr) -> float:
+        changed = Surface(surface.model, surface.quantity, replace(surface.formula, tree=tree))
+        return float(np.abs(changed.errors(grid.eta, grid.sd).value).max())
+
+    tree, constants = surface.formula.tree, Balls(surface.model, None, None)
+    products = [node for node in nodes(tree) if node.is_Mul and set(node.args) & {v, raised(sigma, 2)}]
+    for product in products[:10]:
+        factor = times(*(part for part in product.args if part not in SPREADS))
+        if {eta, p, sigma, v} & set(nodes(factor)):
+            continue
+        try:
+            with precision(64):
+                value = float(constants(factor))
+        except (Unsupported, AttributeError):
+            continue
+        if any(math.isclose(value, scale, rel_tol=0.01) for scale in SCALES):
+            before, after = worst(tree), worst(_swapped(tree, {product: times(product, factor)}))
+            if after < before:
+                squared = f"with {value:.4g} squared, to {value**2:.4g},"
+                yield f"c for c^2: {squared} the largest error falls to about {after:.2g}."

@@ -1,0 +1,103 @@
+"""A formula's text: its look-alike characters, its parts, and errors that point into it."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from numeric.errors import InputError
+
+MAX_LENGTH = 300_000
+SHOWN_EACH_SIDE = 45
+LOOK_ALIKES = str.maketrans("−–—‐‑×·⋅∙•∗÷⁄∕′’ʹˆ", "-----******///'''^")
+
+_GAP = r"(?:\s|[$&]|\\[,;:! (\[]|\\q?quad|\\displaystyle|\\begin\{\w+\*?\})"
+_RELATION = re.compile(r":?=|<-|[≈≃≅≐~]=?|\\(?:approx|simeq|doteq|cong|sim|equiv)(?![A-Za-z])")
+_DECORATION = re.compile(
+    rf"{_GAP}|\\(?:left|right|[bB]igg?[lr]?|operatorname|math[a-z]+|text[a-z]*|(?:wide)?(?:hat|tilde))|[\\{{}}]"
+)
+_AT = r"(?:\((?:eta|η)(?:_\w+)?(?:[,;|](?:v|var|sd|sigma|σ)(?:_\w|\^2|²)*)?\))?"
+_D = "(?:d|partial|∂)"
+_TAG = r"(?:_\w+|\^[A-Za-z*]+)*"
+_LEFT_SIDES = {
+    "slope": rf"(?:g{_TAG}(?:'|\^prime)|slope){_AT}|(?:frac)?{_D}g{_AT}/?{_D}(?:eta|η)",
+    "g": rf"g{_TAG}{_AT}|(?:logit|probit|cloglog|log|f\^-1)[(\[]?m{_AT}[)\]]?",
+    "m": rf"m{_TAG}{_AT}|(?:E|P|Pr)(?:_\w)?[(\[][^()\[\]]*(?:\([^()]*\))?[)\]]",
+    # Any other lone name, such as a script's variable, says nothing of the quantity.
+    None: rf"(?:bar|overline)?[^\W\d][\w.]*{_TAG}{_AT}",
+}
+_DEFINITION = re.compile(
+    r"(?:\bwhere\b|\bwith\b|\band\b|\\text\{\s*(?:where|with|and)\s*\}|[,;\n]|\\q?quad|\\\\)"
+    rf"{_GAP}{{0,12}}(\\?[^\W\d]\w*(?:\{{\w+\}})?(?:\^2)?){_GAP}{{0,4}}="
+)
+
+
+@dataclass(frozen=True)
+class Source:
+    """The part of `text` from `start` to `end`."""
+
+    text: str
+    start: int
+    end: int
+
+    @classmethod
+    def of(cls, text: str) -> "Source":
+        if len(text) > MAX_LENGTH:
+            raise InputError(f"A formula may have {MAX_LENGTH:,} characters; this one has {len(text):,}.")
+        return cls("".join(map(_plain, text)) if not text.isascii() else text, 0, len(text))
+
+    @property
+    def part(self) -> str:
+        return self.text[self.start : self.end]
+
+    @property
+    def is_latex(self) -> bool:
+        return "\\" in self.text
+
+    def error(self, message: str, start: int, end: int | None = None) -> InputError:
+        """Return an error that shows the text around `start`, with carets under the place."""
+        left = max(0, start - SHOWN_EACH_SIDE)
+        width = min(max(1, (end or start) - start), SHOWN_EACH_SIDE)
+        right = start + width + SHOWN_EACH_SIDE
+        before = ("..." if left else "") + self.text[left:start]
+        line = before + self.text[start:right] + ("..." if right < len(self.text) else "")
+        shown = "".join(character if character.isprintable() else " " for character in line)
+        return InputError(f"{message}\n    {shown}\n    {' ' * len(before)}{'^' * width}")
+
+    def split_definitions(self) -> tuple["Source", dict[str, "Source"]]:
+        """Split "formula, where u = ..., t = ..." into the formula and what each name stands for."""
+        marks, depth, counted = [], 0, self.start
+        for mark in _DEFINITION.finditer(self.text, self.start, self.end):
+            between, counted = self.text[counted : mark.start()], mark.start()
+            depth += between.count("(") - between.count(")")
+            if depth == 0 and _DECORATION.sub("", self.text[self.start : mark.start()][:200]):
+                marks.append(mark)
+        ends = [mark.start() for mark in marks] + [self.end]
+        definitions = {
+            mark[1]: Source(self.text, mark.end(), end) for mark, end in zip(marks, ends[1:], strict=True)
+        }
+        return Source(self.text, self.start, ends[0]), definitions
+
+    def right_side(self, quantity: str | None) -> "Source":
+        """Drop a leading "g(eta) =", once it is seen to be no more than a label for `quantity`."""
+        for relation in _RELATION.finditer(self.text, self.start, self.start + 200):
+            left = self.text[self.start : relation.start()]
+            if relation.end() > self.end or sum(map(left.count, "([")) > sum(map(left.count, ")]")):
+                continue
+            label = _DECORATION.sub("", left)
+            named = [name for name, pattern in _LEFT_SIDES.items() if re.fullmatch(pattern, label)]
+            if label and not named:
+                message = "The left side must be just the quantity, as in 'g(eta) ='. Move the rest across."
+                raise self.error(message, self.start, relation.start())
+            if quantity and named and named[0] not in (None, quantity):
+                message = f"The left side is {named[0]}, but the quantity to check is {quantity}."
+                raise self.error(message, self.start, relation.start())
+            return Source(self.text, relation.end(), self.end)
+        return self
+
+
+def _plain(character: str) -> str:
+    """Map a character to one that looks the same, such as an italic or full-width one to its plain form."""
+    if unicodedata.decomposition(character).startswith(("<font>", "<wide>", "<compat>")):
+        plain = unicodedata.normalize("NFKC", character)
+        character = plain if len(plain) == 1 else character
+    return character.translate(LOOK_ALIKES)

@@ -1,0 +1,129 @@
+"""What a check found."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sympy import Expr
+
+from derive.formula.printer import to_sympy
+from derive.formula.problems import Problem
+from derive.formula.surface import Surface
+from numeric.errors import InputError
+from numeric.spread import FloatArray, as_floats, float_spread
+
+LONGEST_TERM = 240
+
+
+@dataclass(frozen=True)
+class Claim:
+    text: str
+    holds: bool
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    """The verdicts on one formula. Printed, it is the report of `derive check`.
+
+    - `parsed`: the formula as it was understood.
+    - `exact`: True (proved), False (refuted) or None (undecided).
+    - `agrees_through`: the highest power of v that is right; -1 if the formula is wrong at v = 0;
+      None if it is exact or has no series. With no `leading_error`, it is only as far as was compared.
+    - `order_proved`: the terms agree symbolically, and not just at sampled eta.
+    - `leading_error`: the first wrong term of formula - truth.
+    - `max_error`, `at_eta`, `at_sd`: the largest absolute error found, known to within `resolution`.
+    - `problems`: poles, undefined regions, and breaches of the range or of 0 < g' < 1.
+    - `slips`: simple changes that would explain the failure.
+    - `claims`, `passed`: each claim made, and whether all of them hold.
+    """
+
+    quantity: str
+    link: str
+    law: str
+    parsed: str
+    exact: bool | None
+    reason: str
+    agrees_through: int | None
+    order_proved: bool
+    leading_error: str | None
+    max_error: float
+    at_eta: float | None
+    at_sd: float | None
+    resolution: float
+    eta_range: tuple[float, float]
+    sd_range: tuple[float, float]
+    problems: tuple[Problem, ...]
+    slips: tuple[str, ...]
+    claims: tuple[Claim, ...]
+    _surface: Surface = field(compare=False)
+
+    @property
+    def passed(self) -> bool:
+        return all(claim.holds for claim in self.claims)
+
+    @cached_property
+    def expr(self) -> Expr:
+        """The formula as a SymPy expression in `derive.eta` and `derive.v`."""
+        return to_sympy(self._surface.formula.tree, self._surface.model)
+
+    def value(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
+        """Return the formula's value, free of rounding error and NaN where it has none. Broadcasts."""
+        return self._evaluate(self._surface.values, eta, sd, var)
+
+    def error(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
+        """Return formula - truth. Broadcasts; a column of eta with a row of sd is the fastest grid."""
+        return self._evaluate(self._surface.errors, eta, sd, var)
+
+    @staticmethod
+    def _evaluate(job: Any, eta: ArrayLike, sd: ArrayLike | None, var: ArrayLike | None) -> FloatArray:
+        name, spread = float_spread(sd, var)
+        points = as_floats("eta", eta)
+        try:
+            shape = np.broadcast_shapes(points.shape, spread.shape)
+        except ValueError:
+            raise InputError(f"eta of shape {points.shape} and {name} of {spread.shape} do not broadcast.") from None
+        sds = np.sqrt(spread) if name == "var" else spread
+        return job(np.atleast_1d(points), np.atleast_1d(sds)).value.reshape(shape)[()]
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the object that `derive check --json` prints."""
+        plain = {name: value for name, value in vars(self).items() if name not in ("_surface", "expr")}
+        listed = {name: [vars(item) for item in plain[name]] for name in ("problems", "claims")}
+        return plain | listed | {"passed": self.passed}
+
+    def __repr__(self) -> str:
+        exact = {True: "yes", False: "no", None: "undecided"}[self.exact]
+        rows = [
+            ("read as", f"{self.quantity} = {self.parsed}"),
+            ("model", f"{self.link} link, {self.law} law"),
+            ("exact", f"{exact}: {self.reason}"),
+        ]
+        if not self.exact:
+            rows.append(("order", self._order()))
+            if term := self.leading_error:
+                rows.append(("first error", term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}"))
+            rows.append(("largest error", self._largest()))
+            rows.append(("searched", "eta in [{:g}, {:g}], sd in [{:g}, {:g}]".format(*self.eta_range, *self.sd_range)))
+        rows += [("problem", str(problem)) for problem in self.problems]
+        rows += [("likely slip", slip) for slip in self.slips]
+        rows += [("claim", f"{claim.text}: {'holds' if claim.holds else 'FAILS'}") for claim in self.claims]
+        return "\n".join(f"{label:<15}{text}" for label, text in rows)
+
+    def _order(self) -> str:
+        if self.agrees_through is None:
+            return "undecided: no power series in sigma could be compared"
+        if self.agrees_through < 0:
+            return "wrong already at v = 0"
+        extent = f"right through v^{self.agrees_through}" if self.agrees_through else "right at v = 0"
+        extent += "" if self.leading_error else " at least"
+        return f"{extent} ({'proved' if self.order_proved else 'at sampled eta'})"
+
+    def _largest(self) -> str:
+        if self.at_eta is None:
+            return "not found"
+        if self.max_error <= self.resolution:
+            return f"none above {self.resolution:.1g}" if self.resolution else "0"
+        size = f"{self.max_error:.7g}" if np.isfinite(self.max_error) else "infinite"
+        return f"{size} at eta = {self.at_eta:.5g}, sd = {self.at_sd:.5g}"
