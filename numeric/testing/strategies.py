@@ -31,17 +31,22 @@ def predictors(low: float = -30, high: float = 30) -> st.SearchStrategy[float]:
     if not -math.inf < low <= high < math.inf:
         raise InputError(f"A range must be finite, with its low end first, got ({low}, {high}).")
     low, high = float(low), float(high)
+    # st.floats favours special values, so the other two draw their position from an even grid.
+    shares = st.integers(0, 10_000).map(lambda step: step / 10_000)
+    return st.one_of(
+        st.floats(low, high, allow_subnormal=False),
+        shares.map(lambda share: low * (1 - share) + high * share),
+        shares.map(lambda share: logarithmic_value(share, low, high)),
+    ).map(lambda value: min(max(value, low), high))
+
+
+def logarithmic_value(share: float, low: float, high: float) -> float:
+    """Map [0, 1] onto [low, high], so that each decade on either side of 0 gets an equal share."""
+    if low < 0 < high:
+        share, low, high = (2 * share, 0, high) if share <= 0.5 else (2 * share - 1, low, 0)
     largest = max(-low, high)
     least = max(low, -high, min(largest, 1) * 10.0**-DECADES)
-    linear = st.floats(low, high, allow_subnormal=False)
-    if least >= largest:
-        return linear
-    signs = st.sampled_from([sign for sign, reach in ((1, high), (-1, -low)) if reach > 0])
-    # st.floats favours special values, so these two draw their position from an even grid.
-    shares = st.integers(0, 10_000).map(lambda step: step / 10_000)
-    even = shares.map(lambda share: low * (1 - share) + high * share)
-    logarithmic = st.builds(lambda sign, share: sign * largest * (least / largest) ** share, signs, shares)
-    return st.one_of(linear, even, logarithmic).map(lambda value: min(max(value, low), high))
+    return math.copysign(largest * (least / largest) ** share, low + high) if largest else 0.0
 
 
 def spreads(low: float = 0, high: float = 10) -> st.SearchStrategy[float]:

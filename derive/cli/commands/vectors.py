@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import click
+
+from derive.cli.options import json_option, law_option, link_option
+from derive.cli.output import echo_json, echo_table, whole_file
+
+Range = tuple[float, float] | None
+
+
+@click.group("vectors")
+def command() -> None:
+    """Test code in any language, through CSV files of inputs and answers."""
+
+
+@command.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@link_option
+@law_option
+@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
+@click.option("--sd", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
+@click.option("--scattered", default=200, show_default=True, help="Points besides the grid and the hard ones.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+def write(file: Path | None, link: str, law: str, eta: Range, sd: Range, scattered: int, force: bool) -> None:
+    """Write test vectors as CSV, to FILE or to stdout.
+
+    Add your answers as a column named m, g, slope or attenuation, then run `derive vectors judge`.
+    """
+    import io
+
+    from numeric.errors import InputError
+    from numeric.testing import write_vectors
+
+    if file is not None and file.exists() and not force:
+        raise InputError(f"{file} exists, and may hold answers. Pass --force to replace it.")
+    text = io.StringIO()
+    rows = write_vectors(text, link=link, law=law, eta=eta, sd=sd, scattered=scattered)
+    if file is None:
+        click.echo(text.getvalue(), nl=False)
+        return
+    with whole_file(file) as scratch:
+        scratch.write_text(text.getvalue(), "utf-8")
+    click.echo(f"Wrote {rows} test vectors to {file}.", err=True)
+
+
+@command.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--quantity", help="m, g, slope or attenuation.  [default: each that has a column]")
+@click.option("--column", help="The column that holds the quantity, if it has another name.")
+@click.option("--rtol", default=1e-6, show_default=True, help="Relative error allowed.")
+@click.option("--atol", default=0.0, show_default=True, help="Absolute error allowed on top.")
+@click.option("--link", help="As for `write`.  [default: the file's link column, else logit]")
+@click.option("--law", help="As for `write`.  [default: the file's law column, else normal]")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous.")
+@json_option
+def judge(
+    file: Path,
+    quantity: str | None,
+    column: str | None,
+    rtol: float,
+    atol: float,
+    link: str | None,
+    law: str | None,
+    decimal: str | None,
+    as_json: bool,
+) -> None:
+    """Judge the answers in FILE. Exit 1 if any is wrong or missing.
+
+    FILE needs the columns eta and sd (or var), and answers named m, g, slope or attenuation.
+    """
+    from numeric import read_table
+    from numeric.testing import judge_answers
+
+    frame = read_table(file, decimal=decimal)
+    verdict = judge_answers(frame, quantity, column=column, rtol=rtol, atol=atol, link=link, law=law)
+    if as_json:
+        judgements = [
+            vars(judgement) | {"violations": {found.name: str(found) for found in judgement.violations}}
+            for judgement in verdict.judgements
+        ]
+        echo_json({"passed": verdict.passed, **vars(verdict), "judgements": judgements})
+    else:
+        click.echo(f"{verdict.points} points, {verdict.link} link, {verdict.law} law\n")
+        rows = [
+            [j.quantity, str(j.wrong), f"{j.max_error:.2g}", f"eta={j.at_eta:g}, sd={j.at_sd:g}"]
+            for j in verdict.judgements
+        ]
+        echo_table([["quantity", "wrong", "largest relative error", "at"], *rows])
+        for judgement in filter(lambda judgement: judgement.violations, verdict.judgements):
+            click.echo(f"\n{judgement.quantity} fails:")
+            for violation in judgement.violations:
+                click.echo(f"  {violation.name}, {violation}")
+            if judgement.hint:
+                click.echo(judgement.hint)
+        if verdict.missing:
+            click.echo(f"\n{verdict.missing} of the cases that were written are not in the file.")
+        click.echo("\nPassed." if verdict.passed else "\nFAILED.")
+    if not verdict.passed:
+        raise SystemExit(1)

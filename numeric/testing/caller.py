@@ -1,0 +1,66 @@
+"""Calling someone else's function, whichever way it wants its arguments."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from numeric.testing.points import Region
+from numeric.testing.truth import Truth, Uncovered
+
+Function = Callable[[Any, Any], Any]
+
+_ARGUMENT_FORMS: tuple[Callable[[float, float], tuple[Any, Any]], ...] = (
+    lambda eta, sd: (eta, sd),
+    lambda eta, sd: (np.array([eta]), np.array([sd])),
+    lambda eta, sd: (np.array([eta]), sd),
+)
+
+
+class Caller:
+    """Calls `func(eta, sd)` once a point, so that even a random function gives one answer to judge."""
+
+    def __init__(self, func: Function, region: Region, truth: Truth) -> None:
+        self.func, self.region, self.truth = func, region, truth
+        self.answers: dict[tuple[float, float], float] = {}
+        self.errors: dict[tuple[float, float], Exception] = {}
+        # The form is settled once, at an easy point: trying others later would hide a failure.
+        eta, sd = float(np.clip(0.5, *region.eta)), float(np.clip(0.75, *region.sd))
+        working = (form for form in _ARGUMENT_FORMS if isinstance(self._number(*form(eta, sd)), float))
+        self._form = next(working, _ARGUMENT_FORMS[0])
+
+    def __call__(self, quantity: str, eta: float, sd: float) -> float:
+        """Return the function's answer, or NaN where it raises."""
+        if (eta, sd) not in self.answers:
+            if not self.region.covers(eta, sd):
+                raise Uncovered
+            self.truth.fast(quantity, eta, sd)
+            answer = self._number(*self._form(eta, sd))
+            if isinstance(answer, Exception):
+                self.errors[eta, sd], answer = answer, math.nan
+            self.answers[eta, sd] = answer
+        return self.answers[eta, sd]
+
+    def at_once(self, points: Sequence[tuple[float, float]]) -> list[float] | None:
+        """Return the answers from one call on arrays, or None if the function does not take arrays."""
+        try:
+            answers = np.asarray(self._quietly(*map(np.array, zip(*points, strict=True))), dtype=np.float64)
+        except Exception:
+            return None
+        return answers.tolist() if answers.shape == (len(points),) else None
+
+    def _number(self, eta: Any, sd: Any) -> float | Exception:
+        try:
+            result = self._quietly(eta, sd)
+            if result is None or np.size(result) != 1 or np.iscomplexobj(result):
+                raise TypeError(f"the function must return one real number, not {result!r:.60}")
+            return float(np.asarray(result).item())
+        except Exception as error:
+            return error
+
+    def _quietly(self, eta: Any, sd: Any) -> Any:
+        # Only values are judged: an overflow on the way to a right answer is no fault, even under -W error.
+        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return self.func(eta, sd)

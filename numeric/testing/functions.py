@@ -1,0 +1,156 @@
+"""Testing a function against the laws and the true values."""
+
+import math
+import numbers
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import hypothesis
+
+from numeric.errors import InputError
+from numeric.laws import Law
+from numeric.links import Link
+from numeric.quantities import QUANTITIES, resolve_quantity
+from numeric.testing.caller import Caller, Function
+from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up
+from numeric.testing.points import ETA_RANGE, SD_RANGE, Region
+from numeric.testing.properties import PROPERTIES
+from numeric.testing.search import counterexample
+from numeric.testing.subject import RTOL, Point, Subject, Tolerance
+from numeric.testing.truth import Truth, Uncovered
+
+SCATTERED_PER_EXAMPLE = 4
+ONE_POINT_PROPERTIES = ("finite result", "range", "sd = 0 limit", "sign preservation", "true value")
+
+
+@dataclass(frozen=True)
+class Summary:
+    """How many points the function was called at, and the largest relative error among them."""
+
+    points: int
+    max_error: float
+    at_eta: float
+    at_sd: float
+
+    def __str__(self) -> str:
+        place = f"eta={self.at_eta!r}, sd={self.at_sd!r}"
+        return f"Largest relative error of {self.points} points: {self.max_error:.2g}, at {place}."
+
+
+class PropertyFailure(AssertionError):
+    """A function broke one or more properties. `violations` has a shrunk input for each."""
+
+    violations: Sequence[Violation] = ()
+
+
+def check(
+    func: Function,
+    quantity: str,
+    *,
+    rtol: float = RTOL,
+    atol: float = 0,
+    eta: tuple[float, float] = ETA_RANGE,
+    sd: tuple[float, float] = SD_RANGE,
+    link: str | Link = "logit",
+    law: str | Law = "normal",
+    skip: Collection[str] = (),
+    examples: int = 250,
+    seed: int = 0,
+) -> Summary:
+    """Test `func(eta, sd)` as an implementation of "m", "g", "slope" or "attenuation".
+
+    It must obey each law that holds for the link and law, and be within atol + rtol |true value|,
+    plus rounding, throughout the ranges `eta` and `sd`. For g, rtol applies to max(1, |g|).
+    `skip` names properties to leave out. A failure raises an AssertionError.
+
+    >>> from scipy.special import ndtr
+    >>> check(lambda eta, sd: ndtr(eta / (1 + sd**2) ** 0.5), "m", link="probit").max_error < 1e-12
+    True
+    """
+    __tracebackhide__ = True
+    if not callable(func):
+        raise InputError(f"func must be a function of (eta, sd), got {func!r:.60}.")
+    if not isinstance(examples, numbers.Integral) or examples < 1:
+        raise InputError(f"examples must be a whole number, 1 or more, got {examples!r}.")
+    quantity, region, truth = resolve_quantity(quantity, QUANTITIES), Region.of(eta, sd), Truth(link, law)
+    tolerance, names = Tolerance(rtol, atol), _without(skip)
+    caller = Caller(func, region, truth)
+    findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})
+
+    for point in region.grid():
+        findings.examine(point)
+    for point in region.scatter(SCATTERED_PER_EXAMPLE * examples):
+        findings.examine(point, ONE_POINT_PROPERTIES)
+    if not caller.answers:
+        raise truth.nothing_to_test()
+    if not findings.violations:
+        _search(findings, region, int(examples), seed)
+    # A property that compares two points has also called the function at points that nothing else visits.
+    visited = [Point(*pair) for pair in caller.answers]
+    for point in visited:
+        findings.examine(point, ONE_POINT_PROPERTIES)
+
+    error, worst = max((relative_error(findings.subject, quantity, p.eta, p.sd), p) for p in visited)
+    summary = Summary(len(visited), error, worst.eta, worst.sd)
+    findings.shrink()
+    if violations := findings.listed() or _on_arrays(findings, caller):
+        mix_up = spread_mix_up(findings.subject, quantity, visited)
+        failure, cause = _failure(violations, caller, quantity, [str(summary), *filter(None, [mix_up])])
+        raise failure from cause
+    return summary
+
+
+def _without(skip: Collection[str]) -> list[str]:
+    skip = [skip] if isinstance(skip, str) else skip
+    optional = list(PROPERTIES)[1:]
+    if unknown := [name for name in skip if name not in optional]:
+        raise InputError(f"Cannot skip {unknown[0]!r}. Choose from {', '.join(map(repr, optional))}.")
+    return [name for name in PROPERTIES if name not in skip]
+
+
+def _search(findings: Findings, region: Region, examples: int, seed: int) -> None:
+    """Let Hypothesis draw points, climbing toward the largest error as a share of that allowed."""
+    subject, quantity = findings.subject, findings.quantity
+
+    def judge(point: Point) -> bool | None:
+        findings.examine(point)
+        if findings.violations:
+            return True
+        with suppress(Uncovered):
+            true = subject.truth.fast(quantity, point.eta, point.sd)
+            error = abs(subject.answer(quantity, point.eta, point.sd) - true)
+            hypothesis.target(math.log1p(min(error / subject.tolerance.allowed(quantity, true), 1e300)))
+        return None
+
+    counterexample(region.strategy(), judge, examples=examples, seed=seed, shrink=False)
+
+
+def _on_arrays(findings: Findings, caller: Caller) -> list[Violation]:
+    """Judge the answers of one call on all the points: vectorised code can mix up its elements."""
+    pairs = list(caller.answers)
+    answers = caller.at_once(pairs)
+    if answers is None:
+        return []
+    table = dict(zip(pairs, answers, strict=True))
+    subject = replace(findings.subject, answer=lambda _, eta, sd: table[eta, sd])
+    batch = Findings(subject, findings.quantity, findings.properties)
+    for pair in pairs:
+        batch.examine(Point(*pair), ONE_POINT_PROPERTIES)
+    note = f"only in one call on arrays of {len(pairs)} points"
+    return [replace(violation, name=f"{violation.name} ({note})") for violation in batch.listed()]
+
+
+def _failure(
+    violations: list[Violation], caller: Caller, quantity: str, notes: list[str]
+) -> tuple[PropertyFailure, Exception | None]:
+    """Return the error to raise, and the function's own exception behind it if there is one."""
+    first = violations[0].point
+    cause = caller.errors.get((first.eta, first.sd))
+    if cause is not None:
+        notes = [f"At eta={first.eta!r}, sd={first.sd!r} it raised {type(cause).__name__}: {cause}", *notes]
+    name = getattr(caller.func, "__name__", "<lambda>").replace("<lambda>", "The function")
+    lines = [f"  {violation.name}, {violation}" for violation in violations]
+    failure = PropertyFailure("\n".join([f"{name} fails as {quantity} ({caller.truth}):", *lines, *notes]))
+    failure.violations = violations
+    return failure, cause

@@ -1,0 +1,91 @@
+"""The points that are always tried, so that catching a fault does not depend on luck."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from hypothesis import strategies as st
+
+from numeric.errors import InputError
+from numeric.testing.strategies import logarithmic_value, predictors, spreads
+from numeric.testing.subject import Point
+
+ETA_RANGE = (-30.0, 30.0)
+SD_RANGE = (0.0, 10.0)
+
+# Where other software has been seen to fail: a peak stepped over, a tail cut off, an overflow.
+HARD_POINTS = [
+    Point(*pair)
+    for pair in [
+        *[(0.0, 1e-6), (5.0, 0.01), (-1.5, 5.0), (-20.0, 1.0), (8.0, 0.5), (0.75, 1.2), (1e-9, 1.0)],
+        *[(-40.0, 0.5), (40.0, 0.5), (3.0, 20.0), (3.0, 200.0), (-300.0, 10.0), (300.0, 10.0)],
+        *[(-700.0, 2.5), (-800.0, 1.0), (800.0, 1.0), (-5000.0, 1.0), (-1.0, 1e4)],
+    ]
+]
+_SIZES = (1e-8, 0.01, 1.0, 3.0, 8.0, 15.0, 25.0, 40.0, 100.0, 750.0)
+_ETAS = (0.0, *_SIZES, *(-size for size in _SIZES))
+_SDS = (0.0, 1e-12, 1e-8, 1e-5, 1e-3, 0.03, 0.3, 1.0, 2.0, 5.0, 20.0, 100.0)
+# Multiples of these, modulo 1, fill a square evenly and never repeat a coordinate.
+_PLASTIC = 1.324717957244746
+_STEPS = np.array([1 / _PLASTIC, 1 / _PLASTIC**2])
+
+
+@dataclass(frozen=True)
+class Region:
+    """The ranges of eta and sd under test, ends included."""
+
+    eta: tuple[float, float] = ETA_RANGE
+    sd: tuple[float, float] = SD_RANGE
+
+    @classmethod
+    def of(cls, eta: object, sd: object) -> Self:
+        region = cls(_range("eta", eta), _range("sd", sd))
+        if region.sd[0] < 0:
+            raise InputError(f"sd must be 0 or more, got {region.sd[0]}.")
+        return region
+
+    def covers(self, eta: float, sd: float) -> bool:
+        return self.eta[0] <= eta <= self.eta[1] and self.sd[0] <= sd <= self.sd[1]
+
+    def strategy(self) -> st.SearchStrategy[Point]:
+        return st.builds(Point, predictors(*self.eta), spreads(*self.sd), predictors(*self.eta))
+
+    def grid(self) -> list[Point]:
+        """Return round numbers, edges and corners, each paired with the next eta up, and the hard points."""
+        etas, sds = _within(_ETAS, *self.eta), _within(_SDS, *self.sd)
+        pairs = zip(etas, etas[1:] + etas[:1], strict=True)
+        hard = [point for point in HARD_POINTS if self.covers(point.eta, point.sd)]
+        return [Point(eta, sd, eta2) for eta, eta2 in pairs for sd in sds] + hard
+
+    def scatter(self, count: int) -> list[Point]:
+        """Return evenly spread points, on each mix of linear and logarithmic scales."""
+        # Most faults sit at an ordinary eta, so that is drawn on the linear scale more often.
+        scales = [(False, False)] * 3 + [(False, True)] * 3 + [(True, False), (True, True)]
+        points = []
+        for index in range(count):
+            log_eta, log_sd = scales[index * len(scales) // count]
+            across, up = (0.5 + index * _STEPS) % 1
+            points.append(Point(_place(across, *self.eta, log_eta), _place(up, *self.sd, log_sd)))
+        return points
+
+
+def _range(name: str, given: object) -> tuple[float, float]:
+    try:
+        low, high = np.asarray(given, dtype=np.float64).tolist()
+        if -math.inf < low <= high < math.inf:
+            return low, high
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{name} must be a range (low, high) of finite numbers, got {given!r:.60}.")
+
+
+def _within(values: tuple[float, ...], low: float, high: float) -> list[float]:
+    return sorted({low, high, *(value for value in values if low <= value <= high)})
+
+
+def _place(share: float, low: float, high: float, logarithmic: bool) -> float:
+    """Map [0, 1] onto [low, high], to five digits so that any program reads and writes the result exactly."""
+    value = logarithmic_value(share, low, high) if logarithmic else low * (1 - share) + high * share
+    short = float(f"{value:.5g}")
+    return short if low <= short <= high else float(min(max(value, low), high))

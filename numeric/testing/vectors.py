@@ -1,0 +1,57 @@
+"""Test vectors for code in other languages."""
+
+import csv
+import math
+from contextlib import suppress
+from typing import TextIO
+
+from numeric.errors import InputError
+from numeric.laws import Law
+from numeric.links import Link
+from numeric.progress import progress
+from numeric.quantities import QUANTITIES
+from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region
+from numeric.testing.truth import Truth, Uncovered
+
+SCATTERED = 200
+MAX_SCATTERED = 100_000
+
+
+def write_vectors(
+    file: TextIO,
+    *,
+    link: str | Link = "logit",
+    law: str | Law = "normal",
+    eta: tuple[float, float] | None = None,
+    sd: tuple[float, float] | None = None,
+    scattered: int = SCATTERED,
+) -> int:
+    """Write inputs and their reference values as CSV, and return the number of rows.
+
+    The rows are a grid and `scattered` more points over the ranges of `check`, then the hard points.
+    A range that is given replaces the default, and binds the hard points too.
+
+    >>> import sys
+    >>> write_vectors(sys.stdout, link="log", eta=(0, 0), sd=(2, 2))
+    case,cases,link,law,eta,sd,true_m,true_g,true_slope,true_attenuation
+    1,1,log,normal,0.0,2.0,7.38905609893065,2.0,1.0,0.0
+    1
+    """
+    if not 0 <= scattered <= MAX_SCATTERED:
+        raise InputError(f"scattered must be from 0 to {MAX_SCATTERED}, got {scattered}.")
+    truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
+    anywhere = (-math.inf, math.inf)
+    limits = Region(eta or anywhere, sd or anywhere)
+    points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS]
+    pairs = dict.fromkeys((point.eta, point.sd) for point in points if limits.covers(point.eta, point.sd))
+    rows = []
+    for pair in progress(pairs, "Reference values"):
+        with suppress(Uncovered):
+            rows.append([*pair, *(truth.precise(quantity, *pair) for quantity in QUANTITIES)])
+    if not rows:
+        raise truth.nothing_to_test()
+    writer = csv.writer(file, lineterminator="\n")
+    # The true values have names of their own, so that a file sent back untouched cannot pass.
+    writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(f"true_{name}" for name in QUANTITIES)])
+    writer.writerows([i, len(rows), truth.link.name, truth.law.label, *row] for i, row in enumerate(rows, 1))
+    return len(rows)
