@@ -9,7 +9,8 @@ from numeric.mixed.delta import Linearised, joined
 from numeric.mixed.rows import Rows
 from numeric.spread import FloatArray
 
-MOST_ROWS = 2**15
+# Larger chunks leave the cache, and take several times as long.
+MOST_ROWS = 2**13
 MOST_CELLS = 2**20
 
 

@@ -45,7 +45,11 @@ def joined(parts: Sequence[Linearised]) -> Linearised:
     return Linearised(np.hstack([part.value for part in parts]), np.hstack([part.gradient for part in parts]))
 
 
-def derivative(function: Function, x: FloatArray, step: FloatArray | float) -> FloatArray:
+def central_difference(function: Function, x: FloatArray, step: float = 1e-4) -> FloatArray:
+    return (function(x + step) - function(x - step)) / (2 * step)
+
+
+def upward_difference(function: Function, x: FloatArray, step: FloatArray) -> FloatArray:
     """Differentiate with an error of order step⁴. It only steps upward, so x may be a variance of 0."""
     base = function(x)
     rises = (weight * (function(x + k * step) - base) for k, weight in enumerate((48, -36, 16, -3), 1))

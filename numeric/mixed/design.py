@@ -67,7 +67,7 @@ class Design:
     def rows(
         self, X: Any, Z: Any, offset: Any = None, weights: Any = None, group: Any = None, at: Any = None
     ) -> Rows:
-        if not isinstance(at or {}, Mapping):
+        if at is not None and not isinstance(at, Mapping):
             raise InputError(f"at must map variables to values, got {at!r:.60}.")
         at = {self.variable(name): value for name, value in (at or {}).items()}
         if isinstance(Z, list | tuple) and Z and all(getattr(block, "ndim", 0) == 2 for block in Z):

@@ -101,7 +101,7 @@ def level_codes(name: str, values: Any, levels: Sequence[str]) -> np.ndarray:
 
     from numeric.tables.columns import cell_error
 
-    if np.ndim(values) != 1:
+    if not (all(map(np.isscalar, values)) if isinstance(values, list) else np.ndim(values) == 1):
         raise InputError(f"{name} must be one label, or one label a row.")
     column = pd.Series(values, name=name)
     codes, present = pd.factorize(column)

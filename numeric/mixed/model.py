@@ -1,6 +1,6 @@
 """A fitted mixed model, and the questions that it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from os import PathLike
 from typing import Any, Unpack
 
@@ -220,7 +220,7 @@ class MixedModel:
         >>> print(f"{model.effect('treated', (0, 1), {'age': [30, 50]}).odds_ratio.estimate:.3f}")
         2.066
         """
-        if isinstance(values, str) or np.shape(values)[:1] != (2,):
+        if isinstance(values, str) or not isinstance(values, Sized) or len(values) != 2:
             raise InputError(f"Give the two values of {variable} to compare, got {values!r:.60}.")
         at = options.pop("at", None) or {}
         sides: list[RowOptions] = [{**options, "at": {**at, variable: value}} for value in values]

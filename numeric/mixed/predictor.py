@@ -14,14 +14,13 @@ from numeric.errors import InputError
 from numeric.links import Link
 from numeric.marginal import marginal_predictor, marginal_slope
 from numeric.mixed.chunks import averaged
-from numeric.mixed.delta import Function, Linearised, derivative
+from numeric.mixed.delta import Function, Linearised, central_difference, upward_difference
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
 from numeric.spread import FloatArray
 
 Surface = Callable[[FloatArray, FloatArray], FloatArray]
-STEP = 1e-3
 
 
 @dataclass(frozen=True)
@@ -78,7 +77,7 @@ class Averaged:
 
         gradient = np.empty((self.parameter_count, len(rows)))
         if self.parameter_count:
-            bend = derivative(lambda eta: slope(eta, v), eta, STEP)
+            bend = central_difference(lambda eta: slope(eta, v), eta)
             gradient[: len(self.beta)] = rows.X.T * bend + rows.dX.T * g_eta(eta, v)
         if self.parameter_count > len(self.beta):
             v_omega = self.effects.covariance_gradient(rows.Z, rows.Z, rows.group)
@@ -101,7 +100,7 @@ class Averaged:
 
 def times_density(slope: Linearised, density: Function, g: Linearised) -> Linearised:
     """With f′ as the density, turn dg/dx into dm/dx."""
-    return slope * g.through(density, lambda value: derivative(density, value, STEP / 10))
+    return slope * g.through(density, partial(central_difference, density))
 
 
 def standardised_slope(
@@ -119,4 +118,4 @@ def standardised_slope(
 
 
 def _along_v(surface: Surface) -> Surface:
-    return lambda eta, v: derivative(partial(surface, eta), v, STEP * (v + 0.1))
+    return lambda eta, v: upward_difference(partial(surface, eta), v, 1e-3 * (v + 0.1))

@@ -76,7 +76,9 @@ def _lines(estimates: list[Estimate], labels: Any) -> list[list[str]]:
     if len(distinct) == 1:
         return [["all", *map(cell, by_row), *overall]]
     blank = [""] * len(overall)
-    lines = [[str(labels[row]), *(cell(e, row) for e in by_row), *blank] for row in distinct[:ROWS_SHOWN]]
+    shown = range(len(numbers)) if len(numbers) <= ROWS_SHOWN else distinct[:ROWS_SHOWN]
+    lines = [[str(labels[row]), *(cell(e, row) for e in by_row), *blank] for row in shown]
     if len(lines) < len(numbers):
-        lines.append([f"{len(numbers) - len(lines)} more", *[""] * len(estimates)])
+        rest = "more" if len(distinct) > ROWS_SHOWN else "repeats"
+        lines.append([f"{len(numbers) - len(lines)} {rest}", *[""] * len(estimates)])
     return lines + ([["all", *[""] * len(by_row), *overall]] if overall else [])
