@@ -46,12 +46,6 @@ class Double:
     unit: Any = 2.0**-53
     underflow: Any = 5e-324
 
-    def array(self, values: np.ndarray) -> np.ndarray:
-        return values
-
-    def ratios(self, numbers: list[Any]) -> np.ndarray:
-        return np.array([float(mpmath.libmp.to_float(_rounded(number, 53))) for number in numbers])
-
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
         return {sympy.Pow: np.power, sympy.exp: np.exp, sympy.log: np.log}.get(kind) or _scipy(kind, arity)
 
@@ -68,14 +62,11 @@ class Multiple(Double):
         if not hasattr(_thread, "context"):
             _thread.context = mpmath.mp.clone()
         self._context = _thread.context
-        self._context.prec = bits
+        self._context.prec = self.bits = bits
         self.unit = np.array([self._context.ldexp(1, -bits)])
 
     def array(self, values: np.ndarray) -> np.ndarray:
         return np.frompyfunc(self._context.mpf, 1, 1)(values)
-
-    def ratios(self, numbers: list[Any]) -> np.ndarray:
-        return np.array([self._context.make_mpf(_rounded(number, self._context.prec)) for number in numbers])
 
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
         function = getattr(self._context, MPMATH_NAMES.get(kind.__name__, kind.__name__))
@@ -96,10 +87,6 @@ class Multiple(Double):
 
     def constant(self, number: sympy.Expr) -> np.ndarray:
         return np.array([self._context.make_mpf(number._as_mpf_val(self._context.prec))])
-
-
-def _rounded(number: Any, bits: int) -> tuple:
-    return mpmath.libmp.from_rational(int(number.numerator), int(number.denominator), bits, "n")
 
 
 @cache

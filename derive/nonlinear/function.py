@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 
 from derive.expressions import bind_arrays
-from derive.nonlinear.arithmetic import Double, Estimate, Multiple, require_computable
+from derive.nonlinear.arithmetic import Estimate, Multiple, require_computable
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
 from numeric.progress import progress
@@ -62,7 +62,7 @@ class MeanFunction:
         return self._plans[varying]
 
     def _block(self, plan: Horner, columns: list[FloatArray], count: int) -> FloatArray:
-        result = _trusted(plan(Double(), dict(zip(self.arguments, columns, strict=True))), count)
+        result = _trusted(plan.in_doubles(dict(zip(self.arguments, columns, strict=True))), count)
         if (hard := np.flatnonzero(np.isnan(result))).size:
             points = np.array([np.broadcast_to(column, count)[hard] for column in columns]).reshape(
                 -1, hard.size
@@ -88,7 +88,7 @@ class MeanFunction:
             rows = [row[:1] if (row == row[0]).all() else row for row in points[:, pending]]
             inputs = dict(zip(self.arguments, map(arithmetic.array, rows), strict=True))
             plan = self._plan([len(row) > 1 for row in rows])
-            estimate = plan(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
+            estimate = plan.in_balls(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
             result[pending] = _trusted(estimate, len(pending))
             # More digits cannot mend a division by 0, unless the point has been moved off it.
             hopeful = np.equal(estimate.value, estimate.value) | bool(nudge)
@@ -115,7 +115,7 @@ class MeanFunction:
             for i, (symbol, values) in enumerate(inputs.items()):
                 if symbol in self._singular_symbols:
                     # Unrelated steps leave every surface on which a divisor is 0. A dose of 0 only rises.
-                    step = arithmetic.ratios([sympy.Rational(1, 2**distance)]) * math.exp(math.sin(i + 1))
+                    step = arithmetic.constant(sympy.Rational(1, 2**distance)) * math.exp(math.sin(i + 1))
                     inputs[symbol] = np.where(values == 0, step, values + values * step * side)
             return inputs
 

@@ -1,13 +1,18 @@
 """Evaluating a polynomial on arrays, one part at a time, with an estimate of its rounding error."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import sympy
+from flint import arb
 
-from derive.nonlinear.arithmetic import PROBE, Double, Estimate, Evaluation
+from derive.nonlinear.arithmetic import PROBE, Double, Estimate, Evaluation, Multiple
 from derive.nonlinear.ring import Polynomial, Ring, factors, is_gate
+from numeric.balls import precision
+
+Inputs = dict[sympy.Symbol, np.ndarray]
+_ball = np.frompyfunc(arb, 2, 1)
 
 
 class Step(NamedTuple):
@@ -30,7 +35,8 @@ class Horner:
         order = np.lexsort(table.T) if used else [0]
         coefficients = list(polynomial.values()) or [0]
         self._coefficients = [coefficients[i] for i in order]
-        self._doubles = Double().ratios(self._coefficients)
+        with precision(64):
+            self._doubles = np.array([float(arb(coefficient)) for coefficient in self._coefficients])
         self._steps = []
         self.pole_order = -int(table.min(initial=0))
         self.width = 1  # the most numbers held at once for one point
@@ -43,24 +49,38 @@ class Horner:
             self._steps.append(Step(parts[index], exponents[:, None], choice, runs))
             table = table[runs, 1:]
 
-    def __call__(self, arithmetic: Double, inputs: dict[sympy.Symbol, np.ndarray]) -> Estimate:
-        evaluation = Evaluation(arithmetic, inputs)
-        power = arithmetic.function(sympy.Pow, 2)
-        floor = arithmetic.underflow * PROBE
-        value = (self._doubles if type(arithmetic) is Double else arithmetic.ratios(self._coefficients))[
-            :, None
-        ]
+    def in_doubles(self, inputs: Inputs) -> Estimate:
+        evaluation, unit = Evaluation(Double(), inputs), Double.unit
+        floor = Double.underflow * PROBE
+        powers, worst = [], []
+        for step in self._steps:
+            base, error = evaluation(step.part)
+            margin = (error + abs(base) * unit) * PROBE
+            moved = np.where(step.exponents < 0, np.maximum(abs(base) - margin, 0), abs(base) + margin)
+            powers.append(base**step.exponents)
+            worst.append(moved**step.exponents + floor)
         # The sum of the sizes of the terms, and the same with every part moved by PROBE times its error.
-        size = abs(value)
-        swollen = size + floor
-        for part, exponents, choice, runs in self._steps:
-            base, error = evaluation(part)
-            powers = power(base, exponents)
-            margin = (error + abs(base) * arithmetic.unit) * PROBE
-            least = np.where(abs(base) > margin, abs(base) - margin, 0)
-            worst = power(np.where(exponents < 0, least, abs(base) + margin), exponents) + floor
-            products = [value * powers[choice], size * abs(powers)[choice], swollen * worst[choice] + floor]
-            if is_gate(part):
-                products = [np.where((powers == 0)[choice], 0, product) for product in products]
-            value, size, swollen = (np.add.reduceat(product, runs) for product in products)
-        return Estimate(value[0], abs(swollen[0] - size[0]) / PROBE + size[0] * arithmetic.unit * 4)
+        size = self._fold(abs(self._doubles), map(abs, powers))
+        swollen = self._fold(abs(self._doubles) + floor, worst, floor)
+        return Estimate(self._fold(self._doubles, powers), abs(swollen - size) / PROBE + 4 * unit * size)
+
+    def in_balls(self, arithmetic: Multiple, inputs: Inputs) -> Estimate:
+        """Take the parts from mpmath, which has every function, and sum the terms in Arb, which is faster."""
+        evaluation = Evaluation(arithmetic, inputs)
+        parts = [evaluation(step.part) for step in self._steps]
+        with precision(arithmetic.bits):
+            powers = (
+                _ball(*part) ** step.exponents.astype(object)
+                for part, step in zip(parts, self._steps, strict=True)
+            )
+            total = self._fold(np.array(list(map(arb, self._coefficients))), powers)
+            return Estimate(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))
+
+    def _fold(self, coefficients: np.ndarray, powers: Iterable[np.ndarray], floor: float = 0) -> np.ndarray:
+        terms = coefficients[:, None]
+        for step, table in zip(self._steps, powers, strict=True):
+            terms = terms * table[step.choice]
+            if is_gate(step.part):
+                terms = np.where((table <= floor)[step.choice], type(coefficients[0])(0), terms)
+            terms = np.add.reduceat(terms + floor if floor else terms, step.runs)
+        return terms[0]
