@@ -1,6 +1,7 @@
 """The outcome of a verification."""
 
 from dataclasses import dataclass
+from itertools import groupby
 
 
 @dataclass(frozen=True)
@@ -13,10 +14,16 @@ class Check:
     detail: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
-    """Every check that was run. It is true when they all passed."""
+    """Every check that was run. It is true when they all passed, and prints as a table.
 
+    `order` is None under a law that has no series.
+    """
+
+    link: str
+    law: str
+    order: int | None
     checks: tuple[Check, ...]
 
     @property
@@ -25,3 +32,15 @@ class Report:
 
     def __bool__(self) -> bool:
         return self.passed
+
+    def __repr__(self) -> str:
+        reach = "no series (the law is numeric only)" if self.order is None else f"order {self.order}"
+        lines = [f"{self.link} link, {self.law} law, {reach}"]
+        for group, members in groupby(self.checks, key=lambda check: check.group):
+            checks = list(members)
+            width = max(len(check.name) for check in checks)
+            lines += ["", group]
+            lines += [f"  {'ok  ' if c.passed else 'FAIL'}  {c.name:{width}}  {c.detail}" for c in checks]
+        failed, total = sum(not check.passed for check in self.checks), len(self.checks)
+        verdict = f"FAILED: {failed} of {total} checks." if failed else f"All {total} checks passed."
+        return "\n".join([*lines, "", verdict])

@@ -56,7 +56,9 @@ class Findings:
             for coordinate in Point._fields * 2:
                 point = violation.point
                 trials = (point._replace(**{coordinate: x}) for x in _rounder(getattr(point, coordinate)))
-                found = (_violation(name, trial, self._claims(name, trial)) for trial in trials if trial.sd >= 0)
+                found = (
+                    _violation(name, trial, self._claims(name, trial)) for trial in trials if trial.sd >= 0
+                )
                 violation = next(filter(None, found), violation)
             self.violations[name] = violation
 
@@ -99,7 +101,9 @@ def spread_mix_up(subject: Subject, quantity: str, points: Iterable[Point]) -> s
         votes = []
         for eta, sd, _ in telling:
             with suppress(Uncovered):
-                right, mixed_up, plug_in = (subject.truth.fast(quantity, eta, s) for s in (sd, sd**power, 0.0))
+                right, mixed_up, plug_in = (
+                    subject.truth.fast(quantity, eta, s) for s in (sd, sd**power, 0.0)
+                )
                 # An answer that ignores the spread is close to that of a tiny one, and is another fault.
                 margin = min(abs(mixed_up - right), abs(mixed_up - plug_in))
                 if margin > 10 * subject.tolerance.allowed(quantity, right):

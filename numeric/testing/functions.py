@@ -1,10 +1,10 @@
 """Testing a function against the laws and the true values."""
 
-import math
 import numbers
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 
 import hypothesis
 
@@ -84,8 +84,7 @@ def check(
         findings.examine(point, ONE_POINT_PROPERTIES)
     if not caller.answers:
         raise truth.nothing_to_test()
-    if not findings.violations:
-        _search(findings, region, int(examples), seed)
+    _search(findings, caller, int(examples), seed)
     # A property that compares two points has also called the function at points that nothing else visits.
     visited = [Point(*pair) for pair in caller.answers]
     for point in visited:
@@ -109,21 +108,28 @@ def _without(skip: Collection[str]) -> list[str]:
     return [name for name in PROPERTIES if name not in skip]
 
 
-def _search(findings: Findings, region: Region, examples: int, seed: int) -> None:
-    """Let Hypothesis draw points, climbing toward the largest error as a share of that allowed."""
-    subject, quantity = findings.subject, findings.quantity
+def _search(findings: Findings, caller: Caller, examples: int, seed: int) -> None:
+    """Let Hypothesis climb toward the worst error: over the whole region, then ever closer to that error."""
+    subject, quantity, region = findings.subject, findings.quantity, caller.region
+
+    @cache
+    def severity(eta: float, sd: float) -> float:
+        true = subject.truth.fast(quantity, eta, sd)
+        error = abs(subject.answer(quantity, eta, sd) - true)
+        return min(1e300, error / subject.tolerance.allowed(quantity, true))
 
     def judge(point: Point) -> bool | None:
         findings.examine(point)
-        if findings.violations:
-            return True
         with suppress(Uncovered):
-            true = subject.truth.fast(quantity, point.eta, point.sd)
-            error = abs(subject.answer(quantity, point.eta, point.sd) - true)
-            hypothesis.target(math.log1p(min(error / subject.tolerance.allowed(quantity, true), 1e300)))
-        return None
+            hypothesis.target(severity(point.eta, point.sd))
+        return True if findings.violations else None
 
-    counterexample(region.strategy(), judge, examples=examples, seed=seed, shrink=False)
+    for share, count in ((1, examples), (1 / 16, examples // 4), (1 / 128, examples // 4)):
+        if count and not findings.violations:
+            worst = Point(*max(caller.answers, key=lambda pair: severity(*pair)))
+            counterexample(
+                region.around(worst, share).strategy(), judge, examples=count, seed=seed, shrink=False
+            )
 
 
 def _on_arrays(findings: Findings, caller: Caller) -> list[Violation]:

@@ -48,6 +48,14 @@ class Region:
     def covers(self, eta: float, sd: float) -> bool:
         return self.eta[0] <= eta <= self.eta[1] and self.sd[0] <= sd <= self.sd[1]
 
+    def around(self, point: Point, share: float) -> "Region":
+        """Return the part within `share` of the region's size from a point."""
+        ranges = []
+        for centre, (low, high) in ((point.eta, self.eta), (point.sd, self.sd)):
+            reach = share * high - share * low
+            ranges.append((max(low, centre - reach), min(high, centre + reach)))
+        return Region(*ranges)
+
     def strategy(self) -> st.SearchStrategy[Point]:
         return st.builds(Point, predictors(*self.eta), spreads(*self.sd), predictors(*self.eta))
 

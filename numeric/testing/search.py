@@ -39,8 +39,7 @@ def counterexample(
     """
     last: Finding | None = None
 
-    @hypothesis.seed(seed)
-    @hypothesis.settings(
+    settings = hypothesis.settings(
         hypothesis.settings.get_profile("default"),
         max_examples=examples,
         phases=[Phase.generate, Phase.target, *([Phase.shrink] if shrink else [])],
@@ -50,7 +49,7 @@ def counterexample(
         verbosity=Verbosity.quiet,
         suppress_health_check=list(HealthCheck),
     )
-    @hypothesis.given(strategy)
+
     def search(drawn: Drawn) -> None:
         nonlocal last
         if (finding := judge(drawn)) is not None:
@@ -58,7 +57,7 @@ def counterexample(
             raise _Found
 
     with _isolated(), suppress(_Found):
-        search()
+        hypothesis.seed(seed)(settings(hypothesis.given(strategy)(search)))()
     return last
 
 

@@ -19,7 +19,9 @@ def command() -> None:
 @law_option
 @click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
 @click.option("--sd", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
-@click.option("--scattered", default=200, show_default=True, help="Points besides the grid and the hard ones.")
+@click.option(
+    "--scattered", default=200, show_default=True, help="Points besides the grid and the hard ones."
+)
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 def write(file: Path | None, link: str, law: str, eta: Range, sd: Range, scattered: int, force: bool) -> None:
     """Write test vectors as CSV, to FILE or to stdout.

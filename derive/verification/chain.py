@@ -1,0 +1,81 @@
+"""Which checks apply to a link and a law, and running them in turn."""
+
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+
+import numeric.laws
+from derive.laws import Law, LawLike, resolve_law
+from derive.links import LinkLike, resolve_link
+from derive.series.engine import MAX_ORDER
+from derive.series.series import Series, expand, whole_number
+from derive.verification import coefficients, convergence, generated, khb, properties
+from derive.verification.report import Check, Report
+from numeric.errors import ConvergenceError, InputError
+from numeric.progress import progress
+from numeric.quantities import SERIES_QUANTITIES
+
+DEFAULT_ORDER = 6
+Stage = Callable[[], Iterable[Check]]
+
+
+def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike = "normal") -> Report:
+    """Derive the three series, lambdify them, compare them with quadrature and run the properties.
+
+    `order` defaults to 6, or to the last order that the law has moments for.
+
+    >>> verify(2, link="log").passed
+    True
+    """
+    link = resolve_link(link)
+    order = None if order is None else whole_number("The order", order, MAX_ORDER)
+    shape = _numeric_law(law)
+    stages: list[Stage] = []
+    if shape.name == "bridge":
+        order = None
+    else:
+        series = _expand_all(order, link, law)
+        order = series[0].order
+        samples = [coefficients.Sample(x, _one_order_further(series), order) for x in coefficients.ETAS]
+        stages += [
+            partial(coefficients.checks, samples),
+            partial(generated.checks, series, samples),
+            partial(convergence.checks, series, samples),
+            partial(properties.truncation_checks, link, law, order),
+        ]
+    paths = properties.Paths(link.numeric(), shape)
+    stages += [paths.reference_checks, paths.float64_checks]
+    if (link.name, shape.name) == ("logit", "normal"):
+        stages.append(khb.checks)
+    checks = [check for stage in progress(stages, "Verifying") for check in _run(stage)]
+    return Report(link.label, shape.label, order, tuple(checks))
+
+
+def _numeric_law(law: LawLike) -> numeric.laws.Law:
+    if isinstance(law, Law) or (isinstance(law, str) and law.strip().lower() == "symbolic"):
+        return resolve_law(law).numeric()
+    return numeric.laws.resolve_law(law).standardised()
+
+
+def _expand_all(order: int | None, link: LinkLike, law: LawLike) -> list[Series]:
+    if order is None:
+        for lower in range(DEFAULT_ORDER, 0, -1):
+            with suppress(InputError):
+                return _expand_all(lower, link, law)
+    return [expand(quantity, order or 0, link=link, law=law) for quantity in SERIES_QUANTITIES]
+
+
+def _one_order_further(series: list[Series]) -> list[Series]:
+    """The first omitted terms say how fast the error should fall. Not every law has them."""
+    with suppress(InputError):
+        return _expand_all(series[0].order + 1, series[0].link, series[0].law)
+    return series
+
+
+def _run(stage: Stage) -> list[Check]:
+    checks: list[Check] = []
+    try:
+        checks.extend(stage())
+    except ConvergenceError as error:
+        checks.append(Check("Unfinished", "convergence", False, str(error)))
+    return checks

@@ -1,0 +1,58 @@
+"""The other forms of a series: its SymPy expression, its mpmath function and its NumPy function."""
+
+import math
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from derive.series.series import Series
+from derive.verification.coefficients import Sample
+from derive.verification.report import Check
+from numeric import reference
+
+SD = Fraction(1, 4)
+ETAS = (-4.0, -1.0, 0.0, 0.5, 1.5)
+FAR_ETAS = (-800.0, -20.0, 20.0, 800.0)
+ROUNDING = 1e-13
+
+
+def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Check]:
+    link, law = samples[0].link.numeric(), samples[0].law.numeric()
+    # Small enough for the series to be of use, whatever its order.
+    sd = min(0.1, 1 / (2 * samples[0].order + 1))
+    true = cache(lambda x: reference.evaluate(x, sd=sd, link=link, law=law, digits=17))
+    for one in series:
+        yield _exact_forms(one, samples[0])
+        function = one.lambdify()
+        rounding = _rounding_error(one, sd)
+        error = max(abs(function(x, sd=sd) - float(true(x)[one.quantity])) for x in ETAS)
+        detail = f"rounding error {rounding:.0e}; {error:.0e} from quadrature at v = {sd**2:.2g}"
+        yield Check("Generated functions", f"{one.quantity}, NumPy", rounding <= ROUNDING, detail)
+
+
+def _exact_forms(series: Series, sample: Sample) -> Check:
+    mp, sd = sample.mp, sample.mp.convert(SD)
+    terms = [c * sd**j for j, c in enumerate(sample.values(series.quantity)[: 2 * series.order + 1])]
+    forms = {
+        "the mpmath function": series.lambdify("mpmath")(sample.x, sd=SD, digits=sample.digits + 5),
+        "the expression": sample.evaluator(mp.convert(sample.x), sd**2)(series.expr),
+    }
+    wrong = [name for name, value in forms.items() if not sample.cancel([*terms, 0 - mp.convert(value)])]
+    detail = f"both equal the sum of the terms to {sample.digits} digits"
+    if wrong:
+        detail = f"the sum of the terms differs from {' and '.join(wrong)}"
+    return Check("Generated functions", f"{series.quantity}, SymPy and mpmath", not wrong, detail)
+
+
+def _rounding_error(series: Series, sd: float) -> float:
+    """Return the NumPy function's largest distance from the exact truncated series, over max(1, |value|)."""
+    points = [(x, sd**2) for x in ETAS]
+    if (series.link.name, series.law.label) == ("logit", "normal") and 0 < series.order <= 60:
+        # Here rounding is promised to be harmless up to the largest v at which the order is of any use.
+        points += [(x, (math.pi**2 + min(x**2, 400)) / (2 * series.order)) for x in ETAS + FAR_ETAS]
+    precise = series.lambdify("mpmath")
+    exact = np.array([float(precise(x, var=variance, digits=17)) for x, variance in points])
+    etas, variances = np.transpose(points)
+    return float(np.max(abs(series.lambdify()(etas, var=variances) - exact) / np.maximum(1, abs(exact))))
