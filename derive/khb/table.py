@@ -1,13 +1,24 @@
 """The odds ratios of a table of risks. Equation numbers are those of Karlson, Popham and Holm."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, Self
 
 import sympy
 
 from derive.expressions import as_expression, vanishes, without_floats
-from derive.khb.cells import Cell, UndefinedError, is_float, read_cell, read_grid, read_pairs
+from derive.khb.averages import (
+    Row,
+    Weights,
+    average,
+    common_odds_ratio,
+    inverse_probability,
+    log_odds_ratio,
+    pooled_odds,
+    reweighted,
+    shares,
+)
+from derive.khb.cells import UndefinedError, is_float, read_cell, read_grid, read_pairs
 from numeric.errors import InputError
 
 if TYPE_CHECKING:
@@ -28,7 +39,6 @@ QUANTITIES = (
 )
 # In a table of floats, a log odds ratio this small is the rounding of the entries.
 ROUNDING = 1e-14
-Weights = Sequence[sympy.Expr]
 
 
 def _quantity(exact: Callable[["Table"], Any]) -> Any:
@@ -132,29 +142,31 @@ class Table:
     @_quantity
     def marginal_unadjusted(self) -> sympy.Expr:
         """A(1, Pr(z | X=1)) - A(0, Pr(z | X=0)), equation 1: the crude log odds ratio."""
-        return self._marginal(self._given(0), self._given(1))
+        return self._marginal(shares)
 
     @_quantity
     def marginal_adjusted(self) -> sympy.Expr:
         """A(1, Pr z) - A(0, Pr z), equation 3: standardised to the whole population."""
-        return self._marginal(self._level_sizes, self._level_sizes)
+        return self._marginal(lambda _: self._level_sizes)
 
     @_quantity
     def conditional_unadjusted(self) -> sympy.Expr:
         """L(1, Pr(z | X=1)) - L(0, Pr(z | X=0)), equation 4."""
-        means = [self._average(x, self._given(x), lambda cell: sympy.log(cell.odds)) for x in (0, 1)]
-        return self._settled(means[1] - means[0])
+        means = [average(row, shares(row), lambda cell: sympy.log(cell.odds)) for row in self.cells]
+        return _settled(means[1] - means[0])
 
     @_quantity
     def conditional_adjusted(self) -> sympy.Expr:
         """L(1, Pr z) - L(0, Pr z), equation 2: the mean of the log odds ratios within levels of Z."""
-        within = self._average(0, self._level_sizes, lambda cell: self._log_odds_ratio(cell.z))
-        return self._settled(within)
+        control, treated = self.cells
+        return _settled(
+            average(control, self._level_sizes, lambda cell: log_odds_ratio(cell, treated[cell.z]))
+        )
 
     @_quantity
     def ipw_adjusted(self) -> sympy.Expr:
         """The crude log odds ratio once each person is weighted by 1/Pr(X | Z)."""
-        return self._marginal(self._reweighted(0), self._reweighted(1))
+        return self._marginal(lambda row: reweighted(row, self._level_sizes))
 
     @_quantity
     def marginal_percent(self) -> sympy.Expr:
@@ -174,24 +186,24 @@ class Table:
     @_quantity
     def crude_risks(self) -> list[sympy.Expr]:
         """Pr(Y=1 | X=x), for x = 0 and 1."""
-        return [self._average(x, self._given(x), lambda cell: cell.risk) for x in (0, 1)]
+        return [average(row, shares(row), lambda cell: cell.risk) for row in self.cells]
 
     @_quantity
     def ipw_risks(self) -> list[sympy.Expr]:
         """The risks at x = 0 and 1 once each person is weighted by 1/Pr(X | Z)."""
-        return [self._average(x, self._reweighted(x), lambda cell: cell.risk) for x in (0, 1)]
+        return [
+            average(row, reweighted(row, self._level_sizes), lambda cell: cell.risk) for row in self.cells
+        ]
 
     @_quantity
     def ipw_weights(self) -> list[list[sympy.Expr]]:
         """1/Pr(X=x | Z=z), indexed [x][z]."""
-        return [[self._inverse_probability(cell) for cell in row] for row in self.cells]
+        return [[inverse_probability(cell, self._level_sizes[cell.z]) for cell in row] for row in self.cells]
 
     @_quantity
     def thetas(self) -> list[sympy.Expr]:
         """Pr(Z=z | X=1) - Pr(Z=z | X=0) for z = 1, 2, ...: the least-squares slopes of Z's dummies on X."""
-        return [treated - control for control, treated in zip(self._given(0), self._given(1), strict=True)][
-            1:
-        ]
+        return [treated - control for control, treated in zip(*map(shares, self.cells), strict=True)][1:]
 
     @_quantity
     def theta(self) -> sympy.Expr:
@@ -217,12 +229,12 @@ class Table:
     @_quantity
     def khb_difference(self) -> sympy.Expr:
         """Σ θ(z) ln M(z): reduced less full."""
-        return self._settled(sympy.Add(*self._exact("khb_components")))
+        return _settled(sympy.Add(*self._exact("khb_components")))
 
     @_quantity
     def khb_reduced(self) -> sympy.Expr:
         """ln k + Σ θ(z) ln M(z), the coefficient of X once Z is replaced by its residual on X (13)."""
-        return self._settled(self._exact("khb_full") + self._exact("khb_difference"))
+        return _settled(self._exact("khb_full") + self._exact("khb_difference"))
 
     @_quantity
     def khb_percent(self) -> sympy.Expr:
@@ -248,82 +260,28 @@ class Table:
     def _exact(self, name: str) -> Any:
         return getattr(Table, name).func.__wrapped__(self)
 
-    def _settled(self, value: sympy.Expr) -> sympy.Expr:
-        """Write as 0 a sum of logarithms that cancel."""
-        return sympy.S.Zero if vanishes(value) else value
-
     def _percent(self, name: str) -> sympy.Expr:
         unadjusted, adjusted = map(self._exact, PERCENTAGES[name])
         if vanishes(unadjusted, ROUNDING * self.has_floats):
             raise UndefinedError(f"{PERCENTAGES[name][0]} is 0")
-        return 100 * self._settled(unadjusted - adjusted) / unadjusted
+        return 100 * _settled(unadjusted - adjusted) / unadjusted
 
     @cached_property
     def _level_sizes(self) -> Weights:
         return [control.weight + treated.weight for control, treated in zip(*self.cells, strict=True)]
 
-    def _given(self, x: int) -> Weights:
-        """Pr(z | X=x)."""
-        row = self.cells[x]
-        if all(cell.empty for cell in row):
-            raise UndefinedError(f"{row[0]} is empty, as is every cell with X={x}")
-        total = sympy.Add(*(cell.weight for cell in row))
-        return [cell.weight / total for cell in row]
-
-    def _inverse_probability(self, cell: Cell) -> sympy.Expr:
-        if cell.empty:
-            raise UndefinedError(f"{cell} is empty")
-        return self._level_sizes[cell.z] / cell.weight
-
-    def _reweighted(self, x: int) -> Weights:
-        row = zip(self.cells[x], self._level_sizes, strict=True)
-        return [size if size.is_zero else cell.weight * self._inverse_probability(cell) for cell, size in row]
-
-    def _total(self, x: int, weights: Weights, value: Callable[[Cell], sympy.Expr]) -> sympy.Expr:
-        """Σ w(z) value(x, z), which asks nothing of a cell of no weight."""
-        return sympy.Add(*(w * value(cell) for w, cell in zip(weights, self.cells[x], strict=True) if w != 0))
-
-    def _average(self, x: int, weights: Weights, value: Callable[[Cell], sympy.Expr]) -> sympy.Expr:
-        values = {value(cell) for w, cell in zip(weights, self.cells[x], strict=True) if w != 0}
-        if len(values) == 1:
-            return values.pop()
-        total = sympy.together(sympy.Add(*weights))
-        return self._total(x, [w / total for w in weights], value)
-
-    def _marginal(self, *weights: Weights) -> sympy.Expr:
-        odds = []
-        for x, w in enumerate(weights):
-            events = self._total(x, w, lambda cell: cell.risk)
-            others = self._total(x, w, lambda cell: cell.complement)
-            if events == 0 or others == 0:
-                cell = next(cell for cell in self.cells[x] if not cell.empty)
-                raise UndefinedError(f"{cell} has a risk of {cell.risk}, as has everyone with X={x}")
-            odds.append(events / others)
-        return self._settled(sympy.log(odds[1] / odds[0]))
-
-    def _log_odds_ratio(self, z: int) -> sympy.Expr:
-        control, treated = (row[z].odds for row in self.cells)
-        if control.free_symbols & (treated / control).free_symbols:
-            return sympy.log(treated) - sympy.log(control)
-        return sympy.log(treated / control)
-
     @cached_property
     def _common_odds_ratio(self) -> sympy.Expr:
-        pairs = [pair for pair in zip(*self.cells, strict=True) if not any(cell.empty for cell in pair)]
-        if not pairs:
-            empty = next(cell for row in self.cells for cell in row if cell.empty)
-            raise UndefinedError(f"{empty} is empty, and no level of Z has both values of X")
-        (first, reference), *others = ((control.z, treated.odds / control.odds) for control, treated in pairs)
-        # Rounding a risk moves its log odds by that much over 1 - risk.
-        complements = [cell.complement for pair in pairs for cell in pair if cell.complement.is_number]
-        tolerance = ROUNDING / min(complements, default=1) if self.has_floats else 0
-        for z, ratio in others:
-            if not vanishes(ratio / reference - 1, tolerance):
-                raise UndefinedError(
-                    f"the odds ratios at Z={first} and Z={z} differ, and with interaction KHB has no closed "
-                    "form. numeric.confounding fits it"
-                )
-        return reference
+        return common_odds_ratio(self.cells, ROUNDING * self.has_floats)
+
+    def _marginal(self, weights: Callable[[Row], Weights]) -> sympy.Expr:
+        control, treated = (pooled_odds(row, weights(row)) for row in self.cells)
+        return _settled(sympy.log(treated / control))
+
+
+def _settled(value: sympy.Expr) -> sympy.Expr:
+    """Write as 0 a sum of logarithms that cancel."""
+    return sympy.S.Zero if vanishes(value) else value
 
 
 def _positive(name: str, given: Any) -> sympy.Expr:

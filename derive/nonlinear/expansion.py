@@ -1,6 +1,5 @@
 """E μ(x, b) for normal b, as Σ Lᵏ μ(x, 0)/k! with L = ½ Σ Ω[i, j] ∂ᵢ ∂ⱼ."""
 
-import numbers
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -8,12 +7,11 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from derive.expressions import argument_symbols
+from derive.expressions import argument_symbols, whole_number
 from derive.nonlinear.function import MeanFunction
 from derive.nonlinear.inputs import read_covariance, read_effects, read_mean, with_kinks_marked
 from derive.nonlinear.origin import Origin
 from derive.nonlinear.ring import Polynomial, Ring, add, multiply
-from numeric.errors import InputError
 from numeric.progress import progress
 
 MAX_ORDER = 100
@@ -33,7 +31,7 @@ class MeanSeries:
 
     def term(self, k: int) -> sympy.Expr:
         """Return the terms of degree k in the covariance. Term 0 is the plug-in value μ(x, 0)."""
-        return self._ring.expression(self._terms[_whole_number("k", k, self.order)])
+        return self._ring.expression(self._terms[whole_number("k", k, self.order)])
 
     @cached_property
     def expr(self) -> sympy.Expr:
@@ -60,7 +58,7 @@ def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries
     >>> series.lambdify()(x=[0, 1], w=0.2).round(4)
     array([1.105 , 3.0037])
     """
-    order = _whole_number("order", order, MAX_ORDER)
+    order = whole_number("order", order, MAX_ORDER)
     mean = read_mean(expr)
     effects = read_effects(effects, mean)
     omega = read_covariance(cov, effects)
@@ -86,9 +84,3 @@ def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries
         current = multiply(current, {0: fmpq(1, k)})
         terms.append(origin.value(current))
     return MeanSeries(ring, terms, symbols)
-
-
-def _whole_number(name: str, value: Any, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from 0 to {most}, got {value!r}.")
-    return int(value)
