@@ -1,6 +1,7 @@
 """Laws of the random intercept b = sigma * z, described by the moments of z (mean 0, variance 1)."""
 
 import math
+import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -9,7 +10,7 @@ from typing import Any
 import sympy
 from sympy.utilities.iterables import partitions
 
-from derive.links import exact_decimals
+from derive.expressions import without_floats
 from derive.symbols import eta, p, sigma, v
 from numeric import laws as numeric_laws
 from numeric.errors import InputError
@@ -30,6 +31,7 @@ class Law:
     unit: sympy.Expr = sympy.S.One
     constant: Callable[[sympy.Symbol], sympy.Expr] = field(default=lambda symbol: symbol)
     source: numeric_laws.Law | None = None
+    last_order: int = sys.maxsize  # past it, a moment does not exist
 
     def moment(self, j: int) -> sympy.Expr:
         """Return E z^j, exactly."""
@@ -39,7 +41,9 @@ class Law:
     def numeric(self) -> numeric_laws.Law:
         """Return the same law, described by its values."""
         if self.source is None:
-            raise InputError("Moments alone do not determine a law, so there is no exact value to compare with.")
+            raise InputError(
+                "Moments alone do not determine a law, so there is no exact value to compare with."
+            )
         return self.source.standardised()
 
 
@@ -53,7 +57,9 @@ class Moments(Law):
     [1, 0, 1, 0, 5, mu_5]
     """
 
-    def __init__(self, skewness: Any = None, kurtosis: Any = None, *higher: Any, symmetric: bool = False) -> None:
+    def __init__(
+        self, skewness: Any = None, kurtosis: Any = None, *higher: Any, symmetric: bool = False
+    ) -> None:
         listed = enumerate((1, 0, 1, skewness, kurtosis, *higher))
         given = {j: _read_moment(j, value) for j, value in listed if value is not None}
         if symmetric and any(value != 0 for j, value in given.items() if j % 2):
@@ -75,7 +81,7 @@ def _read_moment(j: int, value: Any) -> sympy.Expr:
         return sympy.Rational(exact(f"Moment {j}", str(value) if isinstance(value, float) else value))
     if value.has(eta, p, v, sigma, sympy.nan) or value.is_real is False:
         raise InputError(f"Moment {j} must be a real constant or a symbol of your own, got {value!s:.60}.")
-    return exact_decimals(value)
+    return without_floats(value)
 
 
 def _check_possible(given: Mapping[int, sympy.Expr]) -> None:
@@ -104,16 +110,17 @@ def _symmetric(even_moment: Callable[[Any, int], Any]) -> Callable[[Any], Law]:
 
 def _student(law: Any) -> Law:
     df = law.parameters["df"]
+    last_order = math.ceil(df / 2) - 1
 
     def moment(j: int) -> sympy.Expr:
         if j >= df:
             raise InputError(
                 f"The law {law.label} has no moment of degree {j}: Student's t has only those below its "
-                f"degrees of freedom. Its series stops at order {math.ceil(df / 2) - 1}."
+                f"degrees of freedom. Its series stops at order {last_order}."
             )
         return sympy.Rational(_normal(j) * math.prod((df - 2) / (df - i) for i in range(2, j + 1, 2)))
 
-    return Law(law.label, moment, source=law)
+    return Law(law.label, moment, source=law, last_order=last_order)
 
 
 def _log_gamma(law: Any) -> Law:

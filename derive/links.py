@@ -1,12 +1,13 @@
 """Links, described by their inverse f as a SymPy expression in eta."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import sympy
 from sympy.core.function import AppliedUndef
 
 import numeric
+from derive.expressions import without_floats
 from derive.symbols import eta, p, sigma, v
 from numeric.errors import InputError
 
@@ -25,12 +26,22 @@ class Link:
     def label(self) -> str:
         return self.name if self.name in LINKS else f"f(eta) = {self.inverse}"
 
+    @cached_property
+    def derivative(self) -> sympy.Expr:
+        slope = self.inverse.diff(eta)
+        return sympy.factor_terms(slope) if slope.has(sympy.Function) else sympy.factor(slope)
+
+    @cached_property
+    def limits(self) -> tuple[sympy.Expr, sympy.Expr]:
+        """f at minus and plus infinity."""
+        return limit(self.inverse, -sympy.oo), limit(self.inverse, sympy.oo)
+
     def numeric(self) -> "numeric.Link":
         """Return the same link, described by its values."""
-        from derive.link_values import link_from_expression
+        from derive.link_values import described_by_values
         from numeric.links import resolve_link
 
-        return resolve_link(self.name) if self.name in LINKS else link_from_expression(self.inverse)
+        return resolve_link(self.name) if self.name in LINKS else described_by_values(self)
 
 
 LINKS = {
@@ -74,21 +85,28 @@ def numeric_link(inverse: LinkLike) -> "numeric.Link":
     return resolve_link(inverse).numeric()
 
 
-def exact_decimals(expression: sympy.Expr) -> sympy.Expr:
-    """Replace each float by the decimal that it prints as, so that 0.1 is 1/10."""
-    floats = expression.atoms(sympy.Float)
-    return expression.xreplace({number: sympy.Rational(repr(float(number))) for number in floats})
+def limit(function: sympy.Expr, end: sympy.Expr) -> sympy.Expr:
+    """Return the limit as eta goes to `end`, or NaN if SymPy finds none."""
+    try:
+        found = sympy.limit(function, eta, end)
+    except (NotImplementedError, sympy.PoleError):
+        return sympy.nan
+    return sympy.nan if found.has(sympy.Limit, sympy.AccumBounds) else found
 
 
 @lru_cache(maxsize=64)
 def _own_link(inverse: sympy.Expr) -> Link:
     # A user's own Symbol("eta") differs from ours only in its assumptions.
-    inverse = exact_decimals(inverse.xreplace({s: eta for s in inverse.free_symbols if s.name == "eta"}))
+    inverse = without_floats(inverse.xreplace({s: eta for s in inverse.free_symbols if s.name == "eta"}))
     if not inverse.has(eta):
         raise InputError(f"An inverse link must depend on derive.eta, got {inverse!s:.60}.")
     if taken := {s.name for s in inverse.free_symbols} & {p.name, v.name, sigma.name}:
-        raise InputError(f"An inverse link cannot contain {min(taken)}, which the series uses. Write it in eta.")
-    if inverse.has(AppliedUndef, sympy.Integral, sympy.Sum, sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo):
+        raise InputError(
+            f"An inverse link cannot contain {min(taken)}, which the series uses. Write it in eta."
+        )
+    if inverse.has(
+        AppliedUndef, sympy.Integral, sympy.Sum, sympy.I, sympy.nan, sympy.oo, -sympy.oo, sympy.zoo
+    ):
         raise InputError(f"An inverse link must be real and in closed form, got {inverse!s:.60}.")
     if sympy.count_ops(inverse) > LARGEST_EXPRESSION:
         raise InputError(f"An inverse link may have at most {LARGEST_EXPRESSION} operations.")

@@ -1,5 +1,5 @@
 """Series in the variance of the random effect, for any link and law, with their error."""
 
-from derive.series.series import Series, expand
+import lazy_loader
 
-__all__ = ["Series", "expand"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

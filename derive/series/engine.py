@@ -98,7 +98,9 @@ class Expansion:
     def _predictor(self) -> tuple[list[Any], list[Any]]:
         """The terms of g (the first, eta, is left as None) and of its slope."""
         m_eta = [weight * self._derivatives[self.stride * k + 1] for k, weight in enumerate(self._weights)]
-        m_s = [weight * self._derivatives[j] for j, weight in zip(self.powers, self._weights[1:], strict=True)]
+        m_s = [
+            weight * self._derivatives[j] for j, weight in zip(self.powers, self._weights[1:], strict=True)
+        ]
         g: list[Any] = [None]
         slope = [self._work.one]
         for k, power in progress(enumerate(self.powers), "deriving", len(self.powers)):

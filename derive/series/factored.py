@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from derive.series.ring import Ring, to_flint, to_sympy
+from derive.series.ring import Ring, to_sympy
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24
@@ -42,31 +42,49 @@ class Writer:
     def __init__(self, ring: Ring, notation: Notation, variables: Sequence[sympy.Expr]) -> None:
         self._ring, self._notation = ring, notation
         self._variables = [notation.atom(variable) for variable in variables]
+        self._symbols = dict(zip(variables, ring.symbols, strict=True))
         self._powers: dict[tuple[int, int], Any] = {}
         own = (ring.denominator, ring.ratio, *ring.rates)
         self._usual_factors = [factor for element in own if element for factor, _ in element.factor()[1]]
 
     def quotient(self, numerator: fmpq_mpoly, weight: int, *others: sympy.Expr) -> Any:
         """Write numerator / Q^weight times the `others`. The numerator must not be 0."""
-        number, factors = self._factor(numerator)
-        scale, divisors = self._factor(self._ring.denominator)
-        number /= scale**weight
-        for divisor, count in divisors:
-            shared = sum(power for factor, power in factors if factor == divisor)
-            factors = [*(pair for pair in factors if pair[0] != divisor), (divisor, shared - count * weight)]
+        powers, rest = [(numerator, 1), (self._ring.denominator, -weight)], []
+        for part in (part for other in others for part in sympy.Mul.make_args(other)):
+            base, exponent = part.xreplace(self._symbols).as_base_exp()
+            if exponent.is_Integer and self._is_element(base):
+                powers.append((self._ring.convert(base), int(exponent)))
+            else:
+                rest.append(part)
+        number, factors = self._factor_product(powers)
         above = [self._power(factor, power) for factor, power in factors if power > 0]
         below = [self._power(factor, -power) for factor, power in factors if power < 0]
-        for part in (part for other in others for part in sympy.Mul.make_args(other)):
-            if part.is_Rational:
-                number *= to_flint(part)
-            elif part.is_Pow and part.exp.is_negative:
-                below.append(self._notation.atom(1 / part))
-            else:
-                above.append(self._notation.atom(part))
+        for part in rest:
+            side, part = (below, 1 / part) if part.is_Pow and part.exp.is_negative else (above, part)
+            side.insert(0 if part.is_number else len(side), self._notation.atom(part))
         return self._notation.product(number, above, below)
 
+    def _is_element(self, node: sympy.Expr) -> bool:
+        if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer and node.exp > 0):
+            return all(map(self._is_element, node.args))
+        return node.is_Rational or node in self._ring.symbols
+
+    def _factor_product(self, powers: Factors) -> tuple[fmpq, Factors]:
+        number = fmpq(1)
+        merged: Factors = []
+        for element, exponent in powers:
+            scale, factors = self._factor(element)
+            number *= scale**exponent
+            for factor, power in factors:
+                earlier = sum(count for other, count in merged if other == factor)
+                merged = [
+                    *(pair for pair in merged if pair[0] != factor),
+                    (factor, earlier + power * exponent),
+                ]
+        return number, sorted(merged, key=lambda pair: _complexity(pair[0]))
+
     def _factor(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
-        """Return a number and integer polynomials, simplest first, each with a positive lowest term."""
+        """Return a number and integer polynomials, each with a positive lowest term."""
         if element.total_degree() <= FULLY_FACTORED_DEGREE:
             number, found = element.factor()
         else:
@@ -76,7 +94,7 @@ class Writer:
             if factor.coefficient(len(factor) - 1) < 0:
                 factor, number = -factor, number * (-1) ** power
             factors.append((factor, int(power)))
-        return number, sorted(factors, key=lambda pair: _complexity(pair[0]))
+        return number, factors
 
     def _divide_out(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
         factors = []
@@ -107,7 +125,7 @@ class Writer:
             if len(groups) == 1:
                 terms += [self._notation.product(c, self._monomial(own), []) for own, c in group.items()]
             else:
-                number, factors = self._factor(self._ring.context.from_dict(group))
+                number, factors = self._factor_product([(self._ring.context.from_dict(group), 1)])
                 above = self._monomial(shared) + [self._power(*pair) for pair in factors]
                 terms.append(self._notation.product(number, above, []))
         return self._notation.sum(terms)

@@ -17,9 +17,10 @@ from derive.series.stable import StableForm, stable_form
 from derive.series.tails import tail_safe
 from derive.series.terms import Terms
 from derive.symbols import eta, v
+from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.spread import FloatArray, as_floats, chosen_spread, float_spread, negative_spread
+from numeric.spread import FloatArray, chosen_spread, float_spread, negative_spread
 
 _BLOCK = 32_768
 
@@ -48,15 +49,15 @@ def numpy_function(series: Terms) -> Callable[..., Any]:
     def function(eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
         """Evaluate the truncated series in float64. The arguments broadcast; give sd or var."""
         shift, sd, var = own_spread(series, sd, var)
-        name, spread = float_spread(sd, var)
-        x = as_floats("eta", eta) + float(shift)
-        try:
-            x, spread = np.broadcast_arrays(x, spread)
-        except ValueError:
-            raise InputError(f"The shapes of eta, {x.shape}, and {name}, {spread.shape}, do not match.") from None
-        with np.errstate(all="ignore"):
-            values = compute(x, spread**2 if name == "sd" else spread)
-        return np.where(np.isnan(x) | np.isnan(spread), np.nan, values)[()]
+        name, given = chosen_spread(sd, var)
+        float_spread(sd, var)  # refuses a negative one
+
+        @np.errstate(all="ignore")
+        def flat(x: FloatArray, spread: FloatArray) -> FloatArray:
+            values = compute(x + float(shift), spread**2 if name == "sd" else spread)
+            return np.where(np.isnan(x) | np.isnan(spread), np.nan, values)
+
+        return broadcast_call(flat, {"eta": eta, name: given})
 
     return function
 
@@ -72,7 +73,9 @@ def numpy_names() -> dict[str, Any]:
     return {"normal_cdf": normal_cdf}
 
 
-def numpy_lambdify(arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any) -> Any:
+def numpy_lambdify(
+    arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any
+) -> Any:
     """`sympy.lambdify` for NumPy, without its import of every NumPy submodule."""
     from sympy.printing.numpy import SciPyPrinter
 
@@ -83,7 +86,8 @@ def numpy_lambdify(arguments: list[sympy.Symbol], expression: sympy.Expr, steps:
 def _lambdify(form: StableForm) -> Callable[[FloatArray, FloatArray], FloatArray]:
     width = max(map(len, form.table), default=0)
     rising, falling = (
-        np.array([row[::direction] + [0.0] * (width - len(row)) for row in form.table]) for direction in (1, -1)
+        np.array([row[::direction] + [0.0] * (width - len(row)) for row in form.table])
+        for direction in (1, -1)
     )
 
     def horner(y: FloatArray, flip: Any, step: FloatArray) -> FloatArray:
@@ -120,7 +124,9 @@ class PreciseSeries:
         series.require_numbers()
         self._series = series
         parts = (series.start, series.factor, *series.values)
-        self._parts = in_context((eta,), (series.law.unit, *(tail_safe(e) if e.has(eta) else e for e in parts)))
+        self._parts = in_context(
+            (eta,), (series.law.unit, *(tail_safe(e) if e.has(eta) else e for e in parts))
+        )
 
     @cached_property
     def _polynomials(self) -> list[tuple[int, list[tuple[tuple[int, ...], int]]]]:

@@ -34,7 +34,9 @@ class Ring:
         constants: dict[sympy.Expr, sympy.Symbol] = {}
         polynomials = [_as_polynomial(moment, constants) for moment in moments]
         meanings = found.values | {symbol: atom for atom, symbol in constants.items()}
-        self.symbols = sorted(meanings, key=lambda s: (not found.rates.get(s), len(str(meanings[s])), str(meanings[s])))
+        self.symbols = sorted(
+            meanings, key=lambda s: (not found.rates.get(s), len(str(meanings[s])), str(meanings[s]))
+        )
         self.values = [meanings[symbol] for symbol in self.symbols]
         self.moving = sum(map(bool, found.rates.values()))
         self.context = fmpq_mpoly_ctx.get(("x", len(self.symbols)), "lex")

@@ -1,14 +1,15 @@
 """A truncated series of m, g or the slope, and the function that derives it."""
 
-import numbers
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import sympy
 
+from derive.expressions import whole_number
 from derive.laws import LawLike, resolve_law
 from derive.links import LinkLike, resolve_link
+from derive.series import printing
 from derive.series.engine import MAX_ORDER
 from derive.series.factored import SymPyNotation, Writer
 from derive.series.terms import Terms
@@ -16,12 +17,8 @@ from derive.symbols import p, v
 from numeric.errors import InputError
 from numeric.quantities import resolve_quantity
 
-
-def whole_number(name: str, value: Any, largest: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 <= value <= largest:
-        shown = "a huge number" if isinstance(value, int) and abs(value) > 10**40 else f"{value!r:.60}"
-        raise InputError(f"{name} must be a whole number from 0 to {largest}, got {shown}.")
-    return int(value)
+if TYPE_CHECKING:
+    from derive.series.pade import Pade
 
 
 def expand(quantity: str, order: int, *, link: LinkLike = "logit", law: LawLike = "normal") -> "Series":
@@ -33,7 +30,9 @@ def expand(quantity: str, order: int, *, link: LinkLike = "logit", law: LawLike 
     -p*(1 - 2*p)*(1 - p)
     """
     order = whole_number("The order", order, MAX_ORDER)
-    return Series(Terms(resolve_quantity(quantity), order, resolve_link(link), resolve_law(law)))
+    terms = Terms(resolve_quantity(quantity), order, resolve_link(link), resolve_law(law))
+    terms.require_mean()
+    return Series(terms)
 
 
 class Series:
@@ -92,3 +91,92 @@ class Series:
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', got {modules!r:.60}.")
         return numpy_function(self.terms) if modules == "numpy" else mpmath_function(self.terms)
+
+    def code(self, language: str, name: str = "series") -> str:
+        """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""
+        from derive.export import source
+
+        return source(self.terms, language, name)
+
+    def text(self) -> str:
+        """Return the series as plain text, one factored term a line.
+
+        >>> print(expand("slope", 1).text())
+        g' = 1
+           - p*(1 - p)*v
+           + O(v^2)
+        where p = 1/(1 + exp(-eta))
+        """
+        return printing.equation(self.terms, printing.Text())
+
+    def latex(self) -> str:
+        """Return the series as a LaTeX `aligned` environment."""
+        return printing.equation(self.terms, printing.Latex())
+
+    def max_error(self, *, sd: Any = None, var: Any = None, eta: tuple[float, float] = (-10, 10)) -> float:
+        """Return the largest absolute error against quadrature, measured on a grid over the range `eta`.
+
+        >>> print(f"{expand('g', 1).max_error(var=0.1):.1e}")
+        8.9e-04
+        """
+        from derive.series.measured import Gauge
+
+        return Gauge(self.terms, eta).error_at(sd, var)
+
+    def usable_sd(self, tolerance: float, *, eta: tuple[float, float] = (-10, 10)) -> float:
+        """Return the largest sigma, to three digits, up to which `max_error` stays below `tolerance`.
+
+        >>> expand("g", 4).usable_sd(1e-3)
+        0.693
+        """
+        from derive.series.measured import Gauge
+
+        return Gauge(self.terms, eta).usable_sd(tolerance)
+
+    def remainder_bound(self, *, sd: Any = None, var: Any = None) -> float:
+        """Return a rigorous bound on |m - this series|, valid at every eta.
+
+        For the normal law and order n it is (v/2)^(n+1) / (n+1)! * sup |f^(2n+2)|.
+
+        >>> print(f"{expand('m', 1).remainder_bound(var=0.1):.4e}")
+        1.5960e-04
+        """
+        from derive.series.bounds import remainder_bound
+
+        return remainder_bound(self.terms, sd, var)
+
+    def enclosure(self, eta: Any, *, sd: Any = None, var: Any = None) -> tuple[float, float]:
+        """Return (low, high), rigorously holding the true m or g, from the series of m and its bound.
+
+        >>> print("{:.6f} {:.6f}".format(*expand("g", 4).enclosure(0.5, var=0.25)))
+        0.472193 0.472250
+        """
+        from derive.series.bounds import enclosure
+
+        return enclosure(self.terms, eta, sd, var)
+
+    def pade(
+        self, eta: Any, *, sd: Any = None, var: Any = None, degrees: tuple[int, int] | None = None
+    ) -> "Pade":
+        """Resum the series at one point as a ratio of polynomials, and measure its error there.
+
+        `degrees` are those of the numerator and the denominator; by default they share the order.
+
+        >>> print(f"{expand('g', 40).pade(0.5, var=4).error:.0e}")
+        2e-08
+        """
+        from derive.series.pade import pade
+
+        return pade(self.terms, eta, sd, var, degrees)
+
+    def __str__(self) -> str:
+        return self.text()
+
+    def __repr__(self) -> str:
+        return f"<Series of {self.terms.description}>"
+
+    def _repr_latex_(self) -> str:
+        return f"$${printing.equation(self.terms, printing.Latex(), printing.LONGEST_DISPLAYED)}$$"
+
+    def _sympy_(self) -> sympy.Expr:
+        return self.expr

@@ -8,9 +8,12 @@ from sympy.codegen.cfunctions import expm1, log1p
 from derive.series.variables import Atoms, in_exponentials
 from derive.symbols import eta
 
-normal_cdf = sympy.Function("normal_cdf")
 _SIZE = sympy.Dummy("size", positive=True)
 _FAR = 50
+
+
+class normal_cdf(sympy.Function):
+    """Phi(x). SymPy would rewrite erfc(-x) as 2 - erfc(x), and lose the lower tail."""
 
 
 @lru_cache(maxsize=256)
@@ -68,7 +71,11 @@ def _from_its_limit(node: sympy.Function) -> sympy.Expr:
     far = argument.subs(_SIZE, _FAR)
     sign = -1 if far.is_negative else 1
     if isinstance(node, sympy.atan):
-        return sign * (sympy.pi / 2 - sympy.atan2(1, sign * argument, evaluate=False)) if far.is_number and abs(far) > 1 else node
+        return (
+            sign * (sympy.pi / 2 - sympy.atan2(1, sign * argument, evaluate=False))
+            if far.is_number and abs(far) > 1
+            else node
+        )
     erf = sign * (1 - 2 * normal_cdf(-sign * sympy.sqrt(2) * argument))
     return erf if isinstance(node, sympy.erf) else 1 - erf
 
@@ -79,8 +86,8 @@ def _with_expm1(total: sympy.Add) -> sympy.Expr:
     power = -rest / constant if constant else rest
     if constant and isinstance(power, sympy.exp):
         return -constant * expm1(power.exp)
-    if constant and power.is_Pow and power.base.is_positive:
-        return -constant * expm1(power.exp * sympy.log(power.base))
+    if constant and power.is_Pow and power.base.as_coeff_Add()[0] == 1:
+        return -constant * expm1(power.exp * log1p(power.base - 1))
     return total
 
 

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import sympy
 
 from derive.laws import Law
-from derive.links import Link
+from derive.links import Link, limit
 from derive.series.engine import Expansion, Term, expansion
 from derive.series.ring import Ring
 from derive.symbols import eta, p
@@ -25,6 +26,28 @@ class Terms:
     link: Link
     law: Law
 
+    @property
+    def description(self) -> str:
+        return f"{self.quantity} through v^{self.order}, link {self.link.label}, law {self.law.label}"
+
+    @property
+    def cautions(self) -> list[str]:
+        """What a reader of the printed or exported series could not guess."""
+        law: Any = self.law.source
+        notes = []
+        if self.link.name == "logit" and self.law.label == "normal":
+            notes.append("The full series diverges for every v > 0: a higher order is not always better.")
+        if law is None:
+            notes.append(
+                "mu_j is the standardised moment E (b/sigma)^j: mu_3 is the skewness, mu_4 the kurtosis."
+            )
+        elif law.own_sd is not None:
+            notes.append(f"The law is scaled to variance v. As given, it has v = {float(law.variance)!r}.")
+            notes += [f"It is also centred: for the law as given, add {float(law.mean)!r} to eta."] * bool(
+                law.mean
+            )
+        return notes
+
     @cached_property
     def expansion(self) -> Expansion:
         return expansion(self.link, self.law, self.order)
@@ -39,7 +62,7 @@ class Terms:
 
     @property
     def factor(self) -> sympy.Expr:
-        return self.link.inverse.diff(eta) if self.quantity == "m" else sympy.S.One
+        return self.link.derivative if self.quantity == "m" else sympy.S.One
 
     def term(self, power: int) -> Term:
         if self.quantity != "dg/dv":
@@ -55,19 +78,38 @@ class Terms:
     @cached_property
     def values(self) -> list[sympy.Expr]:
         """What each variable of the ring stands for, in eta and constants."""
-        return [self.law.constant(value) if value in self._law_symbols else value for value in self.ring.values]
+        return [
+            self.law.constant(value) if value in self._law_symbols else value for value in self.ring.values
+        ]
 
     @property
     def values_in_p(self) -> list[sympy.Expr]:
         """The same, with p left as it is."""
-        return [p if symbol == p else value for symbol, value in zip(self.ring.symbols, self.values, strict=True)]
+        return [
+            p if symbol == p else value for symbol, value in zip(self.ring.symbols, self.values, strict=True)
+        ]
 
     @property
     def _law_symbols(self) -> set[sympy.Symbol]:
         return set(self.ring.symbols) - set(self.ring.link.values)
 
+    def require_mean(self) -> None:
+        """Refuse a link that outgrows the tails of Student's t: its formal series would stand for nothing."""
+        source = self.law.source
+        if source is None or source.name != "t" or self.link.name in ("logit", "probit", "cloglog"):
+            return
+        weighed = self.link.inverse / (1 + eta**2) ** sympy.Rational(source.parameters["df"] / 2)
+        ends = [limit(weighed, end) for end in (-sympy.oo, sympy.oo)]
+        if any(end.is_extended_nonzero for end in ends):
+            raise InputError(
+                f"The marginal mean is infinite under link {self.link.label} and law {self.law.label}: "
+                "f grows faster than the tails of Student's t fall."
+            )
+
     def require_numbers(self) -> None:
         symbols = sympy.Tuple(self.link.inverse, *self.values).free_symbols - {eta}
         if symbols:
             names = ", ".join(sorted(map(str, symbols)))
-            raise InputError(f"The series holds symbols without a value ({names}), so it cannot be evaluated.")
+            raise InputError(
+                f"The series holds symbols without a value ({names}), so it cannot be evaluated."
+            )

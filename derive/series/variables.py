@@ -55,7 +55,16 @@ class Atoms:
 
     def _exponential(self, part: sympy.Expr, multiple: sympy.Rational) -> sympy.Expr:
         step = sympy.gcd(self._steps.get(part, 0), multiple)
+        step *= -1 if sympy.exp(-step * part) in self.symbols else 1
         return self._symbol(sympy.exp(step * part)) ** (multiple / step)
+
+    def without_poles_at_zero(self, ratio: sympy.Expr) -> sympy.Expr:
+        """Use exp(-eta) in place of exp(eta) where `ratio` would divide by the latter."""
+        for atom, symbol in list(self.symbols.items()):
+            if isinstance(atom, sympy.exp) and sympy.denom(ratio).subs(symbol, 0) == 0:
+                self.symbols[1 / atom] = self.symbols.pop(atom)
+                ratio = sympy.cancel(ratio.subs(symbol, 1 / symbol))
+        return ratio
 
     def _symbol(self, atom: sympy.Expr) -> sympy.Symbol:
         return self.symbols.setdefault(atom, atom if atom.is_Symbol else sympy.Dummy())
@@ -76,16 +85,17 @@ def link_variables(link: Link) -> LinkVariables:
         return LinkVariables({p: link.inverse}, {p: p * (1 - p)}, 1 - 2 * p, p, p * (1 - p))
     if link.inverse.has(*_CORNERS):
         raise InputError(f"A series needs a smooth inverse link, and {link.inverse!s:.60} may have a corner.")
-    density = link.inverse.diff(eta)
+    density = link.derivative
     if density == 0:
         raise InputError(f"The inverse link {link.inverse!s:.60} is constant.")
     exponential = in_exponentials(density)
     atoms = Atoms(exponential)
     ratio = sympy.cancel(atoms.rational(exponential.diff(eta)) / atoms.rational(exponential))
+    ratio = atoms.without_poles_at_zero(ratio)
     values, rates = _close(atoms, ratio)
     if not any(rates.values()):
         values[eta], rates[eta] = eta, sympy.S.One
-    return LinkVariables(values, rates, ratio, link.inverse, sympy.factor_terms(density))
+    return LinkVariables(values, rates, ratio, link.inverse, density)
 
 
 def _close(atoms: Atoms, ratio: sympy.Expr) -> tuple[dict, dict]:

@@ -1,0 +1,61 @@
+"""JavaScript, as an ES module."""
+
+from derive.export.language import Language, Program
+
+_RESERVED = """arguments await break case catch class const continue debugger default delete do else enum eval
+export extends false finally for function if implements import in instanceof interface let new null package
+private protected public return static super switch this throw true try typeof undefined var void while with
+yield Infinity NaN table"""
+_NORMAL_CDF = """\
+// Taylor's series near 0, and Laplace's continued fraction in the tails.
+function normal_cdf(x) {
+  const size = Math.abs(x), density = Math.exp(-x * x / 2) / Math.sqrt(2 * Math.PI);
+  let sum = size < 1.5 ? 1 : size;
+  for (let k = 200; k > 0; k--) sum = size < 1.5 ? 1 + sum * x * x / (2 * k + 1) : size + k / sum;
+  return size < 1.5 ? 0.5 + density * x * sum : x < 0 ? density / sum : 1 - density / sum;
+}
+
+"""
+_HORNER = """\
+const table = [
+{rows},
+];
+
+function horner(y, flip, step) {{
+  const next = (sum, number) => sum * y + number;
+  const terms = table.map((row) => (flip ? row.reduce(next) : row.reduceRight(next)));
+  return terms.reduceRight((total, term) => total * step + term);
+}}
+
+"""
+_FUNCTION = """\
+{helpers}\
+export function {name}(eta, v) {{
+  if (Number.isNaN(eta) || !(v >= 0)) return NaN;
+{steps}\
+  return {result};
+}}
+"""
+
+
+def _write(program: Program) -> str:
+    horner = _HORNER.format(rows=program.table("[", "]", 2))
+    return _FUNCTION.format(
+        name=program.name,
+        helpers=_NORMAL_CDF * program.calls("normal_cdf") + horner * bool(program.rows),
+        steps=program.lines("  const {} = {};"),
+        result=program.result,
+    )
+
+
+LANGUAGE = Language(
+    title="JavaScript",
+    comment="//",
+    identifier=r"[A-Za-z_$][\w$]*",
+    reserved=frozenset(_RESERVED.split()),
+    power="Math.pow({}, {})",
+    choice="({} ? {} : {})",
+    write=_write,
+    prefix="Math.",
+    equals="===",
+)

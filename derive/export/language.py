@@ -1,0 +1,111 @@
+"""What an export language must supply, and the printer of expressions that all of them share."""
+
+import textwrap
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import sympy
+from sympy.printing.precedence import PRECEDENCE
+from sympy.printing.str import StrPrinter
+
+from numeric.errors import InputError
+
+# The functions that every language has under one of these names, or that its template defines.
+_LIBRARY = frozenset(
+    {"exp", "expm1", "log", "log1p", "sqrt", "abs", "sin", "cos", "tan", "atan", "atan2", "asinh"}
+)
+_OWN = frozenset({"horner", "normal_cdf"})
+
+
+@dataclass(frozen=True)
+class Program:
+    """The stable form of a series, with each part already written in the language."""
+
+    name: str
+    steps: list[tuple[str, str]]
+    result: str
+    rows: list[list[str]]
+
+    def calls(self, function: str) -> bool:
+        return any(f"{function}(" in line for line in (self.result, *(value for _, value in self.steps)))
+
+    def lines(self, template: str) -> str:
+        """Write each assignment, given a template with {} for the name and the value."""
+        return "".join(template.format(*step) + "\n" for step in self.steps)
+
+    def table(self, opening: str, closing: str, indent: int) -> str:
+        margin = " " * indent
+        rows = (f"{opening}{', '.join(row)}{closing}" for row in self.rows)
+        return ",\n".join(
+            textwrap.fill(
+                row, 100, initial_indent=margin, subsequent_indent=margin + " ", break_on_hyphens=False
+            )
+            for row in rows
+        )
+
+
+@dataclass(frozen=True)
+class Language:
+    """`power` and `choice` are templates: (base, exponent), and (condition, if true, if false)."""
+
+    title: str
+    comment: str
+    identifier: str
+    reserved: frozenset[str]
+    power: str
+    choice: str
+    write: Callable[[Program], str]
+    prefix: str = ""
+    renamed: Mapping[str, str] = field(default_factory=dict)
+    equals: str = "=="
+
+
+class Printer(StrPrinter):
+    """Writes every number as one double: an integer or a fraction could overflow or truncate."""
+
+    def __init__(self, language: Language, name: str) -> None:
+        super().__init__()
+        self._language, self._name = language, name
+
+    def _print(self, node: sympy.Basic, **options: object) -> str:
+        if isinstance(node, sympy.Expr) and node.is_number:
+            return repr(float(node.evalf(30)))
+        if isinstance(node, sympy.Function) and not isinstance(node, sympy.Piecewise):
+            return self._call(type(node).__name__.lower(), *node.args)
+        return super()._print(node, **options)
+
+    def _call(self, name: str, *arguments: sympy.Basic) -> str:
+        if name not in _LIBRARY | _OWN:
+            raise InputError(f"Exported code cannot hold the function {name}. Use lambdify for this link.")
+        spelled = self._language.renamed.get(name, self._language.prefix * (name in _LIBRARY) + name)
+        return f"{spelled.format(name=self._name)}({self.stringify(arguments, ', ')})"
+
+    def _print_Mul(self, node: sympy.Mul) -> str:
+        constant, rest = node.as_independent(*node.free_symbols, as_Add=False)
+        above, below = ([self.doprint(abs(constant))] * (abs(constant) != 1), [])
+        for factor in rest.as_ordered_factors():
+            side, factor = (
+                (below, 1 / factor) if factor.is_Pow and factor.exp.is_negative else (above, factor)
+            )
+            side.append(self.parenthesize(factor, PRECEDENCE["Mul"]))
+        return "-" * bool(constant < 0) + " / ".join([" * ".join(above) or "1.0", *below])
+
+    def _print_Pow(self, node: sympy.Pow, rational: bool = False) -> str:
+        if node.exp == -1:
+            return f"1.0 / {self.parenthesize(node.base, PRECEDENCE['Mul'])}"
+        if node.exp == sympy.S.Half:
+            return self._call("sqrt", node.base)
+        return self._language.power.format(
+            *(self.parenthesize(part, PRECEDENCE["Pow"]) for part in node.args)
+        )
+
+    def _print_Piecewise(self, node: sympy.Piecewise) -> str:
+        *cases, (otherwise, _) = node.args
+        written = self._print(otherwise)
+        for value, condition in reversed(cases):
+            written = self._language.choice.format(self._print(condition), self._print(value), written)
+        return written
+
+    def _print_Relational(self, node: sympy.Rel) -> str:
+        operator = self._language.equals if node.rel_op == "==" else node.rel_op
+        return f"{self._print(node.lhs)} {operator} {self._print(node.rhs)}"

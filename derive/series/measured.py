@@ -1,0 +1,100 @@
+"""The error of a series, measured against float64 quadrature on a grid of eta."""
+
+import math
+from collections.abc import Sequence
+from decimal import ROUND_FLOOR, Context
+from typing import Any
+
+import numpy as np
+
+from derive.series.functions import exact_point, numpy_function
+from derive.series.terms import Terms
+from numeric.errors import ConvergenceError, InputError
+from numeric.exact import exact
+
+ETA_RANGE = (-10, 10)
+TOLERANCES = (1e-3, 1e-6)
+GRID_POINTS = 201
+LARGEST_SD = 64.0
+SMALLEST_SD = 2.0**-60
+# The float64 quadrature is good to 1e-12 relative, so a smaller error cannot be told from its own.
+RESOLUTION = 1e-12
+
+
+class Gauge:
+    def __init__(self, series: Terms, eta: Sequence[float] = ETA_RANGE) -> None:
+        self._series = series
+        self._function = numpy_function(series)
+        self._link, self._law = series.link.numeric(), series.law.numeric()
+        if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
+            raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
+        # The error of a high order oscillates fastest near 0, so the grid is densest there.
+        ends = np.array(eta, dtype=float)
+        self._eta = np.clip(np.sinh(np.linspace(*np.arcsinh(ends), GRID_POINTS)), *ends)
+
+    def error_at(self, sd: Any, var: Any) -> float:
+        shift, variance = exact_point(self._series, 0, sd, var)
+        return self._error(math.sqrt(variance), float(shift))
+
+    def _error(self, sd: float, shift: float = 0.0) -> float:
+        from numeric.general import evaluate
+
+        x = self._eta + shift
+        truth = evaluate(self._series.quantity, x, np.array([sd]), self._link, self._law)
+        with np.errstate(invalid="ignore"):
+            return float(
+                np.nan_to_num(np.abs(self._function(x, sd=sd) - truth), nan=np.inf, posinf=np.inf).max()
+            )
+
+    def usable_sd(self, tolerance: float) -> float:
+        """Double or halve sigma from 1/4 to the first change of verdict, then close in on it."""
+        least = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
+        if not (limit := float(min(exact("The tolerance", tolerance), 10**100))) >= least:
+            raise InputError(
+                f"The tolerance must be at least {least:.0e}, got {tolerance}: float64 resolves no less here."
+            )
+
+        def excess(sd: float) -> float:
+            try:
+                return math.log(min(max(self._error(sd) / limit, 1e-30), 1e30))
+            except (InputError, ConvergenceError):  # the mean is infinite, or beyond the quadrature
+                return math.log(1e30)
+
+        low = high = 0.25
+        below = above = excess(low)
+        while above < 0:
+            if high >= LARGEST_SD:
+                return LARGEST_SD
+            low, below, high, above = high, above, 2 * high, excess(2 * high)
+        while below >= 0:
+            if low <= SMALLEST_SD:
+                return 0.0
+            high, above, low, below = low, below, low / 2, excess(low / 2)
+        while high > low * (1 + 2e-4):
+            # The error is close to a power of sigma. Trying just either side of the estimate brackets it.
+            estimate = low * (high / low) ** min(max(below / (below - above), 0.02), 0.98)
+            sd = estimate * (1 + 5e-5 if estimate**2 < low * high else 1 - 5e-5)
+            sd = sd if low < sd < high and above - below < 20 else math.sqrt(low * high)
+            if (found := excess(sd)) < 0:
+                low, below = sd, found
+            else:
+                high, above = sd, found
+        return float(Context(prec=3, rounding=ROUND_FLOOR).create_decimal(low))
+
+
+def _describe(usable: dict[float, float]) -> list[str]:
+    lines = [f"Measured absolute error over eta in [{ETA_RANGE[0]}, {ETA_RANGE[1]}]:"]
+    for tolerance, sd in usable.items():
+        reach = " (as far as measured)" if sd >= LARGEST_SD else ""
+        lines.append(f"  below {tolerance:.3g} for sigma up to {sd:g}{reach}".replace("e-0", "e-"))
+    return lines
+
+
+def range_or_reason(series: Terms, tolerances: Sequence[float]) -> tuple[dict[float, float], list[str]]:
+    """Return the usable range and its description, or nothing and the reason why it is not measured."""
+    try:
+        gauge = Gauge(series)
+    except InputError as error:
+        return {}, [f"The usable range is not measured. {error}"]
+    usable = {tolerance: gauge.usable_sd(tolerance) for tolerance in tolerances}
+    return usable, _describe(usable)

@@ -1,0 +1,118 @@
+"""What `derive series` says of a series, as data. The entry "printed" is the text for a person."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+from derive.series import printing
+from derive.series.functions import PreciseSeries, exact_point
+from derive.series.measured import range_or_reason
+from derive.series.pointwise import best_order, true_value
+from derive.series.series import Series
+from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    from derive.series.random_slope import RandomSlopeSeries
+
+_NOTATIONS = {"text": printing.Text(), "latex": printing.Latex()}
+
+
+def coefficients(series: Series) -> dict[str, Any]:
+    """Name the series, and give the factor of each power of v (and of sigma, under a skewed law)."""
+    written = printing.sigma_coefficients(series.terms)
+    heading = {
+        "quantity": series.quantity,
+        "order": series.order,
+        "link": series.link.label,
+        "law": series.law.label,
+    }
+    return (
+        heading
+        | {"coefficients": written[::2]}
+        | ({} if series.law.symmetric else {"sigma_coefficients": written})
+    )
+
+
+def of_series(
+    series: Series, form: str, tolerances: Sequence[float], point: dict[str, Any] | None
+) -> dict[str, Any]:
+    usable, notes = range_or_reason(series.terms, tolerances)
+    notes = [*series.terms.cautions, *notes, *(_describe_point(point) if point else [])]
+    notation = _NOTATIONS[form]
+    return {
+        "usable_sd": [{"tolerance": tolerance, "sd": sd} for tolerance, sd in usable.items()],
+        "point": point,
+        "printed": _with_notes(printing.equation(series.terms, notation), notes, notation),
+    }
+
+
+def of_random_slope(series: "RandomSlopeSeries", form: str) -> dict[str, Any]:
+    note = "The term in v_x is absent under a random intercept. It can reverse the sign of the slope."
+    return {
+        "v_x_coefficients": printing.sigma_coefficients(series.in_v.terms)[:-1:2],
+        "printed": _with_notes(getattr(series, form)(), [note], _NOTATIONS[form]),
+    }
+
+
+def _with_notes(equation: str, notes: list[str], notation: printing.Text) -> str:
+    return "\n".join([equation, "", *(f"{notation.comment} {note}" for note in notes)])
+
+
+def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
+    """Return the figures by name. A rigorous figure that does not exist is None, with its reason in `notes`."""
+    x, variance = exact_point(series.terms, eta, sd, var)
+    truth = true_value(series.terms, x, variance)
+    value = PreciseSeries(series.terms).value(x, variance, 160)
+    notes: list[str] = []
+
+    def if_known(figure: Callable[[], Any]) -> Any:
+        try:
+            return figure()
+        except InputError as error:
+            notes.append(str(error))
+            return None
+
+    enclosure = if_known(lambda: series.enclosure(x, var=variance))
+    return {
+        "eta": float(x),
+        "var": float(variance),
+        "value": float(value),
+        "exact": float(truth),
+        "error": float(abs(value - truth)),
+        "bound": series.remainder_bound(var=variance) if enclosure and series.quantity == "m" else None,
+        "enclosure": enclosure,
+        "best_order": asdict(best_order(series.quantity, x, var=variance, link=series.link, law=series.law)),
+        "pade": if_known(lambda: asdict(series.pade(x, var=variance))),
+        "notes": notes,
+    }
+
+
+def _describe_point(point: dict[str, Any]) -> list[str]:
+    best, pade = point["best_order"], point["pade"]
+    rows = [
+        ("exact", f"{point['exact']:.15g}"),
+        ("this series", f"{point['value']:.15g}, measured error {point['error']:.1e}"),
+        (
+            "best order",
+            f"{best['order']}{'' if best['turned'] else ' of those tried'}, measured error {best['error']:.1e}",
+        ),
+    ]
+    if pade:
+        poles = ", ".join(f"{pole:.6g}" for pole in pade["poles"])
+        verdict = f"POLE at v = {poles}" if poles else "no pole up to this v"
+        rows.append(
+            (
+                "Pade [{}/{}]".format(*pade["degrees"]),
+                f"{pade['value']:.15g}, measured error {pade['error']:.1e}, {verdict}",
+            )
+        )
+    if point["bound"] is not None:
+        rows.append(("rigorous bound", f"{point['bound']!r}, at every eta"))
+    if point["enclosure"]:
+        rows.append(("rigorous enclosure", "[{!r}, {!r}]".format(*point["enclosure"])))
+    heading = f"At eta = {point['eta']:.15g}, v = {point['var']:.15g}:"
+    return [
+        heading,
+        *(f"  {name:<20}{text}" for name, text in rows),
+        *(f"  {note}" for note in point["notes"]),
+    ]
