@@ -10,6 +10,7 @@ import numpy as np
 import sympy
 
 from numeric.errors import InputError
+from numeric.progress import progress
 from numeric.spread import FloatArray, as_floats
 
 
@@ -28,7 +29,7 @@ def as_expression(name: str, value: object) -> sympy.Expr:
 
 def whole_number(name: str, value: Any, largest: int) -> int:
     """Return an order or an index, from 0 to `largest`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 <= value <= largest:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 <= int(value) <= largest:
         shown = "a huge number" if isinstance(value, int) and abs(value) > 10**40 else f"{value!r:.60}"
         raise InputError(f"{name} must be a whole number from 0 to {largest}, got {shown}.")
     return int(value)
@@ -50,9 +51,12 @@ def vanishes(expression: sympy.Expr, tolerance: float = 0) -> bool:
         sample = expression.xreplace(point)
         if sample.is_number and sample.is_finite and not vanishes(sample):
             return False
-        return sympy.simplify(sympy.expand_log(expression, force=True)) == 0
+        factored = expression.replace(sympy.log, lambda inner: sympy.log(sympy.factor(inner)))
+        return sympy.simplify(sympy.expand_log(factored, force=True, factor=True)) == 0
+    # With fewer digits than a fraction has, SymPy takes the logarithm of one near 1 to be exactly 0.
+    digits = 20 + max((number.q.bit_length() for number in expression.atoms(sympy.Rational)), default=0)
     try:
-        return bool(abs(expression.evalf(3, maxn=1000, strict=True)) <= tolerance)
+        return bool(abs(expression.evalf(digits, maxn=digits + 1000, strict=True)) <= tolerance)
     except sympy.PrecisionExhausted:
         return True
 
@@ -84,6 +88,28 @@ def bind_arrays(
     except ValueError:
         shapes = ", ".join(f"{name} {array.shape}" for name, array in zip(names, arrays, strict=True))
         raise InputError(f"These shapes do not broadcast: {shapes}.") from None
+
+
+def is_shared(array: FloatArray) -> bool:
+    """Say whether a broadcast array holds one value for every point."""
+    return array.size == 1 or not any(array.strides)
+
+
+def in_blocks(
+    function: Callable[[list[FloatArray], int], Any], arrays: Sequence[FloatArray], block: int
+) -> Any:
+    """Return `function(columns, count)` over blocks of points. A shared value is a column of length 1."""
+    result = np.empty(arrays[0].shape if arrays else ())
+    sources = [array.reshape(-1) if array.flags.c_contiguous else array.flat for array in arrays]
+    with np.errstate(all="ignore"):
+        for start in progress(range(0, result.size, block), "blocks of points"):
+            span = slice(start, start + block)
+            columns = [
+                source[:1] if is_shared(array) else source[span]
+                for array, source in zip(arrays, sources, strict=True)
+            ]
+            result.reshape(-1)[span] = function(columns, min(block, result.size - start))
+    return result[()]
 
 
 def numpy_function(symbols: Sequence[sympy.Symbol], expressions: Sequence[sympy.Expr]) -> Callable[..., list]:

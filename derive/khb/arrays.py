@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 import sympy
 
-from derive.expressions import argument_symbols, bind_arrays, numpy_function
+from derive.expressions import argument_symbols, bind_arrays, in_blocks, numpy_function
 from derive.khb.cells import UndefinedError
 from derive.khb.table import PERCENTAGES, ROUNDING, Table
 from numeric.errors import InputError
 from numeric.spread import FloatArray
 
 ORDINARY, EMPTY, NO_EVENTS, ALL_EVENTS = range(4)
+BLOCK = 1 << 13
 
 
 class ArrayFunction:
@@ -33,24 +34,27 @@ class ArrayFunction:
         self._formulas = {(ORDINARY,) * len(self._cells): self._compile(table)}
 
     def __call__(self, /, *positional: Any, **named: Any) -> FloatArray:
-        arrays = bind_arrays(self.arguments, positional, named)
-        shape = arrays[0].shape if arrays else ()
-        with np.errstate(all="ignore"):
-            states = self._states(arrays, shape)
-            result = np.array(np.broadcast_to(self._formula((ORDINARY,) * len(self._cells))(*arrays), shape))
-            # Where a cell is empty or has a risk of 0 or 1, the table with that entry decides what exists.
-            special = np.flatnonzero(states.any(axis=0))
+        return in_blocks(self._block, bind_arrays(self.arguments, positional, named), BLOCK)
+
+    def _block(self, columns: list[FloatArray], count: int) -> FloatArray:
+        states = self._states(columns, count)
+        result = np.full(count, self._formula((ORDINARY,) * len(self._cells))(*columns))
+        # Where a cell is empty or has a risk of 0 or 1, the table with that entry decides what exists.
+        if (special := np.flatnonzero(states.any(axis=0))).size:
             patterns, which = np.unique(states[:, special].T, axis=0, return_inverse=True)
             for index, pattern in enumerate(patterns):
                 places = special[which.ravel() == index]
-                result.flat[places] = self._formula(tuple(pattern))(*(array.flat[places] for array in arrays))
-        return result[()]
+                chosen = (np.broadcast_to(column, count)[places] for column in columns)
+                result[places] = self._formula(tuple(pattern))(*chosen)
+        return result
 
-    def _states(self, arrays: tuple[FloatArray, ...], shape: tuple[int, ...]) -> np.ndarray:
-        entries = self._entries(*arrays)
-        states = np.full((len(self._cells), *shape), ORDINARY, np.int8)
+    def _states(self, columns: list[FloatArray], count: int) -> np.ndarray:
+        entries = self._entries(*columns)
+        states = np.full((len(self._cells), count), ORDINARY, np.int8)
         for i, cell in enumerate(self._cells):
             weight, risk, complement = entries[3 * i : 3 * i + 3]
+            if all(np.min(entry) > 0 for entry in (weight, risk, complement)):
+                continue
             if np.any(weight < 0):
                 raise InputError(f"The weight of {cell} must be 0 or more, got {np.nanmin(weight)}.")
             if np.any(outside := (risk < 0) | (complement < 0)):
@@ -58,8 +62,8 @@ class ArrayFunction:
                     f"The risk of {cell} must be from 0 to 1, got {np.extract(outside, risk)[0]}."
                 )
             for state, entry in ((NO_EVENTS, risk), (ALL_EVENTS, complement), (EMPTY, weight)):
-                np.copyto(states[i, ...], state, where=entry == 0)
-        return states.reshape(len(self._cells), -1)
+                np.copyto(states[i], state, where=entry == 0)
+        return states
 
     def _formula(self, pattern: tuple[int, ...]) -> Callable[..., Any]:
         if pattern not in self._formulas:

@@ -47,12 +47,18 @@ def pooled_odds(row: Row, weights: Weights) -> sympy.Expr:
     if events == 0 or others == 0:
         cell = pairs[0][1]
         raise UndefinedError(f"{cell} has a risk of {cell.risk}, as has everyone with X={cell.x}")
-    return events / others
+    return pairs[0][1].odds if len({cell.risk for _, cell in pairs}) == 1 else events / others
+
+
+def quotient(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
+    """Divide odds, merging the exponentials that a logit model leaves in them."""
+    ratio = top / bottom
+    return sympy.powsimp(ratio, combine="exp") if ratio.has(sympy.exp) else ratio
 
 
 def log_odds_ratio(control: Cell, treated: Cell) -> sympy.Expr:
     """Write it as one logarithm where the control's odds cancel, and otherwise as a difference of logits."""
-    ratio = treated.odds / control.odds
+    ratio = quotient(treated.odds, control.odds)
     if control.odds.free_symbols & ratio.free_symbols:
         return sympy.log(treated.odds) - sympy.log(control.odds)
     return sympy.log(ratio)
@@ -64,7 +70,7 @@ def common_odds_ratio(rows: Sequence[Row], rounding: float) -> sympy.Expr:
     if not pairs:
         empty = next(cell for row in rows for cell in row if cell.empty)
         raise UndefinedError(f"{empty} is empty, and no level of Z has both values of X")
-    (first, k), *others = ((control.z, treated.odds / control.odds) for control, treated in pairs)
+    (first, k), *others = ((control.z, quotient(treated.odds, control.odds)) for control, treated in pairs)
     # Rounding a risk moves its log odds by that much over 1 - risk.
     complements = [cell.complement for pair in pairs for cell in pair if cell.complement.is_number]
     for z, ratio in others:

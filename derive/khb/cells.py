@@ -43,11 +43,12 @@ class Cell:
         """1 - risk over one denominator, so that odds/(1 + odds) gives its odds back."""
         return 1 - self.risk if self.risk.is_Atom else sympy.together(1 - self.risk)
 
-    @property
+    @cached_property
     def odds(self) -> sympy.Expr:
         if self.risk == 0 or self.complement == 0:
             raise UndefinedError(f"{self} has a risk of {self.risk}, so its log odds are infinite")
-        return self.risk / self.complement
+        odds = self.risk / self.complement
+        return odds if self.risk.is_Atom else min(odds, sympy.cancel(odds), key=sympy.count_ops)
 
 
 def read_grid(name: str, grid: Any) -> list[list[Any]]:

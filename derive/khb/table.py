@@ -15,6 +15,7 @@ from derive.khb.averages import (
     inverse_probability,
     log_odds_ratio,
     pooled_odds,
+    quotient,
     reweighted,
     shares,
 )
@@ -47,7 +48,7 @@ def _quantity(exact: Callable[["Table"], Any]) -> Any:
     @wraps(exact)
     def rounded(table: "Table") -> Any:
         try:
-            value = exact(table)
+            value = table._exact(exact.__name__)
         except UndefinedError as error:
             raise UndefinedError(f"{exact.__name__} is undefined: {error}.") from None
         return sympy.nfloat(value) if table.has_floats else value
@@ -74,6 +75,7 @@ class Table:
         self.cells = [[read_cell(x, z, *pair) for z, pair in enumerate(row)] for x, row in enumerate(pairs)]
         self.has_floats = any(is_float(entry) for row in pairs for pair in row for entry in pair)
         self.levels = len(pairs[0])
+        self._exact_values: dict[str, Any] = {}
         if all(cell.empty for row in self.cells for cell in row):
             raise InputError("The table is empty: every weight is 0.")
 
@@ -224,7 +226,7 @@ class Table:
         unexposed = {cell.z: cell.odds / k**cell.x for row in self.cells for cell in row if not cell.empty}
         reference = unexposed[min(unexposed)]
         thetas = enumerate(self._exact("thetas"), start=1)
-        return [theta * sympy.log(unexposed.get(z, reference) / reference) for z, theta in thetas]
+        return [theta * sympy.log(quotient(unexposed.get(z, reference), reference)) for z, theta in thetas]
 
     @_quantity
     def khb_difference(self) -> sympy.Expr:
@@ -258,7 +260,10 @@ class Table:
         return ArrayFunction(self, quantity, arguments)
 
     def _exact(self, name: str) -> Any:
-        return getattr(Table, name).func.__wrapped__(self)
+        """Return a quantity before any rounding."""
+        if name not in self._exact_values:
+            self._exact_values[name] = getattr(Table, name).func.__wrapped__(self)
+        return self._exact_values[name]
 
     def _percent(self, name: str) -> sympy.Expr:
         unadjusted, adjusted = map(self._exact, PERCENTAGES[name])

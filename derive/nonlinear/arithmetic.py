@@ -3,7 +3,7 @@
 import operator
 import threading
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, partial, reduce
 from typing import Any, NamedTuple
 
 import mpmath
@@ -30,6 +30,7 @@ LOGIC: dict[type, Callable[..., Any]] = {
 }
 STRUCTURE = (sympy.Add, sympy.Mul, sympy.Piecewise, sympy.Tuple)
 MPMATH_NAMES = {**MPMATH_TRANSLATIONS, "Pow": "power", "Mod": "fmod"}
+MPMATH_NAMES |= dict.fromkeys(["lowergamma", "uppergamma"], "gammainc")
 _thread = threading.local()
 
 
@@ -70,7 +71,8 @@ class Multiple(Double):
 
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
         function = getattr(self._context, MPMATH_NAMES.get(kind.__name__, kind.__name__))
-
+        if kind is sympy.lowergamma:
+            function = partial(_from_zero, function)
         # mpmath would reduce a vast argument exactly, which can take hours.
         vast = self._context.inf if kind in (sympy.log, sympy.Pow) else self._context.ldexp(1, 4096)
 
@@ -87,6 +89,10 @@ class Multiple(Double):
 
     def constant(self, number: sympy.Expr) -> np.ndarray:
         return np.array([self._context.make_mpf(number._as_mpf_val(self._context.prec))])
+
+
+def _from_zero(gammainc: Callable[..., Any], shape: Any, end: Any) -> Any:
+    return gammainc(shape, 0, end)
 
 
 @cache

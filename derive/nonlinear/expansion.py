@@ -20,9 +20,12 @@ MAX_ORDER = 100
 class MeanSeries:
     """The series of a population mean through Ω**order. `symbols` are those of the mean and covariance."""
 
-    def __init__(self, ring: Ring, terms: list[Polynomial], symbols: set[sympy.Symbol]) -> None:
+    def __init__(
+        self, ring: Ring, terms: list[Polynomial], symbols: set[sympy.Symbol], omega: sympy.Matrix
+    ) -> None:
         self._ring = ring
         self._terms = terms
+        self._variances = set(omega.diagonal())
         self.order = len(terms) - 1
         self.symbols = argument_symbols(None, symbols)
 
@@ -43,7 +46,8 @@ class MeanSeries:
 
         The arguments are `symbols` unless listed. They go in order or by name, and broadcast.
         """
-        return MeanFunction(self._ring, add(self._terms), argument_symbols(arguments, set(self.symbols)))
+        symbols = argument_symbols(arguments, set(self.symbols))
+        return MeanFunction(self._ring, add(self._terms), symbols, self._variances)
 
 
 def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries:
@@ -83,4 +87,4 @@ def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries
         )
         current = multiply(current, {0: fmpq(1, k)})
         terms.append(origin.value(current))
-    return MeanSeries(ring, terms, symbols)
+    return MeanSeries(ring, terms, symbols, omega)

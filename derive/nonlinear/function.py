@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sympy
 
-from derive.expressions import bind_arrays
+from derive.expressions import bind_arrays, in_blocks, is_shared
 from derive.nonlinear.arithmetic import Estimate, Multiple, require_computable
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
-from numeric.progress import progress
+from numeric.errors import InputError
 from numeric.spread import FloatArray
 
 RTOL = 1e-12
@@ -26,8 +27,15 @@ BLOCK = 1 << 17
 class MeanFunction:
     """Takes a value or an array for each of `arguments`, in order or by name."""
 
-    def __init__(self, ring: Ring, polynomial: Polynomial, arguments: Sequence[sympy.Symbol]) -> None:
+    def __init__(
+        self,
+        ring: Ring,
+        polynomial: Polynomial,
+        arguments: Sequence[sympy.Symbol],
+        variances: set[sympy.Expr],
+    ) -> None:
         self.arguments = list(arguments)
+        self._variances = variances
         self._ring = ring
         self._polynomial = polynomial
         self._plans: dict[tuple[sympy.Symbol, ...], Horner] = {}
@@ -45,15 +53,11 @@ class MeanFunction:
 
     def __call__(self, /, *positional: Any, **named: Any) -> FloatArray:
         arrays = bind_arrays(self.arguments, positional, named)
-        result = np.empty(arrays[0].shape if arrays else ())
-        plan = self._plan([any(array.strides) and array.size > 1 for array in arrays])
-        block = max(BLOCK // plan.width, 64)
-        with np.errstate(all="ignore"):
-            for start in progress(range(0, result.size, block), "blocks of points"):
-                span = slice(start, start + block)
-                columns = [array.flat[span if any(array.strides) else slice(1)] for array in arrays]
-                result.flat[span] = self._block(plan, columns, min(block, result.size - start))
-        return result[()]
+        for symbol, array in zip(self.arguments, arrays, strict=True):
+            if symbol in self._variances and (array < 0).any():
+                raise InputError(f"The variance {symbol} must be 0 or more, got {np.nanmin(array)}.")
+        plan = self._plan([not is_shared(array) for array in arrays])
+        return in_blocks(partial(self._block, plan), arrays, max(BLOCK // plan.width, 64))
 
     def _plan(self, varies: Sequence[bool]) -> Horner:
         varying = tuple(symbol for symbol, flag in zip(self.arguments, varies, strict=True) if flag)

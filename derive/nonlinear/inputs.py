@@ -1,6 +1,7 @@
 """Checking the mean function, the effects and the covariance that `expand_mean` is given."""
 
 from collections.abc import Iterable, Sequence, Set
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,8 @@ def read_effects(given: Any, mean: sympy.Expr) -> list[sympy.Symbol]:
 
 def read_covariance(cov: Any, effects: Sequence[sympy.Symbol]) -> sympy.Matrix:
     size = len(effects)
+    if isinstance(cov, sympy.MatrixExpr) and not isinstance(cov, sympy.MatrixBase):
+        raise InputError(f"cov must be a symmetric matrix with its entries written out, got {cov}.")
     grid = np.atleast_2d(np.array(cov.tolist() if isinstance(cov, sympy.MatrixBase) else cov, dtype=object))
     if grid.shape != (size, size):
         raise InputError(f"cov must be {size} × {size}, a row for each effect, got shape {grid.shape}.")
@@ -50,7 +53,7 @@ def read_covariance(cov: Any, effects: Sequence[sympy.Symbol]) -> sympy.Matrix:
             block.append(i)
     entries = [[omega[i, j] if i in block and j in block else 0 for j in range(size)] for i in range(size)]
     checked_covariance("cov", np.array(entries, dtype=float))
-    for i, j in zip(*np.triu_indices(size, 1), strict=True):
+    for i, j in combinations(range(size), 2):
         if not (i in block and j in block) and not vanishes(omega[i, j] - omega[j, i]):
             raise InputError(
                 f"cov is not symmetric: [{i}][{j}] is {grid[i, j]} and [{j}][{i}] is {grid[j, i]}."

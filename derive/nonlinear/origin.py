@@ -1,6 +1,7 @@
 """Setting the effects to 0 in a polynomial, by a limit where that gives 0/0."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import sympy
 from flint import fmpq
@@ -58,7 +59,7 @@ class Origin:
         raise self._not_smooth(min(poles))
 
     def _substitute(self, polynomial: Polynomial) -> Polynomial:
-        terms = []
+        terms: list[tuple[int, Any]] = []
         for monomial, coefficient in polynomial.items():
             product = {0: coefficient}
             for index, exponent in factors(monomial):

@@ -25,7 +25,7 @@ class Integrand:
         # No probe is at b = 0, where many a mean is 0/0.
         probes = root @ np.random.default_rng(0).standard_normal((self.rank, PROBES))
         with np.errstate(all="ignore"):
-            first = as_floats("The mean function's result", mean(probes[:, 0].copy()))
+            first = self._at(probes[:, 0])
             self.shape, self.size = first.shape, first.size
             self.takes_arrays = self._agrees_on_arrays(probes, self._one_by_one(probes))
 
@@ -45,8 +45,15 @@ class Integrand:
                 )
             yield run, values
 
+    def _at(self, b: FloatArray) -> FloatArray:
+        try:
+            value = self._mean(b.copy())
+        except (ArithmeticError, ValueError) as error:
+            raise InputError(f"The mean function fails at b = {b}: {error}.") from error
+        return as_floats("The mean function's result", value).copy()
+
     def _one_by_one(self, effects: FloatArray) -> FloatArray:
-        results = [as_floats("The mean function's result", self._mean(b)).copy() for b in effects.T.copy()]
+        results = [self._at(b) for b in effects.T]
         if shapes := {result.shape for result in results} - {self.shape}:
             raise InputError(
                 f"The mean function's result changed shape, from {self.shape} to {shapes.pop()}."

@@ -117,6 +117,27 @@ def test_a_level_with_nobody_changes_nothing():
     assert all(getattr(padded, name) == getattr(plain, name) for name in set(QUANTITIES) - {"theta"})
 
 
+def test_a_tiny_effect_is_not_taken_for_none():
+    table = Table([[Fraction(1, 2)] * 2, [Fraction(1, 2) + Fraction(1, 10**50)] * 2], WEIGHT)
+    assert float(table.marginal_unadjusted.evalf(100)) == pytest.approx(4e-50, rel=1e-14, abs=0)
+
+
+def test_symbolic_tables_collapse_exactly():
+    general = Table.symbolic()
+    a, b, c, d = sympy.symbols("a:d")
+    for table in (
+        Table(general.risk, [[a * c, a * d], [b * c, b * d]]),
+        Table([[a, a], [b, b]], general.weight),
+    ):
+        assert table.marginal_percent == table.conditional_percent == 0
+
+
+def test_risks_from_a_logit_model_give_back_its_coefficients():
+    a, b, c = sympy.symbols("a:c", real=True)
+    table = Table([[1 / (1 + sympy.exp(-a - b * x - c * z)) for z in (0, 1)] for x in (0, 1)], WEIGHT)
+    assert (table.conditional_adjusted, table.khb_reduced) == (b, b + c / 10)
+
+
 def test_a_percentage_of_nothing_is_undefined():
     # The log odds average to 0 in both groups, though no two logarithms are alike.
     table = Table([[Rational(4, 5), Rational(1, 3)], [Rational(1, 2)] * 2], [[1, 2], [1, 1]])

@@ -95,6 +95,7 @@ def test_a_kink_has_a_series_everywhere_but_on_it():
         ((exp(sympy.Symbol("b")), [b], 1), "assumptions differ"),
         ((exp(b), [b], OMEGA), "must be 1 × 1"),
         ((exp(b), [b], [["w"]]), "cov[0][0] must be a real number"),
+        ((exp(b), [b, c], sympy.MatrixSymbol("W", 2, 2)), "written out"),
         ((exp(b), [b], -1), "0 or more"),
         ((exp(b), [b], b**2), "depend on the effects"),
         ((exp(b), [b, c], [[1, 2], [2, 1]]), "positive semi-definite"),

@@ -72,6 +72,11 @@ def test_rates_that_meet_only_up_to_rounding():
         (abs(x - 1) / (x - 1) + b1, [1, 2], [math.nan, 1]),
         (exp(x + b1), [1000, -math.inf], [math.inf, 0]),
         (sympy.Heaviside(x - 1) * sympy.Min(x, 2) * exp(b1), [0, 1.5, 3], [0, 1.875, 2.5]),
+        (
+            sympy.lowergamma(sympy.S(7) / 3, x) - sympy.gamma(sympy.S(7) / 3) + b1,
+            [100],
+            [-float(mpmath.gammainc(7 / 3, 100))],
+        ),
         (x**40 + b1, np.array([10]), [1e40]),
     ],
 )
@@ -90,6 +95,11 @@ def test_arguments_broadcast_across_blocks(monkeypatch):
     assert isinstance(function(1, y=2), float)
     with pytest.raises(InputError, match="do not broadcast"):
         function([1, 2], [1, 2, 3])
+
+
+def test_a_negative_variance_is_refused():
+    with pytest.raises(InputError, match="variance x must be 0 or more"):
+        expand_mean(exp(b1), [b1], x).lambdify()([1, -1])
 
 
 def test_names_of_symbols_stay_text():

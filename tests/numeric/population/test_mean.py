@@ -106,6 +106,7 @@ def test_what_cannot_be_reached_is_refused():
         ("exp(b)", 1, {}, "must be a function"),
         (lambda b: None, 1, {}, "real numbers"),
         (lambda b: np.log(1 + b[0]), 1, {}, "is nan at b = "),
+        (lambda b: math.log(1 + b[0]), 1, {}, "fails at b = "),
         (lambda b: np.ones(1 + (b[0] > 2)), 1, {}, "changed shape"),
         (sum, [[1, 2], [2, 1]], {}, "positive semi-definite"),
         (sum, 1, {"method": "gauss"}, "Unknown method"),
