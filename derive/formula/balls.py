@@ -7,11 +7,20 @@ import numpy as np
 from flint import acb, arb, fmpq
 from sympy import Expr
 
-from derive.formula.tree import Algebra
+from derive.formula.tree import Algebra, by_squaring
 
 # Beyond these, Arb's time grows with the argument.
 LARGEST_GAMMA = 10**6
 LARGEST_SINE = 10**30
+CALL_COSTS = {
+    **dict.fromkeys(["Phi", "erf", "erfc", "f", "gamma"], 50),
+    **dict.fromkeys(["probit", "erfinv", "link", "zeta", "polygamma"], 600),
+}
+
+
+def call_cost(name: str, bits: int) -> float:
+    """Return about how many multiplications of short balls one call takes."""
+    return CALL_COSTS.get(name, 8) * max(1, bits / 400) ** 1.5
 
 
 def each(function: Callable[..., Any], count: int = 1) -> Any:
@@ -49,8 +58,16 @@ class Balls(Algebra):
     atan = each(arb.atan)
     sin = each(_limited(arb.sin, LARGEST_SINE))
     gamma = each(_limited(arb.gamma, LARGEST_GAMMA))
-    polygamma = each(_limited(lambda n, x: acb(x).polygamma(n).real if x > 0 else arb.nan(), LARGEST_GAMMA), 2)
+    polygamma = each(
+        _limited(lambda n, x: acb(x).polygamma(n).real if x > 0 else arb.nan(), LARGEST_GAMMA), 2
+    )
     _hurwitz = each(_limited(lambda s, x: s.zeta(x) if x > 0 else arb.nan(), LARGEST_GAMMA), 2)
+
+    def _power(self, base: Any, exponent: Expr) -> Any:
+        # Arb's own power of a ball centred on 0 is NaN.
+        if exponent.is_Integer and exponent > 0:
+            return by_squaring(base, int(exponent))
+        return super()._power(base, exponent)
 
     def number(self, value: Expr) -> arb:
         return arb(fmpq(value.p, value.q))

@@ -14,7 +14,7 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 from sympy import Expr, S
 
-from derive.formula.balls import Balls
+from derive.formula.balls import Balls, call_cost
 from derive.formula.calls import build_call
 from derive.formula.source import Source
 from derive.formula.tokens import Function
@@ -29,6 +29,8 @@ MAX_NODES = 100_000
 MAX_DIGITS = 1000
 MAX_POWER = 1000
 MAX_CALLS = 500
+# What the constants may cost to evaluate, in multiplications.
+MAX_CONSTANT_WORK = 2e5
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         super().__init__(visit_tokens=False)
         self.digits = 0
         self.calls: set[Expr] = set()
+        self.work = 0.0
         self.constants = Balls(None, None, None)  # type: ignore[arg-type]
 
     def build(self, source: Source, parsed: Any) -> tuple[Piece, int | None]:
@@ -83,16 +86,20 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         end = last.end if isinstance(last, Piece) else last.end_pos or 0
         piece = Piece(tree, start, end, **inherited | facts)
         if piece.depth > MAX_DEPTH or piece.size > MAX_NODES:
-            raise self._error(f"A formula may be {MAX_DEPTH} levels deep and have {MAX_NODES:,} parts.", piece)
+            raise self._error(
+                f"A formula may be {MAX_DEPTH} levels deep and have {MAX_NODES:,} parts.", piece
+            )
         hash(tree)  # caches the hash, so that SymPy need not recurse for it later
         return piece
 
     def _sized(self, piece: Piece) -> Piece:
         """Count a call or a root, and refuse a constant that is not a real number of a workable size."""
-        if not (piece.tree.is_Pow and piece.tree.exp.is_Integer and not piece.tree.base.is_Function):
-            self.calls.add(piece.tree)
-            if len(self.calls) > MAX_CALLS:
-                raise self._error(f"A formula may hold {MAX_CALLS} different calls and roots.", piece)
+        tree = piece.tree.base if piece.tree.is_Pow and piece.tree.exp.is_Integer else piece.tree
+        if (tree.is_Function or tree.is_Pow) and tree not in self.calls:
+            self.calls.add(tree)
+            self.work += piece.constant * call_cost(tree.func.__name__, 4 * self.digits)
+            if len(self.calls) > MAX_CALLS or self.work > MAX_CONSTANT_WORK:
+                raise self._error(f"Too many different calls and roots: {MAX_CALLS} at the most.", piece)
         if piece.constant:
             digits = self._magnitude(piece.tree)
             if digits > MAX_DIGITS:
@@ -120,7 +127,9 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def number(self, token: Token) -> Piece:
         digits, _, exponent = token.lower().rstrip("l").partition("e")
         if len(exponent) > 6 or (span := len(digits) + abs(int(exponent or 0))) > MAX_DIGITS:
-            raise self.source.error(f"A number may span {MAX_DIGITS} digits.", token.start_pos or 0, token.end_pos)
+            raise self.source.error(
+                f"A number may span {MAX_DIGITS} digits.", token.start_pos or 0, token.end_pos
+            )
         self.digits = max(self.digits, span)
         value = Fraction(token.rstrip("L"))
         return self._piece(sympy.Rational(value), token, form="number", rational=value)
@@ -164,14 +173,14 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         return self._product(factors, *factors)
 
     def _product(self, factors: list[Piece], *span: Piece | Token) -> Piece:
-        return self._piece(times(*(factor.tree for factor in factors)), *span, rational=_folded(mul, factors))
+        tree = times(*(factor.tree for factor in factors))
+        return self._sized(self._piece(tree, *span, rational=_folded(mul, factors)))
 
     def _reciprocal(self, piece: Piece) -> Piece:
         if piece.rational == 0:
             raise self._error("This divides by zero.", piece)
         rational = None if piece.rational is None else 1 / piece.rational
-        inverse = self._piece(raised(piece.tree, -1), piece, rational=rational, depth=piece.depth)
-        return inverse if rational else self._sized(inverse)
+        return self._sized(self._piece(raised(piece.tree, -1), piece, rational=rational, depth=piece.depth))
 
     def _check_implicit_product(self, left: Piece, right: Piece, divided: bool) -> None:
         gap = re.sub(r"\\(left|[bB]igg?l?|!)", "", self.source.text[left.end : right.start])
@@ -180,7 +189,9 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         problem = None
         if divided:
             problem = "Ambiguous: a/b c may mean (a/b) c or a/(b c). Add brackets or a *."
-        elif written[0] in "0123456789." and (left.form == "number" or not (gap and (latex or "." in written))):
+        elif written[0] in "0123456789." and (
+            left.form == "number" or not (gap and (latex or "." in written))
+        ):
             problem = "An operator is missing before this number."
         elif "\n" in gap and not latex:
             problem = "An operator is missing between these lines."
@@ -256,7 +267,9 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def call(self, name: Token, _: Token, *rest: Any) -> Piece:
         *arguments, closing = rest
-        return self._call(name.value, arguments, name, *(piece for _, piece in arguments), closing, form="call")
+        return self._call(
+            name.value, arguments, name, *(piece for _, piece in arguments), closing, form="call"
+        )
 
     def prefix(self, name: Token, operand: Piece) -> Piece:
         return self._call(name.value, [(None, operand)], name, operand, form="open")

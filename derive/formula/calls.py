@@ -4,11 +4,9 @@ from sympy import Expr, S
 
 from derive.formula.tokens import Function
 from derive.formula.tree import call, negated, plus, raised, times
-from derive.formula.vocabulary import ARGUMENT_COUNTS, DISTRIBUTIONS
+from derive.formula.vocabulary import ARGUMENT_COUNTS, DISTRIBUTIONS, MAX_POLYGAMMA
 from derive.symbols import sigma, v
 from numeric.errors import InputError
-
-MAX_POLYGAMMA = 200
 
 
 def build_call(function: Function, arguments: list[tuple[str | None, Expr]]) -> Expr:

@@ -15,7 +15,7 @@ from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread
 from derive.formula.parser import Formula, definitions, read
 from derive.formula.printer import show
 from derive.formula.problems import Problem
-from derive.formula.search import Grid, Peak, Range, find_pole, largest_error
+from derive.formula.search import GRID_WORK, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
 from derive.formula.tree import uses
@@ -27,10 +27,9 @@ from numeric.spread import chosen_spread
 ETA_RANGE = (-6.0, 6.0)
 SD_RANGE = (0.0, 2.0)
 LARGEST_LIMIT = 1e4
+COARSEST_GRID = (41, 5)
 # The default range of sd stops this far toward an infinite mean.
 SHORT_OF_INFINITE = 0.9
-# An error counts as measured once it is this many times the uncertainty of the truth.
-RESOLVED = 100
 
 
 def check(
@@ -67,6 +66,10 @@ def check(
     if model.link.forward is None and uses(parsed.tree, {"link"}):
         raise InputError("f^-1 is not known in closed form for this link. Write it out.")
     surface = Surface(model, quantity, parsed)
+    if surface.cost(*COARSEST_GRID) > GRID_WORK:
+        raise InputError(
+            "This formula is too much work to search: too many of its parts hold both eta and v."
+        )
 
     wanted = max(through or 0, (parsed.remainder or 0) // 2)
     proved, order = _exactness_and_order(model, quantity, parsed, wanted)
@@ -84,14 +87,14 @@ def check(
 
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
-    agreed = math.inf if is_exact else order.power if order else -math.inf
+    agreed = math.inf if is_exact else order.size if order else -math.inf
     claims = [Claim("exact", is_exact)] * bool(exact)
     if through is not None:
         claims.append(Claim(f"right through v^{through}", agreed > 2 * through))
     if parsed.remainder is not None:
         claims.append(Claim(f"the error is O({_spread(parsed.remainder)})", agreed >= parsed.remainder))
     if within is not None:
-        complete = all(problem.kind != "unresolved" for problem in found)
+        complete = is_exact or (within > 0 and all(problem.kind != "unresolved" for problem in found))
         claims.append(Claim(f"within {within:g}", bool(complete and max_error + resolution <= within)))
     return Verdict(
         quantity=quantity,
@@ -120,7 +123,11 @@ def _text(formula: Any) -> str:
     formula = formula if isinstance(formula, sympy.Expr) else getattr(formula, "expr", formula)
     if not isinstance(formula, str | sympy.Expr | numbers.Real):
         raise InputError(f"A formula must be text or a SymPy expression, got {type(formula).__name__}.")
-    return sympy.sstr(formula, order="none", full_prec=False) if isinstance(formula, sympy.Expr) else str(formula)
+    return (
+        sympy.sstr(formula, order="none", full_prec=False)
+        if isinstance(formula, sympy.Expr)
+        else str(formula)
+    )
 
 
 def _range(name: str, limits: Any) -> Range:
@@ -131,7 +138,9 @@ def _range(name: str, limits: Any) -> Range:
         raise InputError(f"{name} must be a range of two numbers, got {limits!r:.40}.") from None
     least = -LARGEST_LIMIT if name == "eta" else 0
     if not least <= low <= high <= LARGEST_LIMIT:
-        raise InputError(f"{name} must run from low to high, within [{least:g}, {LARGEST_LIMIT:g}], got [{low:g}, {high:g}].")
+        raise InputError(
+            f"{name} must run from low to high, within [{least:g}, {LARGEST_LIMIT:g}], got [{low:g}, {high:g}]."
+        )
     return low, high
 
 
@@ -145,7 +154,9 @@ def _sd_range(model: Model, sd: Any, var: Any) -> Range:
     return low, high
 
 
-def _exactness_and_order(model: Model, quantity: str, formula: Formula, wanted: int) -> tuple[bool, Agreement | None]:
+def _exactness_and_order(
+    model: Model, quantity: str, formula: Formula, wanted: int
+) -> tuple[bool, Agreement | None]:
     """Compare ever more terms. A proof is tried once the formula's own terms are seen to be right."""
     sampler, order = Sampler(model, quantity, formula.digits), None
     *early, last = spans(formula.tree, wanted)
@@ -160,7 +171,9 @@ def _exactness_and_order(model: Model, quantity: str, formula: Formula, wanted: 
     return False, made_exact(order, model, quantity, formula.tree)
 
 
-def _measure(surface: Surface, grid: Grid, found: list[Problem], etas: Range, sds: Range) -> tuple[Peak | None, list[Problem]]:
+def _measure(
+    surface: Surface, grid: Grid, found: list[Problem], etas: Range, sds: Range
+) -> tuple[Peak | None, list[Problem]]:
     """Return the largest error, and the problems with any pole added."""
     errors = surface.errors(grid.eta, grid.sd)
     found = found or list(problems.gaps(grid, errors))
@@ -182,7 +195,9 @@ def _measure(surface: Surface, grid: Grid, found: list[Problem], etas: Range, sd
     return peak, found
 
 
-def _exact_and_why(is_exact: bool, order: Agreement | None, peak: Peak | None, found: list[Problem]) -> tuple[bool | None, str]:
+def _exact_and_why(
+    is_exact: bool, order: Agreement | None, peak: Peak | None, found: list[Problem]
+) -> tuple[bool | None, str]:
     if is_exact:
         return True, "the difference reduces to zero symbolically"
     if order and order.wrong_at:
@@ -206,4 +221,4 @@ def _leading_error(order: Agreement | None) -> str | None:
     if order.wrong_term is not None:
         return show(order.wrong_term)
     x, coefficient = order.wrong_at
-    return f"{coefficient}*{_spread(order.power)} at eta = {x:g}"
+    return "*".join([coefficient, *map(show, power_of_spread(order.power))]) + f" at eta = {x:g}"

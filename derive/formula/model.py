@@ -16,6 +16,11 @@ from numeric import laws
 from numeric.errors import InputError
 
 MAX_COMPONENTS = 24
+# The highest order compared, lower where the true coefficients grow faster.
+MAX_ORDER = 64
+MAX_ORDER_SKEWED = 40
+MAX_ORDER_OWN_LINK = 13
+MAX_ORDER_LOG_GAMMA = 9
 # E exp(b), and the sd from which it is infinite.
 EXPONENTIAL_MEANS: dict[str, tuple[Expr, float]] = {
     "laplace": (1 / (1 - sigma**2 / 2), math.sqrt(2)),
@@ -69,14 +74,22 @@ class Model:
             self._derivatives.append(sympy.expand_mul(self._derivatives[-1].diff(eta)))
         return self._derivatives[order]
 
+    @property
+    def highest_order(self) -> int:
+        if self.law.name == "t":
+            limit = math.ceil(self.law.parameters["df"] / 2) - 1
+        else:
+            limit = MAX_ORDER_LOG_GAMMA if self.law.name == "log-gamma" else MAX_ORDER
+        own_link = MAX_ORDER if self.link.name in LINKS else MAX_ORDER_OWN_LINK
+        return min(limit, own_link, MAX_ORDER if self.law.symmetric else MAX_ORDER_SKEWED)
+
     def coefficients(self, quantity: str, span: int) -> list[Expr]:
         """Return the factors of sigma**j for j below `span`, or for as many j as have one."""
         from derive.series import expand
 
         if self.law.name == "bridge":
             return [{"m": self.link.inverse, "g": eta, "slope": sympy.S.One}[quantity]]
-        if self.law.name == "t":
-            span = min(span, 2 * math.ceil(self.law.parameters["df"] / 2) - 1)
+        span = min(span, 2 * self.highest_order + 1)
         known = self._coefficients.setdefault(quantity, [])
         if len(known) < span:
             try:
@@ -133,5 +146,7 @@ class Model:
         unit, total = sigma / sympy.sqrt(Rational(law.variance)), sympy.S.Zero
         for mean, sd, probability in law.components:
             x, variance = eta + unit * Rational(mean - law.mean), (unit * Rational(sd)) ** 2
-            total += Rational(probability) * self._f(x + variance / 2 if link == "log" else x / sympy.sqrt(1 + variance))
+            total += Rational(probability) * self._f(
+                x + variance / 2 if link == "log" else x / sympy.sqrt(1 + variance)
+            )
         return total

@@ -6,6 +6,7 @@ arithmetic then tries to show that the terms before it agree at every eta, and t
 
 import math
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from typing import Any
 
 from flint import arb
@@ -13,14 +14,13 @@ from sympy import Expr
 
 from derive.formula.balls import Balls
 from derive.formula.exact import Exact
-from derive.formula.model import Model
+from derive.formula.model import MAX_ORDER, Model
 from derive.formula.power_series import PowerSeries, Series
 from derive.formula.tree import Budget, Unsupported, call, raised, uses
 from derive.formula.vocabulary import KINKED
 from derive.symbols import eta, sigma, v
 from numeric.balls import precision
 
-MAX_ORDER = 64
 WORK = 5e6
 POINTS = (0.37, -1.31, 2.17, -5.93, 5.89)
 # A formula with abs, min or max has pieces, and each must be met.
@@ -32,12 +32,17 @@ SPARE_POWERS = (0, 4, 16)
 
 @dataclass(frozen=True)
 class Agreement:
-    """The terms below sigma**power agree. If `wrong_at` is set, that of sigma**power does not."""
+    """The error is O(sigma**size). If `wrong_at` is set, the coefficient of that power is wrong."""
 
-    power: int
+    size: int | Fraction
     wrong_at: tuple[float, str] | None = None  # an eta, and there the coefficient of formula - truth
     proved: bool = False
     wrong_term: Expr | None = None
+
+    @property
+    def power(self) -> int:
+        """The terms below sigma**power agree."""
+        return math.ceil(self.size)
 
     @property
     def through(self) -> int:
@@ -81,7 +86,7 @@ class Sampler:
                 if self.budget.left < 0:
                     return best if best and best.wrong_at else None
                 continue
-            if best is None or (found.power, not found.wrong_at) < (best.power, not best.wrong_at):
+            if best is None or (found.size, not found.wrong_at) < (best.size, not best.wrong_at):
                 best, span = found, min(span, max(1, found.power + 1))
         return best
 
@@ -99,7 +104,7 @@ class Sampler:
                 return Agreement(power, (x, error[power].str(4, radius=False)))
             if power < span and not error[power].rad() < arb(2) ** -200:
                 raise Unsupported("too few digits left")
-        return Agreement(math.ceil(min(span, error.order)))
+        return Agreement(min(span, error.order))
 
 
 def _difference(space: Any, tree: Expr, truth: Expr, span: int) -> Series:
@@ -126,7 +131,7 @@ def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agr
         exact = Exact(model)
         budget = exact.ring.budget
         error = _difference(lambda width: PowerSeries(exact, width, budget), tree, call(quantity, eta), span)
-        found = replace(found, proved=error.lowest >= found.power)
+        found = replace(found, proved=error.lowest >= found.size)
         if found.wrong_at and found.power < error.order:
             term = exact.tree(error[found.power], *power_of_spread(found.power))
             found = replace(found, wrong_term=term)

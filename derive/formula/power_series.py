@@ -5,9 +5,11 @@ from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
+from flint import ctx
 from sympy import Expr, S
 
-from derive.formula.tree import Algebra, Budget, Unsupported
+from derive.formula.balls import call_cost
+from derive.formula.tree import Algebra, Budget, Unsupported, by_squaring
 from derive.symbols import eta, sigma
 
 # log(sigma) is O(sigma**-epsilon) for any epsilon.
@@ -46,6 +48,7 @@ class Series:
 
     def __add__(self, other: Any) -> "Series":
         other = self.space.constant(other)
+        self.space.budget.spend(10 + len(self.terms) + len(other.terms))
         terms = dict(self.terms)
         for j, c in other.terms.items():
             terms[j] = terms[j] + c if j in terms else c
@@ -56,7 +59,11 @@ class Series:
         self.space.budget.spend(20 + len(self.terms) * len(other.terms))
         mine, theirs = self.lowest, other.lowest
         order = min(self.order + theirs, other.order + mine)
-        if self.terms and other.terms and max(self.terms) + max(other.terms) >= mine + theirs + self.space.span:
+        if (
+            self.terms
+            and other.terms
+            and max(self.terms) + max(other.terms) >= mine + theirs + self.space.span
+        ):
             order = min(order, mine + theirs + self.space.span)
         terms: dict[int, Any] = {}
         for i, a in self.terms.items():
@@ -66,12 +73,9 @@ class Series:
         return Series(self.space, terms, order)
 
     def __pow__(self, exponent: int) -> "Series":
-        if exponent < 0 or (exponent and len(self.terms) == 1 and self.order == math.inf):
+        if exponent < 0:
             return self.space.root(self, S(exponent))
-        if exponent < 2:
-            return self if exponent else self.space.constant(1)
-        half = self ** (exponent // 2)
-        return half * half * self if exponent % 2 else half * half
+        return by_squaring(self, exponent) if exponent else self.space.constant(1)
 
     def __neg__(self) -> "Series":
         return self * -1
@@ -111,8 +115,9 @@ class PowerSeries(Algebra):
 
     def apply(self, name: str, *values: Any) -> Series:
         own = name in ("number", "root", "m", "g", "slope", "dm")
+        if name != "number":
+            self.budget.spend(2 * call_cost(name, ctx.prec))
         if not own and all(value.is_constant for value in values):
-            self.budget.spend(100)
             return self.constant(self.base.apply(name, *(value[0] for value in values)))
         return super().apply(name, *values)
 
@@ -138,7 +143,9 @@ class PowerSeries(Algebra):
         if x.is_constant:
             return Series(self, {int(lowest): first})
         a, b = exponent.p, exponent.q
-        return self._recurrence(x, first, lambda n, j: a * j - b * (n - j), 1 / (x[0] * b)).shifted(int(lowest))
+        return self._recurrence(x, first, lambda n, j: a * j - b * (n - j), 1 / (x[0] * b)).shifted(
+            int(lowest)
+        )
 
     def _regular(self, x: Series) -> Series:
         """Return x if it has a limit at sigma = 0."""
@@ -195,6 +202,7 @@ class PowerSeries(Algebra):
         y = self.constant(self.base.probit(x[0]))
         # Newton's method doubles the number of right terms at each step.
         for _ in range(self.span.bit_length()):
+            self.budget.spend(self.span**2)
             miss = x - self.apply("Phi", y)
             y += Series(self, miss.terms | {0: self.zero}, min(miss.order, self.span)) / self.apply("phi", y)
         return y
@@ -211,9 +219,11 @@ class PowerSeries(Algebra):
         if self.model.law.name == "bridge" and (closed := self.model.closed_form(quantity)) is not None:
             return self.at(x)(closed)
         coefficients = self.model.coefficients(quantity, self.span)
+        # Student's t adds a term in sigma**df.
+        order = min(len(coefficients), self.model.law.parameters.get("df", math.inf))
         if x is self.eta:
-            return Series(self, dict(enumerate(map(self.base, coefficients))), len(coefficients))
-        moved, total = self.at(self._regular(x)), Series(self, {}, len(coefficients))
+            return Series(self, dict(enumerate(map(self.base, coefficients))), order)
+        moved, total = self.at(self._regular(x)), Series(self, {}, order)
         for power, coefficient in enumerate(coefficients):
             total += moved(coefficient) * self(sigma) ** power
         return total

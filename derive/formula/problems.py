@@ -80,4 +80,6 @@ def _slopes(surface: Surface, grid: Grid, values: Values) -> tuple[FloatArray, F
         value, radius = g, (radius + 2e-16) / TAIL
     step = np.diff(grid.eta, axis=0, append=np.nan)
     noise = radius + 2e-16 * np.abs(value)
-    return np.diff(value, axis=0, append=np.nan) / step, SLACK + 2 * (noise + np.roll(noise, -1, axis=0)) / step
+    return np.diff(value, axis=0, append=np.nan) / step, SLACK + 2 * (
+        noise + np.roll(noise, -1, axis=0)
+    ) / step

@@ -7,12 +7,12 @@ import sympy
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 from sympy import Expr, S
 
-from derive.formula.tree import Budget, Unsupported, negated, plus, raised, times
+from derive.formula.tree import Budget, Unsupported, by_squaring, negated, plus, raised, times
 
 GENERATORS = 64
 MAX_TERMS = 4000
 MAX_DEGREE = 400
-MAX_COEFFICIENT_BITS = 100_000
+MAX_COEFFICIENT_BITS = 12_000
 # Factoring is skipped past this many terms or generators; that loses proofs, never soundness.
 MAX_FACTORED = (150, 8)
 COST_OF_A_STEP = 40
@@ -28,6 +28,9 @@ class Ratio:
 
     def is_zero(self) -> bool:
         return self.above.is_zero()
+
+    def bits(self) -> int:
+        return max(c.height_bits() for c in self.above.coeffs() + self.below.coeffs())
 
     def rational(self) -> Any:
         """Return the value as an fmpq if it is a rational number, and otherwise None."""
@@ -49,12 +52,9 @@ class Ratio:
     def __pow__(self, exponent: int) -> "Ratio":
         if exponent < 0:
             return self.ring.ratio(self.below, self.above) ** -exponent
-        if exponent < 2:
-            return self if exponent else self.ring(1)
-        half = self ** (exponent // 2)
-        if any(c.height_bits() > MAX_COEFFICIENT_BITS for c in half.above.coeffs() + half.below.coeffs()):
+        if self.bits() * exponent > MAX_COEFFICIENT_BITS:
             raise Unsupported("numbers too long")
-        return half * half * self if exponent % 2 else half * half
+        return by_squaring(self, exponent) if exponent else self.ring(1)
 
     def __neg__(self) -> "Ratio":
         return Ratio(self.ring, -self.above, self.below)
@@ -109,7 +109,9 @@ class Ring:
     def product(self, a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
         self.budget.spend(COST_OF_A_STEP + len(a) * len(b))
         result = a * b
-        if len(result) > MAX_TERMS or result.total_degree() > MAX_DEGREE:
+        bits = result.leading_coefficient().height_bits()
+        self.budget.spend(len(result) * bits / 100)
+        if len(result) > MAX_TERMS or result.total_degree() > MAX_DEGREE or bits > MAX_COEFFICIENT_BITS:
             raise Unsupported("polynomial too large")
         return result
 
@@ -137,7 +139,9 @@ class Ring:
             if len(polynomial) <= MAX_FACTORED[0] and len(self.used(polynomial)) <= MAX_FACTORED[1]:
                 found.append(polynomial.factor())
             else:
-                found.append((polynomial.leading_coefficient(), [(polynomial / polynomial.leading_coefficient(), 1)]))
+                found.append(
+                    (polynomial.leading_coefficient(), [(polynomial / polynomial.leading_coefficient(), 1)])
+                )
         (top, above), (bottom, below) = found
         return top / bottom, [(f, int(k)) for f, k in above] + [(f, -int(k)) for f, k in below]
 
@@ -159,6 +163,8 @@ class Ring:
 
     def tree(self, x: Ratio, *more: Expr) -> Expr:
         """Return x, times `more`, in factored form, each sum starting with its lowest term."""
+        if x.bits() > MAX_COEFFICIENT_BITS / 3:
+            raise Unsupported("numbers too long to print")
         constant, factors = self.factors(x)
         above, below = [], []
         for factor, power in factors:
@@ -173,7 +179,7 @@ class Ring:
         return negated(whole) if constant < 0 else whole
 
     def _term(self, coefficient: Any, powers: tuple[Any, ...]) -> Expr:
-        parts = [_power(meaning(), int(powers[i])) for i, meaning in self.meanings.items() if powers[i]]
+        parts = [_power(meaning(), int(powers[i])) for i, meaning in [*self.meanings.items()] if powers[i]]
         size = sympy.Rational(abs(int(coefficient.p)), int(coefficient.q))
         term = times(*[size] * (size != 1 or not parts), *parts)
         return negated(term) if coefficient < 0 else term

@@ -8,19 +8,21 @@ import numpy as np
 from sympy import Expr
 
 from derive.formula.surface import Surface, Values
-from derive.formula.tree import Budget, call, nodes
+from derive.formula.tree import call, nodes
 from numeric.spread import FloatArray
 
 Range = tuple[float, float]
 # Points of eta and of sd, finest first.
-GRIDS = ((161, 51), (121, 41), (81, 27), (61, 15), (41, 9), (25, 5), (13, 3), (7, 2))
-GRID_WORK = 1.2e6
+GRIDS = ((161, 51), (121, 41), (81, 27), (61, 15), (41, 9), (41, 5), (25, 3), (13, 3), (7, 2))
+GRID_WORK = 2e6
 ZOOM_WORK = 3e6
-POLE_WORK = 1.5e6
+POLE_WORK = 4e6
 PEAKS = (4, 12)
 # A zoom stops when its window has shrunk by this much.
 FINEST = 1e-6
 MAX_ZOOMS = 40
+# An error counts as measured once it is this many times its uncertainty.
+RESOLVED = 100
 # Beyond these the grid's steps widen, as the curves flatten.
 ETA_SCALE, SD_SCALE = 8, 3
 
@@ -62,7 +64,9 @@ def _axis(limits: Range, count: int, scale: float) -> FloatArray:
 
 def _certain_size(errors: Values) -> FloatArray:
     """Return how large the error certainly is, so that rounding noise never makes a peak."""
-    return np.nan_to_num(np.abs(errors.value) - errors.radius, nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+    size = np.abs(errors.value)
+    size = np.where(size > RESOLVED * errors.radius, size, size - errors.radius)
+    return np.where(np.isnan(size), -np.inf, size)
 
 
 def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
@@ -75,25 +79,27 @@ def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
     ranked = sorted(distinct.values(), key=lambda cell: (-sizes[cell], -cell[0], -cell[1]))
     # A minimax formula has many peaks of almost the same height.
     close = sum(sizes[cell] > 0.9 * sizes.max() for cell in ranked)
-    budget, peaks = Budget(ZOOM_WORK), []
+    limit, peaks = surface.work + ZOOM_WORK, []
     for cell in ranked[: int(np.clip(close, *PEAKS))]:
         peak = Peak(abs(errors.value[cell]), *grid.point(*cell), errors.radius[cell])
-        peaks.append(_zoom(surface, grid, peak, cell, budget) if 0 < sizes[cell] < np.inf else peak)
-    return Peak(*map(float, max(peaks, key=lambda peak: np.nan_to_num(peak.error - peak.radius, nan=-1))))
+        peaks.append(_zoom(surface, grid, peak, cell, limit) if 0 < sizes[cell] < np.inf else peak)
+    heights, _, _, radii = np.array(peaks).T
+    return Peak(*map(float, peaks[np.argmax(_certain_size(Values(heights, radii, None)))]))
 
 
-def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], budget: Budget) -> Peak:
+def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit: float) -> Peak:
     axes = grid.eta.ravel(), grid.sd.ravel()
-    reach = np.array([np.diff(axis[max(0, i - 1) : i + 2]).max(initial=0) for axis, i in zip(axes, cell, strict=True)])
+    reach = np.array(
+        [np.diff(axis[max(0, i - 1) : i + 2]).max(initial=0) for axis, i in zip(axes, cell, strict=True)]
+    )
     side = 4 if surface.cost(9, 9) < ZOOM_WORK / 20 else 2
     offsets, scale, history = np.linspace(-1, 1, 2 * side + 1), 1.0, [peak.error]
-    while scale > FINEST and budget.left > 0 and len(history) < MAX_ZOOMS and peak.error < np.inf:
+    while scale > FINEST and surface.work < limit and len(history) < MAX_ZOOMS and peak.error < np.inf:
         centre = peak.eta, peak.sd
         eta, sd = (
             np.unique(np.clip(x + scale * r * offsets, axis[0], axis[-1]))
             for x, r, axis in zip(centre, reach, axes, strict=True)
         )
-        budget.left -= surface.cost(len(eta), len(sd))
         errors = surface.errors(eta[:, None], sd[None, :])
         # Rounding noise must not draw a peak away from the range's edge.
         sizes = _certain_size(errors) + np.nan_to_num(errors.radius) / 10 * np.isin(sd, axes[1][[0, -1]])
@@ -127,15 +133,14 @@ def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
     This finds a pole so faint, such as a Padé approximant's spurious one, that a grid steps over it.
     """
     factors = _denominators(surface.formula.tree)
-    budget = Budget(POLE_WORK)
+    limit = surface.work + POLE_WORK
     for factor, signs in zip(factors, surface.signs(grid.eta, grid.sd, factors), strict=True):
         for down, across in ((0, 1), (1, 0)):
             changes = signs[down:, across:] * signs[: len(signs) - down, : signs.shape[1] - across] < 0
             cells = np.argwhere(changes.T)[:, ::-1]
             for row, column in cells[:: max(1, len(cells) // 2)]:
-                if budget.left < 0:
+                if surface.work + 12 * surface.cost(1 + 16 * down, 1 + 16 * across) > limit:
                     return None
-                budget.left -= 12 * surface.cost(1 + 16 * down, 1 + 16 * across)
                 ends = np.array([grid.point(row, column), grid.point(row + down, column + across)])
                 if pole := _pole_between(surface, factor, ends):
                     return pole

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 from sympy import Expr, S
@@ -21,7 +21,7 @@ from derive.symbols import eta, p, sigma, v
 from numeric.balls import precision
 from numeric.quantities import SERIES_QUANTITIES
 
-WORK = 8e5
+WORK = 1.5e6
 PROOF_WORK = 2e5
 MAX_CHANGES = 400
 MAX_SLIPS = 2
@@ -38,6 +38,12 @@ class Change:
     description: str
     tree: Expr
     sampler: Sampler
+    # Further powers of sigma that must come right before this is believed.
+    margin: int = 0
+
+    @property
+    def kind(self) -> str:
+        return self.description.partition(":")[0]
 
 
 def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> list[str]:
@@ -45,38 +51,44 @@ def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> l
     model, quantity, formula = surface.model, surface.quantity, surface.formula
     budget = Budget(WORK)
     own = Sampler(model, quantity, formula.digits, budget)
-    changes = [*_other_settings(surface, found, budget)]
-    changes += [Change(text, tree, own) for text, tree in islice(_edits(formula.tree), MAX_CHANGES)]
-    needed = max(0, found.power) + 1
+    edits = (Change(text, tree, own) for text, tree in islice(_edits(formula.tree), MAX_CHANGES))
+    changes = takewhile(lambda _: budget.left > 0, chain(_other_settings(surface, found, budget), edits))
+    # A change must mend a whole order, or else remove a stray term in sigma.
+    needed = 2 if found.power == 1 else 2 * found.through + 3
     helpful = []
     for change in changes:
-        first = change.sampler.compare(change.tree, needed, POINTS[:1])
-        if first and first.power >= needed:
-            better = change.sampler.compare(change.tree, needed + LOOK_AHEAD, POINTS[:3])
-            if better and better.power >= needed:
+        # One eta and a few terms dismiss most changes.
+        trials = (
+            (span, change.sampler.compare(change.tree, span, POINTS[:1])) for span in (min(5, needed), needed)
+        )
+        if all(trial and trial.power >= span for span, trial in trials):
+            better = change.sampler.compare(change.tree, needed + LOOK_AHEAD)
+            if better and better.power >= needed + change.margin:
                 helpful.append((better, change))
     most = max((better.power for better, _ in helpful), default=0)
-    slips = [_explained(change, better) for better, change in helpful if better.power == most]
-    return slips[:MAX_SLIPS] or list(islice(_unsquared_scales(surface, etas, sds), 1))
+    best = {change.kind: (better, change) for better, change in helpful[::-1] if better.power == most}
+    ranked = sorted(best.values(), key=helpful.index)[:MAX_SLIPS]
+    slips = [_explained(change, better, found) for better, change in ranked]
+    return slips or list(islice(_unsquared_scales(surface, etas, sds), 1))
 
 
-def _explained(change: Change, better: Agreement) -> str:
+def _explained(change: Change, better: Agreement, found: Agreement) -> str:
     sampler = change.sampler
     if not better.wrong_at and proves(sampler.model, sampler.quantity, change.tree, PROOF_WORK):
-        outcome = "exact"
+        outcome = "is exact"
+    elif better.through == found.through:
+        outcome = "has no stray term in sigma"
     else:
-        outcome = f"right through v^{better.through}" if better.through else "right at v = 0"
-        if not better.through and better.power > 1:
-            outcome += ", with no stray term in sigma"
+        outcome = f"is right through v^{better.through}" if better.through else "is right at v = 0"
         outcome += "" if better.wrong_at else " at least"
-    return f"{change.description} it is {outcome}."
+    return f"{change.description} it {outcome}."
 
 
 def _other_settings(surface: Surface, found: Agreement, budget: Budget) -> Iterator[Change]:
     model, quantity, formula = surface.model, surface.quantity, surface.formula
 
-    def change(description: str, other: Model, name: str) -> Change:
-        return Change(description, formula.tree, Sampler(other, name, formula.digits, budget))
+    def change(description: str, other: Model, name: str, margin: int = 0) -> Change:
+        return Change(description, formula.tree, Sampler(other, name, formula.digits, budget), margin)
 
     if found.power <= 0:
         for name in SERIES_QUANTITIES:
@@ -84,10 +96,17 @@ def _other_settings(surface: Surface, found: Agreement, budget: Budget) -> Itera
                 yield change(f"Another quantity's formula: for {name}", model, name)
     for link in LINKS:
         if link != model.link.name and not (link == "log" and model.law.name in ("t", "bridge")):
-            yield change(f"Another link's formula: under the {link} link", Model(link, model.law), quantity)
+            # Under the log link the slope is 1, which any formula with no early terms matches.
+            margin = LOOK_AHEAD if (link, quantity) == ("log", "slope") else 0
+            yield change(
+                f"Another link's formula: under the {link} link", Model(link, model.law), quantity, margin
+            )
     for law in ("normal", "bridge", "two-point", "uniform"):
         if law != model.law.name and (law == "normal" or found.power > 0) and model.link.name != "custom":
-            yield change(f"Another law's formula: under the {law} law", Model(model.link, law), quantity)
+            margin = 0 if law == "normal" else LOOK_AHEAD
+            yield change(
+                f"Another law's formula: under the {law} law", Model(model.link, law), quantity, margin
+            )
 
 
 def _edits(tree: Expr) -> Iterator[tuple[str, Expr]]:
@@ -98,8 +117,6 @@ def _edits(tree: Expr) -> Iterator[tuple[str, Expr]]:
     if parts & {v, sigma}:
         halved = {v: sigma, sigma: call("sqrt", sigma)}
         yield "sigma^2 for sigma: with the sd in place of the variance", _swapped(tree, halved)
-    if p in parts:
-        yield "p for 1 - p: with the two swapped", _swapped(tree, {p: 1 - p})
     places: list[tuple[Expr, tuple[int, ...], bool]] = [(tree, (), True)]
     for node, path, is_term in places:
         for description, new in _local_edits(node, is_term):

@@ -17,13 +17,13 @@ _DECORATION = re.compile(
 )
 _AT = r"(?:\((?:eta|η)(?:_\w+)?(?:[,;|](?:v|var|sd|sigma|σ)(?:_\w|\^2|²)*)?\))?"
 _D = "(?:d|partial|∂)"
-_TAG = r"(?:_\w+|\^[A-Za-z*]+)*"
+_TAG = r"(?:_\w++|\^[A-Za-z*]++)*+"
 _LEFT_SIDES = {
     "slope": rf"(?:g{_TAG}(?:'|\^prime)|slope){_AT}|(?:frac)?{_D}g{_AT}/?{_D}(?:eta|η)",
     "g": rf"g{_TAG}{_AT}|(?:logit|probit|cloglog|log|f\^-1)[(\[]?m{_AT}[)\]]?",
     "m": rf"m{_TAG}{_AT}|(?:E|P|Pr)(?:_\w)?[(\[][^()\[\]]*(?:\([^()]*\))?[)\]]",
     # Any other lone name, such as a script's variable, says nothing of the quantity.
-    None: rf"(?:bar|overline)?[^\W\d][\w.]*{_TAG}{_AT}",
+    None: rf"(?:bar|overline)?[^\W\d][\w.]*+{_TAG}{_AT}",
 }
 _DEFINITION = re.compile(
     r"(?:\bwhere\b|\bwith\b|\band\b|\\text\{\s*(?:where|with|and)\s*\}|[,;\n]|\\q?quad|\\\\)"
@@ -77,7 +77,7 @@ class Source:
         }
         return Source(self.text, self.start, ends[0]), definitions
 
-    def right_side(self, quantity: str | None) -> "Source":
+    def right_side(self, quantity: str | None, chained: bool = False) -> "Source":
         """Drop a leading "g(eta) =", once it is seen to be no more than a label for `quantity`."""
         for relation in _RELATION.finditer(self.text, self.start, self.start + 200):
             left = self.text[self.start : relation.start()]
@@ -85,13 +85,16 @@ class Source:
                 continue
             label = _DECORATION.sub("", left)
             named = [name for name, pattern in _LEFT_SIDES.items() if re.fullmatch(pattern, label)]
+            if chained and not any(named):
+                break
             if label and not named:
                 message = "The left side must be just the quantity, as in 'g(eta) ='. Move the rest across."
                 raise self.error(message, self.start, relation.start())
             if quantity and named and named[0] not in (None, quantity):
                 message = f"The left side is {named[0]}, but the quantity to check is {quantity}."
                 raise self.error(message, self.start, relation.start())
-            return Source(self.text, relation.end(), self.end)
+            rest = Source(self.text, relation.end(), self.end)
+            return rest if chained else rest.right_side(quantity, chained=True)
         return self
 
 

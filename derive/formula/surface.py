@@ -1,5 +1,6 @@
 """A formula's value and error over arrays of eta and sd, in ball arithmetic."""
 
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
@@ -10,7 +11,7 @@ from flint import arb
 from sympy import Expr
 
 import numeric
-from derive.formula.balls import Balls
+from derive.formula.balls import Balls, call_cost
 from derive.formula.model import Model
 from derive.formula.parser import Formula
 from derive.formula.tree import call, nodes, uses
@@ -29,9 +30,10 @@ REFERENCE_DIGITS = 45
 # Steps of 2**-k away from a point such as 0/0, the second to see whether the value settles.
 NUDGES = (80, 160)
 # Costs, in multiplications.
-CALL_COST, SLOW_CALL_COST, MARGINAL_COST, REFERENCE_COST, OVERHEAD = 8, 50, 30, 50_000, 25
-SLOW_CALLS = {"Phi", "erf", "erfc", "probit", "erfinv", "gamma", "zeta", "polygamma", "f", "link"}
-RETRY_WORK = 4e5
+# The pairs are for the logit-normal model and for the others.
+FLOAT_COSTS, REFERENCE_COSTS, OVERHEAD = (25, 60), (20_000, 100_000), 15
+RETRY_BITS = 1024
+RETRY_WORK = 1e6
 
 _balls = np.frompyfunc(arb, 1, 1)
 _balls_with_radius = np.frompyfunc(arb, 2, 1)
@@ -59,12 +61,17 @@ class Points(Balls):
         self.surface = surface
         self.outside = np.zeros(np.broadcast(eta, sd).shape, dtype=bool)
 
-    def apply(self, name: str, *values: Any) -> Any:
-        if name in ("log", "root", "probit"):
-            self.outside |= values[0] < 0
-        if name == "probit":
-            self.outside |= values[0] > 1
-        return super().apply(name, *values)
+    def log(self, x: Any) -> Any:
+        self.outside |= x < 0
+        return super().log(x)
+
+    def root(self, x: Any, exponent: Expr) -> Any:
+        self.outside |= x < 0
+        return super().root(x, exponent)
+
+    def probit(self, x: Any) -> Any:
+        self.outside |= x * (1 - x) < 0
+        return super().probit(x)
 
     def marginal(self, quantity: str, x: Any) -> Any:
         model = self.model
@@ -72,7 +79,11 @@ class Points(Balls):
             if (closed := model.closed_form(quantity)) is not None:
                 return self.at(x)(closed)
             g = self.apply("link", self.marginal("m", x))
-            return g if quantity == "g" else self.at(x)(model.closed_form("dm")) / self.at(g)(model.derivative(1))
+            return (
+                g
+                if quantity == "g"
+                else self.at(x)(model.closed_form("dm")) / self.at(g)(model.derivative(1))
+            )
         if self.surface.precise:
             value = np.frompyfunc(lambda x, sd: self.surface.reference(quantity, x, sd), 2, 1)(x, self(sigma))
             accuracy = 10.0 ** (2 - REFERENCE_DIGITS)
@@ -81,7 +92,9 @@ class Points(Balls):
             value = _balls(function(_floats(x), sd=_floats(self(sigma)), link=model.values, law=model.law))
             accuracy = LOGIT_NORMAL_ACCURACY if model.has_recurrence else FLOAT_ACCURACY
         size = np.abs(_floats(value)) + (quantity != "m")
-        radius = size * (accuracy * np.maximum(1, np.abs(_floats(x)) / 20) + 4 * _floats(_radii(x)))
+        # Rounding x to a float costs m more in the tails, where it falls fast.
+        steepness = np.clip(np.abs(_floats(x)) / 20, 1, 40) if quantity == "m" else 1
+        radius = size * accuracy * steepness + (size * 4 if quantity == "m" else 1.5) * _floats(_radii(x))
         return value + _balls_with_radius(0, np.nan_to_num(radius, nan=np.inf))
 
 
@@ -93,9 +106,13 @@ class Surface:
         self.truth = call(quantity, eta_symbol)
         self.bits = 192 + 4 * formula.digits + 256 * precise
         self.has_marginals = uses(formula.tree, MARGINALS)
-        self.has_closed_form = precise and model.link.forward is not None and model.closed_form("m") is not None
+        self.has_closed_form = (
+            precise and model.link.forward is not None and model.closed_form("m") is not None
+        )
         self._evaluate = cache(self._reference_values)
-        self._costs = self._count_costs()
+        self._operations = self._count_operations()
+        # The cost of all that was evaluated so far, by which searches limit themselves.
+        self.work = 0.0
 
     def reference(self, quantity: str, x: arb, sd: arb) -> arb:
         try:
@@ -107,8 +124,8 @@ class Surface:
         link, law = self.model.values, self.model.law
         return numeric.reference.evaluate(x, sd=sd, link=link, law=law, digits=REFERENCE_DIGITS)
 
-    def _count_costs(self) -> dict[frozenset[Expr], float]:
-        """Return the cost of the nodes that vary with neither variable, with one, and with both."""
+    def _count_operations(self) -> dict[tuple[bool, bool], Counter[str]]:
+        """Count the operations by name, apart for those that vary with eta, with sd, or with both."""
         varies = {eta_symbol: {eta_symbol}, p: {eta_symbol}, sigma: {sigma}, v: {sigma}}
 
         def variables(node: Expr) -> set[Expr]:
@@ -117,23 +134,31 @@ class Surface:
                 varies[node] = own.union(*map(variables, node.args))
             return varies[node]
 
-        marginal = MARGINAL_COST if not self.precise else 10 * SLOW_CALL_COST if self.has_closed_form else REFERENCE_COST
-        costs: dict[frozenset[Expr], float] = {}
+        counts: dict[tuple[bool, bool], Counter[str]] = defaultdict(Counter)
         for node in {*nodes(self.formula.tree), self.truth}:
-            name = node.func.__name__
-            cost: float = max(0, len(node.args) - 1)
-            if node.is_Function or (node.is_Pow and not node.exp.is_Integer):
-                cost = (SLOW_CALL_COST if name in SLOW_CALLS else CALL_COST) * max(1, self.bits / 300)
-            key = frozenset(variables(node))
-            costs[key] = costs.get(key, 0) + (marginal if name in MARGINALS else cost * max(1, self.bits / 400))
-        return costs
+            count = counts[eta_symbol in variables(node), sigma in variables(node)]
+            count["*"] += max(0, len(node.args) - 1)
+            if node.is_Function or node.is_Pow:
+                count[node.func.__name__] += 1 + (int(node.args[1]) // 3 if node.func.__name__ == "f" else 0)
+        return counts
 
-    def cost(self, etas: int, sds: int) -> float:
-        """Return about how many multiplications a grid takes."""
-        return sum(
-            cost * (etas ** (eta_symbol in key) * sds ** (sigma in key)) + OVERHEAD * min(cost, 10_000) / 4
-            for key, cost in self._costs.items()
-        )
+    def _cost_of(self, name: str, bits: int) -> float:
+        if name not in MARGINALS:
+            return max(1, bits / 500) if name == "*" else call_cost(name, bits)
+        if self.has_closed_form:
+            return 2 * call_cost("link", bits)
+        fast, slow = REFERENCE_COSTS if self.precise else FLOAT_COSTS
+        return fast if self.model.has_recurrence else slow
+
+    def cost(self, etas: int, sds: int, points: int | None = None, bits: int = 0) -> float:
+        """Return about how many multiplications a grid takes, or `points` scattered points."""
+        total = 0.0
+        for (by_eta, by_sd), counts in self._operations.items():
+            size = (points or etas * sds) if by_eta and by_sd else etas**by_eta * sds**by_sd
+            total += sum(
+                n * (OVERHEAD + size * self._cost_of(name, bits or self.bits)) for name, n in counts.items()
+            )
+        return total
 
     def values(self, eta: FloatArray, sd: FloatArray) -> Values:
         return self._settled(lambda points: points(self.formula.tree), eta, sd)
@@ -145,6 +170,7 @@ class Surface:
         """Return the sign of each tree: 0 where it is in doubt."""
         with precision(self.bits), np.errstate(all="ignore"):
             points = Points(self, _balls(eta), _balls(sd))
+            self.work += self.cost(eta.size, sd.size, points.outside.size)
             return [np.zeros(points.outside.shape) + (x > 0) - (x < 0) for x in map(points, trees)]
 
     def _settled(self, job: Callable[[Points], Any], eta: FloatArray, sd: FloatArray) -> Values:
@@ -153,13 +179,17 @@ class Surface:
         doubtful = np.isnan(result.value) & ~result.undefined
         if not self.has_marginals:
             doubtful |= result.radius > 1e-9 * np.maximum(1, np.abs(result.value))
-        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / sum(self._costs.values())))]
+        bits = self.bits + RETRY_BITS
+        each = (self.cost(2, 2, 2, bits) - self.cost(1, 1, 1, bits)) * len(NUDGES)
+        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / each))]
         if chosen.size:
             flat = [np.broadcast_to(x, doubtful.shape).flat[chosen] for x in (eta, sd)]
-            far, near = (self._run(job, flat[0], flat[1], self.bits + 2048, nudge) for nudge in NUDGES)
-            grows = np.abs(near.value) > 1.5 * np.abs(far.value) + 1
+            far, near = (self._run(job, flat[0], flat[1], bits, nudge) for nudge in NUDGES)
+            with np.errstate(all="ignore"):
+                grows = (np.abs(near.value) > 1.5 * np.abs(far.value) + 1) | np.isinf(near.value)
+                radius = near.radius + np.abs(near.value - far.value)
             result.value.flat[chosen] = np.where(grows, np.copysign(np.inf, near.value), near.value)
-            result.radius.flat[chosen] = np.where(grows, 0, near.radius + np.abs(near.value - far.value))
+            result.radius.flat[chosen] = np.where(grows, 0, radius)
             result.undefined.flat[chosen] = near.undefined
         return result
 
@@ -167,6 +197,7 @@ class Surface:
         with precision(bits), np.errstate(all="ignore"):
             step = arb(2) ** -nudge if nudge else 0
             points = Points(self, _balls(eta) + step, _balls(sd) + step * 0.75)
+            self.work += self.cost(eta.size, sd.size, points.outside.size, bits)
             balls = np.broadcast_to(np.asarray(job(points), dtype=object), points.outside.shape)
             value, radius = _floats(balls), _floats(_radii(balls))
             # A ball beyond the floats' range counts as infinite if it is certainly large.

@@ -5,14 +5,16 @@ import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 from lark import Token
 from sympy import Expr
 
 from derive.formula.source import Source
-from derive.formula.vocabulary import FUNCTIONS, INVERSES, KEYWORDS, VALUES
+from derive.formula.vocabulary import FUNCTIONS, INVERSES, KEYWORDS, MAX_POLYGAMMA, VALUES
 
+MAX_TOKENS = 30_000
 MAX_BRACKETS = 100
 MAX_DERIVATIVE = 24
 NAMES = ("NAME", "STYLED", "HATTED")
@@ -46,7 +48,9 @@ class Tokens:
 
     def __init__(self, source: Source, raw: Iterable[Token], defined: Mapping[str, Any]) -> None:
         self.source, self.defined = source, defined
-        self.ahead = deque(self._token(t.type, str(t), t, source.start) for t in raw)
+        self.ahead = deque(self._token(t.type, str(t), t, source.start) for t in islice(raw, MAX_TOKENS + 1))
+        if len(self.ahead) > MAX_TOKENS:
+            raise self._error(f"A formula may have {MAX_TOKENS:,} numbers, names and signs.", self.ahead[-1])
         self.brackets: list[Token] = []
         self.subscripts: dict[Expr, str] = {}
         self.last: Token | None = None
@@ -106,19 +110,31 @@ class Tokens:
     def _spelled_out(self, token: Token) -> list[Token]:
         """Return the tokens of a superscript or of a character such as ½, in braces."""
         text = unicodedata.normalize("NFKC", token).replace("−", "-").replace("⁄", "/")
-        kinds = {"{": "OPEN", "(": "OPEN", "}": "CLOSE", ")": "CLOSE", "/": "DIVIDE", "-": "SIGN", "+": "SIGN"}
+        kinds = {
+            "{": "OPEN",
+            "(": "OPEN",
+            "}": "CLOSE",
+            ")": "CLOSE",
+            "/": "DIVIDE",
+            "-": "SIGN",
+            "+": "SIGN",
+        }
         parts = re.findall(r"\d+|.", "{" + text + "}")
         return [self._token(kinds.get(part, "NUMBER"), part, token) for part in parts]
 
     def _take_one_digit(self, more_arguments: bool) -> None:
         r"""Split the 12 of `\frac12`, as LaTeX does."""
         token = self.ahead[0]
-        if token.type != "NUMBER" or len(token) == 1:
-            return
-        if not (more_arguments and len(token) == 2 and token.isdigit()):
+        if more_arguments and re.fullmatch("[0-9vp][0-9]", token):
+            self._split(self.ahead.popleft())
+        elif token.type == "NUMBER" and len(token) > 1:
             raise self._error("Ambiguous: LaTeX takes only the first digit here. Use braces.", token)
-        self.ahead.popleft()
-        self.ahead.extendleft(self._token("NUMBER", digit, token) for digit in reversed(token))
+
+    def _split(self, word: Token) -> None:
+        """Put a word back as one token for each character."""
+        for place, character in reversed(list(enumerate(word, word.start_pos or 0))):
+            kind = "NUMBER" if character.isdigit() else "NAME"
+            self.ahead.appendleft(Token(kind, character, start_pos=place, end_pos=place + 1))
 
     def _sign(self, token: Token) -> list[Token]:
         if self._kinds(1) == ["DOTS"]:
@@ -153,19 +169,24 @@ class Tokens:
         if self._kinds(1) == ["EQUALS"] and self.brackets and name in KEYWORDS:
             self.ahead.popleft()
             return [self._token("KEYWORD", KEYWORDS[name], token)]
-        if function := self._function_named(name):
+        if name.lower() == "var" and self._kinds(3) == ["OPEN", "NAME", "CLOSE"] and self.ahead[1] == "b":
+            token.end_pos = [self.ahead.popleft() for _ in range(3)][-1].end_pos
+            name = "v"
+        if function := self._function_named(name, token):
             return [self._function(function, token)]
         if (value := self.defined.get(name, VALUES.get(name))) is not None:
             return [self._token("VALUE", name, token, value=value)]
-        if stem in VALUES and VALUES[stem].is_Symbol and re.fullmatch("_(0|[a-zA-Z]{1,2}|i,j)", subscript):
+        if (
+            stem in VALUES
+            and VALUES[stem].is_Symbol
+            and re.fullmatch("_(?!sq)(0|[a-zA-Z]{1,2}|i,j)", subscript)
+        ):
             if not self.in_remainder and self.subscripts.setdefault(VALUES[stem], name) != name:
                 other = self.subscripts[VALUES[stem]]
                 raise self._error(f"{other} and {name} differ. Say what each is with --where.", token)
             return [self._token("VALUE", name, token, value=VALUES[stem])]
         if not subscript and token.type == "NAME" and self._is_product(token):
-            start = token.start_pos or 0
-            letters = [Token("NAME", c, start_pos=i, end_pos=i + 1) for i, c in enumerate(token, start)]
-            self.ahead.extendleft(reversed(letters))
+            self._split(token)
             return []
         raise self._unknown(name, token)
 
@@ -182,15 +203,11 @@ class Tokens:
                 return plain_name(subscript)
         return ""
 
-    def _function_named(self, name: str) -> str | None:
+    def _function_named(self, name: str, token: Token) -> str | None:
         if name in self.defined:
             return self.defined[name] if isinstance(self.defined[name], str) else None
-        if name in ("gamma", "psi", "zeta", "phi", "varphi") and self._kinds(1) not in (
-            ["OPEN"],
-            ["POWER"],
-            ["PRIME"],
-            ["SUPERSCRIPT"],
-        ):
+        is_called = self._kinds(1)[0] in ("OPEN", "POWER", "PRIME", "SUPERSCRIPT")
+        if token in ("γ", r"\gamma") or (name in ("gamma", "psi", "zeta", "phi", "varphi") and not is_called):
             return None  # a constant that the user has yet to define
         any_case = name.lower() if len(name) > 1 and name.lower() != "phi" else name
         return FUNCTIONS.get(name) or FUNCTIONS.get(any_case.replace("log_", "log").replace("loge", "log"))
@@ -217,7 +234,9 @@ class Tokens:
                 derivative += int(mark[1:-1])
             else:
                 raise self._error(f"Ambiguous: put the power after the argument of {token!s}.", token)
-        if derivative > (most := {"f": MAX_DERIVATIVE, "psi": 200, "m": 1, "g": 1, "Phi": 1}.get(name, 0)):
+        if derivative > (
+            most := {"f": MAX_DERIVATIVE, "psi": MAX_POLYGAMMA, "m": 1, "g": 1, "Phi": 1}.get(name, 0)
+        ):
             allowed = f"at most {most}" if most else "no"
             raise self._error(f"{token!s} takes {allowed} derivative{'s' * (most != 1)}.", token)
         kind = "FUNCTION" if self._kinds(1) == ["OPEN"] else "PREFIX"
@@ -247,7 +266,7 @@ class Tokens:
             return self._error("This is program code. Give just the formula.", token)
         if name in ("O", "o"):
             return self._error("A remainder such as + O(v^2) must be the last term, outside brackets.", token)
-        name = name[:40]
+        name = name[:40] or str(token)
         close = difflib.get_close_matches(name, [*VALUES, *FUNCTIONS, *self.defined], 1, 0.7)
         hint = f"Did you mean {close[0]}?" if close else f"Say what it is with --where, as in {name}=eta."
         return self._error(f"Unknown name '{name}'. {hint}", token)

@@ -57,6 +57,14 @@ def uses(expr: Expr, functions: set[str]) -> bool:
     return any(node.func.__name__ in functions for node in nodes(expr))
 
 
+def by_squaring(x: Any, exponent: int) -> Any:
+    """Return x**exponent, for a positive exponent, by multiplication alone."""
+    if exponent == 1:
+        return x
+    half = by_squaring(x, exponent // 2)
+    return half * half * x if exponent % 2 else half * half
+
+
 class Unsupported(Exception):
     """An algebra cannot represent a value, or only at too great a cost."""
 
@@ -73,7 +81,7 @@ DEFINITIONS: dict[str, Callable[..., Any]] = {
     "dlogis": lambda a, x: 1 / (2 + a.exp(x) + a.exp(-x)),
     "invcloglog": lambda a, x: 1 - a.exp(-a.exp(x)),
     "cloglog": lambda a, x: a.log(-a.log(1 - x)),
-    "phi": lambda a, x: a.exp(-(x**2) / 2) / a.root(2 * a(S.Pi), HALF),
+    "phi": lambda a, x: a.exp(-x * x / 2) / a.root(2 * a(S.Pi), HALF),
     "erf": lambda a, x: 1 - a.apply("erfc", x),
     "erfc": lambda a, x: 2 * a.Phi(-x * a.root(a(S(2)), HALF)),
     "erfinv": lambda a, x: a.probit((1 + x) / 2) / a.root(a(S(2)), HALF),
@@ -83,9 +91,9 @@ DEFINITIONS: dict[str, Callable[..., Any]] = {
     "coth": lambda a, x: 1 / a.apply("tanh", x),
     "sech": lambda a, x: 1 / a.apply("cosh", x),
     "csch": lambda a, x: 1 / a.apply("sinh", x),
-    "asinh": lambda a, x: a.log(x + a.root(1 + x**2, HALF)),
+    "asinh": lambda a, x: a.log(x + a.root(1 + x * x, HALF)),
     "atanh": lambda a, x: a.log((1 + x) / (1 - x)) / 2,
-    "cos": lambda a, x: 1 - 2 * a.sin(x / 2) ** 2,
+    "cos": lambda a, x: 1 - 2 * by_squaring(a.sin(x / 2), 2),
     "tan": lambda a, x: a.sin(x) / a.apply("cos", x),
     "sign": lambda a, x: x / a.abs(x),
     "max": lambda a, x, y: (x + y + a.abs(x - y)) / 2,

@@ -83,7 +83,9 @@ class Verdict:
         try:
             shape = np.broadcast_shapes(points.shape, spread.shape)
         except ValueError:
-            raise InputError(f"eta of shape {points.shape} and {name} of {spread.shape} do not broadcast.") from None
+            raise InputError(
+                f"eta of shape {points.shape} and {name} of {spread.shape} do not broadcast."
+            ) from None
         sds = np.sqrt(spread) if name == "var" else spread
         return job(np.atleast_1d(points), np.atleast_1d(sds)).value.reshape(shape)[()]
 
@@ -103,9 +105,16 @@ class Verdict:
         if not self.exact:
             rows.append(("order", self._order()))
             if term := self.leading_error:
-                rows.append(("first error", term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}"))
+                rows.append(
+                    ("first error", term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}")
+                )
             rows.append(("largest error", self._largest()))
-            rows.append(("searched", "eta in [{:g}, {:g}], sd in [{:g}, {:g}]".format(*self.eta_range, *self.sd_range)))
+            rows.append(
+                (
+                    "searched",
+                    "eta in [{:g}, {:g}], sd in [{:g}, {:g}]".format(*self.eta_range, *self.sd_range),
+                )
+            )
         rows += [("problem", str(problem)) for problem in self.problems]
         rows += [("likely slip", slip) for slip in self.slips]
         rows += [("claim", f"{claim.text}: {'holds' if claim.holds else 'FAILS'}") for claim in self.claims]

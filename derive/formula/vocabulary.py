@@ -12,7 +12,9 @@ def _by_spelling(spellings: dict[str, str]) -> dict[str, str]:
 VALUES: dict[str, Expr] = {
     "eta": eta,
     "p": p,
-    **dict.fromkeys(["v", "var", "variance", "sigma2", "sigmasq", "sigma_sq", "sigma_squared", "sd2"], v),
+    **dict.fromkeys(
+        ["v", "var", "variance", "sigma2", "sigmasq", "sigma_sq", "sigma_squared", "sd2", "sd_sq"], v
+    ),
     **dict.fromkeys(["sigma", "sd", "SD"], sigma),
     **dict.fromkeys(["pi", "Pi", "PI", "_pi", "M_PI"], S.Pi),
     **dict.fromkeys(["e", "E"], S.Exp1),
@@ -20,7 +22,7 @@ VALUES: dict[str, Expr] = {
     **dict.fromkeys(["FALSE", "False"], S.Zero),
 }
 
-# The names that start with a capital are told apart by case; any other may be written in any case.
+# Names may be written in any case, except that phi is not Phi and one letter stands as it is.
 FUNCTIONS = _by_spelling(
     {
         "exp": "",
@@ -83,6 +85,8 @@ DISTRIBUTIONS |= {"logit": "quantile", "probit": "quantile"}
 KEYWORDS = _by_spelling({"x": "q p", "location": "mean loc", "scale": "sd", "lower.tail": "", "base": ""})
 ARGUMENT_COUNTS = {"pow": (2,), "max": (2,), "min": (2,), "polygamma": (2,), "zeta": (1, 2), "log": (1, 2)}
 ARGUMENT_COUNTS |= dict.fromkeys(DISTRIBUTIONS, (1, 2, 3)) | dict.fromkeys(["m", "g", "slope"], (1, 2))
+
+MAX_POLYGAMMA = 40
 
 MARGINALS = {"m", "dm", "g", "slope"}
 KINKED = {"abs", "sign", "max", "min"}

@@ -26,7 +26,9 @@ def range_option(name: str, text: str) -> Any:
 @click.argument("formula")
 @link_option
 @law_option
-@click.option("--where", multiple=True, metavar="NAME=MEANING", help="Define a name, as in mu=eta or c=0.588.")
+@click.option(
+    "--where", multiple=True, metavar="NAME=MEANING", help="Define a name, as in mu=eta or c=0.588."
+)
 @range_option("--eta", "Range of eta to search.  [default: -6 6]")
 @range_option("--sd", "Range of sd to search.  [default: 0 2]")
 @range_option("--var", "Range of the variance, in place of --sd.")
@@ -48,7 +50,9 @@ def command(quantity: str, formula: str, as_json: bool, **options: Any) -> None:
 
     if formula == "-":
         formula = click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace").read()
-    verdict = check(quantity, formula, **{name: value for name, value in options.items() if value is not None})
+    verdict = check(
+        quantity, formula, **{name: value for name, value in options.items() if value is not None}
+    )
     if as_json:
         echo_json(verdict.as_dict())
     else:

@@ -1,0 +1,77 @@
+"""The well-known approximations to the logit-normal mean, ranked by `check`."""
+
+from typing import NamedTuple
+
+from derive.formula.judge import check
+from numeric.progress import progress
+
+# Weight and scale of each normal distribution function.
+PROBITS = (
+    ("0.003246343272134", "1.365340806296348"),
+    ("0.051517477033972", "1.059523971016916"),
+    ("0.195077912673858", "0.830791313765644"),
+    ("0.315569823632818", "0.650732166639391"),
+    ("0.274149576158423", "0.508135425366489"),
+    ("0.131076880695470", "0.396313345166341"),
+    ("0.027912418727972", "0.308904252267995"),
+    ("0.001449567805354", "0.238212616409306"),
+)
+
+
+class Approximation(NamedTuple):
+    name: str
+    formula: str
+    shortened: str = ""
+
+
+APPROXIMATIONS = (
+    Approximation("Plug-in, b = 0", "p"),
+    Approximation("Scaling by c = 16√3/(15π)", "expit(eta/sqrt(1 + (16 sqrt(3)/(15 pi))^2 v))"),
+    Approximation("The same with c where c² belongs", "expit(eta/sqrt(1 + 0.588 v))"),
+    Approximation("Scaling by π/8", "expit(eta/sqrt(1 + pi v/8))"),
+    Approximation("Scaling by the logistic variance", "expit(eta/sqrt(1 + 3v/pi^2))"),
+    Approximation("One probit", "Phi(eta/sqrt(1.702^2 + v))"),
+    Approximation(
+        "Mixture of eight probits",
+        " + ".join(f"{w} Phi({s} eta/sqrt(1 + {s}^2 v))" for w, s in PROBITS),
+        "sum of w Phi(s eta/sqrt(1 + s^2 v))",
+    ),
+    Approximation("tanh correction", "expit(eta - v tanh(eta (1 + 2 exp(-v/2))/6)/2)"),
+    Approximation("Order 1 of m", "p + v f''(eta)/2"),
+    Approximation("Order 2 of m", "p + v f''(eta)/2 + v^2 f^(4)(eta)/8"),
+    Approximation("Order 1 of g", "expit(eta + v (1 - 2p)/2)"),
+    Approximation("Order 2 of g", "expit(eta + (1 - 2p)(v/2 - p (1 - p) v^2))"),
+    Approximation("Gauss–Hermite, 2 nodes", "(f(eta - sd) + f(eta + sd))/2"),
+    Approximation("Gauss–Hermite, 3 nodes", "(f(eta - sqrt(3v)) + 4p + f(eta + sqrt(3v)))/6"),
+)
+HEADINGS = (
+    "Approximation",
+    "Formula for m",
+    "Right through",
+    "Error in m",
+    "at η, σ",
+    "Error in g",
+    "Breaks 0 < g′ < 1",
+)
+
+
+def ranking() -> str:
+    """Return a Markdown table, the smallest error in m first."""
+    rows = []
+    for name, formula, shortened in progress(APPROXIMATIONS, "Checking"):
+        mean, predictor = check("m", formula), check("g", f"logit({formula})")
+        order = mean.agrees_through
+        breach = min((problem.sd for problem in mean.problems if problem.kind == "slope"), default=None)
+        cells = (
+            name,
+            f"`{shortened or formula}`",
+            "no order" if order is None or order < 0 else f"v^{order}",
+            f"{mean.max_error:.2e}",
+            # A minimax formula has many peaks that only rounding tells apart.
+            "many, 0" if shortened else f"{mean.at_eta:.2f}, {mean.at_sd:.2f}",
+            f"{predictor.max_error:.2e}",
+            "no" if breach is None else f"from σ = {breach:.1f}",
+        )
+        rows.append((mean.max_error, cells))
+    lines = [HEADINGS, ("---",) * len(HEADINGS), *(cells for _, cells in sorted(rows))]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
