@@ -1,0 +1,183 @@
+import json
+from dataclasses import replace
+
+import pytest
+import sympy
+
+import derive
+from derive.laws import resolve_law
+from derive.series.series import Series
+from derive.series.terms import Terms
+from derive.verification import coefficients, convergence, generated, properties
+from numeric import ConvergenceError, marginal, reference
+from numeric.laws import LAWS
+from numeric.links import LINKS
+from numeric.testing import truth
+
+
+def failed(checks):
+    return {check.name: check.detail for check in checks if not check.passed}
+
+
+def sampled(order, **model):
+    series, further = (
+        [derive.expand(quantity, n, **model) for quantity in ("m", "g", "slope")] for n in (order, order + 1)
+    )
+    return series, [coefficients.Sample(coefficients.ETAS[1], further, order)]
+
+
+def corrupt(monkeypatch, quantity, power, error):
+    published = Series.sigma_coefficient
+    monkeypatch.setattr(
+        Series,
+        "sigma_coefficient",
+        lambda self, j: published(self, j) + (error if (self.quantity, j) == (quantity, power) else 0),
+    )
+
+
+@pytest.fixture
+def few_examples(monkeypatch):
+    monkeypatch.setattr(properties, "REFERENCE_EXAMPLES", 1)
+    monkeypatch.setattr(properties, "FLOAT64_EXAMPLES", 5)
+
+
+def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    result = cli("verify", "--json")
+    report = json.loads(result.stdout)
+    assert (result.exit_code, report["passed"], report["order"]) == (0, True, 6)
+    names = [check["name"] for check in report["checks"]]
+    for name in (
+        "0 < g' < 1, strictly",
+        "two forms of g' agree",
+        "shift recurrence",
+        "contrasts",
+        "symmetry",
+    ):
+        assert names.count(name) == 2
+    assert "breaks 0 < g' < 1" in names
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_corrupted_coefficient_fails_the_command(cli, monkeypatch, few_examples):
+    corrupt(monkeypatch, "g", 4, derive.p / 1000)
+    result = cli("verify", "--order", 3, "--law", "two-point")
+    assert result.exit_code == 1
+    assert "the factor of v^2 disagrees" in result.stdout
+    assert "order 2 errs like v^2.000, expected 3" in result.stdout
+    assert "FAILED" in result.stdout
+
+
+@pytest.mark.parametrize("quantity", ["m", "g", "slope"])
+@pytest.mark.parametrize(("power", "named"), [(0, "v^0"), (5, "sigma^5"), (24, "v^12")])
+def test_a_slip_in_the_sixtieth_digit_is_found_at_its_term(monkeypatch, quantity, power, named):
+    corrupt(monkeypatch, quantity, power, sympy.Rational(1, 10**60))
+    assert f"factor of {named} " in failed(coefficients.checks(sampled(12)[1]))[quantity]
+
+
+def test_a_wrong_moment_is_consistent_with_itself_but_not_with_quadrature():
+    normal = resolve_law("normal")
+    law = replace(normal, raw_moment=lambda j: normal.raw_moment(j) + sympy.Rational(j == 6, 10**6))
+    series, samples = sampled(3, law=law)
+    assert not failed(coefficients.checks(samples))
+    assert set(failed(convergence.checks(series, samples))) == {"m", "g", "slope"}
+
+
+def test_a_term_that_is_wrong_in_every_form_is_found(monkeypatch):
+    term = Terms.term
+
+    def wrong(self, power):
+        right = term(self, power)
+        slip = (self.quantity, power) == ("slope", 6)
+        return replace(right, numerator=right.numerator * (10**6 + slip) / 10**6)
+
+    monkeypatch.setattr(Terms, "term", wrong)
+    # A law of its own keeps the corrupted terms out of every cache that other tests read.
+    series, samples = sampled(3, law=replace(resolve_law("normal")))
+    assert set(failed(coefficients.checks(samples))) == {"slope"}
+    assert set(failed(convergence.checks(series, samples))) == {"slope"}
+
+
+@pytest.mark.parametrize(("modules", "name"), [("numpy", "g, NumPy"), ("mpmath", "g, SymPy and mpmath")])
+def test_a_wrong_generated_function_is_found(modules, name):
+    series, samples = sampled(2)
+    lambdify = series[1].lambdify
+
+    def wrong(kind="numpy"):
+        return lambda *x, **options: lambdify(kind)(*x, **options) + 1e-12 * (kind == modules)
+
+    series[1].lambdify = wrong
+    assert name in failed(generated.checks(series, samples))
+
+
+@pytest.mark.parametrize(
+    ("quantity", "broken"),
+    [("m", "shift recurrence"), ("g", "contrasts"), ("slope", "two forms of g' agree")],
+)
+def test_a_float64_function_that_is_off_in_the_eleventh_digit(monkeypatch, few_examples, quantity, broken):
+    right = truth.FLOAT64[quantity]
+    monkeypatch.setitem(truth.FLOAT64, quantity, lambda *x, **model: right(*x, **model) * (1 - 1e-11))
+    found = failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
+    assert {broken, "equals the reference"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("function", "broken"),
+    [("marginal_contrast", "g' is the slope of g"), ("conditional_predictor", "inverse round trip")],
+)
+def test_a_wrong_contrast_or_inverse(monkeypatch, few_examples, function, broken):
+    right = getattr(marginal, function)
+    monkeypatch.setattr(marginal, function, lambda *x, **model: right(*x, **model) * 1.000001)
+    assert broken in failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
+
+
+def test_an_attenuation_lost_to_rounding_breaks_the_strict_bound(monkeypatch, few_examples):
+    monkeypatch.setitem(
+        truth.FLOAT64, "attenuation", lambda *x, **model: 1 - marginal.marginal_slope(*x, **model)
+    )
+    assert "0 < g' < 1, strictly" in failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
+
+
+def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
+    def give_up(*arguments, **options):
+        raise ConvergenceError("no digits")
+
+    monkeypatch.setattr(reference, "evaluate", give_up)
+    report = derive.verify(1, link="log")
+    assert not report
+    assert "no digits" in str(report)
+
+
+@pytest.mark.parametrize(
+    ("order", "link", "law", "shown", "absent"),
+    [
+        (0, "logit", "two-point", "order 0 errs like v^1.000", "shift recurrence"),
+        (3, "probit", "normal", "order 3 errs like v^4.000", "KHB"),
+        (2, "log", "normal", "order 2 has no error that quadrature can see", "breaks"),
+        (2, "cloglog", "discrete(-1:0.75, 3:0.25)", "expected 2.5", "symmetry"),
+        (None, "logit", "t(3)", "order 1 errs like v^1.500", "shift recurrence"),
+        (None, "logit", "bridge", "no series", "Coefficients"),
+    ],
+)
+def test_other_links_and_laws(few_examples, order, link, law, shown, absent):
+    report = derive.verify(order, link=link, law=law)
+    assert report, report
+    assert shown in str(report)
+    assert absent not in str(report)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--order", -1], "whole number"),
+        (["--order", 10**6], "whole number"),
+        (["--link", "logistic"], "Unknown link"),
+        (["--law", "symbolic"], "Moments alone"),
+        (["--law", "t(5)", "--order", 3], "stops at order 2"),
+        (["--law", "t(5)", "--link", "log"], "infinite"),
+    ],
+)
+def test_bad_input(cli, arguments, message):
+    result = cli("verify", *arguments)
+    assert result.exit_code == 2
+    assert message in result.stderr
