@@ -8,9 +8,10 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 from sympy.utilities.iterables import partitions
 
-from derive.expressions import without_floats
+from derive.expressions import as_expression, without_floats
 from derive.symbols import eta, p, sigma, v
 from numeric import laws as numeric_laws
 from numeric.errors import InputError
@@ -79,8 +80,8 @@ class Moments(Law):
 def _read_moment(j: int, value: Any) -> sympy.Expr:
     if not isinstance(value, sympy.Expr):
         return sympy.Rational(exact(f"Moment {j}", str(value) if isinstance(value, float) else value))
-    if value.has(eta, p, v, sigma, sympy.nan) or value.is_real is False:
-        raise InputError(f"Moment {j} must be a real constant or a symbol of your own, got {value!s:.60}.")
+    if as_expression(f"Moment {j}", value).has(eta, p, v, sigma, AppliedUndef):
+        raise InputError(f"Moment {j} must be a constant or a symbol of your own, got {value!s:.60}.")
     return without_floats(value)
 
 

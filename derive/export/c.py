@@ -4,14 +4,15 @@ from itertools import accumulate
 
 from derive.export.language import Language, Program
 
-_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double else
-enum extern false float for goto if inline int long main nullptr register restrict return short signed sizeof
-static static_assert struct switch thread_local true typedef typeof union unsigned void volatile while
-INFINITY NAN HUGE_VAL float_t double_t signgam abs exit free printf"""
-_MATH_H = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf erfc exp exp2 expm1 fabs
-fdim finite floor fma fmax fmin fmod fpclassify frexp gamma hypot ilogb isfinite isinf isnan isnormal j0 j1 jn
-ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint nextafter nexttoward pow
-remainder remquo rint round scalb scalbln scalbn signbit significand sin sinh sqrt tan tanh tgamma trunc y0 y1 yn"""
+_KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double
+else enum extern false float for goto if inline int long main nullptr register restrict return short
+signed sizeof static static_assert struct switch thread_local true typedef typeof union unsigned void
+volatile while INFINITY NAN HUGE_VAL float_t double_t signgam abs exit free printf"""
+_MATH_H = """acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh drem erf erfc exp exp2
+expm1 fabs fdim finite floor fma fmax fmin fmod fpclassify frexp gamma hypot ilogb isfinite isinf isnan
+isnormal j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan nearbyint
+nextafter nexttoward pow remainder remquo rint round scalb scalbln scalbn signbit significand sin sinh
+sqrt tan tanh tgamma trunc y0 y1 yn"""
 _NORMAL_CDF = """\
 static double {name}_normal_cdf(double x) {{ return erfc(-x / sqrt(2.0)) / 2; }}
 

@@ -51,7 +51,7 @@ def _bits(order: int) -> int:
 
 
 def _remainder(series: Terms, variance: Fraction) -> arb:
-    """Taylor's formula stops at an even degree, where E |b|^j is a moment. A skewed law adds the odd term before it."""
+    """Stop Taylor's formula at an even degree j, where E |b|^j is a moment, and bound the odd term too."""
     series.require_numbers()
     if series.order > MAX_BOUND_ORDER:
         raise InputError(f"The rigorous bound is computed up to order {MAX_BOUND_ORDER}, got {series.order}.")

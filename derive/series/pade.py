@@ -17,7 +17,7 @@ MOST_TERMS = 100
 
 @dataclass(frozen=True)
 class Pade:
-    """An approximant's value, its measured error, and each v between 0 and the one asked for at which it has a pole.
+    """An approximant's value, its measured error, and its poles in v from 0 to the v asked for.
 
     `degrees` count powers of v, or of sigma under a skewed law.
     """

@@ -1,5 +1,6 @@
 """SymPy expressions evaluated by mpmath, in contexts of our own, to a confirmed precision."""
 
+import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,12 @@ def new_context(bits: int) -> mpmath.MPContext:
     context = mpmath.MPContext()
     context.prec = bits
     return context
+
+
+@lru_cache(maxsize=64)
+def _scratch_context(thread: int) -> mpmath.MPContext:
+    """A context takes longer to make than most values take to compute, so each thread keeps one."""
+    return mpmath.MPContext()
 
 
 class _Printer(MpmathPrinter):
@@ -56,7 +63,8 @@ def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Ca
 
 def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int) -> Any:
     """Double the working precision until two results agree to `bits` bits, and return the last."""
-    context = new_context(bits + _GUARD_BITS)
+    context = _scratch_context(threading.get_ident())
+    context.prec = bits + _GUARD_BITS
     value = compute(context)
     for _ in range(_DOUBLINGS):
         context.prec *= 2

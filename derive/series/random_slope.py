@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
-from derive.expressions import as_expression, without_floats
+from derive.expressions import as_expression, numpy_function, without_floats
 from derive.links import LinkLike
 from derive.nonlinear.inputs import read_covariance
 from derive.series import printing
@@ -91,12 +91,10 @@ class RandomSlopeSeries:
         >>> slope([0, 1]).round(3)
         array([ 0.049, -0.025])
         """
-        from derive.series.functions import numpy_lambdify
-
         parts = sympy.Tuple(self.predictor, self.variance, self.predictor.diff(_X), self.variance.diff(_X))
         if parts.free_symbols - {_X}:
             raise InputError("To evaluate the slope, give beta and cov as numbers.")
-        model, in_eta, in_v = numpy_lambdify([_X], parts), self.in_eta.lambdify(), self.in_v.lambdify()
+        model, in_eta, in_v = numpy_function([_X], parts), self.in_eta.lambdify(), self.in_v.lambdify()
 
         def flat(x: FloatArray, _: FloatArray) -> FloatArray:
             predictor, variance, rise, growth = np.broadcast_arrays(*model(x), x)[:4]

@@ -59,7 +59,7 @@ def _with_notes(equation: str, notes: list[str], notation: printing.Text) -> str
 
 
 def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
-    """Return the figures by name. A rigorous figure that does not exist is None, with its reason in `notes`."""
+    """Return the figures by name. One that does not exist is None, with its reason in `notes`."""
     x, variance = exact_point(series.terms, eta, sd, var)
     truth = true_value(series.terms, x, variance)
     value = PreciseSeries(series.terms).value(x, variance, 160)
@@ -89,12 +89,13 @@ def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
 
 def _describe_point(point: dict[str, Any]) -> list[str]:
     best, pade = point["best_order"], point["pade"]
+    tried = "" if best["turned"] else " of those tried"
     rows = [
         ("exact", f"{point['exact']:.15g}"),
         ("this series", f"{point['value']:.15g}, measured error {point['error']:.1e}"),
         (
             "best order",
-            f"{best['order']}{'' if best['turned'] else ' of those tried'}, measured error {best['error']:.1e}",
+            f"{best['order']}{tried}, measured error {best['error']:.1e}",
         ),
     ]
     if pade:

@@ -56,7 +56,7 @@ class Series:
         j = whole_number("The power of sigma", j, 2 * self.order)
         if j == 0:
             return self.terms.ring.link.mean if self.quantity == "m" else self.terms.start
-        return self._write(self._in_p, j, self.terms.ring.link.density)
+        return self._write(self._in_p, j, self.terms.ring.link.density, sympy.S.One)
 
     @cached_property
     def expr(self) -> sympy.Expr:
@@ -67,18 +67,19 @@ class Series:
         """
         writer = Writer(self.terms.ring, SymPyNotation(), self.terms.values)
         density = self.terms.ring.link.density.xreplace({p: self.link.inverse})
-        parts = (self._write(writer, j, density, v ** sympy.Rational(j, 2)) for j in self._powers)
+        parts = (self._write(writer, j, density, sympy.sqrt(v)) for j in self._powers)
         return sympy.Add(self.terms.start, *parts)
 
     @cached_property
     def _in_p(self) -> Writer:
         return Writer(self.terms.ring, SymPyNotation(), self.terms.values_in_p)
 
-    def _write(self, writer: Writer, j: int, density: sympy.Expr, *others: sympy.Expr) -> sympy.Expr:
+    def _write(self, writer: Writer, j: int, density: sympy.Expr, spread: sympy.Expr) -> sympy.Expr:
         if j not in self._powers or not (term := self.terms.term(j)).numerator:
             return sympy.S.Zero
         factor = density if self.quantity == "m" else sympy.S.One
-        return writer.quotient(term.numerator, term.weight, self.law.unit**j, factor, *others)
+        scale = (self.law.unit * spread) ** term.power
+        return writer.quotient(term.numerator, term.weight, factor, scale)
 
     def lambdify(self, modules: str = "numpy") -> Callable[..., Any]:
         """Return function(eta, *, sd=, var=), for "numpy" (float64, broadcasting) or "mpmath".

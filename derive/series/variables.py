@@ -110,6 +110,6 @@ def _close(atoms: Atoms, ratio: sympy.Expr) -> tuple[dict, dict]:
             needed |= rates[symbol].free_symbols
         if len(needed) > MOST_VARIABLES:
             raise InputError(
-                f"The derivatives of this link need more than {MOST_VARIABLES} distinct functions and constants."
+                f"This link's derivatives need more than {MOST_VARIABLES} distinct functions and constants."
             )
     return values, rates

@@ -1,0 +1,142 @@
+"""Deriving, printing, evaluating, bounding and exporting series, beside SymPy and PARI/GP."""
+
+import math
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import sympy
+from sympy.core.cache import clear_cache
+from sympy.polys.ring_series import rs_log
+
+import derive
+from benchmarks.timing import Row, best_time, command_row, run_process
+from derive import eta, v
+from derive.laws import resolve_law
+from derive.links import resolve_link
+from derive.series.bounds import supremum
+from derive.series.engine import expansion
+from derive.series.variables import link_variables
+
+CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
+LAWS = ("two-point", "uniform", "logistic", "laplace", "t(25)", "log-gamma(2)")
+LAWS += ("discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 3:1:0.25)")
+# Plain SymPy would run for hours on some jobs. It is stopped at the first order that takes this long.
+PEER_SECONDS = 0.6
+
+GP_SCRIPT = """
+n = 100; x; p; d = p; m = p + O(x^(n + 1));
+for (k = 1, n, for (i = 1, 2, d = deriv(d, p) * p * (1 - p)); m += d * x^k / (2^k * k!));
+print(poldegree(polcoef(log(m / p) - log((1 - m) / (1 - p)), n, x), p));
+"""
+OURS_TO_100 = """
+import time, derive.series.series as series
+start = time.perf_counter()
+series.expand("g", 100).coefficient(100)
+print(time.perf_counter() - start)
+"""
+
+
+def from_cold(call: Callable[[], object], budget: float = 0.2) -> float:
+    """Time a call with nothing remembered from an earlier one."""
+
+    def cold() -> None:
+        for cached in (expansion, link_variables, supremum):
+            cached.cache_clear()
+        clear_cache()
+        call()
+
+    return best_time(cold, budget)
+
+
+def with_ring_series(order: int) -> sympy.Expr:
+    """SymPy's fastest route: the logarithms of m/p and (1 - m)/(1 - p), over QQ[p]."""
+    _, x, p = sympy.ring("x, p", sympy.QQ)
+    derivative, change = p, 0 * p
+    for k in range(1, order + 1):
+        for _ in range(2):
+            derivative = derivative.diff(p) * p * (1 - p)
+        change += derivative * x**k / (2**k * math.factorial(k))
+    g = rs_log(1 + change.exquo(p), x, order + 1) - rs_log(1 - change.exquo(1 - p), x, order + 1)
+    return g.coeff_wrt(x, order).as_expr()
+
+
+def with_plain_sympy(order: int, link: str | sympy.Expr, law: str) -> sympy.Expr:
+    """What a user would write: Taylor's formula for m, then again for the link applied to m."""
+    described, moment, sigma = resolve_link(link), resolve_law(law).moment, sympy.Symbol("sigma")
+    f = described.inverse
+    m = sum(moment(j) * f.diff(eta, j) * sigma**j / math.factorial(j) for j in range(2 * order + 1))
+    forward = described.forward or sympy.tan(sympy.pi * (eta - sympy.Rational(1, 2)))
+    g = forward.subs(eta, m)
+    return sum(g.diff(sigma, j).subs(sigma, 0) * sigma**j / math.factorial(j) for j in range(2 * order + 1))
+
+
+def derivation_row(order: int, link: str | sympy.Expr, law: str, seconds: int) -> Row:
+    ours = from_cold(lambda: derive.expand("g", order, link=link, law=law).expr)
+    for reached in range(1, order + 1):
+        if (peer := from_cold(lambda n=reached: with_plain_sympy(n, link, law), 1e-9)) > PEER_SECONDS:
+            break
+    note = "" if reached == order else f"SymPy's time is for order {reached} only"
+    job = f"g to order {order} with `.expr`, link {resolve_link(link).name}, law {law}"
+    return Row(job, ours, "plain SymPy", peer, f"{seconds} s; 20× where SymPy takes over 1 s", note)
+
+
+def logit_rows() -> Iterator[Row]:
+    start = time.perf_counter()
+    with_ring_series(50)
+    peer = time.perf_counter() - start
+    ours = from_cold(lambda: derive.expand("g", 50).coefficient(50))
+    yield Row("g to order 50, with `coefficient(50)`", ours, "SymPy `rs_log`", peer, "100×")
+
+    _, megabytes, seconds = run_process(sys.executable, "-c", OURS_TO_100)
+    peer = None
+    if shutil.which("gp"):
+        with tempfile.TemporaryDirectory() as folder:
+            script = Path(folder) / "g.gp"
+            script.write_text(GP_SCRIPT)
+            peer, _, degree = run_process("gp", "-q", "-f", "-s", "2G", str(script))
+        assert int(degree) == 199
+    job = "g to order 100, with `coefficient(100)`"
+    yield Row(job, float(seconds), "PARI/GP", peer, "20×, under 500 MB", f"{megabytes:.0f} MB")
+
+
+def function_rows() -> Iterator[Row]:
+    for order, points in ((4, 10**6), (30, 10**4)):
+        series, x = derive.expand("g", order), np.linspace(-10, 10, points)
+        ours, plain = series.lambdify(), sympy.lambdify([eta, v], series.expr, cse=True)
+        times = [
+            best_time(call, 0.2)
+            for call in (lambda f=ours, x=x: f(x, var=0.1), lambda f=plain, x=x: f(x, 0.1))
+        ]
+        yield Row(f"lambdified g, order {order}, {points:,} points", times[0], "`sympy.lambdify`", times[1])
+    jobs: dict[str, Callable[[int], object]] = {
+        "lambdify": lambda n: derive.expand("g", n).lambdify(),
+        "lambdify('mpmath'), one value": lambda n: derive.expand("g", n).lambdify("mpmath")(0.5, var=0.1),
+        "latex": lambda n: derive.expand("g", n).latex(),
+        "code": lambda n: derive.expand("g", n).code("c"),
+        "usable_sd": lambda n: derive.expand("g", n).usable_sd(1e-6),
+        "enclosure": lambda n: derive.expand("g", n).enclosure(0.5, var=0.1),
+        "pade": lambda n: derive.expand("g", n).pade(0.5, var=4),
+        "best_order": lambda n: derive.best_order("g", 0.5, var=5 / n),
+        "expand_random_slope": lambda n: derive.expand_random_slope(n).text(),
+    }
+    for name, job in jobs.items():
+        for order in (4, 40):
+            yield Row(f"`{name}`, order {order}", from_cold(lambda job=job, n=order: job(n), 0.05))
+
+
+def rows() -> Iterator[Row]:
+    yield from logit_rows()
+    for link in ("logit", "probit", "cloglog", "log"):
+        yield derivation_row(30, link, "normal", 1)
+    for law in LAWS:
+        yield derivation_row(10, "logit", law, 1)
+    yield derivation_row(4, "logit", "symbolic", 2)
+    yield derivation_row(4, CAUCHIT, "normal", 2)
+    yield from function_rows()
+    yield command_row("series", "g", "--order", "4", target="1.5 s")
+    yield command_row("series", "g", "--order", "60", "--format", "r")

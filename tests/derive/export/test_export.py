@@ -1,0 +1,155 @@
+"""Compiles and runs each language against the exact truncated series."""
+
+import functools
+import math
+import os
+import runpy
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import sympy
+
+import derive
+import numeric
+from derive import eta
+
+CASES = {
+    "g30": ("g", 30, {}),
+    "m30": ("m", 30, {}),
+    "slope4": ("slope", 4, {"law": "laplace"}),
+    "m0": ("m", 0, {}),
+    "probit": ("m", 6, {"link": "probit"}),
+    "cloglog": ("m", 6, {"link": "cloglog", "law": "log-gamma(2)"}),
+    "cloglog_g": ("g", 3, {"link": "cloglog"}),
+    "rate": ("m", 3, {"link": "log"}),
+    "flat": ("slope", 3, {"link": "log"}),
+    "cauchit": ("m", 4, {"link": sympy.atan(eta) / sympy.pi + 0.5}),
+}
+ETAS = [-800, -800, -30, -6, -1.6, -1.4, 0, 0.7, 3, 25, 800, 800]
+VARIANCES = [0, 0.15, 0.15, 0.15, 0.15, 0, 0.15, 0.15, 0.15, 0.15, 0.15, 0]
+POINTS = list(zip(ETAS, VARIANCES, strict=True))
+
+
+@functools.cache
+def series(name):
+    quantity, order, options = CASES[name]
+    return derive.expand(quantity, order, **options)
+
+
+@functools.cache
+def exact(name):
+    function = series(name).lambdify("mpmath")
+    return [float(function(x, var=variance)) for x, variance in POINTS]
+
+
+def run(program, *arguments):
+    if not shutil.which(program):
+        (pytest.fail if os.environ.get("ATTENUATION_REQUIRE_TOOLS") else pytest.skip)(
+            f"{program} is not installed"
+        )
+    return subprocess.run(
+        [program, *arguments], check=True, capture_output=True, text=True, timeout=60
+    ).stdout.split()
+
+
+def run_python(folder, codes):
+    (folder / "all.py").write_text("\n".join(codes.values()))
+    functions = runpy.run_path(str(folder / "all.py"))
+    return [value for name in codes for value in functions[name]([*ETAS, 1], [*VARIANCES, -1])]
+
+
+def run_r(folder, codes):
+    vectors = f"c{(*ETAS, 1)}, c{(*VARIANCES, -1)}"
+    calls = [f'cat(sprintf("%.17g", {name}({vectors})), "\\n")' for name in codes]
+    (folder / "all.R").write_text("\n".join(["options(warn = 2)", *codes.values(), *calls]))
+    return [text.replace("NA", "nan") for text in run("Rscript", "--vanilla", folder / "all.R")]
+
+
+def run_c(folder, codes):
+    calls = "".join(f'printf("%.17g\\n", {name}{point});' for name in codes for point in [*POINTS, (1, -1)])
+    (folder / "all.c").write_text(
+        "\n".join([*codes.values(), "#include <stdio.h>", f"int main(void) {{{calls}}}\n"])
+    )
+    run(
+        "cc",
+        "-std=c99",
+        "-pedantic",
+        "-Wall",
+        "-Wextra",
+        "-Werror",
+        folder / "all.c",
+        "-o",
+        folder / "all",
+        "-lm",
+    )
+    return run(folder / "all")
+
+
+def run_js(folder, codes):
+    lines = []
+    for name, code in codes.items():
+        (folder / f"{name}.mjs").write_text(code)
+        lines += [
+            f'import {{{name}}} from "./{name}.mjs";',
+            *(f"console.log({name}{at});" for at in [*POINTS, (1, -1)]),
+        ]
+    (folder / "all.mjs").write_text("\n".join(lines))
+    return run("node", folder / "all.mjs")
+
+
+@pytest.mark.parametrize("runner", [run_python, run_r, run_c, run_js])
+def test_exported_code_computes_the_series(runner, tmp_path):
+    language = runner.__name__.removeprefix("run_")
+    printed = runner(tmp_path, {name: series(name).code(language, name=name) for name in CASES})
+    for name, (*found, negative) in zip(
+        CASES, np.array(list(map(float, printed))).reshape(len(CASES), -1), strict=True
+    ):
+        assert found == pytest.approx(exact(name), rel=2e-13, abs=0), name
+        assert math.isnan(negative)
+
+
+def test_header_gives_conventions_and_range():
+    header = series("slope4").code("r").split("series <- function(eta, v)")[0]
+    assert all(line.startswith("#") for line in header.splitlines())
+    assert all(
+        word in header for word in ("VARIANCE", "logit", "laplace", "v^4", "below 1e-6 for sigma up to 0.")
+    )
+
+
+@pytest.mark.parametrize(
+    ("language", "name"),
+    [
+        *(
+            (language, name)
+            for language in ("python", "r", "c", "js")
+            for name in ("", "2x", "a b", "f\n", "if", None)
+        ),
+        ("python", "np"),
+        ("python", "my.series"),
+        ("r", "c"),
+        ("r", "_x"),
+        ("r", "exp"),
+        ("c", "gamma"),
+        ("js", "Math"),
+        ("js", "horner"),
+    ],
+)
+def test_bad_names_are_refused(language, name):
+    with pytest.raises(numeric.InputError, match="name"):
+        series("slope4").code(language, name=name)
+
+
+def test_each_language_has_its_own_identifiers():
+    assert "marginal.slope <- function" in series("slope4").code("R", name="marginal.slope")
+    assert "export function $g(" in series("slope4").code("javascript", name="$g")
+
+
+def test_what_cannot_be_exported_is_refused():
+    with pytest.raises(numeric.InputError, match="Unknown language"):
+        series("m0").code("fortran")
+    with pytest.raises(numeric.InputError, match="mu_3"):
+        derive.expand("g", 2, law="symbolic").code("c")
+    with pytest.raises(numeric.InputError, match="overflow-free"):
+        derive.expand("g", 1, link=1 / (1 + sympy.exp(-eta - eta**3))).code("c")

@@ -1,0 +1,90 @@
+import math
+from fractions import Fraction
+
+import mpmath
+import numpy as np
+import pandas as pd
+import pytest
+import sympy
+from sympy import exp
+
+import derive
+import numeric
+from derive import eta, v
+
+POINTS = [-800, -40, -20, -7.3, -2, -0.4, 0, 1e-9, 0.9, 3, 12, 20, 800]
+
+
+@pytest.mark.parametrize("quantity", ["m", "g", "slope"])
+@pytest.mark.parametrize("order", [1, 10, 60])
+def test_rounding_does_not_spoil_a_useful_order(quantity, order):
+    series = derive.expand(quantity, order)
+    fast, precise = series.lambdify(), series.lambdify("mpmath")
+    for x in POINTS:
+        variance = (math.pi**2 + min(x**2, 400)) / (2 * order)
+        expected = float(precise(x, var=variance))
+        least = 0 if quantity == "m" and order <= 10 else 1
+        assert abs(fast(x, var=variance) - expected) <= 1e-13 * max(least, abs(expected))
+
+
+def test_mpmath_function_against_sympy():
+    series = derive.expand("g", 12)
+    expected = series.expr.evalf(60, subs={eta: sympy.Rational(-7, 3), v: sympy.Rational(2, 5)})
+    with mpmath.workdps(50):
+        assert abs(series.lambdify("mpmath")(Fraction(-7, 3), var="0.4") - mpmath.mpf(expected)) < 1e-49
+    found = series.lambdify("mpmath")("-7/3", var="0.4", digits=55)
+    assert abs(sympy.Float(found, 60) - expected) < 1e-54 and mpmath.mp.dps == 15
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "logit",
+        "probit",
+        "cloglog",
+        "log",
+        sympy.atan(eta) / sympy.pi + 0.5,
+        exp(-exp(-eta)),
+        1 - (1 + exp(eta)) ** -0.5,
+        (1 + sympy.tanh(eta)) / 2,
+        sympy.log(1 + exp(eta)),
+        (1 / (1 + exp(-eta)) + (1 + sympy.erf(eta)) / 2) / 2,
+    ],
+)
+@pytest.mark.parametrize(("quantity", "law"), [("m", "normal"), ("g", "log-gamma(2)"), ("slope", "logistic")])
+def test_every_link_is_stable_in_the_tails(link, quantity, law):
+    series = derive.expand(quantity, 3, link=link, law=law)
+    x = [-800, -25, -0.5, 4, 800]
+    fast, precise = series.lambdify(), series.lambdify("mpmath")
+    for variance in (0, 0.1):
+        expected = [float(precise(point, var=variance)) for point in x]
+        assert fast(x, var=variance) == pytest.approx(expected, rel=1e-12, abs=0)
+
+
+def test_coefficients_beyond_the_range_of_a_double():
+    series = derive.expand("m", 180)
+    assert series.lambdify()(0.5, var=0.028) == pytest.approx(
+        numeric.marginal_mean(0.5, var=0.028), rel=1e-14
+    )
+    assert derive.expand("m", 300, link="log").lambdify()(0, var=200) == pytest.approx(
+        math.exp(100), rel=1e-13
+    )
+    assert derive.expand("g", 60, link="probit").lambdify()(1e300, var=0.44) == pytest.approx(1e300 / 1.2)
+
+
+def test_arguments_broadcast_and_may_be_integers_lists_or_pandas():
+    function = derive.expand("g", 20).lambdify()
+    assert function([[1], [2]], var=[0, 1, 2]).shape == (2, 3)
+    assert function(np.array([3]), var=np.array([10]))[0] == function(3.0, var=10.0)
+    assert isinstance(function(1, sd=0.5), float) and function(1, sd=0.5) == function(1, var=0.25)
+    assert list(function(pd.Series([0.0], index=["a"]), sd=1).items()) == [("a", 0.0)]
+    assert function([], sd=1).shape == (0,)
+    assert derive.expand("slope", 0).lambdify()([1, 2], sd=1).tolist() == [1, 1]
+    assert np.isnan(function([math.nan, 1], var=[1, math.nan])).all()
+
+
+@pytest.mark.parametrize("modules", ["numpy", "mpmath"])
+@pytest.mark.parametrize("spread", [{}, {"sd": 1, "var": 1}, {"sd": -1}, {"var": "much"}])
+def test_bad_spreads_are_refused(modules, spread):
+    with pytest.raises(numeric.InputError):
+        derive.expand("g", 1).lambdify(modules)(0, **spread)
