@@ -69,7 +69,7 @@ def new_sd_time(function: Callable[..., object], eta: FloatArray | float, sd: fl
 
 def slowest_region(function: Callable[..., object], rng: np.random.Generator) -> tuple[float, str]:
     found = []
-    for sd in (1e-6, 0.5, 3, 5.9, 6.1, 30, 1e4):
+    for sd in (1e-6, 0.5, 3, 4.9, 5.1, 30, 1e4):
         spreads = sd * rng.uniform(0.99, 1, 2000)
         for size in (1e-200, 1, sd, sd**2 / 2, sd**2, 2 * sd**2, 3 * sd**2 + 700):
             eta = size * rng.uniform(0.9, 1.1, 2000)

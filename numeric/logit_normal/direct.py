@@ -11,7 +11,7 @@ from numeric.spread import FloatArray
 
 @cache
 def _wide_kernel() -> Callable[..., int]:
-    # Importing compiles it, and most users never meet a spread above 6.
+    # Importing compiles it, and most users never meet a spread above 5.
     from numeric.logit_normal import wide
 
     return wide.fill

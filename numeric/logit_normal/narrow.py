@@ -1,4 +1,4 @@
-"""Spreads up to 6, by the trapezoid rule in b; and the far tails of any spread, in closed form.
+"""Spreads up to 5, by the trapezoid rule in b; and the far tails of any spread, in closed form.
 
 Take p = expit(-|eta|), u = p (1 - p), t = 1 - 2p, k = cosh b - 1 and y = k / (1 + 2 u k).
 Averaging q over b and -b gives sums of positive terms, which cancel nowhere:
@@ -24,7 +24,7 @@ from numeric.logit_normal.compiler import (
 from numeric.spread import FloatArray
 
 _BANDS_PER_SD = 2
-_BANDS = 12
+_BANDS = 10
 LARGEST_VARIANCE = (_BANDS / _BANDS_PER_SD) ** 2
 _NODES_PER_PASS = 4
 

@@ -1,4 +1,4 @@
-"""Spreads above 6, by the trapezoid rule in t = eta + b, whose cost does not grow with the spread.
+"""Spreads above 5, by the trapezoid rule in t = eta + b, whose cost does not grow with the spread.
 
 With n the N(0, v) density and r(t) = expit(-t) - Phi(-t/s), the gap to a probit curve:
 

@@ -42,9 +42,9 @@ def beside(value):
 
 
 signs = st.sampled_from([-1, 1])
-# Each half unit of sd up to 6 has its own rule, and the width of the fitted pieces doubles from 16 on.
+# Each half unit of sd up to 5 has its own rule, and the width of the fitted pieces doubles from 16 on.
 spreads = st.one_of(
-    st.sampled_from([*(half / 2 for half in range(1, 13)), 16.0, 32.0]).flatmap(beside),
+    st.sampled_from([*(half / 2 for half in range(1, 11)), 16.0, 32.0]).flatmap(beside),
     st.floats(0.01, 9),
     powers_of_ten(-8, 4),
 )
@@ -79,7 +79,7 @@ def test_published_values(quantity, copies):
 @example((-1e-9, 3.0), "sd")
 @example((1e-300, 50.0), "sd")
 @example((-(9999.9**2) - 9e4, 9999.9), "sd")
-@example((-720.0, 6.0), "var")
+@example((-720.0, 5.0), "var")
 def test_seams(point, keyword):
     eta, sd = point
     spread = {keyword: sd if keyword == "sd" else sd * sd}
@@ -89,7 +89,7 @@ def test_seams(point, keyword):
         assert is_accurate(quantity, function(np.full(FIT_FROM, eta), **spread)[0], true[quantity]), quantity
 
 
-@pytest.mark.parametrize("sd", [0, 1e-6, 0.7, 6, 6.1, 15.9, 31.9, 700, 1e4])
+@pytest.mark.parametrize("sd", [0, 1e-6, 0.7, 5, 5.1, 6, 15.9, 31.9, 700, 1e4])
 def test_fitted_pieces_agree_with_the_direct_method_all_along(sd):
     eta = np.random.default_rng(0).uniform(-1, 1, 2 * FIT_FROM) * max(70, 9 * sd)
     for quantity, function in FUNCTIONS.items():
@@ -122,7 +122,7 @@ def test_the_inverse_round_trips(point):
     assert back == pytest.approx(eta, rel=1e-14, abs=1e-300)
 
 
-@pytest.mark.parametrize("sd", [0, 1e-200, 1e-9, 0.3, 6, 7, 1e4, 1e50, "each its own"])
+@pytest.mark.parametrize("sd", [0, 1e-200, 1e-9, 0.3, 5, 7, 1e4, 1e50, "each its own"])
 def test_ranges_hold_and_nothing_warns(sd):
     rng = np.random.default_rng(1)
     size = np.concatenate([10 ** rng.uniform(-323, 308, FIT_FROM), 10 ** rng.uniform(-18, 9, FIT_FROM)])
