@@ -1,6 +1,7 @@
 """Working through many rows a chunk at a time, so that memory beyond the result stays constant."""
 
 from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -46,12 +47,11 @@ def averaged(
 def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequence[str]) -> Linearised:
     """Return the weighted least-squares coefficients on X of a quantity less the offset."""
     size = len(names)
-    triangle: FloatArray | None = None
+    triangle: Any = None
     for chunk, weights in weighted(rows):
         g = quantity(chunk)
         table = (np.vstack([chunk.X.T, g.value - chunk.offset, g.gradient]) * np.sqrt(weights)).T
         triangle = np.linalg.qr(table if triangle is None else np.vstack([triangle, table]), mode="r")[:size]
-    assert triangle is not None
     R = triangle[:, :size]
     for index, name in enumerate(names):
         if index >= len(R) or abs(R[index, index]) <= 1e-10 * np.linalg.norm(R[:, index]):
@@ -59,5 +59,5 @@ def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequenc
                 f"Marginal coefficients need rows that tell the columns of X apart, but in these rows "
                 f"{name} is 0 or a combination of the columns before it."
             )
-    solution = np.linalg.solve(R, triangle[:, size:])
+    solution: Any = np.linalg.solve(R, triangle[:, size:])
     return Linearised(solution[:, 0], solution[:, 1:].T)

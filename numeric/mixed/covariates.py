@@ -29,6 +29,7 @@ class Covariates:
         self._variables = variables
         self._levels = levels
         self._at = at
+        self._places: dict[str, int | None] = {}
         self._codes: dict[str, np.ndarray] = {}
 
     def lookup(self, name: str) -> Any:
@@ -76,15 +77,17 @@ class Covariates:
                     )
 
     def _column(self, name: str) -> Any:
-        place = position(name, self._headings)
+        if name not in self._places:
+            self._places[name] = position(name, self._headings)
+        place = self._places[name]
         # A model may have both t and T, and one must not stand in for the other.
         if place is None or (self._headings[place] != name and self._headings[place] in self._variables):
             return None
         return self._columns[place]
 
     def _dummy(self, name: str) -> FloatArray | None:
-        column = None if name in self._levels else self._column(name)
-        return np.asarray(column, float) if column is not None and np.isin(column, (0, 1)).all() else None
+        column = np.asarray(None if name in self._levels else self._column(name))
+        return column.astype(float) if column.dtype.kind in "biuf" and np.isin(column, (0, 1)).all() else None
 
     def _is_set(self, term: Term) -> bool:
         return any(part.variable in self._at for part in term.parts)

@@ -34,6 +34,7 @@ class Design:
         self.names = names or [f"x{index}" for index in range(size)]
         vocabulary = Vocabulary(factors, self.names)
         self.levels = vocabulary.levels
+        self.needs_z = effects.size > 1
         self._named = names is not None
         self._effects = effects
         self._by = by
@@ -120,8 +121,8 @@ class Design:
     def _random_design(self, source: Covariates, Z: FloatArray | None) -> FloatArray:
         size = self._effects.size
         if Z is None and not self._random:
-            if size > 1:
-                raise InputError(f"The model has {size} random effects. Give Z, or give their random_names.")
+            if self.needs_z:
+                raise InputError("The model is more than one random intercept. Give Z, or give random_names.")
             Z = np.ones((1, 1))
         if Z is not None:
             Z = np.broadcast_to(Z, (source.count, size))
@@ -131,7 +132,7 @@ class Design:
         return Z
 
     def _need_names(self, Z: FloatArray) -> None:
-        if not (self._named and self._random) and (Z.shape[1] > 1 or (Z != 1).any()):
+        if not (self._named and self._random) and (self.needs_z or (Z != 1).any()):
             raise InputError("To vary a variable by name, the model needs both names and random_names.")
 
     def _groups(self, chosen: Any, group: Any, source: Covariates) -> np.ndarray:

@@ -85,7 +85,8 @@ def position(label: object, labels: Sequence[object]) -> int | None:
     (1, 1, None)
     """
     for key in (str, _loosely):
-        found = [index for index, other in enumerate(labels) if key(other) == key(label)]
+        wanted = key(label)
+        found = [index for index, other in enumerate(labels) if key(other) == wanted]
         if len(found) == 1:
             return found[0]
     return None
@@ -118,9 +119,12 @@ def level_codes(name: str, values: Any, levels: Sequence[str]) -> np.ndarray:
 def numbers(name: str, values: Any, count: int) -> FloatArray:
     """Return one finite number a row, from a column of a frame, an array or a single value."""
     if hasattr(values, "to_frame") and values.ndim == 1:
-        from numeric.tables import numeric_column
+        from numeric.tables.columns import cell_error, numeric_column
 
-        values = numeric_column(values.to_frame(name), name, allow_missing=False)
+        column = values.rename(name)
+        values = numeric_column(column.to_frame(), name, allow_missing=False)
+        if np.isinf(values).any():
+            raise cell_error(column, np.isinf(values), "is not finite.")
     return one_per_row(name, finite(name, values), count)
 
 

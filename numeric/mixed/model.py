@@ -79,7 +79,7 @@ class MixedModel:
             model = cls(**arguments)
             if "X" in sample:
                 model._sample = sample
-                model.rows()
+                model.design.needs_z |= bool((model.rows().Z != 1).any())
             model._has_offset = model._has_offset or bool(finite("offset", sample.get("offset", 0)).any())
         except InputError as error:
             raise InputError(f"{path}: {error}") from None

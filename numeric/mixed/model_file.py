@@ -10,7 +10,6 @@ from typing import Any
 from numeric.errors import InputError
 from numeric.mixed.inputs import listed
 
-VERSION = 1
 MODEL_FIELDS = (
     *("beta", "random_cov", "beta_cov", "joint_cov", "joint_scale", "link", "law"),
     *("names", "random_names", "factors", "by", "has_offset"),
@@ -35,8 +34,8 @@ def read_model_file(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str
     if not isinstance(content, dict):
         raise InputError("A model file holds one JSON object, with the fields beta and random_cov.")
     version = content.get("version", 1)
-    if isinstance(version, bool) or version != VERSION:
-        raise InputError(f"Its version is {version!r:.40}, and this release reads version {VERSION}.")
+    if str(version) not in ("1", "1.0"):
+        raise InputError(f"Its version is {version!r:.40}, and this release reads version 1.")
     _refuse_misspellings(content)
     if missing := [name for name in ("beta", "random_cov") if name not in content]:
         raise InputError(f"It lacks the field {' and '.join(missing)}.")

@@ -1,6 +1,6 @@
 """The rows at which a model is evaluated."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -40,11 +40,11 @@ class Rows:
 
     def __getitem__(self, index: Any) -> "Rows":
         index = [index] if isinstance(index, int | np.integer) else index
-        return Rows(**{name: array[index] for name, array in self._arrays()})
+        return self._mapped(lambda array: array[index])
 
     def spread_to(self, count: int) -> "Rows":
         """Repeat a single row `count` times, without copying it."""
-        return Rows(**{name: np.broadcast_to(a, (count, *a.shape[1:])) for name, a in self._arrays()})
+        return self._mapped(lambda array: np.broadcast_to(array, (count, *array.shape[1:])))
 
-    def _arrays(self) -> Iterator[tuple[str, Any]]:
-        return ((name, value) for name, value in vars(self).items() if isinstance(value, np.ndarray))
+    def _mapped(self, change: Callable[[np.ndarray], Any]) -> "Rows":
+        return Rows(**{name: change(a) for name, a in vars(self).items() if isinstance(a, np.ndarray)})

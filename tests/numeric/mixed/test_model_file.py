@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import integrate, special
 
-from numeric import MixedModel
+from numeric import InputError, MixedModel
 
 CBPP, VERSION_1 = (Path(__file__).with_name(name) for name in ("cbpp.json", "version_1.json"))
 CASE = json.loads(CBPP.read_text())
@@ -123,3 +123,10 @@ def test_no_value_in_any_field_gives_a_traceback(cli, tmp_path, field):
 def test_bad_options(cli, arguments, message):
     result = cli("average", VERSION_1, *arguments)
     assert result.exit_code == 2 and message in result.stderr and not result.stdout
+
+
+def test_an_unnamed_random_slope_is_not_taken_for_an_intercept(tmp_path):
+    path = tmp_path / "model.json"
+    path.write_text(json.dumps(CASE | {"Z": [1, 2, 3, 4]}))
+    with pytest.raises(InputError, match="Give Z"):
+        MixedModel.load(path).marginal_mean([1, 0, 0, 0])
