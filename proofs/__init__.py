@@ -1,1 +1,20 @@
 """The theorems that `derive prove` checks, one topic a file."""
+
+# The order of the appendix. A file that is not listed is checked too, and comes last.
+READING_ORDER = (
+    "any_link",
+    "variance",
+    "signs",
+    "series",
+    "heat",
+    "symmetry",
+    "remainder",
+    "log_concave",
+    "exact",
+    "rates",
+    "khb_collapses",
+    "khb_decomposition",
+    "khb_weighting",
+    "khb_noncollapsibility",
+    "counterexamples",
+)

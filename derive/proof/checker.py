@@ -1,0 +1,187 @@
+"""Derives the claim of a theorem from its assumptions, step by step."""
+
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import sympy
+from sympy import Basic
+
+from derive.proof.facts import Facts
+from derive.proof.lemmas import DIFFERENTIATION, TAYLOR, Citation
+from derive.proof.reading import read, substitute
+from derive.proof.search import Search
+from derive.proof.statement import Statement, bound, is_bound, unbound
+from derive.proof.terms import FORMULAS, E, ForAll, Link, Remainder, Str
+from derive.proof.theorem import Result, Theorem, Unproved, Use
+from numeric.errors import InputError
+
+# Only the checker writes here, so a theorem cannot bring its own verdict.
+_CHECKED: "WeakKeyDictionary[Theorem, tuple[dict[str, Any], Statement | None]]" = WeakKeyDictionary()
+
+
+def prove(theorem: Theorem) -> Result:
+    """Check a theorem. It is `proved`, `refuted` with a certified witness, or `undecided`.
+
+    >>> x = sympy.Symbol("x", real=True)
+    >>> prove(Theorem("tangent", sympy.exp(x) >= 1 + x)).status
+    'proved'
+    >>> prove(Theorem("too strict", sympy.exp(x) > 1 + x)).witness
+    {'x': '0'}
+    """
+    if not isinstance(theorem, Theorem):
+        raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
+    if theorem not in _CHECKED:
+        statement = None
+        try:
+            statement = Statement(theorem)
+            verdict = _judge(theorem, statement)
+        except Unproved as failure:
+            verdict = {"status": "undecided", "reason": str(failure)}
+        except RecursionError:
+            verdict = {"status": "undecided", "reason": "it is nested too deeply"}
+        except (ArithmeticError, AttributeError, NotImplementedError, TypeError, ValueError) as error:
+            verdict = {"status": "undecided", "reason": f"it is not well formed: {error}"}
+        _CHECKED[theorem] = verdict, statement
+    return Result(theorem, **_CHECKED[theorem][0])
+
+
+def _judge(theorem: Theorem, statement: Statement) -> dict[str, Any]:
+    search, proof = Search(statement), Proof(theorem, statement)
+    witness = search.counterexample(thorough=False)
+    if witness is None:
+        try:
+            proof.check()
+        except Unproved:
+            if (witness := search.counterexample(thorough=True)) is None:
+                raise
+    if witness is not None:
+        return {"status": "refuted", "witness": witness}
+    if not search.example():
+        if proof.facts.exclude(sympy.true):
+            raise Unproved("the assumptions contradict each other")
+        raise Unproved("the assumptions may contradict each other: no example of them was found")
+    return {"status": "proved", "lemmas": tuple(sorted(proof.lemmas)), "uses": tuple(proof.uses)}
+
+
+class Proof:
+    def __init__(self, theorem: Theorem, statement: Statement) -> None:
+        self.theorem, self.statement = theorem, statement
+        self.facts = Facts()
+        self.lemmas: set[str] = set()
+        self.uses: dict[str, None] = {}
+
+    def check(self) -> None:
+        """Raise `Unproved` unless the claim follows."""
+        self._note_lemmas(*self.statement.assumptions, *self.theorem.claims)
+        self._assume()
+        for number, step in enumerate(self.theorem.steps, start=1):
+            try:
+                self._step(Use(step) if isinstance(step, Theorem) else step)
+            except Unproved as failure:
+                raise Unproved(f"step {number}: {failure}") from None
+        try:
+            self.facts.require(self.statement.conditions)
+            self.facts.establish(self.statement.claim)
+        except Unproved as failure:
+            raise Unproved(f"the claim: {failure}") from None
+
+    def _assume(self) -> None:
+        """Admit each assumption once the others show that it is defined, whatever their order."""
+        for fact in self.statement.declared:
+            self.facts.add(fact)
+        waiting = sorted(self.statement.readings, key=lambda reading: len(reading[1]))
+        while waiting:
+            failures = {}
+            for plain, conditions in waiting:
+                try:
+                    self.facts.require(conditions)
+                    if not is_bound(plain):
+                        self.facts.add(plain)
+                except Unproved as failure:
+                    failures[plain, conditions] = failure
+            if len(failures) == len(waiting):
+                raise Unproved(f"an assumption {failures[waiting[0]]}")
+            waiting = list(failures)
+
+    def _step(self, step: Any) -> None:
+        if isinstance(step, Citation):
+            self._cite(step)
+        elif isinstance(step, Use) and isinstance(step.source, Theorem):
+            values, conditions = _replacements(step.values)
+            self.facts.require(conditions)
+            self._use(step.source, values)
+        elif isinstance(step, Use):
+            if not isinstance(step.source, ForAll) or step.source not in self.theorem.assume:
+                raise Unproved(f"{step.source} is not a ForAll assumption of this theorem")
+            plain, _ = self.statement.readings[self.theorem.assume.index(step.source)]
+            values, conditions = _replacements([(bound(x), value) for x, value in step.values])
+            self.facts.assume(sympy.Implies(sympy.And(*conditions), substitute(plain, values)))
+        else:
+            self.facts.establish(step)
+            self._note_lemmas(step)
+
+    def _cite(self, citation: Citation) -> None:
+        rule = citation.rule()
+        generic = {symbol.name for symbol in rule.generic if type(symbol) is sympy.Symbol}
+        if len(generic) < len(rule.generic):
+            raise Unproved(f"{citation.name} needs distinct symbols for its variables")
+        if taken := generic & (self._constrained | _names(sympy.Tuple(*rule.fixed))):
+            raise Unproved(f"{min(taken)} must stand for any real number: choose a symbol not used elsewhere")
+        for need in rule.needs:
+            self.facts.establish(need)
+        for conclusion in rule.gives:
+            self.facts.assume(conclusion)
+        self._note_lemmas(*rule.needs, *rule.gives)
+        self.lemmas.add(citation.name)
+
+    def _use(self, theorem: Theorem, values: dict[Basic, Basic]) -> None:
+        result = prove(theorem)
+        statement = _CHECKED[theorem][1]
+        if result.status != "proved" or statement is None:
+            raise Unproved(f"it uses {theorem.name}, which is {result.status}")
+        if any(map(is_bound, [*values, *values.values()])):
+            raise Unproved("a bound symbol cannot be named")
+        for hypothesis in statement.hypotheses:
+            here = substitute(hypothesis, values)
+            if not is_bound(here) or here not in self.statement.hypotheses:
+                # What holds of an x that nothing is assumed of holds for all x.
+                taken = self._constrained | _names(here)
+                free = {x: unbound(x) for x in here.free_symbols if unbound(x).name not in taken}
+                self.facts.establish(substitute(here, free))
+        for conclusion in (*statement.conditions, statement.claim):
+            self.facts.assume(substitute(conclusion, values))
+        self.lemmas.update(result.lemmas)
+        self.uses.update(dict.fromkeys([*result.uses, theorem.name]))
+
+    def _note_lemmas(self, *formulas: Basic) -> None:
+        """Record the two lemmas that reading applies."""
+        whole = sympy.Tuple(*formulas)
+        if whole.has(Remainder):
+            self.lemmas.add(TAYLOR)
+        if any(part.has(E) for part in whole.atoms(sympy.Derivative, Remainder)):
+            self.lemmas.add(DIFFERENTIATION)
+
+    @cached_property
+    def _constrained(self) -> set[str]:
+        return _names(sympy.Tuple(*self.statement.hypotheses))
+
+
+def _names(node: Basic) -> set[str]:
+    return {symbol.name for symbol in node.free_symbols}
+
+
+def _replacements(pairs: Any) -> tuple[dict[Basic, Basic], list[Basic]]:
+    """Return the replacements in plain form, and the conditions for their values."""
+    values, conditions = {}, []
+    for key, value in pairs:
+        if isinstance(key, Link) and key.name not in FORMULAS and isinstance(value, Link):
+            values[Str(key.name)] = Str(value.name)
+        elif isinstance(key, sympy.Symbol) and isinstance(
+            term := sympy.sympify(value, strict=True), sympy.Expr
+        ):
+            values[read(key)[0]], needs = read(term)
+            conditions += needs
+        else:
+            raise Unproved(f"{key} cannot be replaced by {value}")
+    return values, conditions

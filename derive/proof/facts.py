@@ -1,0 +1,98 @@
+"""What is known so far in a proof, and the one test of whether something follows from it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import sympy
+from sympy.logic.boolalg import Boolean
+
+from derive.proof.algebra import Algebra
+from derive.proof.balls import Point
+from derive.proof.reading import has_all_moments, read_formula
+from derive.proof.solver import Solver
+from derive.proof.terms import Integrable, compare
+from derive.proof.theorem import Unproved
+
+REFINEMENTS = (1, 1, 2, 3, 4, 6)
+
+
+class Facts:
+    def __init__(self) -> None:
+        self.known: dict[Boolean, None] = {sympy.true: None}
+        self.algebra = Algebra([])
+
+    def assume(self, formula: Any) -> Boolean:
+        """Take a formula as true, once it is shown to be defined."""
+        plain = self.defined(formula)
+        self.add(plain)
+        return plain
+
+    def establish(self, formula: Any) -> None:
+        """Show that a formula is defined and follows, and add it."""
+        plain = self.defined(formula)
+        for part in _parts(plain):
+            if not self.imply(part):
+                raise Unproved(f"could not show that {part}")
+            self.add(part)
+
+    def defined(self, formula: Any) -> Boolean:
+        plain, conditions = read_formula(formula)
+        self.require(conditions)
+        return plain
+
+    def require(self, conditions: Iterable[Boolean]) -> None:
+        for condition in conditions:
+            if not self.imply(condition):
+                harm = "may divide by zero" if isinstance(condition, sympy.Ne) else "may be undefined"
+                raise Unproved(f"{harm}: could not show that {condition}")
+            # Evident conditions would only burden z3.
+            if not self.algebra.shows(condition):
+                self.add(condition)
+
+    def add(self, plain: Boolean) -> None:
+        if plain not in self.known:
+            self.known.update(dict.fromkeys(_parts(plain)))
+            self.algebra = Algebra(self.known)
+
+    def imply(self, goal: Boolean) -> bool:
+        """Say whether `goal`, plain and defined, follows. False means only that it was not shown."""
+        if goal in self.known or self.algebra.shows(goal):
+            return True
+        if isinstance(goal, sympy.And):
+            return all(map(self.imply, goal.args))
+        if isinstance(goal, Integrable):
+            # A variable is integrable if an integrable one dominates it.
+            size = 1 + sum(abs(fact.args[0]) for fact in self.known if isinstance(fact, Integrable))
+            return has_all_moments(goal.args[0]) or self.imply(compare(abs(goal.args[0]), "<=", size))
+        if isinstance(goal, sympy.Implies):
+            guard, consequence = goal.args
+            if consequence in self.known or Algebra([*self.known, *_parts(guard)]).shows(consequence):
+                return True
+        if not goal.free_symbols and Point().holds(goal):
+            return True
+        return self.exclude(sympy.Not(goal, evaluate=False))
+
+    def exclude(self, formula: Boolean) -> bool:
+        """Say whether z3 finds that `formula` contradicts what is known."""
+        problem = [*self.known, formula]
+        if self.coarse.impossible(problem):
+            return True
+        for digits in REFINEMENTS if self.coarse.graphs else ():
+            if self.fine.impossible(problem):
+                return True
+            if not self.fine.refine(digits):
+                break
+        return False
+
+    @cached_property
+    def coarse(self) -> Solver:
+        return Solver(fine=False)
+
+    @cached_property
+    def fine(self) -> Solver:
+        return Solver(fine=True)
+
+
+def _parts(plain: Boolean) -> tuple[Boolean, ...]:
+    return plain.args if isinstance(plain, sympy.And) else (plain,)

@@ -1,0 +1,95 @@
+"""Runs proof files, which are Python programs, and gathers their theorems."""
+
+import contextlib
+import importlib
+import pkgutil
+import sys
+import traceback
+import types
+from collections import Counter
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from derive.proof.as_written import HELPER, AsWritten, compile_as_written
+from derive.proof.theorem import MADE, Theorem
+from numeric.errors import InputError
+
+
+@dataclass(frozen=True)
+class Topic:
+    """One proof file: its path, its docstring and the theorems that it makes, in order."""
+
+    path: Path
+    about: str
+    theorems: tuple[Theorem, ...]
+
+
+def load(path: str | PathLike[str] | None = None) -> list[Topic]:
+    """Run a proof file, or every one under a folder. By default, load the project's own.
+
+    >>> "variance_identity" in [theorem.name for topic in load() for theorem in topic.theorems]
+    True
+    """
+    if path is None:
+        return _own_topics()
+    path = Path(path)
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    files = [path] if path.is_file() else sorted(path.rglob("*.py"))
+    visible = [
+        file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)
+    ]
+    topics = [topic for topic in map(_run, visible) if topic.theorems]
+    if not topics:
+        raise InputError(f"{path} defines no theorems. A proof file is a Python program that calls Theorem.")
+    for topic in topics:
+        for name, count in Counter(theorem.name for theorem in topic.theorems).items():
+            if count > 1:
+                raise InputError(f"{topic.path} has {count} theorems named {name!r}. Give each its own name.")
+    return topics
+
+
+def _own_topics() -> list[Topic]:
+    """Import them, so that a theorem that others use is checked once."""
+    package = importlib.import_module("derive.proofs")
+    names = dict.fromkeys(
+        [*package.READING_ORDER, *(each.name for each in pkgutil.iter_modules(package.__path__))]
+    )
+    topics = []
+    for name in names:
+        module = importlib.import_module(f"{package.__name__}.{name}")
+        values = [value.values() if isinstance(value, dict) else [value] for value in vars(module).values()]
+        found = [each for family in values for each in family if isinstance(each, Theorem)]
+        if theorems := tuple(each for each in found if each.source == module.__file__):
+            topics.append(Topic(Path(theorems[0].source), module.__doc__ or "", theorems))
+    return topics
+
+
+def _run(file: Path) -> Topic:
+    module = types.ModuleType(f"proof file {file}")
+    module.__dict__.update({"__file__": str(file), HELPER: AsWritten()})
+    made: list[Theorem] = []
+    folder, imported = str(file.resolve().parent), set(sys.modules)
+    token = MADE.set(made)
+    sys.path.append(folder)
+    sys.modules[module.__name__] = module
+    try:
+        with contextlib.redirect_stdout(sys.stderr):
+            exec(compile_as_written(file.read_bytes(), str(file)), module.__dict__)
+    except (Exception, SystemExit) as error:
+        lines = [
+            frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
+        ]
+        place = f"{file}, line {lines[-1]}" if lines else file
+        raise InputError(f"Cannot run {place}: {type(error).__name__}: {error}") from None
+    finally:
+        MADE.reset(token)
+        sys.path.remove(folder)
+        # Forget the file's neighbours: another folder may have its own of the same names.
+        for name in set(sys.modules) - imported:
+            if name == module.__name__ or Path(folder, *name.split(".")).with_suffix(".py").exists():
+                del sys.modules[name]
+    return Topic(
+        file, module.__doc__ or "", tuple(theorem for theorem in made if theorem.source == str(file))
+    )

@@ -1,0 +1,263 @@
+"""Reads a formula into plain form, with the conditions under which it is defined.
+
+In plain form symbols are merely real, numbers are exact, derivatives are taken, and linearity
+has left each E holding one product of random factors. Whatever is not listed here is refused.
+"""
+
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
+
+import sympy
+from sympy import Basic, Expr, S, Symbol, exp, log
+from sympy.logic.boolalg import Boolean
+
+from derive.proof import terms
+from derive.proof.terms import INVERSE, E, Linked, Normal, Random, compare, is_random, rebuild, replace
+from derive.proof.theorem import Unproved
+
+Reading = tuple[Any, tuple[Boolean, ...]]
+
+BOUNDED = (sympy.erf, sympy.atan, sympy.sin, sympy.cos)
+SMOOTH = (sympy.Add, sympy.Mul, sympy.Pow, exp, log, Linked, E, *BOUNDED)
+KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.sign, sympy.floor)
+LOGIC = (
+    sympy.Rel,
+    sympy.And,
+    sympy.Or,
+    sympy.Not,
+    sympy.Equivalent,
+    sympy.Xor,
+    terms.Varies,
+    terms.Integrable,
+)
+REWRITTEN = {
+    sympy.sinh: lambda x: (exp(x) - exp(-x)) / 2,
+    sympy.cosh: lambda x: (exp(x) + exp(-x)) / 2,
+    sympy.tanh: lambda x: 1 - 2 / (exp(2 * x) + 1),
+    sympy.tan: lambda x: sympy.sin(x) / sympy.cos(x),
+    sympy.erfc: lambda x: 1 - sympy.erf(x),
+    sympy.re: lambda x: x,
+    sympy.im: lambda x: S.Zero,
+}
+MOST_DIGITS = 12
+
+
+def read_formula(formula: Any) -> Reading:
+    if isinstance(formula, bool):
+        raise Unproved(f"Python made a formula {formula}: write Eq(a, b) for == and Ne(a, b) for !=")
+    if not isinstance(formula, Boolean) or isinstance(formula, Expr):
+        raise Unproved(f"{formula!r} is not a SymPy equation or inequality")
+    return read(formula)
+
+
+@lru_cache(maxsize=1 << 15, typed=True)
+def read(node: Basic, smooth_in: frozenset[Symbol] = frozenset()) -> Reading:
+    """`smooth_in` holds the variables of the derivatives that stand over `node`."""
+    if node.is_Rational or node in (S.Pi, S.Exp1, S.true, S.false) or isinstance(node, terms.Str | Random):
+        return node, ()
+    if node.is_Float:
+        return _decimal(node), ()
+    if isinstance(node, Symbol):
+        if node.is_real is False or not node.is_commutative:
+            raise Unproved(f"the symbol {node} is not real")
+        return Symbol(node.name, real=True), ()
+    for kind, reader in BINDERS.items():
+        if isinstance(node, kind):
+            return reader(node, smooth_in)
+
+    args, needs = _read_all(node.args, smooth_in)
+    moving = bool(smooth_in) and any(smooth_in & arg.free_symbols for arg in args)
+    if node.func in REWRITTEN:
+        plain, more = read(REWRITTEN[node.func](*args), smooth_in)
+        return plain, needs + more
+    if not isinstance(node, LOGIC) and node.func not in (*SMOOTH, *KINKED):
+        raise Unproved(f"the checker does not know {node if node.is_Atom else node.func}")
+    if moving and node.func not in SMOOTH:
+        raise Unproved(f"{node} may have no derivative")
+    if node.func is E:
+        plain, more = _linear(*args)
+        return plain, needs + more
+    if node.func is terms.Varies and _is_normal(*args):
+        return sympy.Or(*(compare(args[0].diff(z), "!=", 0) for z in _effects(*args))), needs
+    plain = _link(*args) if node.func is Linked else rebuild(node, args)
+    if plain is not node and plain.has(S.ImaginaryUnit, S.ComplexInfinity, S.NaN):
+        raise Unproved(f"{node} is not a real number")
+    return plain, (*needs, *_domain(node.func, args, moving))
+
+
+def _read_all(nodes: Any, smooth_in: frozenset[Symbol]) -> Reading:
+    readings = [read(node, smooth_in) for node in nodes]
+    needs = dict.fromkeys(need for _, its_needs in readings for need in its_needs)
+    return [plain for plain, _ in readings], tuple(needs)
+
+
+def _domain(function: type, args: list[Expr], moving: bool) -> list[Boolean]:
+    if function is log:
+        return [compare(arg, ">", 0) for arg in args] + [compare(base, "!=", 1) for base in args[1:]]
+    if function is Linked and args[1] == INVERSE:
+        return [compare(args[2], ">", 0), compare(args[2], "<", 1)]
+    if function is not sympy.Pow:
+        return []
+    base, power = args
+    if power.is_Integer:
+        return [] if power >= 0 else [compare(base, "!=", 0)]
+    if moving or power.is_Rational:
+        return [compare(base, ">" if moving or power < 0 else ">=", 0)]
+    return [compare(base, ">", 0) | (compare(base, ">=", 0) & compare(power, ">", 0))]
+
+
+def _decimal(number: sympy.Float) -> Expr:
+    """Take a float as the decimal that was typed, unless it looks like a rounded result."""
+    typed = Decimal(repr(float(number))).normalize()
+    if len(typed.as_tuple().digits) > MOST_DIGITS or sympy.Rational(float(number)) != sympy.Rational(number):
+        raise Unproved(f"the float {number} may have been rounded: write it with Rational")
+    return sympy.Rational(*typed.as_integer_ratio())
+
+
+def _link(name: terms.Str, order: Expr, x: Expr) -> Expr:
+    if isinstance(x, Linked) and x.args[0] == name and {order, x.args[1]} == {0, INVERSE}:
+        return x.args[2]
+    if name.name == "expit" and order > 0:
+        return _expit_derivative(order).as_expr(terms.expit(x))
+    return Linked(name, order, x)
+
+
+@cache
+def _expit_derivative(order: int) -> sympy.Poly:
+    """expit' = q (1 - q), so each derivative is a polynomial in q = expit."""
+    q = sympy.Poly(Symbol("q"))
+    return q if order == 0 else _expit_derivative(order - 1).diff() * q * (1 - q)
+
+
+def _linear(integrand: Expr) -> Reading:
+    """E is linear, E 1 = 1, and independent standard normals have the moments 0, 1, 0, 3, 0, 15, ..."""
+    total, needs = [], []
+    for term in sympy.Add.make_args(sympy.expand(integrand)):
+        random, fixed = sympy.sift(sympy.Mul.make_args(term), is_random, binary=True)
+        product, powers = sympy.Mul(*random), [factor.as_base_exp() for factor in random]
+        if all(isinstance(base, Normal) and k.is_Integer and k > 0 for base, k in powers):
+            fixed += [0 if k % 2 else sympy.factorial2(k - 1) for _, k in powers]
+        else:
+            fixed.append(E(product))
+            needs += [] if has_all_moments(product) else [terms.Integrable(product)]
+        total.append(sympy.Mul(*fixed))
+    return sympy.Add(*total), tuple(needs)
+
+
+def has_all_moments(node: Expr) -> bool:
+    """Say whether every moment is finite by form alone, and so locally bounded in the parameters."""
+    if not is_random(node) or isinstance(node, (Normal, *BOUNDED)):
+        return True
+    if isinstance(node, Linked):
+        return node.args[1] != INVERSE
+    if isinstance(node, exp):
+        return _is_normal(node.exp)
+    natural_power = node.is_Pow and node.exp.is_Integer and node.exp > 0
+    closed = natural_power or isinstance(node, (sympy.Add, sympy.Mul, *KINKED))
+    return closed and all(map(has_all_moments, node.args))
+
+
+def _effects(node: Expr) -> list[Random]:
+    return [symbol for symbol in node.free_symbols if isinstance(symbol, Random)]
+
+
+def _is_normal(node: Expr) -> bool:
+    """Say whether `node` is a constant plus constant multiples of standard normals."""
+    effects = _effects(node)
+    linear = node.is_polynomial(*effects) and not any(is_random(node.diff(z)) for z in effects)
+    return not effects or (linear and all(isinstance(z, Normal) for z in effects))
+
+
+def substitute(plain: Basic, values: dict[Basic, Basic]) -> Basic:
+    """Replace symbols, refusing what would change the meaning of an E."""
+    for symbol, value in values.items():
+        if isinstance(symbol, Normal):
+            raise Unproved(f"{symbol} is standard normal, and cannot be replaced")
+        under_expectation = any(part.has(symbol) for part in plain.atoms(E, terms.Varies, terms.Integrable))
+        if under_expectation and is_random(value) and not isinstance(symbol, Random):
+            raise Unproved(f"{symbol} is a constant under E, and cannot become the random {value}")
+    return replace(plain, values)
+
+
+def _variable(symbol: Any) -> Symbol:
+    if not isinstance(symbol, Symbol) or isinstance(symbol, Random):
+        raise Unproved(f"{symbol} must be a symbol that is not random")
+    return read(symbol)[0]
+
+
+def _differentiate(plain: Expr, x: Symbol) -> Expr:
+    derivative = plain.diff(x)
+    inside = {each: each.expr.args[0] for each in derivative.atoms(sympy.Derivative)}
+    # Lemma: differentiation under the expectation, which needs a dominated derivative.
+    for integrand in inside.values():
+        if not (has_all_moments(integrand) and has_all_moments(integrand.diff(x))):
+            raise Unproved(f"the derivative of {integrand} is not known to be dominated")
+    return derivative.xreplace({each: E(_differentiate(inside[each], x)) for each in inside})
+
+
+def _derivative(node: sympy.Derivative, smooth_in: frozenset[Symbol]) -> Reading:
+    variables = [_variable(x) for x in node.variables]
+    plain, needs = read(node.expr, smooth_in.union(variables))
+    if node.has(E) and any(is_random(need) and need.has(*variables) for need in needs):
+        raise Unproved(f"{node.expr} is not known to be defined near the point")
+    for x in variables:
+        plain, more = read(_differentiate(plain, x))
+        needs += more
+    return plain, needs
+
+
+def _at(node: terms.At, smooth_in: frozenset[Symbol]) -> Reading:
+    x = _variable(node.args[1])
+    value, value_needs = read(node.args[2], smooth_in)
+    plain, needs = read(node.args[0], smooth_in | {x} if smooth_in else smooth_in)
+    (plain, *needs), inner_needs = _read_all(
+        [substitute(part, {x: value}) for part in (plain, *needs)], frozenset()
+    )
+    return plain, (*value_needs, *needs, *inner_needs)
+
+
+def _remainder(node: terms.Remainder, smooth_in: frozenset[Symbol]) -> Reading:
+    # Lemma: by Taylor's remainder, a smooth h is O(x**n) just when n derivatives vanish at 0.
+    h, x, power = node.args
+    if power < 1 or is_random(h):
+        raise Unproved("Remainder needs a power of 1 or more, and an expression that is not random")
+    read(h, frozenset([_variable(x)]))
+    derivatives = [sympy.Derivative(h, (x, k)) if k else h for k in range(max(power, 2))]
+    values, needs = _read_all([terms.At(each, x, 0) for each in derivatives], smooth_in)
+    return sympy.And(*(compare(value, "==", 0) for value in values[:power])), needs
+
+
+def _guarded(guard: Boolean, node: Basic) -> Reading:
+    """Read `node`, which need only be defined where `guard` holds. An E takes in every outcome."""
+    plain, needs = read(node)
+    if node.has(E, terms.Varies, terms.Integrable) and is_random(guard):
+        return plain, needs
+    return plain, tuple(sympy.Implies(guard, need) for need in needs)
+
+
+def _implication(node: sympy.Implies, smooth_in: frozenset[Symbol]) -> Reading:
+    guard, needs = read(node.args[0])
+    consequence, more = _guarded(guard, node.args[1])
+    return sympy.Implies(guard, consequence), needs + more
+
+
+def _piecewise(node: sympy.Piecewise, smooth_in: frozenset[Symbol]) -> Reading:
+    if smooth_in or node.args[-1].cond != S.true:
+        raise Unproved("a Piecewise must end with the condition True, and cannot be differentiated")
+    guards, needs = _read_all([piece.cond for piece in node.args], smooth_in)
+    values = []
+    for i, piece in enumerate(node.args):
+        value, more = _guarded(guards[i] & sympy.Not(sympy.Or(*guards[:i])), piece.expr)
+        values.append(value)
+        needs += more
+    return sympy.Piecewise(*zip(values, guards, strict=True)), needs
+
+
+BINDERS = {
+    sympy.Derivative: _derivative,
+    terms.At: _at,
+    terms.Remainder: _remainder,
+    sympy.Implies: _implication,
+    sympy.Piecewise: _piecewise,
+}

@@ -1,0 +1,197 @@
+"""Writes checked theorems as an appendix, in Markdown or LaTeX."""
+
+import re
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import sympy
+from sympy.printing.latex import LatexPrinter, greek_letters_set
+
+from derive.proof.checker import prove
+from derive.proof.lemmas import LEMMAS, Citation
+from derive.proof.loader import Topic
+from derive.proof.statement import declared
+from derive.proof.terms import INVERSE, Link
+from derive.proof.theorem import Theorem, Use
+from numeric.errors import InputError
+
+# A part of a formula that prints longer than this is given a name, so that lines fit the page.
+LONGEST = 110
+GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"  # fmt: skip
+CAPITALS = {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}  # fmt: skip
+LATEX_MATH = {
+    **{chr(ord("α") + i): rf"\{name}" if name != "o" else name for i, name in enumerate(GREEK.split())},
+    **{letter: rf"\{name}" for letter, name in CAPITALS.items()},
+    **{mark: f"{{}}^{{{digit}}}" for digit, mark in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{mark: f"{{}}_{{{digit}}}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{"⁻": "{}^{-}", "√": r"\surd", "∞": r"\infty", "±": r"\pm", "∘": r"\circ", "∀": r"\forall", "−": "-"},
+    **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "′": "{}'", "<": "<", ">": ">", "|": "|"},
+}
+LATEX_TEXT = str.maketrans(
+    {character: rf"\ensuremath{{{math}}}" for character, math in LATEX_MATH.items()}
+    | {character: rf"\{character}" for character in "#$%&_{}"}
+    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
+)
+MARKDOWN_TEXT = str.maketrans({character: rf"\{character}" for character in "\\`*_[]<>$#|&~"})
+
+
+@dataclass(frozen=True)
+class Style:
+    """Templates for `%`, each of which takes one string."""
+
+    escapes: dict[int, str]
+    document: str
+    section: str
+    heading: str
+    label: str
+    inline: str
+    display: str
+
+    def text(self, words: str) -> str:
+        return " ".join(str(words).split()).translate(self.escapes)
+
+
+STYLES = {
+    "markdown": Style(MARKDOWN_TEXT, "# Proofs\n\n%s\n", "## %s", "### %s", "**%s**", "$%s$", "$$\n%s\n$$"),
+    "latex": Style(
+        LATEX_TEXT,
+        "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\usepackage{amsmath,amssymb}\n"
+        "\\setlength{\\parindent}{0pt}\n\\begin{document}\n\n%s\n\n\\end{document}\n",
+        r"\section{%s}",
+        r"\subsection*{%s}",
+        r"\textbf{%s}",
+        "$%s$",
+        "\\[\n%s\n\\]",
+    ),
+}
+
+
+def write(topics: Sequence[Topic], style: str = "markdown") -> str:
+    r"""Check the theorems, and return them with their verdicts as a "markdown" or "latex" document.
+
+    >>> from derive.proof import load
+    >>> "### variance\\_identity" in write(load()[:2])
+    True
+    """
+    if style not in STYLES:
+        raise InputError(f"Unknown format {style!r}. Choose from {', '.join(STYLES)}.")
+    return STYLES[style].document % "\n\n".join(_blocks(topics, STYLES[style]))
+
+
+def _blocks(topics: Sequence[Topic], style: Style) -> Iterator[str]:
+    used: set[str] = set()
+    for topic in topics:
+        title, _, introduction = topic.about.strip().partition("\n")
+        yield style.section % style.text(title.rstrip(".") or topic.path.stem)
+        yield from filter(None, map(style.text, introduction.split("\n\n")))
+        for theorem in topic.theorems:
+            used.update(prove(theorem).lemmas)
+            yield from filter(None, _theorem(theorem, style))
+    if used:
+        yield style.section % "Standard lemmas"
+        for name in filter(used.__contains__, LEMMAS):
+            yield f"{style.label % style.text(name[0].upper() + name[1:] + '.')} {style.text(LEMMAS[name][0])}"
+
+
+def _theorem(theorem: Theorem, style: Style) -> Iterator[str]:
+    result, printer = prove(theorem), Printer()
+    formulas = [each for each in (*theorem.assume, *theorem.claims) if isinstance(each, sympy.Basic)]
+    yield style.heading % style.text(theorem.name)
+    yield style.text(theorem.about)
+    if assumptions := [*declared(sympy.Tuple(*formulas).atoms(sympy.Symbol)), *theorem.assume]:
+        listed = ", ".join(style.inline % printer.formula(each) for each in assumptions)
+        yield f"{style.label % 'Assume'} {listed}."
+    yield style.label % "Claim."
+    yield from (style.display % printer.formula(claim) for claim in theorem.claims)
+    for number, step in enumerate(theorem.steps, start=1):
+        yield f"{style.label % f'Step {number}.'} {_step(step, style, printer)}"
+    if printer.names:
+        yield "Here"
+        yield from (style.display % f"{name} = {printed}" for printed, name in printer.names.items())
+    if result.status == "proved":
+        rests = f" It rests on {'; '.join(result.lemmas)}." if result.lemmas else ""
+        means = "the steps" if theorem.steps else "the definitions and assumptions"
+        yield f"{style.label % 'Proved.'} The checker derived the claim from {means}.{rests}"
+    else:
+        yield f"{style.label % f'{result.status.capitalize()}:'} {style.text(result.explanation)}."
+
+
+def _step(step: Any, style: Style, printer: "Printer") -> str:
+    step = Use(step) if isinstance(step, Theorem) else step
+    if isinstance(step, Citation):
+        arguments = ", ".join(style.inline % printer.formula(each) for each in step.arguments)
+        return f"By {style.text(step.name)}, applied to {arguments}."
+    if not isinstance(step, Use):
+        return f"It follows that {style.inline % printer.formula(step)}."
+    source = style.text(step.source.name) if isinstance(step.source, Theorem) else "the assumption"
+    values = [style.inline % f"{printer.formula(old)} := {printer.formula(new)}" for old, new in step.values]
+    return f"By {source}{', with ' * bool(values)}{', '.join(values)}."
+
+
+class Printer(LatexPrinter):
+    """Prints the terms of one theorem, and gathers in `names` those that it has abbreviated."""
+
+    def __init__(self) -> None:
+        super().__init__({"ln_notation": True})
+        self.names: dict[str, str] = {}
+
+    def formula(self, node: Any) -> str:
+        if isinstance(node, Link):
+            return _name(node.name)
+        if isinstance(node, float):
+            return repr(node)
+        return self.doprint(node) if isinstance(node, sympy.Basic | int) else _name(repr(node))
+
+    def _print(self, node: Any, **options: Any) -> str:
+        printed = super()._print(node, **options)
+        if isinstance(node, sympy.Expr) and not options and not node.is_Mul and _width(printed) > LONGEST:
+            return self.names.setdefault(printed, rf"\mathcal{{T}}_{{{len(self.names) + 1}}}")
+        return printed
+
+    def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
+        simple = re.fullmatch(r"[A-Za-z]+_?[A-Za-z0-9]*", symbol.name)
+        return super()._print_Symbol(symbol) if simple else _name(symbol.name)
+
+    _print_Dummy = _print_Random = _print_Normal = _print_Symbol
+
+    def _print_E(self, node: sympy.Basic) -> str:
+        return rf"\operatorname{{E}}\left[{self._print(node.args[0])}\right]"
+
+    def _print_Linked(self, node: sympy.Basic) -> str:
+        link, order, x = node.args
+        mark = "^{-1}" if order == INVERSE else "'" * order if order < 4 else f"^{{({order})}}"
+        head = (
+            r"\operatorname{logit}" if (link.name, order) == ("expit", INVERSE) else _name(link.name) + mark
+        )
+        return rf"{head}\left({self._print(x)}\right)"
+
+    def _print_At(self, node: sympy.Basic) -> str:
+        return r"\left.{}\right|_{{{} = {}}}".format(*map(self._print, node.args))
+
+    def _print_ForAll(self, node: sympy.Basic) -> str:
+        return rf"\forall {', '.join(map(self._print, node.args[0]))}\colon {self._print(node.args[1])}"
+
+    def _print_Remainder(self, node: sympy.Basic) -> str:
+        return r"{} = O\left({}^{{{}}}\right)".format(*map(self._print, node.args))
+
+    def _print_Varies(self, node: sympy.Basic) -> str:
+        return rf"{self._print(node.args[0])} \text{{ is not constant}}"
+
+    def _print_Integrable(self, node: sympy.Basic) -> str:
+        return rf"\operatorname{{E}}\left|{self._print(node.args[0])}\right| < \infty"
+
+
+def _name(name: str) -> str:
+    """A name in mathematics. It stays text whatever it holds."""
+    if name in greek_letters_set or name in CAPITALS.values():
+        return rf"\{name}"
+    if len(name) == 1 and name in string.ascii_letters:
+        return name
+    return rf"\text{{{' '.join(name.split()).translate(LATEX_TEXT)}}}"
+
+
+def _width(printed: str) -> int:
+    """Roughly how many characters wide a formula is."""
+    return len(re.sub(r"\\left|\\right|\\operatorname|\\text|[{}_^ ]", "", printed))

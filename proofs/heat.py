@@ -1,0 +1,29 @@
+"""The heat equation, and the equation for g.
+
+f is any inverse link, and the intercept is √v z with z standard normal.
+"""
+
+from derive.proofs.any_link import mean_is_a_probability
+from derive.proofs.notation import b, eta, f, mean, predictor, r, v, z
+from sympy import Derivative, Eq, sqrt
+
+from derive.proof import Theorem, by_parts
+
+effect = sqrt(v) * z
+m, g = mean(f, effect), predictor(f, effect)
+
+heat_equation = Theorem(
+    "heat_equation",
+    about="The marginal mean solves the heat equation, with the variance as time.",
+    assume=[v > 0],
+    claim=Eq(Derivative(m, v), Derivative(m, eta, 2) / 2),
+    steps=[by_parts(f(eta + effect, 1), z)],
+)
+
+equation_for_g = Theorem(
+    "equation_for_g",
+    about="So the marginal predictor solves an equation that knows the link only through r = f''/f'.",
+    assume=[v > 0],
+    claim=Eq(Derivative(g, v), (Derivative(g, eta, 2) + r(f, g) * Derivative(g, eta) ** 2) / 2),
+    steps=[mean_is_a_probability.at({b: effect}), heat_equation],
+)
