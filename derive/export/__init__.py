@@ -34,8 +34,8 @@ def source(series: Terms, language: str, name: str, tolerances: Sequence[float] 
         )
     printer = Printer(target, name)
     steps = [(str(symbol), printer.doprint(value)) for symbol, value in form.steps]
-    rows = [list(map(repr, row)) for row in form.table]
-    code = target.write(Program(name, steps, printer.doprint(form.result), rows))
+    rows = [list(map(target.paired_number if form.paired else repr, row)) for row in form.table]
+    code = target.write(Program(name, steps, printer.doprint(form.result), rows, form.paired))
     # The one call-like use of the name must be its own definition.
     if len(re.findall(rf"(?<![\w.$]){re.escape(name)}(?:[(.]| <- function)", code)) > 1:
         raise InputError(f"The name {name!r} is taken: the {target.title} code itself uses it.")

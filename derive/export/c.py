@@ -17,6 +17,22 @@ _NORMAL_CDF = """\
 static double {name}_normal_cdf(double x) {{ return erfc(-x / sqrt(2.0)) / 2; }}
 
 """
+_PLAIN = """\
+        double term = 0;
+        for (int i = 0; i < size; i++) term = term * y + row[i * move];
+"""
+_COMPENSATED = """\
+        // Compensated Horner's rule. Each coefficient is a pair of doubles.
+        double term = 0, lost = 0;
+        for (int i = 0; i < size; i++) {
+            const double factor = i % 2 ? 1 : y, number = row[i * move];
+            const volatile double old = term * factor;  // volatile, so that it is rounded
+            lost = lost * factor + fma(term, factor, -old);
+            term = old + number;
+            lost += (old - (term - (term - old))) + (number - (term - old));
+        }
+        term += lost;
+"""
 _HORNER = """\
 static double {name}_horner(double y, int flip, double step) {{
     static const double table[] = {{
@@ -25,9 +41,9 @@ static double {name}_horner(double y, int flip, double step) {{
     static const int starts[] = {{{starts}}};
     double total = 0;
     for (int k = {last}; k >= 0; k--) {{
-        double term = 0;
-        for (int i = 0; i < starts[k + 1] - starts[k]; i++)
-            term = term * y + table[flip ? starts[k] + i : starts[k + 1] - 1 - i];
+        const int size = starts[k + 1] - starts[k], move = flip ? 1 : -1;
+        const double *row = table + (flip ? starts[k] : starts[k + 1] - 1);
+{polynomial}\
         total = k == {last} ? term : total * step + term;
     }}
     return total;
@@ -50,7 +66,11 @@ def _write(program: Program) -> str:
     name = program.name
     starts = ", ".join(map(str, accumulate(map(len, program.rows), initial=0)))
     horner = _HORNER.format(
-        name=name, rows=program.table("", "", 8), starts=starts, last=len(program.rows) - 1
+        name=name,
+        rows=program.table("", "", 8),
+        starts=starts,
+        last=len(program.rows) - 1,
+        polynomial=_COMPENSATED if program.paired else _PLAIN,
     )
     return _FUNCTION.format(
         name=name,

@@ -16,14 +16,37 @@ function normal_cdf(x) {
 }
 
 """
+_PLAIN = """\
+function polynomial(row, y) {
+  return row.reduce((value, number) => value * y + number);
+}
+"""
+_COMPENSATED = """\
+// Compensated Horner's rule. Each coefficient is a pair of doubles.
+function polynomial(row, y) {
+  const high = (x) => 134217729 * x - (134217729 * x - x), c = high(y), d = y - c;
+  let value = 0, lost = 0;
+  for (let i = 0; i < row.length; i += 2) {
+    const a = high(value), b = value - a;
+    value *= y;
+    lost = lost * y + (a * c - value + a * d + b * c + b * d);
+    for (const number of [row[i], row[i + 1]]) {
+      const old = value;
+      value += number;
+      lost += (old - (value - (value - old))) + (number - (value - old));
+    }
+  }
+  return value + lost;
+}
+"""
 _HORNER = """\
 const table = [
 {rows},
 ];
 
+{polynomial}
 function horner(y, flip, step) {{
-  const next = (sum, number) => sum * y + number;
-  const terms = table.map((row) => (flip ? row.reduce(next) : row.reduceRight(next)));
+  const terms = table.map((row) => polynomial(flip ? row : [...row].reverse(), y));
   return terms.reduceRight((total, term) => total * step + term);
 }}
 
@@ -39,7 +62,9 @@ export function {name}(eta, v) {{
 
 
 def _write(program: Program) -> str:
-    horner = _HORNER.format(rows=program.table("[", "]", 2))
+    horner = _HORNER.format(
+        rows=program.table("[", "]", 2), polynomial=_COMPENSATED if program.paired else _PLAIN
+    )
     return _FUNCTION.format(
         name=program.name,
         helpers=_NORMAL_CDF * program.calls("normal_cdf") + horner * bool(program.rows),

@@ -25,6 +25,7 @@ class Program:
     steps: list[tuple[str, str]]
     result: str
     rows: list[list[str]]
+    paired: bool
 
     def calls(self, function: str) -> bool:
         return any(f"{function}(" in line for line in (self.result, *(value for _, value in self.steps)))
@@ -58,6 +59,7 @@ class Language:
     prefix: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
     equals: str = "=="
+    paired_number: Callable[[float], str] = repr
 
 
 class Printer(StrPrinter):

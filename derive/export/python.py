@@ -7,13 +7,32 @@ from derive.export.language import Language, Program
 _NORMAL_CDF = """\
     normal_cdf = np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float])
 """
+_PLAIN = """\
+    polynomial = np.polyval
+"""
+_COMPENSATED = """\
+    def halves(x):
+        high = 134217729.0 * x - (134217729.0 * x - x)
+        return high, x - high
+
+    def polynomial(row, y):  # compensated Horner's rule; each coefficient is a pair of doubles
+        value, lost, (c, d) = 0.0, 0.0, halves(y)
+        for pair in zip(row[::2], row[1::2]):
+            (a, b), value = halves(value), value * y
+            lost = lost * y + (a * c - value + a * d + b * c + b * d)
+            for number in pair:
+                old, value = value, value + number
+                lost += (old - (value - (value - old))) + (number - (value - old))
+        return value + lost
+"""
 _HORNER = """\
     table = [
 {rows},
     ]
 
+{polynomial}
     def horner(y, flip, step):
-        terms = (np.where(flip, np.polyval(row, y), np.polyval(row[::-1], y)) for row in table[::-1])
+        terms = (np.where(flip, polynomial(row, y), polynomial(row[::-1], y)) for row in table[::-1])
         total = next(terms)
         for term in terms:
             total = total * step + term
@@ -35,10 +54,13 @@ def {name}(eta, v):
 
 def _write(program: Program) -> str:
     normal = program.calls("normal_cdf")
+    horner = _HORNER.format(
+        rows=program.table("[", "]", 8), polynomial=_COMPENSATED if program.paired else _PLAIN
+    )
     return _FUNCTION.format(
         imports="import math\n\n" * normal,
         name=program.name,
-        helpers=_NORMAL_CDF * normal + _HORNER.format(rows=program.table("[", "]", 8)) * bool(program.rows),
+        helpers=_NORMAL_CDF * normal + horner * bool(program.rows),
         steps=program.lines("        {} = {}"),
         result=program.result,
     )

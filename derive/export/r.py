@@ -4,13 +4,31 @@ from derive.export.language import Language, Program
 
 _RESERVED = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA
 NA_integer_ NA_real_ NA_character_ NA_complex_"""
+_PLAIN = """\
+  polynomial <- function(row, y) Reduce(function(value, number) value * y + number, row, 0)
+"""
+_COMPENSATED = """\
+  high <- function(x) 134217729 * x - (134217729 * x - x)
+  polynomial <- function(row, y) {  # compensated Horner's rule; each coefficient is a pair of doubles
+    value <- lost <- 0
+    for (i in seq(1, length(row), by = 2)) {
+      a <- high(value); b <- value - a; h <- high(y); value <- value * y
+      lost <- lost * y + (a * h - value + a * (y - h) + b * h + b * (y - h))
+      for (number in row[i + 0:1]) {
+        old <- value; value <- value + number
+        lost <- lost + ((old - (value - (value - old))) + (number - (value - old)))
+      }
+    }
+    value + lost
+  }
+"""
 _HORNER = """\
   table <- list(
 {rows}
   )
+{polynomial}\
   horner <- function(y, flip, step) {{
-    polynomial <- function(row) Reduce(function(sum, number) sum * y + number, row, 0)
-    terms <- lapply(rev(table), function(row) ifelse(flip, polynomial(row), polynomial(rev(row))))
+    terms <- lapply(rev(table), function(row) ifelse(flip, polynomial(row, y), polynomial(rev(row), y)))
     Reduce(function(total, term) total * step + term, terms)
   }}
 """
@@ -28,9 +46,12 @@ _FUNCTION = """\
 
 
 def _write(program: Program) -> str:
+    horner = _HORNER.format(
+        rows=program.table("c(", ")", 4), polynomial=_COMPENSATED if program.paired else _PLAIN
+    )
     return _FUNCTION.format(
         name=program.name,
-        horner=_HORNER.format(rows=program.table("c(", ")", 4)) * bool(program.rows),
+        horner=horner * bool(program.rows),
         steps=program.lines("  {} <- {}"),
         result=program.result,
     )
@@ -44,5 +65,7 @@ LANGUAGE = Language(
     power="{}^{}",
     choice="ifelse(({}) %in% TRUE, {}, {})",
     write=_write,
+    # R's reader of decimals can miss the nearest double, which would undo a pair.
+    paired_number=float.hex,
     renamed={"normal_cdf": "pnorm"},
 )

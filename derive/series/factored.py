@@ -30,6 +30,9 @@ class SymPyNotation:
         return base**exponent
 
     def product(self, number: fmpq, above: list[sympy.Expr], below: list[sympy.Expr]) -> sympy.Expr:
+        if number != 1 and len(above) == 1 and not below and above[0].is_Pow and not above[0].is_number:
+            # Already canonical. Evaluating would ask SymPy's assumptions about each new integer.
+            return sympy.Mul(to_sympy(number), *above, evaluate=False)
         return sympy.Mul(to_sympy(number), *above, *(1 / factor for factor in below))
 
     def sum(self, terms: list[sympy.Expr]) -> sympy.Expr:

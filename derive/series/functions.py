@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cached_property, partial, reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import mpmath
@@ -12,8 +12,9 @@ import sympy
 from flint import fmpq_mpoly, fmpz
 from numpy.typing import ArrayLike
 
+from derive.series.horner import array_horner
 from derive.series.precise import confirmed, in_context
-from derive.series.stable import StableForm, stable_form
+from derive.series.stable import stable_form
 from derive.series.tails import tail_safe
 from derive.series.terms import Terms
 from derive.symbols import eta, v
@@ -21,8 +22,6 @@ from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.exact import exact
 from numeric.spread import FloatArray, chosen_spread, float_spread, negative_spread
-
-_BLOCK = 32_768
 
 
 def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:
@@ -44,7 +43,11 @@ def exact_point(series: Terms, x: Any, sd: Any, var: Any) -> tuple[Fraction, Fra
 
 def numpy_function(series: Terms) -> Callable[..., Any]:
     form = stable_form(series)
-    compute = _lambdify(form) if form else np.vectorize(PreciseSeries(series).rounded, otypes=[float])
+    compute = (
+        numpy_lambdify([eta, v], form.result, form.steps, horner=array_horner(form))
+        if form
+        else np.vectorize(PreciseSeries(series).rounded, otypes=[float])
+    )
 
     def function(eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
         """Evaluate the truncated series in float64. The arguments broadcast; give sd or var."""
@@ -81,40 +84,6 @@ def numpy_lambdify(
 
     printer = SciPyPrinter({"fully_qualified_modules": False, "allow_unknown_functions": True})
     return sympy.lambdify(arguments, expression, [numpy_names() | names], printer, cse=lambda e: (steps, e))
-
-
-def _lambdify(form: StableForm) -> Callable[[FloatArray, FloatArray], FloatArray]:
-    width = max(map(len, form.table), default=0)
-    rising, falling = (
-        np.array([row[::direction] + [0.0] * (width - len(row)) for row in form.table])
-        for direction in (1, -1)
-    )
-
-    def horner(y: FloatArray, flip: Any, step: FloatArray) -> FloatArray:
-        y, flip, step = np.broadcast_arrays(y, flip, step)
-        total = np.empty(y.shape)
-        for table, side in ((rising, ~flip), (falling, flip)):
-            total[side] = _sum_rows(table, y[side], step[side])
-        return total
-
-    return numpy_lambdify([eta, v], form.result, form.steps, horner=horner)
-
-
-def _sum_rows(table: FloatArray, y: FloatArray, step: FloatArray) -> FloatArray:
-    """Horner's rule in y for all rows at once, then in step, on blocks that stay in the cache."""
-    total = np.empty_like(y)
-    size = _BLOCK // len(table)
-    for block in (slice(start, start + size) for start in range(0, len(y), size)):
-        rows = np.zeros((len(table), len(y[block])))
-        for column in table.T[::-1, :, None]:
-            rows *= y[block]
-            rows += column
-        total[block] = reduce(partial(_multiply_add, step[block]), rows[::-1])
-    return total
-
-
-def _multiply_add(step: FloatArray, total: FloatArray, row: FloatArray) -> FloatArray:
-    return total * step + row
 
 
 class PreciseSeries:

@@ -25,15 +25,21 @@ horner = sympy.Function("horner")
 _y, _flip, _step, _total, _density = sympy.symbols("y flip step total density")
 _CONSTANT_DIGITS = 120
 _LARGEST_EXPONENT = 960
+_ALWAYS_PLAIN = 8
 
 
 @dataclass(frozen=True)
 class StableForm:
-    """A short program in eta and v: assignments, then the result."""
+    """A short program in eta and v: assignments, then the result.
+
+    In a `paired` table each coefficient is the sum of two neighbouring doubles, and Horner's rule
+    is to be compensated, which doubles its precision.
+    """
 
     steps: list[tuple[sympy.Symbol, sympy.Basic]]
     result: sympy.Expr
     table: list[list[float]]
+    paired: bool = False
 
 
 def stable_form(series: Terms) -> StableForm | None:
@@ -53,9 +59,9 @@ def stable_form(series: Terms) -> StableForm | None:
     degree = max(rows[0].degree(), 0)
     gain = max([0, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
     scale = _scale(rows)
-    table = [
-        [_rounded(row[i] / scale**k) for i in range(degree + gain * k + 1)] for k, row in enumerate(rows)
-    ]
+    # Logit with the normal law diverges before its rounding matters. Other long series can cancel first.
+    paired = series.order > _ALWAYS_PLAIN and gain > 0 and not series.is_logit_normal
+    table = [_doubles(row / scale**k, degree + gain * k, paired) for k, row in enumerate(rows)]
 
     def freed(degree: int, weight: int) -> sympy.Expr:
         """What multiplies a row of this degree: 1 / Q^weight, and x^degree if it was reversed."""
@@ -75,11 +81,11 @@ def stable_form(series: Terms) -> StableForm | None:
         (_total, sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True)) if first.power else total),
     ]
     if series.factor == 1:
-        return StableForm(steps, start + _total, table)
+        return StableForm(steps, start + _total, table, paired)
     if series.factor == series.start:
-        return StableForm(steps, start * (1 + _total), table)
+        return StableForm(steps, start * (1 + _total), table, paired)
     correction = sympy.Piecewise((_density * _total, abs(_density) > 0), (0, True))
-    return StableForm([*steps, (_density, tail_safe(series.factor))], start + correction, table)
+    return StableForm([*steps, (_density, tail_safe(series.factor))], start + correction, table, paired)
 
 
 def _polynomials(series: Terms) -> tuple[sympy.Expr, fmpq_poly, list[fmpq_poly]]:
@@ -131,6 +137,15 @@ def _scale(rows: list[fmpq_poly]) -> fmpq:
             needed = max(needed, (max(sizes) - _LARGEST_EXPONENT) / k)
             allowed = min(allowed, (min(sizes) + _LARGEST_EXPONENT) // k)
     return fmpq(2) ** math.ceil(max(needed, allowed))
+
+
+def _doubles(row: fmpq_poly, degree: int, paired: bool) -> list[float]:
+    doubles = []
+    for number in (row[i] for i in range(degree + 1)):
+        doubles.append(nearest := _rounded(number))
+        if paired:
+            doubles.append(_rounded(number - fmpq(*nearest.as_integer_ratio())))
+    return doubles
 
 
 def _rounded(number: fmpq) -> float:

@@ -22,6 +22,7 @@ CASES = {
     "m0": ("m", 0, {}),
     "probit": ("m", 6, {"link": "probit"}),
     "cloglog": ("m", 6, {"link": "cloglog", "law": "log-gamma(2)"}),
+    "cloglog30": ("m", 30, {"link": "cloglog"}),
     "cloglog_g": ("g", 3, {"link": "cloglog"}),
     "rate": ("m", 3, {"link": "log"}),
     "flat": ("slope", 3, {"link": "log"}),

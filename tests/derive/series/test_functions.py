@@ -61,6 +61,16 @@ def test_every_link_is_stable_in_the_tails(link, quantity, law):
         assert fast(x, var=variance) == pytest.approx(expected, rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize(
+    ("order", "options", "variance"),
+    [(40, {"link": "cloglog"}, 0.05), (60, {"link": "probit"}, 0.9), (50, {"law": "two-point"}, 7)],
+)
+def test_long_series_that_cancel_in_float64(order, options, variance):
+    series, x = derive.expand("m", order, **options), [-6, -0.3, 2, 3]
+    expected = [float(series.lambdify("mpmath")(point, var=variance)) for point in x]
+    assert series.lambdify()(x, var=variance) == pytest.approx(expected, abs=1e-13)
+
+
 def test_coefficients_beyond_the_range_of_a_double():
     series = derive.expand("m", 180)
     assert series.lambdify()(0.5, var=0.028) == pytest.approx(
