@@ -1,0 +1,64 @@
+"""`derive confounding`: the odds ratios of a data file."""
+
+import csv
+from pathlib import Path
+from typing import Any
+
+import click
+
+from derive.cli.options import json_option
+from derive.cli.output import echo_json
+
+
+def _columns(flag: str, description: str, required: bool = False) -> Any:
+    def split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+        rows = csv.reader((" ".join(value.split()) for value in values), skipinitialspace=True)
+        return [name.strip() for row in rows for name in row if name.strip()]
+
+    return click.option(
+        flag, metavar="A,B", multiple=True, required=required, callback=split, help=description
+    )
+
+
+def _choice(flag: str, choices: list[str], description: str) -> Any:
+    kind = click.Choice(choices, case_sensitive=False)
+    return click.option(flag, type=kind, default=choices[0], show_default=True, help=description)
+
+
+@click.command("confounding")
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--outcome", required=True, metavar="Y", help="Column with two values.")
+@click.option("--exposure", required=True, metavar="X", help="Column with two values or, for KHB, a number.")
+@_columns("--confounders", "Columns to adjust for. Put a name with a comma in double quotes.", required=True)
+@_columns("--categorical", "Those whose numbers are labels.")
+@_columns("--concomitants", "Columns that stay in both KHB models.")
+@click.option("--count", metavar="N", help="Column with the number of people in each row.")
+@click.option("--weights", metavar="W", help="Column of sampling weights.")
+@click.option("--cluster", metavar="ID", help="Column that names each row's cluster.")
+@click.option("--outcome-level", metavar="LABEL", help="The outcome's value that counts as 1.")
+@click.option("--exposure-level", metavar="LABEL", help="The exposure's value that counts as 1.")
+@_choice("--outcome-model", ["interaction", "main", "saturated"], "Model of the outcome.")
+@_choice("--propensity-model", ["main", "saturated"], "Model of the exposure, for IPW.")
+@_choice("--se", ["sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest"], "Standard errors.")
+@click.option("--replicates", default=1000, show_default=True, help="Resamples of the bootstrap.")
+@click.option("--seed", default=0, show_default=True, help="Seed of the bootstrap.")
+@click.option("--confidence", default=0.95, show_default=True, help="Coverage of the intervals.")
+@click.option("--sheet", help="Worksheet of an xlsx file.  [default: the first with data]")
+@click.option("--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it open.")
+@click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252.")
+@json_option
+def command(
+    file: Path, sheet: str | None, decimal: str | None, encoding: str | None, as_json: bool, **options: Any
+) -> None:
+    """Measure confounding in a data file: marginal, conditional, IPW and KHB odds ratios.
+
+    FILE is CSV, TSV, xlsx or Stata, with one row a person or, with --count, a group of people.
+    """
+    import numeric
+
+    frame = numeric.read_table(file, sheet=sheet, decimal=decimal, encoding=encoding)
+    table = numeric.confounding(frame, **options)
+    if as_json:
+        echo_json(table.as_dict())
+    else:
+        click.echo(table)

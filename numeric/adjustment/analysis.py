@@ -1,0 +1,181 @@
+"""The public call: from a frame to the table of odds ratios."""
+
+from collections.abc import Hashable, Iterable
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from numeric.adjustment import diagnosis
+from numeric.adjustment.contrasts import contrasts
+from numeric.adjustment.estimate import Estimate, shared_notes
+from numeric.adjustment.khb import Decomposition
+from numeric.adjustment.report import ConfoundingTable, Line
+from numeric.adjustment.sample import Roles, Sample, complete_cases
+from numeric.adjustment.stata import stata_variances
+from numeric.adjustment.uncertainty import Bootstrap, Estimates, Interval, Sandwich, fieller, wald
+from numeric.errors import InputError
+
+_OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
+_PROPENSITY_MODELS = {"main": "main effects", "saturated": "saturated"}
+_STANDARD_ERRORS = ("sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest")
+_UNADJUSTED = {"marginal": "marginal_unadjusted", "conditional": "conditional_unadjusted"}
+_UNADJUSTED["ipw"] = _UNADJUSTED["marginal"]
+_REPLICATES = range(20, 100_001)
+_FEW_CLUSTERS = 30
+Names = Iterable[Hashable] | str | None
+
+
+def confounding(
+    frame: pd.DataFrame,
+    outcome: Hashable,
+    exposure: Hashable,
+    confounders: Names,
+    categorical: Names = (),
+    count: Hashable | None = None,
+    *,
+    concomitants: Names = (),
+    weights: Hashable | None = None,
+    cluster: Hashable | None = None,
+    outcome_level: Hashable | None = None,
+    exposure_level: Hashable | None = None,
+    outcome_model: str = "interaction",
+    propensity_model: str = "main",
+    se: str = "sandwich",
+    replicates: int = 1000,
+    seed: int = 0,
+    confidence: float = 0.95,
+) -> ConfoundingTable:
+    """Return the marginal, conditional, IPW and KHB log odds ratios, unadjusted and adjusted.
+
+    With P(x, z) the fitted risk, the marginal adjusted one is logit E P(1, Z) - logit E P(0, Z) and the
+    conditional one E logit P(1, Z) - E logit P(0, Z); the unadjusted ones average over each exposure
+    group's own Z. A percentage is 100 (unadjusted - adjusted) / unadjusted. An estimate that the data do
+    not determine is NaN, with the cause in the column `note`.
+
+    Rows are people or, with `count`, groups of them. `weights` names sampling weights, and `concomitants`
+    covariates that stay in both KHB models. The two `_level`s say which value counts as 1.
+    `outcome_model` is "interaction", "main" or "saturated", and `propensity_model` one of the last two.
+    `se` is "sandwich", "bootstrap" (with `replicates` and `seed`), "stata", "stata-sureg" or "stata-suest".
+
+    >>> counts = pd.DataFrame({"z": [0, 0, 0, 0, 1, 1, 1, 1], "x": [0, 0, 1, 1] * 2, "y": [1, 0] * 4})
+    >>> counts["n"] = [60, 240, 100, 150, 180, 20, 240, 10]
+    >>> table = confounding(counts, outcome="y", exposure="x", confounders=["z"], count="n")
+    >>> table.estimate[["marginal_percent", "conditional_percent"]].round(1).tolist()
+    [31.9, 26.8]
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"frame must be a pandas DataFrame, got {type(frame).__name__}. See read_table.")
+    _choose("outcome_model", outcome_model, _OUTCOME_MODELS)
+    _choose("propensity_model", propensity_model, _PROPENSITY_MODELS)
+    _choose("se", se, _STANDARD_ERRORS)
+    if not (isinstance(confidence, Real) and 0 < confidence < 1):
+        raise InputError(f"confidence must lie between 0 and 1, such as 0.95; got {confidence!r}.")
+    if not (isinstance(replicates, Integral) and int(replicates) in _REPLICATES):
+        raise InputError(
+            f"replicates must be from {_REPLICATES[0]} to {_REPLICATES[-1]:,}, got {replicates!r}."
+        )
+    if not (isinstance(seed, Integral) and seed >= 0):
+        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}.")
+    if se.startswith("stata") and not (weights is None and cluster is None):
+        raise InputError("Stata's model-based formulas allow neither weights nor clusters. Use the sandwich.")
+
+    lists = _names(confounders), _names(concomitants), _names(categorical)
+    roles = Roles(outcome, exposure, *lists, count, weights, cluster, outcome_level, exposure_level)
+    sample, dropped, notes = complete_cases(frame, roles)
+    method = {
+        "sandwich": "stacked sandwich",
+        "bootstrap": f"bootstrap, {replicates:,} resamples, seed {seed}",
+    }.get(se, "Stata's formulas for the KHB log odds ratios, stacked sandwich for the rest")
+    if sample.cluster is not None:
+        clusters = sample.cluster.max() + 1
+        if clusters < 2:
+            raise InputError(f"Column {cluster!r} has one cluster only, which gives no standard error.")
+        method += f"; {clusters:,} clusters of {cluster}"
+        if clusters < _FEW_CLUSTERS:
+            notes.append(f"With only {clusters} clusters, the standard errors are likely to be too small.")
+    if weights is not None:
+        method += f"; sampling weights {weights}"
+
+    def estimate(khb: Decomposition) -> Estimates:
+        found = contrasts(khb.sample, outcome_model, propensity_model) if sample.binary_exposure else {}
+        for kind, unadjusted in _UNADJUSTED.items() if found else ():
+            found[f"{kind}_difference"] = found[unadjusted] - found[f"{kind}_adjusted"]
+        return found | khb.estimates()
+
+    khb = Decomposition(sample)
+    estimates = estimate(khb)
+    spread: Sandwich | Bootstrap = Sandwich(sample, estimates)
+    if se == "bootstrap":
+        spread = Bootstrap(sample, lambda draw: estimate(Decomposition(draw)), replicates, seed)
+    variances = stata_variances(khb, se) if se.startswith("stata") else {}
+    lines = _lines(estimates, spread, variances, -ndtri((1 - confidence) / 2))
+
+    about = _about(sample)
+    if sample.binary_exposure:
+        models = _OUTCOME_MODELS[outcome_model], _PROPENSITY_MODELS[propensity_model]
+        about["models"] = "outcome: {}; propensity: {}; KHB: main effects".format(*models)
+    else:
+        notes.append(f"{sample.exposure.name} has more than two values, so only KHB applies.")
+    about["standard_errors"] = method
+    n = int(sample.count.sum())
+    return ConfoundingTable.of(lines, n=n, dropped=dropped, confidence=confidence, about=about, notes=notes)
+
+
+def _choose(option: str, value: object, choices: Iterable[str]) -> None:
+    if value not in list(choices):
+        raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(choices)}.")
+
+
+def _names(names: Names) -> list[Hashable]:
+    return [] if names is None else [names] if isinstance(names, str | int) else list(names)
+
+
+def _lines(
+    estimates: Estimates, spread: Sandwich | Bootstrap, variances: dict[str, float], z: float
+) -> dict[str, Line]:
+    lines = {}
+    for name, estimate in estimates.items():
+        if np.isnan(estimate.value):
+            lines[name] = Line(Interval(np.nan), estimate.notes)
+        else:
+            variance = variances[name] if name in variances else spread.covariance(name)[0, 0]
+            lines[name] = Line(wald(estimate.value, variance, z), estimate.notes + spread.notes(name))
+
+    def ratio(top: str, bottom: str, factor: float) -> Line:
+        pair: list[Estimate] = [estimates[top], estimates[bottom]]
+        notes = shared_notes(*pair)
+        if np.isnan(pair[0].value + pair[1].value):
+            return Line(Interval(np.nan), notes)
+        if abs(pair[1].value) <= 1e-9 * np.fmax(lines[bottom].interval.se, 0):
+            return Line(Interval(np.nan), (f"The denominator, {bottom}, is 0.",))
+        interval = fieller(pair[0].value, pair[1].value, spread.covariance(top, bottom), z)
+        return Line(Interval(*(factor * part for part in interval)), notes + spread.notes(top, bottom))
+
+    for kind, unadjusted in (_UNADJUSTED | {"khb": "khb_reduced"}).items():
+        if unadjusted in estimates:
+            lines[f"{kind}_percent"] = ratio(f"{kind}_difference", unadjusted, 100)
+    lines["khb_rescaling"] = ratio("khb_reduced", "khb_naive", 1)
+    for name in estimates:
+        if name.startswith("khb_share["):
+            lines[name.replace("share", "percent", 1)] = ratio(name, "khb_reduced", 100)
+    return lines
+
+
+def _about(sample: Sample) -> dict[str, str]:
+    """Say how each column was read."""
+    about = {}
+    for role, variable in (("outcome", sample.outcome), ("exposure", sample.exposure)):
+        about[role] = f"{variable.name}, continuous: effects are per unit"
+        if variable.labels:
+            about[role] = f"{diagnosis.level(variable, 1)} counts as 1, against {variable.labels[0]}"
+    for role, variables in (("confounders", sample.confounders), ("concomitants", sample.concomitants)):
+        if variables:
+            about[role] = ", ".join(
+                f"{v.name} ({len(v.labels)} levels, reference {v.labels[0]})" if v.labels else v.name
+                for v in variables
+            )
+    if sample.concomitants:
+        about["concomitants"] += "; in the KHB models only"
+    return about

@@ -1,0 +1,139 @@
+"""Model matrices, and the linear algebra that serves dense and sparse ones alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import cho_solve, lapack, solve_triangular
+
+from numeric.adjustment.sample import patterns
+from numeric.adjustment.variables import Rows, Variable
+from numeric.errors import InputError
+from numeric.spread import FloatArray
+
+Matrix = Any  # An array in column order or, with many levels, a SciPy sparse array.
+MOST_TERMS = 2000
+_MOST_DENSE_LEVELS = 24
+_COLLINEAR = 1e-11  # A column is redundant when the others leave less of its sum of squares than this.
+_FARTHEST = 1e15
+
+
+@dataclass(frozen=True)
+class Term:
+    """A variable's columns: a dummy for each level but the first, or its values centred and over `scale`."""
+
+    variable: Variable
+    columns: slice
+    scale: float
+
+
+@dataclass(frozen=True)
+class Design:
+    """An intercept, then the terms."""
+
+    matrix: Matrix
+    terms: list[Term]
+
+    @classmethod
+    def of(cls, variables: Sequence[Variable], rows: int) -> "Design":
+        widths = [len(variable.labels) - 1 if variable.labels else 1 for variable in variables]
+        if sum(widths) > MOST_TERMS:
+            widest = variables[int(np.argmax(widths))]
+            raise InputError(
+                f"A model may have {MOST_TERMS:,} terms, and this one has {sum(widths):,}: "
+                f"{widest.name} has {max(widths) + 1:,} levels."
+            )
+        dense = sum(widths) - len(widths) <= _MOST_DENSE_LEVELS
+        # Each variable has at most one entry a row: here are its value and its column.
+        entries = np.ones((1 + len(variables), rows))
+        places: list = [0]
+        terms, start = [], 1
+        for entry, variable, width in zip(entries[1:], variables, widths, strict=True):
+            scale = 1.0
+            if variable.labels:
+                entry[:] = variable.values > 0
+            else:
+                scale = _standardise(variable, entry)
+            places.append(start if width == 1 else start + np.maximum(variable.values - 1, 0).astype(int))
+            terms.append(Term(variable, slice(start, start + width), scale))
+            start += width
+        if start == len(entries):
+            return cls(entries.T, terms)
+        at = np.tile(np.arange(rows), len(entries)), np.concatenate([np.full(rows, p) for p in places])
+        matrix = sparse.coo_array((entries.ravel(), at), shape=(rows, start))
+        return cls(matrix.toarray(order="F") if dense else matrix.tocsr(), terms)
+
+    def names(self, directions: FloatArray) -> list[str]:
+        """Return the variables that take part in any of the columns of `directions`."""
+        involved = (abs(directions) > 1e-6 * abs(directions).max(axis=0)).any(axis=1)
+        return [term.variable.name for term in self.terms if involved[term.columns].any()]
+
+
+def _standardise(variable: Variable, out: FloatArray) -> float:
+    """Centre and scale by medians, which a wild value cannot drag away from the other rows."""
+    some = variable.values[:: 1 + len(out) // 1000]
+    centre = np.median(some)
+    with np.errstate(over="ignore", invalid="ignore"):
+        np.subtract(variable.values, centre, out=out)
+        distances = abs(some[some != centre] - centre)
+        scale = float(np.median(distances) if distances.size else abs(out).max()) or 1.0
+        out /= scale
+    if not max(out.max(), -out.min()) < _FARTHEST:
+        wild = variable.values[abs(out).argmax()]
+        raise InputError(f"{variable.name} holds {wild:g}, out of all scale with its other values.")
+    return scale
+
+
+def strata(variables: Sequence[Variable]) -> list[Variable]:
+    """Return one categorical variable whose levels are the combinations of `variables` that occur."""
+    if not variables:
+        return []
+    codes, examples = patterns([variable.values for variable in variables])
+    name = "(" + ", ".join(variable.name for variable in variables) + ")"
+    if len(examples) > MOST_TERMS:
+        raise InputError(f"A saturated model may have {MOST_TERMS:,} strata; {name} has {len(examples):,}.")
+    labels = ["(" + ", ".join(v.text(v.values[row]) for v in variables) + ")" for row in examples]
+    return [Variable(name, codes.astype(float), labels)] if len(labels) > 1 else []
+
+
+def dense(matrix: Matrix) -> FloatArray:
+    return matrix.toarray() if sparse.issparse(matrix) else matrix
+
+
+def take(matrix: Matrix, rows: Rows) -> Matrix:
+    return matrix[rows] if sparse.issparse(matrix) else matrix.T[:, rows].copy().T
+
+
+def scale_rows(matrix: Matrix, factors: FloatArray) -> Matrix:
+    return sparse.diags_array(factors) @ matrix if sparse.issparse(matrix) else matrix * factors[:, None]
+
+
+def gram(matrix: Matrix, weight: FloatArray) -> FloatArray:
+    return dense(matrix.T @ scale_rows(matrix, weight))
+
+
+class Factor:
+    """A pivoted Cholesky factorisation of a Gram matrix, which sets redundant columns aside."""
+
+    def __init__(self, gram: FloatArray) -> None:
+        self._scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+        upper, order, self.rank, _ = lapack.dpstrf(gram / self._scale / self._scale[:, None], tol=_COLLINEAR)
+        self._kept, self.redundant = order[: self.rank] - 1, order[self.rank :] - 1
+        self._upper, self._rest = upper[: self.rank, : self.rank], upper[: self.rank, self.rank :]
+
+    def solve(self, right: FloatArray) -> FloatArray:
+        """Return the solution that is 0 in the redundant columns."""
+        solution = np.zeros(len(right))
+        scaled = (right / self._scale)[self._kept]
+        solution[self._kept] = cho_solve((self._upper, False), scaled, check_finite=False)
+        return solution / self._scale
+
+    def null_space(self) -> FloatArray:
+        """Return, as columns, the directions that change no row: one for each redundant column, 1 there."""
+        null = np.zeros((len(self._scale), len(self.redundant)))
+        if len(self.redundant):
+            null[self._kept] = -solve_triangular(self._upper, self._rest, check_finite=False)
+            null[self.redundant] = np.eye(len(self.redundant))
+        return null / self._scale[:, None] * self._scale[self.redundant]

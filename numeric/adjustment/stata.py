@@ -1,0 +1,36 @@
+"""Variances of the KHB estimates by the formulas of Stata's khb, which hold the covariates fixed."""
+
+import numpy as np
+
+from numeric.adjustment.khb import Decomposition, exposure_selector
+from numeric.adjustment.logit import Logit
+from numeric.spread import FloatArray
+
+
+def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
+    """Return model-based variances for the coefficients, and Sobel's for the difference and the shares.
+
+    Sobel's is theta' Var(gamma) theta + gamma' Var(theta) gamma. Var(theta) assumes equal variances
+    (sureg) or does not (suest); plain "stata" takes the latter when any confounder is binary or categorical.
+    """
+    sample = khb.sample
+    people, weight = sample.count.sum(), sample.weight
+    discrete = any(variable.is_discrete() for variable in sample.confounders)
+    robust = discrete if method == "stata" else method == "stata-suest"
+
+    def model_based(fit: Logit, combination: FloatArray) -> float:
+        return combination @ fit.maximum.information.solve(combination) / people
+
+    variances = {
+        "khb_full": model_based(khb.full, exposure_selector(khb.full.design)),
+        "khb_naive": model_based(khb.naive, exposure_selector(khb.short)),
+        "khb_reduced": model_based(khb.full, khb.theta),
+    }
+    for name, columns in khb.parts.items():
+        leftover = khb.leftover(columns)
+        if robust:
+            from_theta = weight @ np.square(khb.lever * leftover) / (people - 1)
+        else:
+            from_theta = (weight @ khb.lever**2) * (weight @ leftover**2) / people
+        variances[name] = model_based(khb.full, khb.within(columns, khb.theta)) + from_theta
+    return variances
