@@ -1,0 +1,33 @@
+from collections import Counter
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from derive.cli.options import json_option
+from derive.cli.output import echo_json, echo_table
+
+
+@click.command("audit")
+@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@json_option
+def command(file: Path | None, as_json: bool) -> None:
+    """Check printed figures against their inputs, allowing for rounding.
+
+    FILE is a Python program, which is run, and defines `figures`: a list of derive.audit.Figure.
+    Without it, the published figures that this package reproduces are audited.
+    """
+    from derive.audit import audit
+    from derive.audit.files import load_figures
+
+    findings = audit(load_figures(file) if file else None)
+    passed = all(finding.as_expected for finding in findings)
+    if as_json:
+        echo_json({"passed": passed, "figures": list(map(asdict, findings))})
+    else:
+        rows = [(each.name, each.printed, each.allowed, each.verdict) for each in findings]
+        echo_table([("figure", "printed", "inputs allow", "verdict"), *rows])
+        counts = Counter(finding.verdict for finding in findings)
+        click.echo("\n" + "; ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())))
+    if not passed:
+        raise SystemExit(1)
