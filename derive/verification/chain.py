@@ -1,17 +1,17 @@
 """Which checks apply to a link and a law, and running them in turn."""
 
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 
 import numeric.laws
+from derive.expressions import whole_number
 from derive.laws import Law, LawLike, resolve_law
 from derive.links import LinkLike, resolve_link
-from derive.series.engine import MAX_ORDER
-from derive.series.series import Series, expand, whole_number
+from derive.series.engine import MAX_ORDER, order_limit
+from derive.series.series import expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report
-from numeric.errors import ConvergenceError, InputError
+from numeric.errors import ConvergenceError
 from numeric.progress import progress
 from numeric.quantities import SERIES_QUANTITIES
 
@@ -27,16 +27,21 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
     >>> verify(2, link="log").passed
     True
     """
-    link = resolve_link(link)
+    link, shape = resolve_link(link), _numeric_law(law)
     order = None if order is None else whole_number("The order", order, MAX_ORDER)
-    shape = _numeric_law(law)
     stages: list[Stage] = []
     if shape.name == "bridge":
         order = None
     else:
-        series = _expand_all(order, link, law)
-        order = series[0].order
-        samples = [coefficients.Sample(x, _one_order_further(series), order) for x in coefficients.ETAS]
+        law = resolve_law(law)
+        last = min(order_limit(link, law), law.last_order)
+        order = min(DEFAULT_ORDER, last) if order is None else order
+        # The first omitted terms say how fast the error should fall.
+        series, further = (
+            [expand(quantity, n, link=link, law=law) for quantity in SERIES_QUANTITIES]
+            for n in (order, min(order + 1, last))
+        )
+        samples = [coefficients.Sample(x, further, order) for x in coefficients.ETAS]
         stages += [
             partial(coefficients.checks, samples),
             partial(generated.checks, series, samples),
@@ -55,21 +60,6 @@ def _numeric_law(law: LawLike) -> numeric.laws.Law:
     if isinstance(law, Law) or (isinstance(law, str) and law.strip().lower() == "symbolic"):
         return resolve_law(law).numeric()
     return numeric.laws.resolve_law(law).standardised()
-
-
-def _expand_all(order: int | None, link: LinkLike, law: LawLike) -> list[Series]:
-    if order is None:
-        for lower in range(DEFAULT_ORDER, 0, -1):
-            with suppress(InputError):
-                return _expand_all(lower, link, law)
-    return [expand(quantity, order or 0, link=link, law=law) for quantity in SERIES_QUANTITIES]
-
-
-def _one_order_further(series: list[Series]) -> list[Series]:
-    """The first omitted terms say how fast the error should fall. Not every law has them."""
-    with suppress(InputError):
-        return _expand_all(series[0].order + 1, series[0].link, series[0].law)
-    return series
 
 
 def _run(stage: Stage) -> list[Check]:

@@ -17,6 +17,8 @@ from numeric import reference
 TOLERANCE = 0.05
 GUARD_DIGITS = 12
 ATTEMPTS = 3
+# At a sigma above 10^-2, later terms would blur the exponent.
+LEAST_DECADES = 2
 
 
 class Omitted(NamedTuple):
@@ -25,6 +27,10 @@ class Omitted(NamedTuple):
     power: float
     size: float = 0
     known: bool = True
+
+    def digits(self, decades: float) -> int:
+        """Return the digits that it takes to measure this term at sigma = 10^-decades."""
+        return GUARD_DIGITS + max(0, math.ceil(decades * self.power - self.size))
 
 
 class Rate(NamedTuple):
@@ -54,8 +60,9 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
         if wrong:
             detail = str(min(wrong, key=lambda rate: rate.order))
         else:
-            detail = str(max(rates, key=lambda rate: (rate.order, rate.miss)))
-            detail += "; lower orders hold too" if one.order else ""
+            top = max(rates, key=lambda rate: (rate.order, rate.miss))
+            detail = f"{top}; lower orders hold too" if top.order else str(top)
+            detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
         yield Check("Error against quadrature", one.quantity, not wrong, detail)
 
 
@@ -69,12 +76,12 @@ def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[R
     }
     terms = [term for row in omitted.values() for term in row]
     most = min(reference.MAX_DIGITS, sample.mp.dps // 2)
-    room = min((most - GUARD_DIGITS + term.size) / term.power for term in terms)
+    room = max(LEAST_DECADES, min((most - GUARD_DIGITS + term.size) / term.power for term in terms))
     decades = max(3, 20 / (sample.order + 1))
     for _ in range(ATTEMPTS):
         decades = min(decades, room)
-        digits = GUARD_DIGITS + max(0, *(decades * term.power - term.size for term in terms))
-        rates = _rates(series, sample, omitted, decades, min(math.ceil(digits), most))
+        digits = min(most, max(term.digits(decades) for term in terms))
+        rates = _rates(series, sample, omitted, decades, digits)
         if decades == room or all(rate.miss <= TOLERANCE for row in rates.values() for rate in row):
             break
         decades *= 2.5
@@ -95,12 +102,15 @@ def _rates(
 ) -> dict[str, list[Rate]]:
     sd = Fraction(1, 2 ** math.floor(decades * math.log2(10)))
     near, far = (_errors(series, sample, spread, digits) for spread in (sd, 2 * sd))
+
+    def exponent(small: Real, large: Real) -> float:
+        return float(sample.mp.log(large / small, 4)) if small and large else math.inf
+
     return {
         quantity: [
-            Rate(order, term, float(sample.mp.log(large / small, 4)) if small and large else math.inf)
-            for order, (term, small, large) in enumerate(
-                zip(terms, near[quantity], far[quantity], strict=True)
-            )
+            Rate(order, term, exponent(near[quantity][order], far[quantity][order]))
+            for order, term in enumerate(terms)
+            if term.digits(decades) <= digits + 1
         ]
         for quantity, terms in omitted.items()
     }
@@ -108,8 +118,8 @@ def _rates(
 
 def _errors(series: Sequence[Series], sample: Sample, sd: Fraction, digits: int) -> dict[str, list[Real]]:
     """Return the error of each order, or 0 where it is lost among the reference's last digits."""
-    mp, model = sample.mp, {"link": sample.link.numeric(), "law": sample.law.numeric()}
-    true = reference.evaluate(sample.x, sd=sd, digits=digits, **model)
+    mp, link, law = sample.mp, sample.link.numeric(), sample.law.numeric()
+    true = reference.evaluate(sample.x, sd=sd, link=link, law=law, digits=digits)
     errors = {}
     for one in series:
         terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(one.quantity))]

@@ -34,7 +34,8 @@ class Paths:
     """The two ways in which `numeric` computes a value, under one link and law."""
 
     def __init__(self, link: Link, law: Law) -> None:
-        self.truth, self.model = Truth(link, law), {"link": link, "law": law}
+        self.truth = Truth(link, law)
+        self.model: dict[str, Any] = {"link": link, "law": law}
         self.logit_normal = link is LINKS["logit"] and law.name == "normal"
         # Under the log link, the mean of a law with exponential tails is infinite not far beyond.
         self.region = Region(sd=(0.0, 1.25)) if link is LINKS["log"] else Region()
