@@ -24,19 +24,21 @@ _EPSILON = np.finfo(float).eps
 def described_by_values(link: Link) -> "numeric.Link":
     if symbols := link.inverse.free_symbols - {eta}:
         raise InputError(f"The link holds symbols without a value ({', '.join(sorted(map(str, symbols)))}).")
-    refusal = InputError(
-        f"The inverse link must be real and increasing for every eta; {link.inverse!s:.60} is not."
-    )
     if not all(end.is_extended_real for end in link.limits):
-        raise refusal
+        raise InputError(
+            f"The inverse link must be increasing, with real limits; SymPy finds none for {link.inverse!s:.60}."
+        )
     inverse, derivative = _array_function(link.inverse), _array_function(link.derivative)
     grid = np.linspace(-12, 12, 193) + 1 / 64
     values = inverse(grid)
     rising = np.all(np.diff(values) >= -4 * _EPSILON * np.abs(values[1:])) and values[-1] > values[0]
     if not (rising and np.all(derivative(grid) >= 0)):
-        raise refusal
+        raise InputError(
+            f"The inverse link must be real and increasing for every eta; {link.inverse!s:.60} is not."
+        )
     lower, upper = link.limits
-    mirrored = link.derivative - link.derivative.subs(eta, -eta)
+    size = sympy.Dummy(positive=True)
+    mirrored = link.derivative.subs(eta, size) - link.derivative.subs(eta, -size)
     return numeric.Link(
         inverse,
         derivative,

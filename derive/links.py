@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import TypeAlias
 
 import sympy
 from sympy.core.function import AppliedUndef
@@ -12,6 +13,7 @@ from derive.symbols import eta, p, sigma, v
 from numeric.errors import InputError
 
 LARGEST_EXPRESSION = 200
+LARGEST_POWER = 64
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ LINKS = {
         Link("log", sympy.exp(eta), sympy.log(eta)),
     )
 }
-LinkLike = str | sympy.Expr | Link
+LinkLike: TypeAlias = str | sympy.Expr | Link
 
 
 def resolve_link(link: LinkLike) -> Link:
@@ -87,8 +89,12 @@ def numeric_link(inverse: LinkLike) -> "numeric.Link":
 
 def limit(function: sympy.Expr, end: sympy.Expr) -> sympy.Expr:
     """Return the limit as eta goes to `end`, or NaN if SymPy finds none."""
+    outermost = function.replace(
+        sympy.Piecewise,
+        lambda *pieces: sympy.Piecewise(*((value, where.subs(eta, end)) for value, where in pieces)),
+    )
     try:
-        found = sympy.limit(function, eta, end)
+        found = sympy.limit(outermost, eta, end)
     except (NotImplementedError, sympy.PoleError):
         return sympy.nan
     return sympy.nan if found.has(sympy.Limit, sympy.AccumBounds) else found
@@ -110,4 +116,6 @@ def _own_link(inverse: sympy.Expr) -> Link:
         raise InputError(f"An inverse link must be real and in closed form, got {inverse!s:.60}.")
     if sympy.count_ops(inverse) > LARGEST_EXPRESSION:
         raise InputError(f"An inverse link may have at most {LARGEST_EXPRESSION} operations.")
+    if any(power.exp.is_Rational and abs(power.exp) > LARGEST_POWER for power in inverse.atoms(sympy.Pow)):
+        raise InputError(f"An inverse link may have powers of at most {LARGEST_POWER}.")
     return next((link for link in LINKS.values() if link.inverse == inverse), Link("custom", inverse))

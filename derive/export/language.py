@@ -84,7 +84,8 @@ class Printer(StrPrinter):
 
     def _print_Mul(self, node: sympy.Mul) -> str:
         constant, rest = node.as_independent(*node.free_symbols, as_Add=False)
-        above, below = ([self.doprint(abs(constant))] * (abs(constant) != 1), [])
+        above = [self.doprint(abs(constant))] * (abs(constant) != 1)
+        below: list[str] = []
         for factor in rest.as_ordered_factors():
             side, factor = (
                 (below, 1 / factor) if factor.is_Pow and factor.exp.is_negative else (above, factor)

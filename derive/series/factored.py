@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import reduce
+from functools import cmp_to_key, reduce
 from typing import Any, Protocol
 
 import sympy
@@ -12,6 +12,7 @@ from derive.series.ring import Ring, to_sympy
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24
+_CANONICAL = cmp_to_key(sympy.Basic.compare)
 Factors = list[tuple[fmpq_mpoly, int]]
 
 
@@ -36,7 +37,12 @@ class SymPyNotation:
         return sympy.Mul(to_sympy(number), *above, *(1 / factor for factor in below))
 
     def sum(self, terms: list[sympy.Expr]) -> sympy.Expr:
-        return sympy.Add(*terms)
+        unlike = {term.as_coeff_Mul()[1] for term in terms if not term.is_Add}
+        if len(unlike) < len(terms):
+            return sympy.Add(*terms)
+        # Nothing to collect, so SymPy's canonical order is all that evaluation would add.
+        ordered = sorted(terms, key=lambda term: (not term.is_Rational, _CANONICAL(term)))
+        return sympy.Add(*ordered, evaluate=False)
 
 
 class Writer:

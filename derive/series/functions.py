@@ -66,14 +66,19 @@ def numpy_function(series: Terms) -> Callable[..., Any]:
 
 
 def numpy_names() -> dict[str, Any]:
-    """The functions that `tail_safe` writes and NumPy lacks."""
+    """The functions that NumPy lacks, or that SciPy makes complex."""
 
     def normal_cdf(x: FloatArray) -> FloatArray:
         from scipy.special import ndtr
 
         return ndtr(x)
 
-    return {"normal_cdf": normal_cdf}
+    def lambertw(x: FloatArray) -> FloatArray:
+        from scipy.special import lambertw
+
+        return lambertw(x).real
+
+    return {"normal_cdf": normal_cdf, "lambertw": lambertw}
 
 
 def numpy_lambdify(

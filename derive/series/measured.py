@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -29,8 +30,9 @@ class Gauge:
         if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
-        ends = np.array(eta, dtype=float)
-        self._eta = np.clip(np.sinh(np.linspace(*np.arcsinh(ends), GRID_POINTS)), *ends)
+        low, high = map(float, eta)
+        self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), GRID_POINTS)), low, high)
+        self.least_tolerance = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
 
     def error_at(self, sd: Any, var: Any) -> float:
         shift, variance = exact_point(self._series, 0, sd, var)
@@ -48,15 +50,15 @@ class Gauge:
 
     def usable_sd(self, tolerance: float) -> float:
         """Double or halve sigma from 1/4 to the first change of verdict, then close in on it."""
-        least = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
-        if not (limit := float(min(exact("The tolerance", tolerance), 10**100))) >= least:
+        if (limit := exact("The tolerance", tolerance)) < self.least_tolerance * (1 - 1e-9):
             raise InputError(
-                f"The tolerance must be at least {least:.0e}, got {tolerance}: float64 resolves no less here."
+                f"The tolerance must be at least {self.least_tolerance:.1e}, got {tolerance}: "
+                "float64 resolves no less here."
             )
 
         def excess(sd: float) -> float:
             try:
-                return math.log(min(max(self._error(sd) / limit, 1e-30), 1e30))
+                return math.log(min(max(self._error(sd) / float(min(limit, Fraction(10**100))), 1e-30), 1e30))
             except (InputError, ConvergenceError):  # the mean is infinite, or beyond the quadrature
                 return math.log(1e30)
 
@@ -96,5 +98,7 @@ def range_or_reason(series: Terms, tolerances: Sequence[float]) -> tuple[dict[fl
         gauge = Gauge(series)
     except InputError as error:
         return {}, [f"The usable range is not measured. {error}"]
+    if tolerances == TOLERANCES:  # a steep link of the user's may leave the usual ones unresolved
+        tolerances = [max(tolerance, gauge.least_tolerance) for tolerance in tolerances]
     usable = {tolerance: gauge.usable_sd(tolerance) for tolerance in tolerances}
     return usable, _describe(usable)

@@ -34,10 +34,10 @@ class _Printer(MpmathPrinter):
         return fqn.replace("mpmath.", "mp.")
 
     def _print_exp(self, node: sympy.exp) -> str:
-        return f"bounded_exp(mp, {self._print(node.exp)})"
+        return f"mp.exp(bounded(mp, {self._print(node.exp)}))"
 
     def _print_expm1(self, node: sympy.Function) -> str:
-        return f"mp.expm1(max({self._print(node.args[0])}, -2 * mp.prec))"
+        return f"mp.expm1(bounded(mp, {self._print(node.args[0])}))"
 
     def _print_Float(self, node: sympy.Float) -> str:
         return self._print(sympy.Rational(node))
@@ -46,18 +46,18 @@ class _Printer(MpmathPrinter):
         return f"mp.psi({node.args[0]}, {self._print(node.args[1])})"
 
     def _print_normal_cdf(self, node: sympy.Function) -> str:
-        return f"mp.ncdf({self._print(node.args[0])})"
+        return f"mp.ncdf(bounded(mp, {self._print(node.args[0])}, 500))"
 
 
-def _bounded_exp(context: mpmath.MPContext, x: Any) -> Any:
-    """exp(-exp(1e9)) would need a billion bits just for its exponent."""
-    return context.zero if x < 0 and context.mag(x) > 4096 else context.exp(x)
+def _bounded(context: mpmath.MPContext, x: Any, bits: int = 4096) -> Any:
+    """Take a vast exponent to be infinite: exp(-exp(1e9)) would need a billion bits to write down."""
+    return x * context.inf if context.mag(x) > bits else x
 
 
 @lru_cache(maxsize=256)
 def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Callable[..., Any]:
     """Return function(context, *arguments), which computes in that mpmath context alone."""
-    names = {"bounded_exp": _bounded_exp}
+    names = {"bounded": _bounded}
     return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
 
 
@@ -65,13 +65,18 @@ def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int) -> Any:
     """Double the working precision until two results agree to `bits` bits, and return the last."""
     context = _scratch_context(threading.get_ident())
     context.prec = bits + _GUARD_BITS
-    value = compute(context)
-    for _ in range(_DOUBLINGS):
+    value = context.nan
+    for _ in range(_DOUBLINGS + 1):
+        try:
+            previous, value = value, compute(context)
+        except ZeroDivisionError:  # a pole, or a denominator that has cancelled at this precision
+            previous = value = context.nan
         context.prec *= 2
-        previous, value = value, compute(context)
         # Two zeros may both be cancellation, so they do not count as agreement.
-        if not context.isfinite(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
+        if context.isinf(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
             return value
-    if abs(value) <= context.ldexp(1, -context.prec // 2):
+    if context.isnan(value):
+        return value
+    if abs(value) <= context.ldexp(1, -context.prec // 4):
         return context.zero
-    raise ConvergenceError(f"The value did not settle at {context.prec} bits of precision.")
+    raise ConvergenceError(f"The value did not settle at {context.prec // 2} bits of precision.")

@@ -42,7 +42,7 @@ def _one_side(function: sympy.Expr) -> sympy.Expr:
         (sympy.Mul, _with_one_exponential),
     ):
         function = function.replace(lambda node, kind=applies: isinstance(node, kind), rewrite)
-    return function
+    return sympy.nan if function.has(sympy.I) else function
 
 
 def _growth(term: sympy.Expr) -> sympy.Expr:

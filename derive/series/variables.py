@@ -1,12 +1,13 @@
 """Finds variables in which r = f''/f' is rational, and stays so under d/d(eta)."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
 import sympy
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from derive.links import LINKS, Link
+from derive.links import LARGEST_POWER, LINKS, Link
 from derive.symbols import eta, p
 from numeric.errors import InputError
 
@@ -34,14 +35,22 @@ class Atoms:
     def __init__(self, source: sympy.Expr = sympy.S.One) -> None:
         self.symbols: dict[sympy.Expr, sympy.Symbol] = {}
         # exp(eta/2) and exp(-eta) must become powers of one variable, so find the common step first.
-        self._steps: dict[sympy.Expr, sympy.Rational] = {}
+        multiples = defaultdict(list)
         for power in source.atoms(sympy.exp):
             for part, multiple in power.exp.expand().as_coefficients_dict().items():
-                self._steps[part] = sympy.gcd(self._steps.get(part, 0), multiple)
+                multiples[part].append(abs(multiple))
+        steps = {part: sympy.gcd_list(found) for part, found in multiples.items()}
+        self._steps = {
+            part: step for part, step in steps.items() if max(multiples[part]) <= LARGEST_POWER * step
+        }
 
     def rational(self, node: sympy.Expr) -> sympy.Expr:
         if node.is_Rational:
             return node
+        constant, scaled = node.as_coeff_Add()
+        scale, function = scaled.as_coeff_Mul()
+        if constant and isinstance(function, sympy.erf | sympy.erfc):
+            return scale * self._symbol(constant / scale + function)  # kept whole, as it cancels in a tail
         if node.is_Add or node.is_Mul:
             return node.func(*map(self.rational, node.args))
         if isinstance(node, sympy.exp) and node.has(eta):

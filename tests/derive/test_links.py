@@ -26,6 +26,7 @@ def test_names_ignore_case_and_a_built_in_expression_is_recognised():
         (eta + derive.v, "cannot contain v"),
         (sympy.Function("f")(eta), "closed form"),
         (eta / (1 + abs(eta)), "smooth"),
+        ((1 + eta**2) ** 10**6, "powers of at most"),
         (sympy.gamma(eta), "distinct functions"),
     ],
 )
@@ -41,6 +42,7 @@ def test_bad_links_are_refused(link, cause):
         (1 - (1 + exp(eta)) ** -0.5, False, 1),
         ((1 + eta / sqrt(1 + eta**2)) / 2, True, 1),
         ((1 + sympy.tanh(eta)) / 2, True, 1),
+        (sympy.Piecewise((exp(eta) / 2, eta < 0), (1 - exp(-eta) / 2, True)), True, 1),
         (log(1 + exp(eta)), False, np.inf),
     ],
 )

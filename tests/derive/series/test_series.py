@@ -142,6 +142,8 @@ def test_symbolic_moments_specialise_to_the_normal():
 def test_expr_is_in_eta_and_v_alone(quantity, law):
     series = derive.expand(quantity, 3, law=law)
     assert series.expr.free_symbols == {eta, v}
+    sums = series.expr.atoms(sympy.Add)
+    assert all(total == sympy.Add(*total.args) for total in sums), "SymPy's own canonical form"
     assert float(series.expr.xreplace({eta: 0.7, v: 0.3})) == pytest.approx(
         series.lambdify()(0.7, var=0.3), rel=1e-12
     )
