@@ -41,7 +41,7 @@ def contrasts(sample: Sample, outcome_model: str, propensity_model: str) -> dict
     arms = []
     for value in (0.0, 1.0):
         member = (sample.exposure.values == value).astype(float)
-        where = f" with {diagnosis.level(sample.exposure, value)}"
+        where = f" in the group {diagnosis.level(sample.exposure, value)}"
         outcomes = sample.outcome.values[member == 1]
         if not outcomes.size or outcomes.min() == outcomes.max():
             reason = f"No one{where} has {diagnosis.level(sample.outcome, 1 - outcomes.max(initial=0))}."

@@ -15,8 +15,9 @@ def level(variable: Variable, value: float) -> str:
 
 def separation(fit: Logit, sample: Sample, where: str = "") -> str:
     """Name the strata or variables that predict the response without fail."""
-    if not fit.directions:
-        return f"The model of {fit.response.name}{where} does not converge."
+    names = ", ".join(fit.design.names(np.transpose(fit.directions)))
+    if fit.failed and not fit.separated[fit.rows].all():
+        return f"Near separation{where}: {fit.response.name} is so well predicted that the likelihood is flat in {names}."
     response, count = fit.response.values[fit.rows], sample.count[fit.rows]
     if response.min() == response.max():
         return f"All {count.sum():,.0f}{where} have {level(fit.response, response[0])}."
@@ -27,18 +28,15 @@ def separation(fit: Logit, sample: Sample, where: str = "") -> str:
             codes, labels = variable.levels()
             events, sizes = np.bincount(codes, count * response), np.bincount(codes, count)
             strata += [
-                f"{variable.name} = {labels[code]} has {level(fit.response, float(events[code] == 0))} "
-                f"in 0 of {sizes[code]:,.0f}"
+                f"0 of {sizes[code]:,.0f} with {variable.name} = {labels[code]} "
+                f"have {level(fit.response, float(events[code] == 0))}"
                 for code in np.flatnonzero((events == 0) | (events == sizes))
             ]
         else:
             ones, zeros = variable.values[response == 1], variable.values[response == 0]
             if ones.min() >= zeros.max() or zeros.min() >= ones.max():
                 alone.append(f"{variable.name} predicts {fit.response.name} perfectly")
-    names = ", ".join(fit.design.names(np.transpose(fit.directions)))
-    together = (
-        f"{names} together predict {fit.response.name} perfectly for {sample.count @ fit.separated:,.0f}"
-    )
+    together = f"{names} together predict {fit.response.name} perfectly for {sample.count @ fit.separated:,.0f} people"
     return f"Separation{where}: {_some(alone + strata) or together}."
 
 

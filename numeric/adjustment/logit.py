@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.special import expit
 
 from numeric.adjustment.design import MOST_TERMS, Design, Factor, Matrix, dense, take
-from numeric.adjustment.newton import Maximum, Separation, maximise
+from numeric.adjustment.newton import Maximum, Plateau, Separation, maximise
 from numeric.adjustment.sample import patterns
 from numeric.adjustment.variables import Rows, Variable
 from numeric.spread import FloatArray
@@ -24,7 +24,7 @@ class Logit:
     response: Variable
     rows: Rows
     separated: NDArray[np.bool_]
-    directions: list[FloatArray]  # In which the likelihood rises without end.
+    directions: list[FloatArray]  # In which the likelihood rises without end, or is flat.
     maximum: Maximum
     failed: bool  # No row is left, or Newton's method did not settle: nothing is determined.
 
@@ -39,6 +39,8 @@ class Logit:
             left = left[~found.rows]
         if isinstance(found, Maximum):
             return cls(design, response, rows, separated, directions, found, False)
+        if isinstance(found, Plateau):
+            directions.append(found.direction)
         size = design.matrix.shape[1]
         nothing = Maximum(np.zeros(size), Factor(np.eye(size)), np.eye(size))
         return cls(design, response, rows, separated, directions, nothing, True)
@@ -46,7 +48,7 @@ class Logit:
     @property
     def finite(self) -> bool:
         """Whether the log odds of all its own rows are finite."""
-        return not (self.failed or self.directions)
+        return not self.directions
 
     @cached_property
     def residual(self) -> FloatArray:

@@ -17,6 +17,7 @@ from numeric.spread import FloatArray
 _BLOCK_ROWS = 16384  # A block stays in the processor's cache, which keeps time proportional to rows.
 _MOST_STEPS = 150
 _USUAL_STEPS = 9
+_FIRST_REACH = 5.0  # Beyond this, a step may at most double the largest coefficient.
 _NEARLY_CERTAIN = 8.0
 Blocks = list[tuple[Matrix, FloatArray]]
 
@@ -34,8 +35,17 @@ class Separation:
     rows: NDArray[np.bool_]  # Those whose margins it raises.
 
 
-def maximise(matrix: Matrix, sign: FloatArray, weight: FloatArray, rows: Rows) -> Maximum | Separation | None:
-    """Maximise the likelihood of `rows`. None means that neither a maximum nor separation was confirmed."""
+@dataclass(frozen=True)
+class Plateau:
+    """Neither a maximum nor separation was confirmed: the likelihood is flat to rounding in `direction`."""
+
+    direction: FloatArray
+
+
+def maximise(
+    matrix: Matrix, sign: FloatArray, weight: FloatArray, rows: Rows
+) -> Maximum | Separation | Plateau:
+    """Maximise the likelihood of `rows`."""
     parts = np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS)
     blocks = [(scale_rows(take(matrix, part), sign[part]), weight[part]) for part in parts]
     coefficients = np.zeros(matrix.shape[1])
@@ -56,8 +66,10 @@ def maximise(matrix: Matrix, sign: FloatArray, weight: FloatArray, rows: Rows) -
             found := _separation(blocks, margins, step, coefficients)
         ):
             return found
-        step, shortened = information.solve(score), False
-    return None
+        step, reach = information.solve(score), _FIRST_REACH + abs(coefficients).max()
+        if shortened := abs(step).max() > reach:
+            step *= reach / abs(step).max()
+    return Plateau(step if information.rank == span.rank else information.null_space().sum(axis=1))
 
 
 def _evaluate(

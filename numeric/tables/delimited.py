@@ -14,6 +14,8 @@ from numeric.tables.columns import Spellings, cell_error
 
 _SEPARATORS = "\t;|,"  # Rarest in ordinary text first: the earlier one wins a tie.
 _SAMPLE_ROWS = 200
+# From 3.1 on, pandas always rounds correctly and deprecates the request.
+_EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
 Rows = dict[int, list[str]]
 
 
@@ -42,8 +44,8 @@ def parse(text: str, decimal: str | None) -> pd.DataFrame:
         skipinitialspace=True,
         keep_default_na=False,
         na_values=cells.MISSING,
-        float_precision="round_trip",
         low_memory=False,
+        **_EXACT_FLOATS,
     )
     frame.index = pd.RangeIndex(header + 1, header + 1 + len(frame), name="row")
     for place in frame.columns:
