@@ -5,11 +5,24 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from numeric.errors import InputError
-from numeric.laws.continuous import Bridge, Laplace, LogGamma, Logistic, Normal, StudentT, Uniform
-from numeric.laws.law import Law
+from numeric.laws.bridge import Bridge
+from numeric.laws.classical import Laplace, Logistic, Normal, Uniform
+from numeric.laws.law import Density, Law
+from numeric.laws.log_gamma import LogGamma
 from numeric.laws.mixtures import Discrete, Mixture, NormalMixture, TwoPoint
+from numeric.laws.student import StudentT
 
-__all__ = ["LAWS", "Discrete", "Law", "LogGamma", "Mixture", "NormalMixture", "StudentT", "resolve_law"]
+__all__ = [
+    "LAWS",
+    "Density",
+    "Discrete",
+    "Law",
+    "LogGamma",
+    "Mixture",
+    "NormalMixture",
+    "StudentT",
+    "resolve_law",
+]
 
 LAWS: dict[str, Law] = {
     law.name: law for law in (Normal(), TwoPoint(), Uniform(), Logistic(), Laplace(), Bridge())

@@ -1,11 +1,14 @@
 """What a law of the random intercept is."""
 
+from collections.abc import Callable
 from fractions import Fraction
 from typing import Any, ClassVar
 
 import numpy as np
 
+from numeric.errors import InputError
 from numeric.exact import exact
+from numeric.spread import FloatArray
 
 
 class Law:
@@ -30,6 +33,17 @@ class Law:
         """Return the law of the same shape that has mean 0 and takes `sd=` or `var=`."""
         return self
 
+    def require_exponential_mean(self, variance: Any) -> None:
+        """Refuse a positive variance at which E exp(b), and so the mean under the log link, is infinite."""
+
+    def log_mean_exp(self, sd: FloatArray) -> FloatArray:
+        """Return log E exp(b), accurate relative to its own size."""
+        raise NotImplementedError
+
+    def mp_log_mean_exp(self, mp: Any, sd: Any) -> Any:
+        """Return log E exp(b) in the mpmath context `mp`."""
+        raise NotImplementedError
+
     def _key(self) -> tuple[Any, ...]:
         return self.name, self.own_sd is None, *self.parameters.values()
 
@@ -41,6 +55,32 @@ class Law:
 
     def __repr__(self) -> str:
         return f"<Law {self.label}>"
+
+
+class Density(Law):
+    """A law with a density, which is smooth except perhaps at z = 0 and at the ends of its support."""
+
+    bounded: ClassVar[bool] = False  # if so, z lies within ±√3
+
+    def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return the log density of z."""
+        raise NotImplementedError
+
+    def mp_density(self, mp: Any, sd: Any) -> Callable[[Any], Any]:
+        """Return a function proportional to the density of z, in the mpmath context `mp`."""
+        raise NotImplementedError
+
+    def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
+        """Return a distance that `side` * z exceeds with a probability of about exp(-depth) at most."""
+        raise NotImplementedError
+
+    def core(self, sd: Any) -> Any:
+        """Return the distance from z = 0 within which the density has no finer detail."""
+        return 4
+
+
+def infinite_mean(law: Law, reason: str) -> InputError:
+    return InputError(f"Under the log link, the law {law.label} gives an infinite mean: {reason}.")
 
 
 def parameter(name: str, value: Any) -> Fraction:

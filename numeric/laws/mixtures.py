@@ -5,10 +5,15 @@ import math
 from collections import Counter
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple, Self
+
+import numpy as np
 
 from numeric.errors import InputError
 from numeric.laws.law import Law, parameter, show
+from numeric.laws.remainders import exp_remainder
+from numeric.spread import FloatArray
 
 SUM_TOLERANCE = 1e-9
 LARGEST_VALUE = 10**100
@@ -62,6 +67,31 @@ class Mixture(Law):
         family = copy.copy(self)
         family.own_sd, family.symmetric = None, self._symmetric_about(self.mean)
         return family
+
+    @cached_property
+    def centred(self) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """The components' means, less the law's, their sds and their probabilities, as floats."""
+        means, sds, probabilities = np.array([(m - self.mean, s, p) for m, s, p in self.components], float).T
+        return means, sds, probabilities
+
+    def log_mean_exp(self, sd: FloatArray) -> FloatArray:
+        """Return log E exp(b) for the standardised law."""
+        means, sds, probabilities = self.centred
+        stretch = sd[:, None] / math.sqrt(self.variance)
+        shifts, spreads = stretch * means, (stretch * sds) ** 2 / 2
+        exponents = shifts + spreads
+        # The shifts have mean 0, and leaving them out leaves a sum of positive terms.
+        small = np.log1p((exp_remainder(exponents) + spreads) @ probabilities)
+        top = exponents.max(axis=1)
+        return np.where(top < 700, small, top + np.log(np.exp(exponents - top[:, None]) @ probabilities))
+
+    def mp_log_mean_exp(self, mp: Any, sd: Any) -> Any:
+        stretch = sd / mp.sqrt(self.variance)
+        return mp.log(
+            mp.fsum(
+                mp.exp(stretch * (m - self.mean) + (stretch * s) ** 2 / 2) * p for m, s, p in self.components
+            )
+        )
 
     @property
     def label(self) -> str:

@@ -5,12 +5,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from numeric.errors import InputError
+from numeric.links.tail import Tail
 
 ArrayFunction = Callable[[Any], Any]
 PreciseFunction = Callable[[Any, Any], Any]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Link:
     """A link, described by plain callables on float64 arrays.
 
@@ -29,7 +30,7 @@ class Link:
 
     The rest is optional.
 
-    - `bounds`: the range of f. Left out, it is read from f at -inf and inf.
+    - `bounds`: the range of f, if it is not (0, 1). Either end may be infinite.
     - `symmetric`: f(eta) + f(-eta) is constant. The upper tail is then as accurate as the lower.
     - `complement`: the upper bound minus f(eta), free of cancellation. It does the same for any link.
     - `attenuates`: f' is known to be strictly log-concave, so that 0 < g' < 1.
@@ -49,11 +50,16 @@ class Link:
     complement: ArrayFunction | None = None
     mp_inverse: PreciseFunction | None = None
     mp_derivative: PreciseFunction | None = None
+    # Built-in links only: the lower and upper tails on the log scale, and the complement in mpmath.
+    tails: tuple[Tail, Tail] | None = None
+    mp_complement: PreciseFunction | None = None
 
     def __post_init__(self) -> None:
         for part in ("inverse", "derivative", "forward"):
             if not callable(getattr(self, part)):
                 raise InputError(f"A link's {part} must be a function of an array.")
+        if len(self.bounds) != 2 or not self.bounds[0] < self.bounds[1]:
+            raise InputError(f"A link's bounds must be (lower, upper), got {self.bounds!r}.")
 
     def __repr__(self) -> str:
         return f"<Link {self.name}>"

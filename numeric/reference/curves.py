@@ -4,37 +4,65 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from numeric.laws import Law
-from numeric.links import Link
-from numeric.reference import logit_normal
+from numeric.links import LOG, LOGIT, PROBIT, Link
+from numeric.reference import logit_normal, quadrature
 from numeric.reference.precision import Point, Real, log2, mp, real
 
 
 class Curve:
-    """The quantities as functions of eta, for a centred law."""
+    """The quantities as functions of eta, for a centred law, by a quadrature that suits any link and law."""
 
     def __init__(self, link: Link, law: Law, variance: Fraction) -> None:
         self.link, self.law, self.variance = link, law, variance
 
     def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
         """Return the quantities at eta. Only those `wanted` need be right."""
-        raise NotImplementedError
+        return quadrature.point(self.link, self.law, self.variance, eta, bits, wanted)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
         """Return g(end) - g(start), however close the two are."""
+        if abs(end - start) > 1 and abs(difference := self._difference(start, end, bits)) > 0.001:
+            return difference
+        return quadrature.rise(self.link, self.law, self.variance, start, end, bits)
+
+    def _difference(self, start: Fraction, end: Fraction, bits: int) -> Real:
         bits += max(0, -log2(end - start)) + max(0, log2(start))
         with mp.workprec(bits + 16):
             return self.point(end, bits, ["g"]).g - self.point(start, bits, ["g"]).g
 
 
-class Fixed(Curve):
-    """No random effect: g is eta."""
+class Line(Curve):
+    """A closed form, g = intercept + slope * eta."""
+
+    def coefficients(self) -> tuple[Real, Real]:
+        """Return the intercept and the slope. With no random effect, g is eta."""
+        return Fraction(0), Fraction(1)
 
     def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
-        x = real(eta)
-        return Point(1 / (1 + mp.exp(-x)), eta, Fraction(1), Fraction(0))
+        with mp.workprec(bits + 16 + 2 * max(0, log2(eta)) + 2 * abs(log2(self.variance))):
+            intercept, slope = self.coefficients()
+            g = real(intercept) + real(slope) * real(eta) if self.variance else eta
+            side = quadrature.Side(self.link, eta)
+            return Point(side.origin + side.sign * side.mass(real(g)), g, slope, 1 - slope)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
-        return end - start
+        return real(self.coefficients()[1]) * real(end - start)
+
+
+class LogLink(Line):
+    def coefficients(self) -> tuple[Real, Real]:
+        self.law.require_exponential_mean(self.variance)
+        return self.law.mp_log_mean_exp(mp, mp.sqrt(real(self.variance))), Fraction(1)
+
+
+class ProbitNormal(Line):
+    def coefficients(self) -> tuple[Real, Real]:
+        return Fraction(0), 1 / mp.sqrt(real(1 + self.variance))
+
+
+class LogitBridge(Line):
+    def coefficients(self) -> tuple[Real, Real]:
+        return Fraction(0), 1 / mp.sqrt(1 + 3 * real(self.variance) / mp.pi**2)
 
 
 class LogitNormal(Curve):
@@ -44,10 +72,12 @@ class LogitNormal(Curve):
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
         if log2(end - start) < -bits // 2:  # the midpoint rule is then exact to `bits`
             return real(end - start) * self.point((start + end) / 2, bits, ["slope"]).slope
-        return super().rise(start, end, bits)
+        return self._difference(start, end, bits)
+
+
+_SPECIAL = {(LOGIT, "normal"): LogitNormal, (LOGIT, "bridge"): LogitBridge, (PROBIT, "normal"): ProbitNormal}
 
 
 def curve_of(link: Link, law: Law, variance: Fraction) -> Curve:
-    if link.name != "logit" or law.name != "normal":
-        raise NotImplementedError("other links and laws land in a few minutes")
-    return (LogitNormal if variance else Fixed)(link, law, variance)
+    special = _SPECIAL.get((link, law.name), Curve)
+    return (Line if not variance else LogLink if link is LOG else special)(link, law, variance)

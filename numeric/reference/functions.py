@@ -8,7 +8,7 @@ from typing import Any
 from numeric.errors import InputError
 from numeric.exact import exact
 from numeric.laws import Law, Mixture, resolve_law
-from numeric.links import LINKS, Link, resolve_link
+from numeric.links import LOG, Link, resolve_link
 from numeric.quantities import QUANTITIES
 from numeric.reference.curves import Curve, curve_of
 from numeric.reference.precision import Point, Real, confirmed, increasing_root, log2, real
@@ -36,7 +36,7 @@ def evaluate(
     >>> {name: float(value) for name, value in evaluate(0, sd=0).items()}
     {'m': 0.5, 'g': 0.0, 'slope': 1.0, 'attenuation': 0.0}
     """
-    return dict(zip(QUANTITIES, _values(QUANTITIES, eta, sd, var, link, law, digits), strict=True))
+    return dict(zip(QUANTITIES, values(QUANTITIES, eta, sd, var, link, law, digits), strict=True))
 
 
 def marginal_mean(
@@ -53,7 +53,7 @@ def marginal_mean(
     >>> print(marginal_mean(-1.5, var=25))
     0.388769536233938
     """
-    return _values(["m"], eta, sd, var, link, law, digits)[0]
+    return values(["m"], eta, sd, var, link, law, digits)[0]
 
 
 def marginal_predictor(
@@ -70,7 +70,7 @@ def marginal_predictor(
     >>> print(marginal_predictor(-700, sd=10))
     -650.0
     """
-    return _values(["g"], eta, sd, var, link, law, digits)[0]
+    return values(["g"], eta, sd, var, link, law, digits)[0]
 
 
 def marginal_slope(
@@ -87,7 +87,7 @@ def marginal_slope(
     >>> print(marginal_slope(-700, sd=200))
     0.0187598725907928
     """
-    return _values(["slope"], eta, sd, var, link, law, digits)[0]
+    return values(["slope"], eta, sd, var, link, law, digits)[0]
 
 
 def attenuation(
@@ -104,7 +104,7 @@ def attenuation(
     >>> print(attenuation(0, var="1e-100"))
     2.5e-101
     """
-    return _values(["attenuation"], eta, sd, var, link, law, digits)[0]
+    return values(["attenuation"], eta, sd, var, link, law, digits)[0]
 
 
 def marginal_contrast(
@@ -168,7 +168,7 @@ def _root(curve: Curve, target: Fraction, start: Real, bits: int) -> Real:
     return increasing_root(miss, start, 2 * bits // 3)
 
 
-def _values(
+def values(
     wanted: Sequence[str], eta: Number, sd: Number, var: Number, link: str | Link, law: str | Law, digits: int
 ) -> list[Real]:
     curve, shift = _model(sd, var, link, law)
@@ -207,7 +207,7 @@ def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[C
         variance = spread**2 if name == "sd" else spread
     if variance > MAX_SD**2:
         raise InputError(f"The reference takes an sd of at most {MAX_SD:.0e}.")
-    if link is LINKS["log"] and law.name == "normal":  # g = eta + v/2, kept exact because it can be 0
+    if link is LOG and law.name == "normal":  # g = eta + v/2, kept exact because it can be 0
         shift, variance = variance / 2, Fraction()
     return curve_of(link, law, variance), shift
 

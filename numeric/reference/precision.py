@@ -2,7 +2,8 @@
 
 import math
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -30,6 +31,13 @@ class Point(NamedTuple):
     attenuation: Real
 
 
+@contextmanager
+def working(bits: int) -> Iterator[None]:
+    """Take the context for this thread, at a precision of `bits`."""
+    with _LOCK, mp.workprec(bits):
+        yield
+
+
 def real(value: Fraction | Real) -> Real:
     if not isinstance(value, Fraction):
         return value
@@ -49,13 +57,12 @@ def confirmed(compute: Callable[[int], Sequence[Real]], digits: int) -> list[Rea
     """
     bits = math.ceil(digits * math.log2(10)) + 7
     earlier: Sequence[Real] = ()
-    with _LOCK:
-        for guard in _GUARD_BITS:
-            with mp.workprec(bits + guard + 16):
-                values = compute(bits + guard)
-                if earlier and all(_agree(*pair, bits) for pair in zip(earlier, values, strict=True)):
-                    return [_handed_over(value, bits + 10) for value in values]
-            earlier = values
+    for guard in _GUARD_BITS:
+        with working(bits + guard + 16):
+            values = compute(bits + guard)
+            if earlier and all(_agree(*pair, bits) for pair in zip(earlier, values, strict=True)):
+                return [_handed_over(value, bits + 10) for value in values]
+        earlier = values
     raise ConvergenceError(f"Could not confirm {digits} digits: the value may be exactly 0.")
 
 

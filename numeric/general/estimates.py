@@ -1,0 +1,84 @@
+"""The quantities by quadrature, with a mark on every value whose accuracy is in doubt."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.general.expectation import Landmarks, Placement, expect
+from numeric.general.panels import Indices
+from numeric.laws import Law
+from numeric.links.cloglog import LARGEST_EXPONENT
+from numeric.links.tail import Tail
+from numeric.spread import FloatArray
+
+# Below this, 1 - slope has lost too many digits to serve as the attenuation.
+SMALL_ATTENUATION = 0.02
+
+
+class Estimates(NamedTuple):
+    """The quantities in some rows. Only the one that was asked for need be right."""
+
+    m: FloatArray
+    g: FloatArray
+    slope: FloatArray
+    attenuation: FloatArray
+    doubtful: NDArray[np.bool_]
+
+
+def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law, side: int) -> Estimates:
+    """Return the estimates from the link's lower tail (side 1, for eta <= 0) or its upper (side -1)."""
+    eta = side * eta
+    placement, base, mean_offset = _placed(eta, sd, tail, law, side)
+    marks = Landmarks(0.0, 3.0, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)) + 1e-3 * (x > -9))
+
+    def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:
+        logs, rate = tail.relative(base[rows], offset, x)
+        return logs, [1.0] if quantity in ("m", "g") else [1.0, rate]
+
+    scale, values, error = expect(integrand, placement, marks)
+    log_ratio = scale + np.log(values[0])
+    log_mass, offset = tail.log(base) + log_ratio, tail.offset_of(base, log_ratio)
+    g = base + offset
+    slope = np.minimum(values[-1] / values[0] / tail.relative(base, offset, g)[1], 1)
+    attenuation = 1 - slope
+    doubtful = ~(error < 3e-13 + 4e-15 * np.abs(scale))
+    if quantity == "m":
+        doubtful &= ~(log_mass < (-1e4 if side > 0 else -100))
+    elif quantity != "g":
+        doubtful |= np.abs(scale) > 1e7  # the rounding of so large a log disturbs the weights
+
+    if quantity == "attenuation" and (small := attenuation < SMALL_ATTENUATION).any():
+        # The gap needs g to a small fraction of sd. Where g is eta to within rounding, eta is the better.
+        unmoved = np.abs(log_ratio - tail.relative(base, mean_offset, eta)[0]) < 3e-14
+        centre, shift = g[small], np.where(unmoved, mean_offset, offset)[small]
+        deeper = replace(
+            marks, depth=lambda x: 2 * _depth(tail, x), least_depth=6 - 2 * np.log(np.minimum(sd[small], 1))
+        )
+        gap = expect(
+            lambda rows, at, x: (tail.log_gap(centre[rows], at - shift[rows], x), [1.0]),
+            placement[small],
+            deeper,
+        )
+        attenuation[small] = np.exp(gap.scale + np.log(gap.values[0]))
+        doubtful[small] |= ~(gap.error < 5e-13) & ~(gap.scale < -800)
+        doubtful |= (tail.log(g) <= -np.exp(LARGEST_EXPONENT)) & (attenuation > 0)
+    m = np.exp(log_mass) if side > 0 else -np.expm1(log_mass)
+    return Estimates(m, side * g, slope, attenuation, doubtful)
+
+
+def _placed(
+    eta: FloatArray, sd: FloatArray, tail: Tail, law: Law, side: int
+) -> tuple[Placement, FloatArray, FloatArray]:
+    """Return the placement, the base, and the offset of eta. The base is where the integrand is larger."""
+    placement = Placement(law, side, eta, sd, np.zeros(len(eta), bool))
+    shape, anchors, sds, _ = placement.components()
+    top = anchors.max(axis=0)
+    densities = np.where(sds > 0, shape.log_density(-side * (eta + anchors) / sds, sds), -np.inf)
+    local = (eta + top < 0) & (shape.bounded | (tail.log(eta + top) >= densities.max(axis=0)))
+    return replace(placement, local=local), np.where(local, eta + top, 0), np.where(local, -top, eta)
+
+
+def _depth(tail: Tail, x: FloatArray) -> FloatArray:
+    return np.where(x < 0, -tail.log(x), np.inf)

@@ -1,0 +1,69 @@
+"""Sorting rows into those with a closed form, those with no answer, and those that need quadrature."""
+
+import numpy as np
+
+from numeric.general.closed_forms import Line, line_of
+from numeric.general.curve import Curve
+from numeric.laws import Law, Mixture
+from numeric.links import Link
+from numeric.spread import FloatArray
+
+_IDENTITY = Line(0.0, 1.0, 0.0)
+
+
+@np.errstate(all="ignore")
+def evaluate(quantity: str, eta: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
+    """Return m, g, slope or attenuation."""
+    law, mean = _centred(law)
+    return _evaluate(quantity, eta + mean, sd, link, law)
+
+
+@np.errstate(all="ignore")
+def contrast(eta0: FloatArray, eta1: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
+    """Return g(eta1) - g(eta0)."""
+    law, mean = _centred(law)
+    width = eta1 - eta0
+    if line := line_of(link, law, sd):
+        return line.slope * width
+    g = np.array([_evaluate("g", eta + mean, sd, link, law) for eta in (eta0, eta1)])
+    result, sd = np.where(sd == 0, width, g[1] - g[0]), np.broadcast_to(sd, width.shape)
+    if (rows := np.isfinite(result) & (sd > 0)).any():
+        result[rows] = Curve(link, law).contrast(eta0[rows] + mean, width[rows], sd[rows], g[:, rows])
+    return result
+
+
+@np.errstate(all="ignore")
+def invert(g: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
+    """Return the eta at which the marginal predictor is g."""
+    law, mean = _centred(law)
+    if line := line_of(link, law, sd):
+        return (g - line.intercept) / line.slope - mean
+    result = np.where(np.isfinite(sd), g, np.nan)
+    if (rows := np.isfinite(result) & (sd > 0)).any():
+        result[rows] = Curve(link, law).invert(g[rows], np.broadcast_to(sd, g.shape)[rows])
+    return result - mean
+
+
+def _evaluate(quantity: str, eta: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
+    if line := line_of(link, law, sd):
+        return _on_line(quantity, eta, line, link)
+    result = _on_line(quantity, np.where(np.isfinite(sd), eta, np.nan), _IDENTITY, link)
+    if quantity in ("slope", "attenuation"):  # their limits at infinity turn on the tails of link and law
+        result[np.isinf(eta) & (sd > 0)] = np.nan
+    if (rows := np.isfinite(eta) & np.isfinite(sd) & (sd > 0)).any():
+        result[rows] = Curve(link, law).values(quantity, eta[rows], np.broadcast_to(sd, eta.shape)[rows])
+    return result
+
+
+def _on_line(quantity: str, eta: FloatArray, line: Line, link: Link) -> FloatArray:
+    if quantity in ("slope", "attenuation"):
+        return np.where(np.isnan(eta), np.nan, getattr(line, quantity))
+    g = line.intercept + line.slope * eta
+    return g if quantity == "g" else np.where(np.isinf(g), np.clip(g, *link.bounds), link.inverse(g))
+
+
+def _centred(law: Law) -> tuple[Law, float]:
+    """Return the law less its mean, taking its spread from sd, and that mean."""
+    if isinstance(law, Mixture) and law.own_sd is not None:
+        return law.standardised() if law.variance else law, float(law.mean)
+    return law, 0.0

@@ -1,0 +1,101 @@
+"""Adaptive Gauss-Lobatto quadrature of many integrals at once, each on its own log scale."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.polynomial import legendre
+from numpy.typing import NDArray
+
+from numeric.spread import FloatArray
+
+Indices = NDArray[np.intp]
+# Given pieces (P,) and nodes (n, P), a sampler returns logs and factors. Integrand k is exp(logs) factors[k].
+Sampler = Callable[[Indices, FloatArray], tuple[FloatArray, Sequence[FloatArray]]]
+
+TOLERANCE = 2e-14
+LOG_OF_NOTHING = -1e308
+_NODES_AT_ONCE = 12_000  # keeps every temporary array in cache
+_MOST_PANELS = 300
+
+
+class Integrals(NamedTuple):
+    """Integral k of row i is exp(scale[i]) values[k, i]; `error` is the largest relative error estimate."""
+
+    scale: FloatArray
+    values: FloatArray
+    error: FloatArray
+
+
+def integrate(
+    sample: Sampler, rows: Indices, low: FloatArray, high: FloatArray, count: int, order: int = 32
+) -> Integrals:
+    """Add up the integrals over pieces: piece j runs from low[j] to high[j] and belongs to rows[j].
+
+    A panel is halved until its error is negligible in its row. The rule includes the ends of a panel, so
+    that a peak, however narrow, lies in a panel that holds the largest sample and is found by halving.
+    """
+    piece = np.arange(len(rows))
+    scale, sums, errors = _measure(sample, piece, low, high, order)
+    result = Integrals(np.full(count, LOG_OF_NOTHING), np.zeros((len(sums), count)), np.zeros(count))
+    while True:
+        row = rows[piece]
+        top = np.full(count, LOG_OF_NOTHING)
+        np.maximum.at(top, row, scale)
+        weight = np.exp(scale - top[row])
+        sizes = np.array([np.bincount(row, np.abs(part) * weight, count) for part in sums])
+        share = (errors * weight / np.maximum(sizes[:, row], 1e-300)).max(axis=0)
+        # A large log carries a rounding error that no halving removes.
+        tolerance = np.clip(2e-16 * np.abs(top), TOLERANCE, 1e-8)
+        panels = np.bincount(row, minlength=count)
+        split = (share > tolerance[row]) & (panels[row] < _MOST_PANELS)
+        busy = np.bincount(row[split], minlength=count) > 0
+        done = (panels > 0) & ~busy
+        result.scale[done] = top[done]
+        result.values[:, done] = [np.bincount(row, part * weight, count)[done] for part in sums]
+        result.error[done] = np.sqrt(np.bincount(row, share * share, count)[done])
+        if not busy.any():
+            return result
+        keep, middle = busy[row] & ~split, (low[split] + high[split]) / 2
+        halves = np.tile(piece[split], 2), np.append(low[split], middle), np.append(middle, high[split])
+        fresh = (*halves, *_measure(sample, *halves, order))
+        piece, low, high, scale, sums, errors = (
+            np.concatenate([old[..., keep], new], axis=-1)
+            for old, new in zip((piece, low, high, scale, sums, errors), fresh, strict=True)
+        )
+
+
+def _measure(
+    sample: Sampler, piece: Indices, low: FloatArray, high: FloatArray, order: int
+) -> tuple[FloatArray, FloatArray, FloatArray]:
+    """Return each panel's log scale, integrals and error estimates."""
+    nodes, functionals = _rule(order)
+    width, block = high - low, _NODES_AT_ONCE // order
+    scales, moments = [], []
+    for start in range(0, len(piece), block):
+        part = slice(start, start + block)
+        logs, factors = sample(piece[part], low[part] + width[part] * nodes)
+        scales.append(np.maximum(logs.max(axis=0), LOG_OF_NOTHING))
+        common = np.exp(np.maximum(logs - scales[-1], -700))  # exp is slow where it underflows
+        moments.append([functionals @ (common * factor) for factor in factors])
+    sums, *coefficients = np.concatenate(moments, axis=-1).swapaxes(0, 1)
+    earlier, last = np.abs(coefficients).reshape(2, 2, *sums.shape).sum(axis=1)
+    # The rule is exact to twice the degree of the last coefficients. Credit half of the further decay.
+    errors = last * np.clip((last / (earlier + 1e-300)) ** 2, 1e-5, 1)
+    return np.concatenate(scales) + np.log(np.abs(width)), sums, errors
+
+
+@cache
+def _rule(order: int) -> tuple[FloatArray, FloatArray]:
+    """Return nodes on [0, 1], and rows that give the integral and two pairs of Legendre coefficients."""
+    from numeric.reference.lobatto import lobatto_rule
+    from numeric.reference.precision import working
+
+    with working(80):
+        nodes, weights, _ = np.array(lobatto_rule(order, 80), float).T
+    earlier = order - max(2, order // 4)
+    degrees = [0, earlier - 1, earlier, order - 1, order]
+    functionals = legendre.legvander(2 * nodes - 1, order).T[degrees] * weights
+    functionals[1:] *= np.sqrt(2 * order)
+    return nodes[:, None], functionals

@@ -1,0 +1,32 @@
+"""One tail of a link, on the log scale, where nothing underflows."""
+
+from abc import ABC, abstractmethod
+
+from numeric.spread import FloatArray
+
+
+class Tail(ABC):
+    """A distribution function F, accurate on its lower side: f(x) itself, or 1 - f(-x).
+
+    Far out, log F is so large that its rounding error would swamp the integrand. So F is given relative
+    to its value at a `base` <= 0, and a point is given both as `x` and as `offset` = x - base.
+    """
+
+    @abstractmethod
+    def log(self, x: FloatArray) -> FloatArray:
+        """Return log F(x)."""
+
+    @abstractmethod
+    def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return log(F(x) / F(base)), and F'(x) / F(x) in a unit that may depend on the base."""
+
+    @abstractmethod
+    def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
+        """Return the offset at which log(F(x) / F(base)) equals `log_ratio`."""
+
+    @abstractmethod
+    def log_gap(self, g: FloatArray, offset: FloatArray, x: FloatArray) -> FloatArray:
+        """Return the log of the Jensen gap at x = g + offset, whose mean is the attenuation.
+
+        With ψ = F'∘F⁻¹, the gap is the height of ψ's tangent at F(g) above ψ(F(x)), over F'(g).
+        """

@@ -1,0 +1,180 @@
+"""The quantities for any link and law, as those of a discrete rule that stands in for the law."""
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from functools import cache
+
+import numpy as np
+
+from numeric.errors import ConvergenceError, InputError
+from numeric.laws import Density, Law, Mixture
+from numeric.links import Link
+from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
+from numeric.reference.rule import Rule
+
+_MOST_SPARE_BITS = 70_000
+
+
+class Side:
+    """A link seen from its nearer bound: `mass` is f - lower (sign 1) or upper - f (sign -1)."""
+
+    def __init__(self, link: Link, eta: Fraction, reach: float = 1e5) -> None:
+        if not (link.mp_inverse and link.mp_derivative):
+            raise InputError(
+                f"The reference needs mp_inverse and mp_derivative, which the link {link.name} lacks."
+            )
+        self.link, self.reach, (lower, upper) = link, reach, link.bounds
+        self.sign = -1 if np.isfinite(upper) and (eta > 0 or np.isinf(lower)) else 1
+        bound = lower if self.sign > 0 else upper
+        self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
+
+    def _is_flat(self, x: Real) -> bool:
+        """Far beyond any x that matters, a doubly exponential tail would be costly to evaluate."""
+        if abs(x) < self.reach or np.isinf(self.link.bounds[bool(x > 0)]):
+            return False
+        if self.link.tails:
+            return x > 0 and not self.link.symmetric
+        with np.errstate(all="ignore"):
+            return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
+
+    def mass(self, x: Real) -> Real:
+        link, f = self.link, self.link.mp_inverse
+        assert f
+        if self._is_flat(x):
+            return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
+        if not link.tails:
+            return _uncancelled(lambda: self.sign * (f(mp, x) - self.origin), self.is_tail)
+        if self.sign > 0:
+            return f(mp, x)
+        return link.mp_complement(mp, x) if link.mp_complement else f(mp, -x)
+
+    def derivative(self, x: Real) -> Real:
+        link, derivative = self.link, self.link.mp_derivative
+        assert derivative
+        if self._is_flat(x):
+            return mp.zero
+        return derivative(mp, x) if link.tails else _uncancelled(lambda: derivative(mp, x), True)
+
+    def solve(self, mass: Real, start: Real) -> Real:
+        """Return the x at which `mass` is reached."""
+        if self.is_tail and not mass:
+            raise ConvergenceError(
+                f"The mean is too close to its bound for the link {self.link.name} to be inverted."
+            )
+
+        def miss(x: Real) -> tuple[Real, Real]:
+            reached, slope = self.mass(x), self.derivative(x)
+            if not self.is_tail:
+                return reached - mass, slope
+            # On the scale of asinh(log), even a doubly exponential tail is nearly straight.
+            ratio, level = mp.log(reached / mass), mp.log(mass)
+            bend = abs(ratio) > 1
+            value = mp.asinh(level + ratio) - mp.asinh(level) if bend else ratio
+            return self.sign * value, reached and slope / reached / (
+                mp.hypot(1, level + ratio) if bend else 1
+            )
+
+        return increasing_root(miss, start, mp.prec - 12)
+
+
+def _uncancelled(formula: Callable[[], Real], may_cancel: bool) -> Real:
+    """Evaluate a user's formula with as many more bits as a small result may have lost."""
+    bits, earlier = mp.prec, mp.zero
+    for spare in (20, 60, 300, 340, 1500, 1540, 5000):
+        with mp.workprec(bits + spare):
+            value = mp.mpf(formula())
+        if not may_cancel or (
+            value and (-mp.mag(value) < spare or abs(value - earlier) < mp.ldexp(abs(value), -bits))
+        ):
+            break
+        earlier = value
+    return value
+
+
+class Quadrature:
+    """The rule for one side of the link at one or two values of eta."""
+
+    def __init__(self, link: Link, law: Law, variance: Fraction, etas: Sequence[Fraction], bits: int) -> None:
+        """Raises the working precision to what the rule's points need."""
+        size = max(map(abs, etas))
+        has_points = isinstance(law, Mixture) and not all(part.sd for part in law.components)
+        self.side = Side(link, etas[0], 1e5 if has_points else min(1e5, 1.5 * float(size) + 2 * bits + 1000))
+        # The bits that rounding in x costs: a steep tail multiplies it.
+        self.noise = 2 * max(0, log2(size)) + max(0, log2(variance))
+        if self.side.is_tail:
+            self.noise += self._steepness(law, variance, max(etas, key=abs))
+        mp.prec += self.noise + max(0, -log2(variance)) + 20
+        self.etas = [real(eta) for eta in etas]
+        self.rule = Rule(law, variance, bits, [-self.etas[0]])
+
+    def _steepness(self, law: Law, variance: Fraction, eta: Fraction) -> int:
+        sign, sd = self.side.sign, mp.sqrt(real(variance))
+        if isinstance(law, Mixture) and not any(part.sd for part in law.components):
+            top = max(sign * real(part.mean - law.mean) for part in law.components) * mp.sqrt(
+                real(variance / law.variance)
+            )
+        elif isinstance(law, Density) and law.bounded:
+            top = mp.sqrt(3) * sd
+        else:
+            return 16 + (min(max(0, -log2(variance)), 2 * int(abs(eta))))
+        mass = self.side.mass(real(eta) + sign * top)
+        return int(mp.mag(mass)).bit_length() if mass else 0
+
+    def probes(self, k: int = 0) -> tuple[Callable[[Real], Real], Callable[[Real], Real]]:
+        """Return the mass and f' at the k-th eta as functions of b, remembered at the present precision."""
+        eta = self.etas[k]
+        return cache(lambda b: self.side.mass(eta + b)), cache(lambda b: self.side.derivative(eta + b))
+
+
+def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
+    with mp.workprec(bits + 16):
+        work = Quadrature(link, law, variance, [eta], bits)
+        side, rule, (mass, density) = work.side, work.rule, work.probes()
+        sloped = "slope" in wanted or "attenuation" in wanted
+        rule.refine([mass, density] if sloped else [mass])
+        g, spare, unspent = real(eta), 0, mp.prec
+        while True:
+            total = rule.mean(mass)
+            g = side.solve(total, g) if list(wanted) != ["m"] else g
+            slope = rule.mean(density) / side.derivative(g) if sloped else mp.one
+            lost = -mp.mag(1 - slope) if slope != 1 else mp.prec
+            if "attenuation" not in wanted or lost < 10:
+                break
+            if lost < mp.prec - bits - 16 - work.noise:
+                rule.refine([_gap(side, g, mass, density)])
+                total = rule.mean(mass)
+                g = side.solve(total, g)
+                slope = rule.mean(density) / side.derivative(g)
+                break
+            if (spare := 2 * spare + min(lost, 2 * spare + 200)) > (_MOST_SPARE_BITS if link.tails else 5000):
+                raise ConvergenceError("Could not confirm a digit of the attenuation: it may be exactly 0.")
+            mp.prec = unspent + spare
+            mass, density = work.probes()
+        return Point(side.origin + side.sign * total, g, slope, 1 - slope)
+
+
+def _gap(
+    side: Side, g: Real, mass: Callable[[Real], Real], density: Callable[[Real], Real]
+) -> Callable[[Real], Real]:
+    """Return the Jensen gap, whose mean is f'(g) times the attenuation, as a function of b."""
+    level, height = side.mass(g), side.derivative(g)
+    tilt = side.sign * mp.diff(lambda x: mp.log(side.derivative(x)), g)
+    return lambda b: height + tilt * (mass(b) - level) - density(b)
+
+
+def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fraction, bits: int) -> Real:
+    """Return g(end) - g(start) for two values of eta that are close, from a single rule."""
+    with mp.workprec(bits + 16 + max(0, -log2(end - start))):
+        work = Quadrature(link, law, variance, [start, end], bits)
+        spare = 0
+        while spare < _MOST_SPARE_BITS:
+            (first, _), (second, _) = work.probes(0), work.probes(1)
+            work.rule.refine([first, second])
+            before, after = work.rule.mean(first), work.rule.mean(second)
+            if abs(after - before) > mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec):
+                work.rule.refine([lambda b, first=first, second=second: second(b) - first(b)])
+                g = work.side.solve(work.rule.mean(first), work.etas[0])
+                return work.side.solve(work.rule.mean(second), g) - g
+            spare = 2 * spare + 60
+            mp.prec += spare
+    raise ConvergenceError("Could not confirm a digit of the contrast.")
