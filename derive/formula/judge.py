@@ -9,17 +9,18 @@ import numpy as np
 import sympy
 
 from derive.formula import problems
-from derive.formula.exact import proves
+from derive.formula.algebra.exact import proves
 from derive.formula.model import Model
 from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans
-from derive.formula.parser import Formula, definitions, read
 from derive.formula.printer import show
 from derive.formula.problems import Problem
+from derive.formula.reading.parser import Formula, definitions, read
 from derive.formula.search import GRID_WORK, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
 from derive.formula.tree import uses
 from derive.formula.verdict import Claim, Verdict
+from derive.series import Series
 from numeric.errors import InputError
 from numeric.quantities import resolve_quantity
 from numeric.spread import chosen_spread
@@ -120,8 +121,7 @@ def check(
 
 
 def _text(formula: Any) -> str:
-    formula = formula if isinstance(formula, sympy.Expr) else getattr(formula, "expr", formula)
-    if not isinstance(formula, str | sympy.Expr | numbers.Real):
+    if not isinstance(formula, str | sympy.Expr | numbers.Real | Series):
         raise InputError(f"A formula must be text or a SymPy expression, got {type(formula).__name__}.")
     return (
         sympy.sstr(formula, order="none", full_prec=False)
@@ -138,9 +138,7 @@ def _range(name: str, limits: Any) -> Range:
         raise InputError(f"{name} must be a range of two numbers, got {limits!r:.40}.") from None
     least = -LARGEST_LIMIT if name == "eta" else 0
     if not least <= low <= high <= LARGEST_LIMIT:
-        raise InputError(
-            f"{name} must run from low to high, within [{least:g}, {LARGEST_LIMIT:g}], got [{low:g}, {high:g}]."
-        )
+        raise InputError(f"{name} must rise, within [{least:g}, {LARGEST_LIMIT:g}], got [{low:g}, {high:g}].")
     return low, high
 
 
@@ -182,15 +180,15 @@ def _measure(
         return Peak(math.inf, *place), [*found, problems.pole(*place)]
     if found and found[0].kind == "undefined":
         return Peak(math.inf, found[0].eta, found[0].sd), found
-    noise = float(errors.radius[np.isfinite(errors.value)].max(initial=0))
+    noise = errors.noise
     if peak and peak.error < RESOLVED * noise:
         precise = Surface(surface.model, surface.quantity, surface.formula, precise=True)
         grid = Grid.affordable(precise, etas, sds)
         errors = precise.errors(grid.eta, grid.sd)
-        if not np.isnan(errors.value).any():
+        if not np.isnan(errors.value).all():
             closer = largest_error(precise, grid, errors)
             if closer.error >= peak.error - 2 * peak.radius:
-                return closer._replace(radius=max(closer.radius, float(errors.radius.max()))), found
+                return closer._replace(radius=max(closer.radius, errors.noise)), found
         peak = peak._replace(radius=noise) if peak.error < noise else peak
     return peak, found
 

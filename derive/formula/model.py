@@ -1,7 +1,7 @@
 """What a check needs to know of a link and a law: derivatives, series and closed forms."""
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
@@ -34,6 +34,11 @@ INTEGRALS = {
 }
 
 
+@lru_cache(maxsize=256)
+def _derivative(inverse: Expr, order: int) -> Expr:
+    return sympy.expand_mul(_derivative(inverse, order - 1).diff(eta)) if order else inverse
+
+
 class Model:
     def __init__(self, link: Any, law: Any) -> None:
         self.link = resolve_link(link)
@@ -41,7 +46,6 @@ class Model:
             law = resolve_law(law).numeric()
         self.law = laws.resolve_law(law).standardised()
         self.has_recurrence = (self.link.name, self.law.name) == ("logit", "normal")
-        self._derivatives = [self.link.inverse]
         self._closed_forms: dict[str, Expr | None] = {}
         self._coefficients: dict[str, list[Expr]] = {}
 
@@ -70,9 +74,7 @@ class Model:
         return call("probit", eta) if self.link.name == "probit" else self.link.forward
 
     def derivative(self, order: int) -> Expr:
-        while len(self._derivatives) <= order:
-            self._derivatives.append(sympy.expand_mul(self._derivatives[-1].diff(eta)))
-        return self._derivatives[order]
+        return _derivative(self.link.inverse, order)
 
     @property
     def highest_order(self) -> int:

@@ -12,19 +12,21 @@ from typing import Any
 from flint import arb
 from sympy import Expr
 
-from derive.formula.balls import Balls
-from derive.formula.exact import Exact
+from derive.formula.algebra.balls import Balls
+from derive.formula.algebra.exact import Exact
+from derive.formula.algebra.power_series import PowerSeries, Series
 from derive.formula.model import MAX_ORDER, Model
-from derive.formula.power_series import PowerSeries, Series
 from derive.formula.tree import Budget, Unsupported, call, raised, uses
 from derive.formula.vocabulary import KINKED
 from derive.symbols import eta, sigma, v
 from numeric.balls import precision
 
 WORK = 5e6
+BITS = 1024
 POINTS = (0.37, -1.31, 2.17, -5.93, 5.89)
 # A formula with abs, min or max has pieces, and each must be met.
 MORE_POINTS = (*(k / 2 - 5.71 for k in range(24)), -6.43, 6.47, -31.7, 33.1)
+FAR_POINTS = (-1e9, 1e9)
 # In the tails a small number can pass for a zero.
 CENTRE = 3
 SPARE_POWERS = (0, 4, 16)
@@ -70,7 +72,7 @@ class Sampler:
 
     def __init__(self, model: Model, quantity: str, digits: int, budget: Budget | None = None) -> None:
         self.model, self.quantity, self.truth = model, quantity, call(quantity, eta)
-        self.bits = 1024 + 4 * digits
+        self.bits = BITS + 4 * digits
         self.budget = budget or Budget(WORK)
         self.spaces: dict[tuple[float, int], PowerSeries] = {}
 
@@ -101,7 +103,7 @@ class Sampler:
             raise Unsupported("too far out")
         for power in sorted(error.terms):
             if power < span and not error[power].contains(0):
-                return Agreement(power, (x, error[power].str(4, radius=False)))
+                return Agreement(power, _witness(x, error[power]))
             if power < span and not error[power].rad() < arb(2) ** -200:
                 raise Unsupported("too few digits left")
         return Agreement(min(span, error.order))
@@ -132,12 +134,28 @@ def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agr
         budget = exact.ring.budget
         error = _difference(lambda width: PowerSeries(exact, width, budget), tree, call(quantity, eta), span)
         found = replace(found, proved=error.lowest >= found.size)
+        if error.terms and error.lowest < found.power:
+            found = _missed_term(model, exact.tree(error[error.lowest]), error.lowest) or found
         if found.wrong_at and found.power < error.order:
             term = exact.tree(error[found.power], *power_of_spread(found.power))
             found = replace(found, wrong_term=term)
     except Unsupported:
         pass
     return found
+
+
+def _missed_term(model: Model, coefficient: Expr, power: int) -> Agreement | None:
+    """Look at a coefficient that did not cancel. On its own it shows however small or far out it is."""
+    with precision(BITS):
+        for x in POINTS + MORE_POINTS + FAR_POINTS:
+            value = Balls(model, arb(x), None)(coefficient)
+            if value.is_finite() and not value.contains(0):
+                return Agreement(power, _witness(x, value), proved=True)
+    return None
+
+
+def _witness(x: float, coefficient: arb) -> tuple[float, str]:
+    return x, coefficient.str(4, radius=False)
 
 
 def spans(tree: Expr, wanted: int) -> list[int]:

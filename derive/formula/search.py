@@ -13,7 +13,7 @@ from numeric.spread import FloatArray
 
 Range = tuple[float, float]
 # Points of eta and of sd, finest first.
-GRIDS = ((161, 51), (121, 41), (81, 27), (61, 15), (41, 9), (41, 5), (25, 3), (13, 3), (7, 2))
+GRIDS = ((161, 51), (161, 27), (161, 13), (121, 9), (81, 9), (61, 7), (41, 5), (25, 3), (13, 3), (7, 2))
 GRID_WORK = 2e6
 ZOOM_WORK = 3e6
 POLE_WORK = 4e6
@@ -69,7 +69,22 @@ def _certain_size(errors: Values) -> FloatArray:
     return np.where(np.isnan(size), -np.inf, size)
 
 
+def _with_finer_steps(surface: Surface, grid: Grid, errors: Values) -> tuple[Grid, Values]:
+    """Add values of eta where the error is large only in a narrow band, as a long series' ripples are."""
+    heights = _certain_size(errors).max(axis=1)
+    large = heights > heights.max() / 20
+    steps = np.flatnonzero(large[:-1] | large[1:])
+    if not 0 < len(steps) <= len(large) / 4 or surface.precise:
+        return grid, errors
+    eta = np.linspace(grid.eta[steps], grid.eta[steps + 1], 4, endpoint=False)[1:].reshape(-1, 1)
+    both = zip((grid.eta, *errors), (eta, *surface.errors(eta, grid.sd)), strict=True)
+    order = np.argsort(np.append(grid.eta, eta))
+    eta, *merged = (np.vstack(pair)[order] for pair in both)
+    return Grid(eta, grid.sd), Values(*merged)
+
+
 def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
+    grid, errors = _with_finer_steps(surface, grid, errors)
     sizes = _certain_size(errors)
     padded = np.pad(sizes, 1, constant_values=-np.inf)
     around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
@@ -134,7 +149,7 @@ def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
     """
     factors = _denominators(surface.formula.tree)
     limit = surface.work + POLE_WORK
-    for factor, signs in zip(factors, surface.signs(grid.eta, grid.sd, factors), strict=True):
+    for factor, signs in zip(factors, surface.signs(factors, grid.eta, grid.sd), strict=True):
         for down, across in ((0, 1), (1, 0)):
             changes = signs[down:, across:] * signs[: len(signs) - down, : signs.shape[1] - across] < 0
             cells = np.argwhere(changes.T)[:, ::-1]
@@ -154,7 +169,7 @@ def _pole_between(surface: Surface, factor: Expr, ends: FloatArray) -> tuple[flo
     step = ends[1] - ends[0]
     for _ in range(11):
         points = np.linspace(ends[0], ends[1], 17)
-        (signs,) = surface.signs(*along(points), [factor])
+        (signs,) = surface.signs([factor], *along(points))
         index = max(1, int(np.argmax(signs != signs[0])))
         ends = points[index - 1 : index + 1]
     points = ends[0] - np.outer([1e-4, 1e-8, 1e-12], step)

@@ -8,10 +8,10 @@ from itertools import chain, islice, takewhile
 import numpy as np
 from sympy import Expr, S
 
-from derive.formula.balls import Balls
-from derive.formula.exact import proves
+from derive.formula.algebra.balls import Balls
+from derive.formula.algebra.exact import proves
 from derive.formula.model import Model
-from derive.formula.order import POINTS, Agreement, Sampler
+from derive.formula.order import POINTS, Agreement, Sampler, degree
 from derive.formula.printer import opposite, show
 from derive.formula.search import Grid, Range
 from derive.formula.surface import Surface
@@ -49,6 +49,8 @@ class Change:
 def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> list[str]:
     """Describe the changes that make the most further terms right."""
     model, quantity, formula = surface.model, surface.quantity, surface.formula
+    if found.through > 2 and found.power > degree(formula.tree):
+        return []  # a long series that is right as far as it goes
     budget = Budget(WORK)
     own = Sampler(model, quantity, formula.digits, budget)
     edits = (Change(text, tree, own) for text, tree in islice(_edits(formula.tree), MAX_CHANGES))

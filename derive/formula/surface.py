@@ -11,9 +11,9 @@ from flint import arb
 from sympy import Expr
 
 import numeric
-from derive.formula.balls import Balls, call_cost
+from derive.formula.algebra.balls import Balls, call_cost
 from derive.formula.model import Model
-from derive.formula.parser import Formula
+from derive.formula.reading.parser import Formula
 from derive.formula.tree import call, nodes, uses
 from derive.formula.vocabulary import MARGINALS
 from derive.symbols import eta as eta_symbol
@@ -33,7 +33,7 @@ NUDGES = (80, 160)
 # The pairs are for the logit-normal model and for the others.
 FLOAT_COSTS, REFERENCE_COSTS, OVERHEAD = (25, 60), (20_000, 100_000), 15
 RETRY_BITS = 1024
-RETRY_WORK = 1e6
+RETRY_WORK = 3e6
 
 _balls = np.frompyfunc(arb, 1, 1)
 _balls_with_radius = np.frompyfunc(arb, 2, 1)
@@ -51,6 +51,10 @@ class Values(NamedTuple):
     value: FloatArray
     radius: FloatArray
     undefined: Any
+
+    @property
+    def noise(self) -> float:
+        return float(self.radius[np.isfinite(self.value)].max(initial=0))
 
 
 class Points(Balls):
@@ -144,7 +148,7 @@ class Surface:
 
     def _cost_of(self, name: str, bits: int) -> float:
         if name not in MARGINALS:
-            return max(1, bits / 500) if name == "*" else call_cost(name, bits)
+            return max(1, bits / 1000) if name == "*" else call_cost(name, bits)
         if self.has_closed_form:
             return 2 * call_cost("link", bits)
         fast, slow = REFERENCE_COSTS if self.precise else FLOAT_COSTS
@@ -166,7 +170,7 @@ class Surface:
     def errors(self, eta: FloatArray, sd: FloatArray) -> Values:
         return self._settled(lambda points: points(self.formula.tree) - points(self.truth), eta, sd)
 
-    def signs(self, eta: FloatArray, sd: FloatArray, trees: list[Expr]) -> list[FloatArray]:
+    def signs(self, trees: list[Expr], eta: FloatArray, sd: FloatArray) -> list[FloatArray]:
         """Return the sign of each tree: 0 where it is in doubt."""
         with precision(self.bits), np.errstate(all="ignore"):
             points = Points(self, _balls(eta), _balls(sd))

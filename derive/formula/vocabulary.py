@@ -75,8 +75,15 @@ FUNCTIONS = _by_spelling(
     }
 )
 INVERSES = {
-    **{"expit": "logit", "Phi": "probit", "invcloglog": "cloglog", "exp": "log"},
-    **{"tanh": "atanh", "sinh": "asinh", "erf": "erfinv", "tan": "atan", "f": "link"},
+    "expit": "logit",
+    "Phi": "probit",
+    "invcloglog": "cloglog",
+    "exp": "log",
+    "tanh": "atanh",
+    "sinh": "asinh",
+    "erf": "erfinv",
+    "tan": "atan",
+    "f": "link",
 }
 INVERSES |= {inverse: name for name, inverse in INVERSES.items()}
 # Distribution functions, which take a location and a scale.

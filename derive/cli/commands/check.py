@@ -47,9 +47,10 @@ def command(quantity: str, formula: str, as_json: bool, **options: Any) -> None:
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """
     from derive.formula import check
+    from derive.formula.reading.source import MAX_LENGTH
 
     if formula == "-":
-        formula = click.get_text_stream("stdin", encoding="utf-8-sig", errors="replace").read()
+        formula = click.open_file("-", encoding="utf-8-sig", errors="replace").read(MAX_LENGTH + 1)
     verdict = check(
         quantity, formula, **{name: value for name, value in options.items() if value is not None}
     )

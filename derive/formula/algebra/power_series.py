@@ -8,7 +8,7 @@ from typing import Any
 from flint import ctx
 from sympy import Expr, S
 
-from derive.formula.balls import call_cost
+from derive.formula.algebra.balls import call_cost
 from derive.formula.tree import Algebra, Budget, Unsupported, by_squaring
 from derive.symbols import eta, sigma
 

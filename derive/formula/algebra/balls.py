@@ -36,6 +36,10 @@ def _probit(x: arb) -> arb:
     return -(2 * x).erfcinv() * arb(2).sqrt()
 
 
+def _polygamma(order: arb, x: arb) -> arb:
+    return acb(x).polygamma(order).real if x > 0 else arb.nan()
+
+
 def _limited(function: Callable[..., arb], largest: int) -> Callable[..., arb]:
     return lambda *xs: function(*xs) if all(abs(x) < largest for x in xs) else arb.nan()
 
@@ -45,7 +49,7 @@ _erfc = np.frompyfunc(arb.erfc, 1, 1)
 
 
 class Balls(Algebra):
-    """Use inside `numeric.balls.precision`. What is not a real number comes out as a ball that is not finite."""
+    """Use inside `numeric.balls.precision`. A value that is not real is a ball that is not finite."""
 
     pi = staticmethod(arb.pi)
     exp = each(arb.exp)
@@ -58,9 +62,7 @@ class Balls(Algebra):
     atan = each(arb.atan)
     sin = each(_limited(arb.sin, LARGEST_SINE))
     gamma = each(_limited(arb.gamma, LARGEST_GAMMA))
-    polygamma = each(
-        _limited(lambda n, x: acb(x).polygamma(n).real if x > 0 else arb.nan(), LARGEST_GAMMA), 2
-    )
+    polygamma = each(_limited(_polygamma, LARGEST_GAMMA), 2)
     _hurwitz = each(_limited(lambda s, x: s.zeta(x) if x > 0 else arb.nan(), LARGEST_GAMMA), 2)
 
     def _power(self, base: Any, exponent: Expr) -> Any:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from lark import Token
 from sympy import Expr
 
-from derive.formula.source import Source
+from derive.formula.reading.source import Source
 from derive.formula.vocabulary import FUNCTIONS, INVERSES, KEYWORDS, MAX_POLYGAMMA, VALUES
 
 MAX_TOKENS = 30_000
@@ -242,7 +242,7 @@ class Tokens:
         kind = "FUNCTION" if self._kinds(1) == ["OPEN"] else "PREFIX"
         if kind == "PREFIX" and (name in ("f", "m", "g", "slope", "phi") or self._kinds(1) == ["END"]):
             raise self._error(f"{token!s} is a function: write its argument in brackets after it.", token)
-        return self._token(kind, name, token, value=Function(name, derivative, exponent))
+        return self._token(kind, plain_name(token), token, value=Function(name, derivative, exponent))
 
     def _take_function_power(self, token: Token) -> str:
         """Remove and return the 2 of `tanh^2`, the -1 of `logit^{-1}` or the (4) of `f^{(4)}`."""

@@ -166,7 +166,8 @@ class Ring:
         if x.bits() > MAX_COEFFICIENT_BITS / 3:
             raise Unsupported("numbers too long to print")
         constant, factors = self.factors(x)
-        above, below = [], []
+        above: list[Expr] = []
+        below: list[Expr] = []
         for factor, power in factors:
             if factor.coeffs()[-1] < 0:
                 factor, constant = -factor, constant * (-1) ** abs(power)

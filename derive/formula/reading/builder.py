@@ -1,8 +1,7 @@
 """Builds a formula's tree from its parse, refusing what is ambiguous or past a limit."""
 
 import math
-import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
 from operator import add, mul
@@ -14,10 +13,11 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 from sympy import Expr, S
 
-from derive.formula.balls import Balls, call_cost
-from derive.formula.calls import build_call
-from derive.formula.source import Source
-from derive.formula.tokens import Function
+from derive.formula.algebra.balls import Balls, call_cost
+from derive.formula.reading.calls import build_call
+from derive.formula.reading.pieces import Piece, check_implicit_product, check_reach
+from derive.formula.reading.source import Source
+from derive.formula.reading.tokens import Function
 from derive.formula.tree import HALF, call, negated, plus, raised, times
 from derive.formula.vocabulary import MARGINALS
 from derive.symbols import eta, p, sigma, v
@@ -31,23 +31,6 @@ MAX_POWER = 1000
 MAX_CALLS = 500
 # What the constants may cost to evaluate, in multiplications.
 MAX_CONSTANT_WORK = 2e5
-
-
-@dataclass(frozen=True)
-class Piece:
-    """A part of a formula: its tree, its place in the text, and what the limits need to know of it."""
-
-    tree: Expr
-    start: int
-    end: int
-    # How it was written, where that decides whether its neighbours are ambiguous.
-    form: str = ""
-    depth: int = 1
-    size: int = 1
-    power: Fraction = Fraction(1)
-    constant: bool = False
-    rational: Fraction | None = None
-    bare_eta: bool = False
 
 
 @v_args(inline=True)
@@ -164,9 +147,9 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             if operator is None and previous.tree == p and (item.form, item.tree) == ("brackets", eta):
                 continue  # p(eta) is p
             if operator is None:
-                self._check_implicit_product(previous, item, divided)
+                check_implicit_product(self.source, previous, item, divided)
             elif operator.type == "DIVIDE" and previous.form in ("open", "exponential"):
-                self._check_reach(previous, item)
+                check_reach(self.source, previous, item)
             divided = operator is not None and operator.type == "DIVIDE"
             factors.append(self._reciprocal(item) if divided else item)
             previous, operator = item, None
@@ -182,40 +165,6 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         rational = None if piece.rational is None else 1 / piece.rational
         return self._sized(self._piece(raised(piece.tree, -1), piece, rational=rational, depth=piece.depth))
 
-    def _check_implicit_product(self, left: Piece, right: Piece, divided: bool) -> None:
-        gap = re.sub(r"\\(left|[bB]igg?l?|!)", "", self.source.text[left.end : right.start])
-        latex = self.source.is_latex
-        written = self.source.text[right.start : right.end]
-        problem = None
-        if divided:
-            problem = "Ambiguous: a/b c may mean (a/b) c or a/(b c). Add brackets or a *."
-        elif written[0] in "0123456789." and (
-            left.form == "number" or not (gap and (latex or "." in written))
-        ):
-            problem = "An operator is missing before this number."
-        elif "\n" in gap and not latex:
-            problem = "An operator is missing between these lines."
-        elif left.form == "open" and right.form not in ("open", "call"):
-            problem = "Ambiguous: is this inside the function before it? Add brackets."
-        elif left.form == "radical" and not gap:
-            problem = "Ambiguous: is this under the root? Add brackets."
-        elif left.form == "exponential" and not gap:
-            problem = "Ambiguous: is this in the exponent? Add brackets."
-        elif left.form == "name" and right.form == "brackets" and (latex or not gap):
-            if left.tree in (p, sigma) and right.bare_eta:
-                problem = "Ambiguous: a product or a function? Write a * or expit(...)."
-            elif left.tree is S.Exp1:
-                problem = "Ambiguous: write e^(...) or e*(...)."
-        if problem:
-            raise self._error(problem, right)
-
-    def _check_reach(self, left: Piece, divisor: Piece) -> None:
-        """Refuse `tanh x/2` and `e^v/2`."""
-        if left.form == "open" and divisor.form not in ("open", "call"):
-            raise self._error("Ambiguous: is this inside the function before it? Add brackets.", divisor)
-        if left.form == "exponential" and divisor.form == "number":
-            raise self._error("Ambiguous: is this in the exponent? Add brackets.", divisor)
-
     def power(self, base: Piece, operator: Token, exponent: Piece) -> Piece:
         written = self.source.text[exponent.start : exponent.end]
         latex = self.source.is_latex and operator == "^"
@@ -229,7 +178,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def _raised(self, base: Piece, exponent: Piece, *span: Piece | Token) -> Piece:
         whole = exponent.rational
-        power = base.power * max(1, abs(whole or 1))
+        power = base.power * (1 if whole is None else max(1, whole, -whole))
         if exponent.constant and whole is None:
             size = self._magnitude(plus(S.One, call("abs", exponent.tree)))
             power = base.power * max(1, round(10 ** min(size, 9)) - 1)
@@ -287,7 +236,11 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         tree = tree if function.exponent == 1 else raised(tree, function.exponent)
         hash(tree)
         constant = piece.constant and function.name not in (*MARGINALS, "f", "link")
-        facts = {"constant": constant, "depth": piece.depth + len(arguments) - 1, "rational": None}
+        facts: dict[str, Any] = {
+            "constant": constant,
+            "depth": piece.depth + len(arguments) - 1,
+            "rational": None,
+        }
         return self._sized(replace(piece, tree=tree, form=form, bare_eta=False, **facts))
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from numeric.errors import InputError
 
-MAX_LENGTH = 300_000
+MAX_LENGTH = 1_000_000
 SHOWN_EACH_SIDE = 45
-LOOK_ALIKES = str.maketrans("−–—‐‑×·⋅∙•∗÷⁄∕′’ʹˆ", "-----******///'''^")
+LOOK_ALIKES = str.maketrans("−–—‐‑×·⋅∙•∗÷⁄∕′’ʹˆ\r", "-----******///'''^\n")
 
 _GAP = r"(?:\s|[$&]|\\[,;:! (\[]|\\q?quad|\\displaystyle|\\begin\{\w+\*?\})"
 _RELATION = re.compile(r":?=|<-|[≈≃≅≐~]=?|\\(?:approx|simeq|doteq|cong|sim|equiv)(?![A-Za-z])")
@@ -29,6 +29,10 @@ _DEFINITION = re.compile(
     r"(?:\bwhere\b|\bwith\b|\band\b|\\text\{\s*(?:where|with|and)\s*\}|[,;\n]|\\q?quad|\\\\)"
     rf"{_GAP}{{0,12}}(\\?[^\W\d]\w*(?:\{{\w+\}})?(?:\^2)?){_GAP}{{0,4}}="
 )
+# A whole statement, with another after it.
+_ASSIGNMENT = re.compile(
+    r"\s*+([^\W\d][\w.]*+) *+(?:=|<-)([^;\n]*?[\w)².]) *+[;\n]\s*+(?![-+*/^]|where\b|with\b)(?=\S)"
+)
 
 
 @dataclass(frozen=True)
@@ -42,8 +46,10 @@ class Source:
     @classmethod
     def of(cls, text: str) -> "Source":
         if len(text) > MAX_LENGTH:
-            raise InputError(f"A formula may have {MAX_LENGTH:,} characters; this one has {len(text):,}.")
-        return cls("".join(map(_plain, text)) if not text.isascii() else text, 0, len(text))
+            raise InputError(f"A formula may have {MAX_LENGTH:,} characters at the most.")
+        text = (text if text.isascii() else "".join(map(_plain, text))).translate(LOOK_ALIKES)
+        comment = r"(?<!\\)%.*" if "\\" in text else "#.*"
+        return cls(re.sub(comment, lambda found: " " * len(found[0]), text), 0, len(text))
 
     @property
     def part(self) -> str:
@@ -63,19 +69,29 @@ class Source:
         shown = "".join(character if character.isprintable() else " " for character in line)
         return InputError(f"{message}\n    {shown}\n    {' ' * len(before)}{'^' * width}")
 
-    def split_definitions(self) -> tuple["Source", dict[str, "Source"]]:
+    def split_definitions(self) -> tuple["Source", list[tuple[str, "Source"]]]:
         """Split "formula, where u = ..., t = ..." into the formula and what each name stands for."""
         marks, depth, counted = [], 0, self.start
         for mark in _DEFINITION.finditer(self.text, self.start, self.end):
             between, counted = self.text[counted : mark.start()], mark.start()
             depth += between.count("(") - between.count(")")
-            if depth == 0 and _DECORATION.sub("", self.text[self.start : mark.start()][:200]):
+            if depth == 0 and _DECORATION.sub(
+                "", self.text[self.start : min(mark.start(), self.start + 200)]
+            ):
                 marks.append(mark)
         ends = [mark.start() for mark in marks] + [self.end]
-        definitions = {
-            mark[1]: Source(self.text, mark.end(), end) for mark, end in zip(marks, ends[1:], strict=True)
-        }
-        return Source(self.text, self.start, ends[0]), definitions
+        meanings = [Source(self.text, mark.end(), end) for mark, end in zip(marks, ends[1:], strict=True)]
+        return Source(self.text, self.start, ends[0]), list(zip((m[1] for m in marks), meanings, strict=True))
+
+    def split_script(self) -> tuple["Source", list[tuple[str, "Source"]]]:
+        """Split off the assignments, as in "k <- 0.346; ...", that come before the formula."""
+        start, assignments = self.start, []
+        while not self.is_latex and (line := _ASSIGNMENT.match(self.text, start, self.end)):
+            if line[2].count("(") != line[2].count(")"):
+                break
+            assignments.append((line[1], Source(self.text, *line.span(2))))
+            start = line.end()
+        return Source(self.text, start, self.end), assignments
 
     def right_side(self, quantity: str | None, chained: bool = False) -> "Source":
         """Drop a leading "g(eta) =", once it is seen to be no more than a label for `quantity`."""
@@ -99,8 +115,8 @@ class Source:
 
 
 def _plain(character: str) -> str:
-    """Map a character to one that looks the same, such as an italic or full-width one to its plain form."""
+    """Map an italic, bold or full-width character to its plain form."""
     if unicodedata.decomposition(character).startswith(("<font>", "<wide>", "<compat>")):
         plain = unicodedata.normalize("NFKC", character)
-        character = plain if len(plain) == 1 else character
-    return character.translate(LOOK_ALIKES)
+        return plain if len(plain) == 1 else character
+    return character

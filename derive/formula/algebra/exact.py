@@ -11,8 +11,8 @@ import sympy
 from flint import fmpq, fmpq_mpoly
 from sympy import Expr
 
+from derive.formula.algebra.ratios import Ratio, Ring
 from derive.formula.model import Model
-from derive.formula.ratios import Ratio, Ring
 from derive.formula.tree import Algebra, Budget, Unsupported, call, raised
 from derive.symbols import eta, p, sigma, v
 
@@ -217,7 +217,7 @@ class Exact(Algebra):
         return g if quantity == "g" else self.dm(x) / self.at(g)(self.model.derivative(1))
 
     def _mean_and_derivative(self, x: Ratio) -> tuple[Ratio, Ratio]:
-        """Return m(x) and m'(x), in terms of earlier values where symmetry or the shift recurrence links them."""
+        """Return m(x) and m'(x), from earlier values if symmetry or the shift recurrence allows."""
         model, ring = self.model, self.ring
         known = self.opaque.setdefault("marginal", [])
         if model.is_symmetric and not known:

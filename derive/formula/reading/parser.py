@@ -10,9 +10,10 @@ from typing import Any
 from lark import Lark, Token, UnexpectedToken
 from sympy import Expr
 
-from derive.formula.builder import Builder, Piece
-from derive.formula.source import Source
-from derive.formula.tokens import Tokens, plain_name
+from derive.formula.reading.builder import Builder
+from derive.formula.reading.pieces import Piece
+from derive.formula.reading.source import Source
+from derive.formula.reading.tokens import Tokens, plain_name
 from derive.formula.tree import call
 from derive.formula.vocabulary import FUNCTIONS
 from numeric.errors import InputError
@@ -32,10 +33,16 @@ class Formula:
 
 def read(text: str, where: Mapping[str, str] | None = None, quantity: str | None = None) -> Formula:
     """Read `text`, with `where` saying what its other names stand for."""
-    body, trailing = Source.of(text).split_definitions()
-    given = {name: Source.of(meaning) for name, meaning in (where or {}).items()}
-    reader = Reader({_defined_name(name): meaning for name, meaning in (trailing | given).items()})
-    piece, remainder = reader.read(body.right_side(quantity))
+    rest, leading = Source.of(text).split_script()
+    body, trailing = rest.split_definitions()
+    body, own = body.right_side(quantity), _by_name([*leading, *trailing])
+    reader = Reader(own | _by_name((name, Source.of(meaning)) for name, meaning in (where or {}).items()))
+    piece, remainder = reader.read(body)
+    # Without the word "where", a definition that nothing uses may be the formula that was meant.
+    if "where" not in text and (
+        unused := [name for name in own if name.removesuffix("^2") not in reader.used]
+    ):
+        raise body.error(f"{unused[0]} is defined but not used. Give one formula.", own[unused[0]].start)
     return Formula(piece.tree, remainder, reader.builder.digits)
 
 
@@ -43,16 +50,22 @@ def definitions(where: Mapping[str, Any] | Iterable[str] | str | None) -> dict[s
     """Return `where` as a mapping. It may also be texts such as "mu=eta, c=0.588"."""
     if isinstance(where, Mapping):
         return {str(name): str(meaning) for name, meaning in where.items()}
-    given: dict[str, str] = {}
+    pairs = []
     for text in [where] if isinstance(where, str) else where or ():
-        source, more = Source.of(str(text)).split_definitions()
-        name, equals, meaning = source.part.partition("=")
+        first, more = Source.of(str(text)).split_definitions()
+        name, equals, meaning = first.part.partition("=")
         if not equals:
             raise InputError(f"--where takes NAME=MEANING, as in mu=eta, got {text!r:.60}.")
-        for key, value in {name.strip(): meaning, **{key: part.part for key, part in more.items()}}.items():
-            if given.setdefault(key, value) != value:
-                raise InputError(f"--where defines {key:.40} twice.")
-    return given
+        pairs += [(name, Source.of(meaning)), *more]
+    return {name: meaning.part for name, meaning in _by_name(pairs).items()}
+
+
+def _by_name(pairs: Iterable[tuple[str, Source]]) -> dict[str, Source]:
+    meanings: dict[str, Source] = {}
+    for name, meaning in pairs:
+        if meanings.setdefault(_defined_name(name), meaning) is not meaning:
+            raise InputError(f"{name.strip():.40} is defined twice.")
+    return meanings
 
 
 def _defined_name(text: str) -> str:
@@ -83,6 +96,7 @@ class Reader:
     def __init__(self, meanings: dict[str, Source]) -> None:
         self.defined: dict[str, Any] = {}
         self.builder = Builder()
+        self.used: set[str] = set()
         if len(meanings) > MAX_DEFINITIONS:
             raise InputError(f"At most {MAX_DEFINITIONS} names can be defined.")
         words = {
@@ -112,6 +126,7 @@ class Reader:
         try:
             for token in tokens:
                 parser.feed_token(token)
+                self.used.add(str(token))
             parsed = parser.feed_eof()
         except UnexpectedToken as error:
             raise _unexpected(source, error.token, tokens.last) from None

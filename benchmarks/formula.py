@@ -1,0 +1,50 @@
+"""Judging formulas. The peer is plain SymPy, doing only the symbolic part of the job."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import sympy
+from sympy.core.cache import clear_cache
+
+import derive
+from benchmarks.timing import Row, best_time, command_row
+from derive.formula.ranking import APPROXIMATIONS
+
+TARGET = "within 3 s"
+FORMULAS = {approximation.name: approximation.formula for approximation in APPROXIMATIONS}
+TANH = FORMULAS["tanh correction"]
+
+
+def sympy_order(formula: sympy.Expr, truth: sympy.Expr, order: int) -> list[sympy.Expr]:
+    clear_cache()
+    error = sympy.series(formula, derive.v, 0, order + 1).removeO() - truth
+    return [sympy.simplify(error.expand().coeff(derive.v, k)) for k in range(order + 1)]
+
+
+def rows() -> Iterator[Row]:
+    yield command_row("check", "g", "eta/sqrt(1 + 0.346 v)", target=TARGET)
+    yield command_row("check", "m", "pnorm(eta/sqrt(1+v))", "--link", "probit", target=TARGET)
+    yield command_row("check", "m", "exp(eta+v/2)*(1-m(eta+v))", target=TARGET)
+    yield command_row("check", "m", "f(eta) + v f''(eta)/2", "--link", "cloglog", target=TARGET)
+    for name, quantity, text in (
+        ("eight probits", "m", FORMULAS["Mixture of eight probits"]),
+        ("a series of 30 terms", "g", derive.expand("g", 30).text()),
+    ):
+        row = command_row("check", quantity, text)
+        yield Row(f"`derive check`, {name}", row.ours, target=TARGET, note=row.note)
+    yield command_row("rank")
+
+    verdict = derive.check("m", TANH)
+    truth = derive.expand("m", 2).expr
+    yield Row(
+        "`check`, the tanh correction: every verdict",
+        best_time(lambda: (clear_cache(), derive.check("m", TANH))),
+        "SymPy series and simplify, the order alone",
+        best_time(lambda: sympy_order(verdict.expr, truth, 2)),
+    )
+    for order in (12, 50):
+        text = derive.expand("g", order).text()
+        yield Row(f"`check`, a series of {order} terms", best_time(lambda text=text: derive.check("g", text)))
+    eta, sd = np.linspace(-6, 6, 300)[:, None], np.linspace(0, 2, 100)
+    yield Row("`Verdict.error`, one point", best_time(lambda: verdict.error(1, sd=1)))
+    yield Row("`Verdict.error`, 300 by 100 points", best_time(lambda: verdict.error(eta, sd=sd)))

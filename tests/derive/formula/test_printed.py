@@ -1,0 +1,40 @@
+"""What the other commands and the manual print."""
+
+from pathlib import Path
+
+import pytest
+
+import derive
+from derive.formula.model import Model
+from derive.formula.order import Sampler
+from derive.formula.reading.parser import read
+from numeric.links import LINKS
+
+LAWS = ["normal", "two-point", "uniform", "logistic", "laplace", "t(9)", "log-gamma(2)"]
+LAWS += ["discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 1:0.25:0.25)"]
+MODELS = [(link, law) for link in LINKS for law in LAWS if (link, law) != ("log", "t(9)")]
+
+
+@pytest.mark.parametrize(("link", "law"), MODELS)
+@pytest.mark.parametrize("quantity", ["m", "g", "slope"])
+def test_every_series_is_read_with_its_remainder(quantity, link, law):
+    series = derive.expand(quantity, 3, link=link, law=law)
+    sampler = Sampler(Model(link, law), quantity, digits=20)
+    for text in (series.text(), series.latex()):
+        formula = read(text, quantity=quantity)
+        assert formula.remainder >= 7
+        assert sampler.compare(formula.tree, formula.remainder, (0.3,)).size >= formula.remainder
+
+
+@pytest.mark.parametrize("form", ["text", "latex"])
+@pytest.mark.parametrize(("quantity", "link"), [("g", "logit"), ("m", "cloglog")])
+def test_the_whole_output_of_derive_series_is_checked(cli, quantity, link, form):
+    printed = cli("series", quantity, "--order", 4, "--link", link, "--format", form).stdout
+    result = cli("check", quantity, printed, "--link", link)
+    assert result.exit_code == 0
+    assert "right through v^4 (proved)" in result.stdout
+
+
+def test_the_manual_holds_the_current_ranking(cli):
+    page = Path(__file__).parents[3] / "docs" / "approximations.md"
+    assert cli("rank").stdout in page.read_text("utf-8")

@@ -1,0 +1,260 @@
+import json
+import math
+import re
+
+import flint
+import mpmath
+import numpy as np
+import pytest
+import sympy
+
+import derive
+from derive import eta, v
+from numeric.errors import InputError
+
+FIRST_ORDER = "eta + v(1 - 2p)/2"
+WEIGHTS = "003246343272134 051517477033972 195077912673858 315569823632818 274149576158423"
+WEIGHTS += " 131076880695470 027912418727972 001449567805354"
+SCALES = "1.365340806296348 1.059523971016916 0.830791313765644 0.650732166639391 0.508135425366489"
+SCALES += " 0.396313345166341 0.308904252267995 0.238212616409306"
+EIGHT_PROBITS = "+".join(
+    f"0.{w}*Phi(eta*{s}/sqrt(1+v*{s}^2))" for w, s in zip(WEIGHTS.split(), SCALES.split(), strict=True)
+)
+# Quantity, link, order, largest error and its place (found outside the project), and spellings.
+PUBLISHED = [
+    (
+        ("m", "logit", 0, 0.01049447, (1.6146, 2)),
+        "expit(eta/sqrt(1+v*(16*sqrt(3)/(15*pi))^2))",
+        r"\operatorname{expit}\left(\eta/\sqrt{1+(16\sqrt3/(15\pi))^2\sigma_b^2}\right)",
+        "plogis(eta / sqrt(1 + sd^2 * (16 * sqrt(3) / (15 * pi))^2))",
+    ),
+    (("g", "logit", 0, 1.001078, (6, 1.6724)), "eta/sqrt(1+0.5880842*v)"),
+    (
+        ("m", "logit", 1, 0.007127395, (1.5841, 2)),
+        "expit(eta-0.5*v*tanh(eta*(1+2*exp(-0.5*v))/6))",
+        r"\mathrm{logit}^{-1}\Big(\eta-\tfrac12\sigma^2\tanh\frac{\eta(1+2e^{-\sigma^2/2})}{6}\Big)",
+    ),
+    (("m", "cloglog", 1, 0.4308689, (0.9377, 2)), "1-(exp(-exp(eta))+0.5*v*exp(-exp(eta)+eta)*(exp(eta)-1))"),
+    # Its many peaks are equal to six digits, so no one place is expected.
+    (("m", "logit", -1, 2.108561e-09, None), EIGHT_PROBITS),
+    (
+        ("g", "logit", 1, 0.7689958, (2.2503, 2)),
+        "eta+v/2*(1-2*expit(eta))",
+        r"g(\eta)=\eta+\frac{\sigma_b^2}{2}\{1-2f(\eta)\}+O(\sigma_b^4)",
+        "η + σ²(1 − 2p)/2",
+    ),
+    (("slope", "logit", 1, 0.6057055, (0, 2)), "1-v*expit(eta)*(1-expit(eta))", "1 - v p(1-p)"),
+]
+
+
+@pytest.mark.parametrize(("facts", "text"), [(facts, text) for facts, *texts in PUBLISHED for text in texts])
+def test_published_approximations(facts, text):
+    quantity, link, order, error, place = facts
+    verdict = derive.check(quantity, text, link=link)
+    assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, order, True)
+    assert verdict.max_error == pytest.approx(error, rel=1e-6, abs=0)
+    if place:
+        assert (verdict.at_eta, verdict.at_sd) == pytest.approx(place, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("link", "text"),
+    [
+        ("probit", "Phi(eta/sqrt(1+v))"),
+        ("probit", r"\Phi(\eta/\sqrt{1+\sigma^{2}})"),
+        ("probit", "pnorm(eta/sqrt(1+v))"),
+        ("logit", "exp(eta+v/2)*(1-m(eta+v))"),
+    ],
+)
+def test_published_identities(link, text):
+    verdict = derive.check("m", text, link=link, exact=True, through=1000, within=0)
+    assert (verdict.exact, verdict.agrees_through, verdict.max_error, verdict.passed) == (True, None, 0, True)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "text", "order", "leading"),
+    [
+        ("g", FIRST_ORDER, 1, "p*(1 - p)*(1 - 2*p)*v**2"),
+        ("g", "eta + (0.5 + 1e-30) v (1 - 2p)", 0, f"(1 - 2*p)*v/{10**30}"),
+        ("g", FIRST_ORDER + " + sigma^3", 1, "sigma**3"),
+        ("g", "g(eta) + eta sigma^5", 2, "eta*sigma**5"),
+        ("g", "g(eta) + 1/v", -1, "1/v"),
+        ("g", "eta + (1 - 2p)(exp(v) - 1 - v)/v", 1, "(1 - 2*p)*(1 + 6*p - 6*p**2)*v**2/6"),
+        ("g", "g(eta + v^7)", 6, "v**7"),
+        ("g", "g(eta) + v^30", 29, "v**30"),
+        ("g", FIRST_ORDER + " + v^2 log(v)", 1, None),
+        ("g", FIRST_ORDER + " + sigma^2.5", 1, None),
+        ("m", "expit(eta/sigma)", -1, ...),
+        ("g", FIRST_ORDER + " + v max(0, 1 - |eta - 4|)", 0, ...),
+        ("g", FIRST_ORDER + " + v max(0, eta - 100)", 0, ...),
+        ("g", FIRST_ORDER + " + v exp(-(1000 eta)^2)", 0, ...),
+        ("m", "2p/3 + (f(eta + sqrt(3v)) + f(eta - sqrt(3v)))/6", 2, ...),
+    ],
+)
+def test_order(quantity, text, order, leading):
+    verdict = derive.check(quantity, text, eta=(1, 2), sd=(1, 2))
+    assert (verdict.exact, verdict.agrees_through) == (False, order)
+    assert verdict.leading_error if leading is ... else verdict.leading_error == leading
+
+
+@pytest.mark.parametrize(("quantity", "order", "spoilt"), [("g", 12, 12), ("m", 12, 7), ("g", 30, 29)])
+def test_one_changed_digit_is_caught_at_its_term(quantity, order, spoilt):
+    series = derive.expand(quantity, order)
+    terms = [f"({series.coefficient(k)})*v^{k}" for k in range(order + 1)]
+    longest = max(re.findall(r"\d+", terms[spoilt]), key=len)
+    terms[spoilt] = terms[spoilt].replace(longest, str(int(longest) + 1), 1)
+    verdict = derive.check(quantity, " + ".join(terms), eta=1, sd=0.5)
+    assert (verdict.agrees_through, verdict.order_proved) == (spoilt - 1, True)
+    assert f"v**{spoilt}" in verdict.leading_error
+
+
+def test_no_order_is_claimed_beyond_the_moments_that_exist():
+    verdict = derive.check("g", "g(eta) + v^5", law="t(5)", eta=1, sd=1, through=3)
+    assert (verdict.exact, verdict.agrees_through, verdict.leading_error, verdict.passed) == (
+        False,
+        2,
+        None,
+        False,
+    )
+
+
+def test_an_error_far_below_float64_is_measured():
+    verdict = derive.check("g", derive.expand("g", 12), sd=(0, 0.01), eta=(0, 1))
+    term = (
+        derive.expand("g", 13)
+        .coefficient(13)
+        .subs(derive.p, 1 / (1 + sympy.exp(-sympy.Rational(verdict.at_eta))))
+    )
+    assert verdict.max_error < 1e-40
+    verdict = derive.check("g", derive.expand("g", 12), sd=0.05, eta=verdict.at_eta)
+    assert verdict.max_error == pytest.approx(abs(term.evalf(30)) * 0.05**26, rel=0.02, abs=0)
+
+
+def test_cancellation_is_no_error():
+    verdict = derive.check("g", f"{FIRST_ORDER} + 1e40 exp(eta) - 1e40 exp(eta/2)^2 + logit(expit(90)) - 90")
+    assert verdict.max_error == pytest.approx(0.7689958)
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ("eta/(1 - v/3)", math.sqrt(3)),
+        (FIRST_ORDER + " + 1e-12 v^2/(v - 1.21)", 1.1),
+        ("eta + v/(v^2 - 2.42v + 1.4641)", 1.1),
+        ("eta + tan(v)", math.sqrt(math.pi / 2)),
+        ("eta/sigma", 0),
+    ],
+)
+def test_poles_are_found(text, place):
+    verdict = derive.check("g", text, within=1e300)
+    assert (verdict.max_error, verdict.passed) == (math.inf, False)
+    assert verdict.at_sd == pytest.approx(place, abs=1e-5)
+    assert "pole" in [problem.kind for problem in verdict.problems]
+
+
+@pytest.mark.parametrize("factor", ["(v - 1.21)/(v - 1.21)", "eta/eta", "v/v"])
+def test_a_removable_singularity_is_no_pole(factor):
+    assert derive.check("g", f"({FIRST_ORDER})*{factor}").max_error == pytest.approx(0.7689958)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "text", "description", "sd"),
+    [
+        ("g", "eta sqrt(1 - v/2)", "is not a real number", math.sqrt(2)),
+        ("slope", "1 - v p(1 - p)", "g' < 0", 2),
+        ("g", FIRST_ORDER, "g' < 0", 2),
+        ("m", "p + v f''(eta)/2", "g' < 0", 2),
+        ("m", "p + v f''(eta)/2", "m > 1", 4),
+        ("g", "eta - v(1 - 2p)/2", "g' > 1", 0),
+        ("g", "eta", "g' = 1", 0),
+    ],
+)
+def test_problems_are_placed(quantity, text, description, sd):
+    problems = derive.check(quantity, text, sd=(0, 5)).problems
+    assert [problem.sd for problem in problems if description in problem.description] == [
+        pytest.approx(sd, abs=0.15)
+    ]
+
+
+def test_a_sound_formula_has_no_problem_and_no_slip():
+    verdict = derive.check("m", "expit(eta/sqrt(1 + 0.346v))", eta=(-40, 40), sd=(0, 10))
+    assert (verdict.problems, verdict.slips) == ((), ())
+
+
+@pytest.mark.parametrize(
+    ("quantity", "text", "slip"),
+    [
+        ("g", "eta + sigma(1 - 2p)/2", "sigma for sigma^2"),
+        ("g", "eta/sqrt(1 + 0.346 sigma)", "sigma for sigma^2"),
+        ("slope", "1 - v^2 p(1 - p)", "sigma^2 for sigma"),
+        ("g", "eta - v(1 - 2p)/2", "A wrong sign"),
+        ("g", FIRST_ORDER + " + v^2 p(1 - p)(1 - 2p)", "A wrong sign"),
+        ("m", "p + v f''(eta)", "A lost factor 1/2"),
+        ("m", "exp(eta + v)(1 - m(eta + v))", "A lost factor 1/2"),
+        ("g", "eta/sqrt(1 + v)", "under the probit link it is exact"),
+        ("g", "eta + v(1 - e^eta)/2", "under the cloglog link it is right through v^1"),
+        ("g", "eta/sqrt(1 + 3v/pi^2)", "under the bridge law it is exact"),
+        ("m", FIRST_ORDER, "for g it is right through v^1"),
+        ("g", "eta/sqrt(1 + 0.588v)", "c for c^2"),
+    ],
+)
+def test_slips(quantity, text, slip):
+    assert slip in derive.check(quantity, text).slips[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "status"),
+    [
+        (FIRST_ORDER, [], 0),
+        (FIRST_ORDER, ["--through", 1, "--within", 0.769], 0),
+        (FIRST_ORDER, ["--through", 2], 1),
+        (FIRST_ORDER, ["--within", 0.7689], 1),
+        (FIRST_ORDER, ["--within", 0.01, "--var", 0, 0.25, "--eta", -3, 3], 0),
+        (FIRST_ORDER, ["--exact"], 1),
+        (FIRST_ORDER + " + O(v^2)", [], 0),
+        (FIRST_ORDER + " + O(sigma^5)", [], 1),
+        (FIRST_ORDER + " + sigma^3 + O(sigma^3)", [], 0),
+        (FIRST_ORDER + " + sigma^3 + O(v^2)", [], 1),
+        (FIRST_ORDER + " + v^2 log(v) + O(v^2)", [], 1),
+        ("-g(-mu)", ["--where", "mu=eta", "--exact"], 0),
+        ("-h + eta", ["--where", "h=v(2p - 1)/2", "--through", 1], 0),
+        ("1/2v", [], 2),
+        ("eta", ["--sd", 2, 1], 2),
+        ("eta", ["--through", -1], 2),
+        ("eta", ["--within", "nan"], 2),
+        ("eta", ["--law", "symbolic"], 2),
+        ("eta", ["--link", "log", "--law", "t(5)"], 2),
+        ("eta", ["--link", "log", "--law", "laplace", "--sd", 0, 2], 2),
+    ],
+)
+def test_exit_status(cli, text, options, status):
+    assert cli("check", "g", text, *options).exit_code == status
+
+
+def test_json(cli):
+    result = json.loads(cli("check", "g'", "1 - v p(1-p)", "--json", "--exact").stdout)
+    assert result["parsed"] == "1 - v*p*(1 - p)"
+    assert result["claims"] == [{"text": "exact", "holds": False}]
+    assert [result[key] for key in ("exact", "agrees_through", "at_eta", "at_sd")] == [False, 1, 0, 2]
+
+
+def test_the_verdict_evaluates_the_formula():
+    verdict = derive.check("m", "p + v f''(eta)/2")
+    assert verdict.value(-1.5, var=25) == pytest.approx(1.37, abs=0.005)
+    assert verdict.value(-1.5, sd=5) - verdict.error(-1.5, sd=5) == pytest.approx(0.388769536233938)
+    assert verdict.error(np.zeros((4, 1)), sd=[0, 1, math.nan]).shape == (4, 3)
+    assert sympy.simplify(verdict.expr - derive.expand("m", 1).expr) == 0
+    with pytest.raises(InputError):
+        verdict.error([1, 2], sd=[1, 2, 3])
+
+
+def test_a_link_of_ones_own():
+    cauchit = sympy.atan(eta) / sympy.pi + sympy.S.Half
+    verdict = derive.check("g", eta - v * eta / (1 + eta**2), link=cauchit, eta=(0, 2), sd=(0, 1))
+    assert (verdict.exact, verdict.agrees_through) == (False, 1)
+
+
+def test_the_callers_precision_is_left_alone():
+    before = flint.ctx.prec, mpmath.mp.prec
+    derive.check("g", FIRST_ORDER)
+    assert (flint.ctx.prec, mpmath.mp.prec) == before
