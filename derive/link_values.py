@@ -26,7 +26,7 @@ def described_by_values(link: Link) -> "numeric.Link":
         raise InputError(f"The link holds symbols without a value ({', '.join(sorted(map(str, symbols)))}).")
     if not all(end.is_extended_real for end in link.limits):
         raise InputError(
-            f"The inverse link must be increasing, with real limits; SymPy finds none for {link.inverse!s:.60}."
+            f"An inverse link must be increasing. SymPy finds no real limits of {link.inverse!s:.60}."
         )
     inverse, derivative = _array_function(link.inverse), _array_function(link.derivative)
     grid = np.linspace(-12, 12, 193) + 1 / 64

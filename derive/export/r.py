@@ -35,6 +35,7 @@ _HORNER = """\
 _FUNCTION = """\
 {name} <- function(eta, v) {{
 {horner}\
+  pick <- function(test, yes, no) ifelse(test & !is.na(test), yes, no)
   shape <- eta + v
   eta <- rep_len(as.numeric(eta), length(shape))
   v <- rep_len(ifelse(v < 0, NaN, as.numeric(v)), length(shape))
@@ -63,7 +64,7 @@ LANGUAGE = Language(
     identifier=r"(?!\.\.(\.|\d+)$)([A-Za-z]|\.(?!\d))[\w.]*",
     reserved=frozenset(_RESERVED.split()),
     power="{}^{}",
-    choice="ifelse(({}) %in% TRUE, {}, {})",
+    choice="pick({}, {}, {})",
     write=_write,
     # R's reader of decimals can miss the nearest double, which would undo a pair.
     paired_number=float.hex,

@@ -1,7 +1,7 @@
 """Horner's rule on the table of a stable form, for NumPy arrays."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 
 import numpy as np
 
@@ -11,18 +11,16 @@ from numeric.spread import FloatArray
 # All rows are evaluated at once, on blocks of this many values, which stay in the cache.
 _BLOCK = 32_768
 _SPLITTER = 2.0**27 + 1
+_HARMLESS_CANCELLATION = 16
 
 
 def array_horner(form: StableForm) -> Callable[[FloatArray, np.ndarray, FloatArray], FloatArray]:
     width = max(map(len, form.table), default=0)
-    polynomials = _compensated if form.paired else _plain
+    block = _paired_sum if form.paired else partial(_sum, _plain)
     inside, flipped = (
         np.array([[0.0] * (width - len(row)) + row[::direction] for row in form.table])
         for direction in (-1, 1)
     )
-
-    def block(table: FloatArray, y: FloatArray, step: FloatArray) -> FloatArray:
-        return reduce(lambda total, row: total * step + row, polynomials(table.T[:, :, None], y)[::-1])
 
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
         y, flip, step = np.broadcast_arrays(y, flip, step)
@@ -33,6 +31,22 @@ def array_horner(form: StableForm) -> Callable[[FloatArray, np.ndarray, FloatArr
         return total
 
     return horner
+
+
+def _sum(
+    polynomials: Callable[..., FloatArray], table: FloatArray, y: FloatArray, step: FloatArray
+) -> FloatArray:
+    return reduce(lambda total, row: total * step + row, polynomials(table.T[:, :, None], y)[::-1])
+
+
+def _paired_sum(table: FloatArray, y: FloatArray, step: FloatArray) -> FloatArray:
+    """Compensation costs ten times as much, so it is kept for the points at which terms cancel."""
+    single = table[:, ::2] + table[:, 1::2]
+    total = _sum(_plain, single, y, step)
+    cancels = _sum(_plain, abs(single), abs(y), abs(step)) > _HARMLESS_CANCELLATION * abs(total)
+    if cancels.any():
+        total[cancels] = _sum(_compensated, table, y[cancels], step[cancels])
+    return total
 
 
 def _plain(columns: FloatArray, y: FloatArray) -> FloatArray:

@@ -13,6 +13,7 @@ from numeric.errors import ConvergenceError
 
 _GUARD_BITS = 64
 _DOUBLINGS = 6
+_ZERO_BITS = 3000
 
 
 def new_context(bits: int) -> mpmath.MPContext:
@@ -72,7 +73,9 @@ def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int) -> Any:
         except ZeroDivisionError:  # a pole, or a denominator that has cancelled at this precision
             previous = value = context.nan
         context.prec *= 2
-        # Two zeros may both be cancellation, so they do not count as agreement.
+        # Two zeros may both be cancellation, so they count as agreement only at a high precision.
+        if value == previous == 0 and context.prec > 4 * bits + _ZERO_BITS:
+            return value
         if context.isinf(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
             return value
     if context.isnan(value):

@@ -89,7 +89,7 @@ class RandomSlopeSeries:
 
         >>> slope = expand_random_slope(3, beta=[2, 0.05], cov=[[0.1, 0], [0, 0.1]]).lambdify()
         >>> slope([0, 1]).round(3)
-        array([ 0.049, -0.025])
+        array([ 0.049, -0.022])
         """
         parts = sympy.Tuple(self.predictor, self.variance, self.predictor.diff(_X), self.variance.diff(_X))
         if parts.free_symbols - {_X}:

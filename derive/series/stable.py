@@ -25,6 +25,7 @@ horner = sympy.Function("horner")
 _y, _flip, _step, _total, _density = sympy.symbols("y flip step total density")
 _CONSTANT_DIGITS = 120
 _LARGEST_EXPONENT = 960
+# Up to this order, cancellation within a row costs at most a few digits of the last term.
 _ALWAYS_PLAIN = 8
 
 
@@ -59,8 +60,7 @@ def stable_form(series: Terms) -> StableForm | None:
     degree = max(rows[0].degree(), 0)
     gain = max([0, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
     scale = _scale(rows)
-    # Logit with the normal law diverges before its rounding matters. Other long series can cancel first.
-    paired = series.order > _ALWAYS_PLAIN and gain > 0 and not series.is_logit_normal
+    paired = series.order > _ALWAYS_PLAIN and gain > 0
     table = [_doubles(row / scale**k, degree + gain * k, paired) for k, row in enumerate(rows)]
 
     def freed(degree: int, weight: int) -> sympy.Expr:

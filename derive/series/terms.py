@@ -31,15 +31,11 @@ class Terms:
         return f"{self.quantity} through v^{self.order}, link {self.link.label}, law {self.law.label}"
 
     @property
-    def is_logit_normal(self) -> bool:
-        return (self.link.name, self.law.label) == ("logit", "normal")
-
-    @property
     def cautions(self) -> list[str]:
         """What a reader of the printed or exported series could not guess."""
         law: Any = self.law.source
         notes = []
-        if self.is_logit_normal:
+        if (self.link.name, self.law.label) == ("logit", "normal"):
             notes.append("The full series diverges for every v > 0: a higher order is not always better.")
         if law is None:
             notes.append(

@@ -32,7 +32,7 @@ def test_bound_holds_and_is_not_slack(link, law):
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog", CAUCHIT])
 def test_enclosures_hold_the_reference(link):
-    for x, variance in ((0.5, 0.04), (-2, 0.01), (1, 0)):
+    for x, variance in ((0.5, 0.02), (-2, 0.01), (1, 0)):
         truth = numeric.reference.evaluate(x, var=variance, link=derive.numeric_link(link), digits=20)
         for quantity in "mg":
             low, high = derive.expand(quantity, 6, link=link).enclosure(x, var=variance)

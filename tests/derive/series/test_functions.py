@@ -72,6 +72,11 @@ def test_long_series_that_cancel_in_float64(order, options, variance):
     assert series.lambdify()(x, var=variance) == pytest.approx(expected, abs=1e-13)
 
 
+def test_divergence_is_shown_as_it_is_and_not_as_rounding():
+    error = derive.expand("g", 60).lambdify()(0.5, var=0.25) - numeric.marginal_predictor(0.5, var=0.25)
+    assert abs(error) == pytest.approx(170, abs=5)
+
+
 def test_coefficients_beyond_the_range_of_a_double():
     series = derive.expand("m", 180)
     assert series.lambdify()(0.5, var=0.028) == pytest.approx(
