@@ -45,6 +45,12 @@ def peak_megabytes(call: partial) -> float:
 
 
 def rows() -> Iterator[Row]:
+    # Commands come first: a child process starts from the peak memory of its parent.
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        Path("model.json").write_text(json.dumps({"version": 1, **FIT, "beta_cov": np.eye(5).tolist()}))
+        for count in (10, 200_000):
+            sample(count).to_csv(f"{count}.csv", index=False)
+            yield command_row("average", "model.json", f"{count}.csv", "--contrast", "treated")
     bare = MixedModel(**FIT)
     model = MixedModel(**FIT, beta_cov=0.01 * np.eye(5))
     joint = MixedModel(**FIT, joint_cov=0.01 * np.eye(8))
@@ -55,6 +61,7 @@ def rows() -> Iterator[Row]:
         size, large = f"{count:,} rows with a random slope", count > 10
         target = "under 0.5 s" if large else ""
         call = partial(bare.marginal_mean, X, Z)
+        call()  # Loads the compiled kernel.
         peer = best_time(partial(gauss_hermite, X, Z))
         yield Row(f"`marginal_mean`, {size}", best_time(call), PEER, peer, target)
         call = partial(model.marginal_mean, X, Z)
@@ -73,8 +80,6 @@ def rows() -> Iterator[Row]:
         }
         for job, call in jobs.items():
             yield Row(f"{job}, {size}", best_time(call, budget=0.2))
-    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        Path("model.json").write_text(json.dumps({"version": 1, **FIT, "beta_cov": np.eye(5).tolist()}))
-        for count in (10, 200_000):
-            sample(count).to_csv(f"{count}.csv", index=False)
-            yield command_row("average", "model.json", f"{count}.csv", "--contrast", "treated")
+        for link in ("probit", "log", "cloglog") if large else ():
+            call = partial(MixedModel(**FIT, link=link).marginal_mean, X, Z)
+            yield Row(f"`marginal_mean`, {link} link, {size}", best_time(call, budget=0.2), target=target)

@@ -51,7 +51,7 @@ def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequenc
     for chunk, weights in weighted(rows):
         g = quantity(chunk)
         table = (np.vstack([chunk.X.T, g.value - chunk.offset, g.gradient]) * np.sqrt(weights)).T
-        triangle = np.linalg.qr(table if triangle is None else np.vstack([triangle, table]), mode="r")[:size]
+        triangle = _triangle(table if triangle is None else np.vstack([triangle, table]))[:size]
     R = triangle[:, :size]
     for index, name in enumerate(names):
         if index >= len(R) or abs(R[index, index]) <= 1e-10 * np.linalg.norm(R[:, index]):
@@ -61,3 +61,12 @@ def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequenc
             )
     solution: Any = np.linalg.solve(R, triangle[:, size:])
     return Linearised(solution[:, 0], solution[:, 1:].T)
+
+
+def _triangle(table: FloatArray) -> Any:
+    """Return R of the QR decomposition. LAPACK is far quicker on short blocks than on one tall table."""
+    width = table.shape[1]
+    height = max(256, 4 * width)
+    whole = len(table) - len(table) % height
+    blocks: Any = np.linalg.qr(table[:whole].reshape(-1, height, width), mode="r")
+    return np.linalg.qr(np.vstack([*blocks, table[whole:]]), mode="r")

@@ -273,3 +273,10 @@ def test_memory_beyond_the_result_is_bounded():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < rows.nbytes / 2
+
+
+def test_marginal_coefficients_of_many_rows():
+    model, rng = fitted("logit"), np.random.default_rng(2)
+    rows = design(*rng.normal(size=(2, 9000)))
+    g = special.logit(model.marginal_mean(rows).estimate)
+    assert_allclose(model.marginal_coefficients(rows).estimate, np.linalg.lstsq(rows, g)[0], rtol=1e-10)
