@@ -36,7 +36,7 @@ def random_slope_contrast(intercept: int) -> Expr:
 
 random_slope_reverses_or_inflates = Theorem(
     "random_slope_reverses_or_inflates",
-    about="A random slope of mean 1/4 gives a negative marginal effect at intercept 2, and one above 1/4 at -2.",
+    about="A random slope of mean 1/4 has a marginal effect below 0 at intercept 2, and above 1/4 at -2.",
     claim=[random_slope_contrast(2) < 0, random_slope_contrast(-2) > Rational(1, 4)],
 )
 

@@ -2,11 +2,11 @@
 
 Exposure multiplies the odds by k at each z (10), and level z multiplies them by M(z) at each x (11);
 o is the odds at X = 0, Z = 0. θ(z) = Pr(z | X = 1) - Pr(z | X = 0). Each result is proved for 2, 3 and 4
-levels of Z, but least squares for a dummy of any Z.
+levels of Z, except the one on least squares, which is for a binary Z such as the dummy of one level.
 """
 
-from derive.proofs.tables import LEVELS, below_one, factors, general, k, log_odds, odds
-from sympy import Eq, Expr, Implies, log, symbols
+from derive.proofs.tables import LEVELS, below_one, equal, factors, general, k, log_odds, odds
+from sympy import Expr, Implies, log, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem
@@ -21,10 +21,10 @@ def other_half_theorem(t: Table) -> Theorem:
         about="(10) and the half of (11) at X = 0 give the half at X = 1.",
         assume=[
             *below_one(t),
-            *(Eq(o[1][z], k * o[0][z]) for z in range(t.levels)),
-            *(Eq(o[0][z], M[z] * o[0][0]) for z in range(1, t.levels)),
+            *(equal(o[1][z], k * o[0][z]) for z in range(t.levels)),
+            *(equal(o[0][z], M[z] * o[0][0]) for z in range(1, t.levels)),
         ],
-        claim=[Eq(o[1][z], M[z] * o[1][0]) for z in range(1, t.levels)],
+        claim=[equal(o[1][z], M[z] * o[1][0]) for z in range(1, t.levels)],
     )
 
 
@@ -35,8 +35,8 @@ def conditional_theorem(t: Table) -> Theorem:
         f"no_interaction_odds_ratios_{t.levels}_levels",
         about="The conditional adjusted odds ratio is k (12), and the unadjusted one is k times Π M^θ (13).",
         claim=[
-            Eq(t.conditional_adjusted, log(k)),
-            Eq(t.conditional_unadjusted, log(k) + sum(theta[z] * log(M[z]) for z in range(t.levels))),
+            equal(t.conditional_adjusted, log(k)),
+            equal(t.conditional_unadjusted, log(k) + sum(theta[z] * log(M[z]) for z in range(t.levels))),
         ],
     )
 
@@ -53,12 +53,12 @@ def reparametrisation_theorem(t: Table) -> Theorem:
     return Theorem(
         f"khb_measures_conditional_confounding_{t.levels}_levels",
         about="With each dummy of Z replaced by its residual on X, the model still fits every cell exactly, "
-        "and X has the coefficient full + Σ θ γ. So KHB's two coefficients are the conditional log odds ratios.",
+        "and X has the coefficient full + Σ θ γ. KHB's coefficients are the conditional log odds ratios.",
         claim=[
-            *(Eq(log_odds(t.risk[x][z]), reduced_model(x, z)) for x in (0, 1) for z in range(t.levels)),
-            Eq(t.khb_reduced, t.khb_full + sum(t.thetas[j - 1] * gamma[j] for j in others)),
-            Eq(t.khb_full, t.conditional_adjusted),
-            Eq(t.khb_reduced, t.conditional_unadjusted),
+            *(equal(log_odds(t.risk[x][z]), reduced_model(x, z)) for x in (0, 1) for z in range(t.levels)),
+            equal(t.khb_reduced, t.khb_full + sum(t.thetas[j - 1] * gamma[j] for j in others)),
+            equal(t.khb_full, t.conditional_adjusted),
+            equal(t.khb_reduced, t.conditional_unadjusted),
         ],
     )
 
@@ -74,8 +74,8 @@ N0, N1 = symbols("N_0 N_1", positive=True)
 squares_add = Theorem(
     "squares_add",
     about="Adding weighted squares raises a sum, unless they vanish.",
-    assume=[Eq(loss, least + N0 * d0**2 + N1 * d1**2)],
-    claim=[loss >= least, Implies(Eq(loss, least), Eq(d0, 0) & Eq(d1, 0))],
+    assume=[equal(loss, least + N0 * d0**2 + N1 * d1**2)],
+    claim=[loss >= least, Implies(equal(loss, least), equal(d0, 0) & equal(d1, 0))],
 )
 
 
@@ -90,7 +90,7 @@ misses = {d0: a - share, d1: a + c - share - binary.theta}
 theta_is_least_squares = Theorem(
     "theta_is_least_squares",
     about="Of all lines a + c X fitted to Z, only that of slope θ has the least squared error.",
-    claim=[other >= best, Implies(Eq(other, best), Eq(misses[d0], 0) & Eq(misses[d1], 0))],
+    claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
     steps=[squares_add.at({loss: other, least: best, N0: sum(n[0]), N1: sum(n[1]), **misses})],
 )
 

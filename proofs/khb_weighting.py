@@ -3,8 +3,8 @@
 Each person is weighted by 1/Pr(X | Z). Each result is proved for 2, 3 and 4 levels of Z.
 """
 
-from derive.proofs.tables import average, below_one, general, level_sizes, log_odds
-from sympy import Eq, Expr
+from derive.proofs.tables import average, below_one, equal, general, level_sizes, log_odds
+from sympy import Expr
 
 from derive.khb import Table
 from derive.proof import Theorem
@@ -20,7 +20,9 @@ def balance_theorem(t: Table) -> Theorem:
         f"ipw_balances_{t.levels}_levels",
         about="Once weighted, each exposure group has the population's distribution of Z.",
         claim=[
-            Eq(row[z] / sum(row), sizes[z] / sum(sizes)) for row in weighted_sizes(t) for z in range(t.levels)
+            equal(weighted / sum(row), size / sum(sizes))
+            for row in weighted_sizes(t)
+            for weighted, size in zip(row, sizes, strict=True)
         ],
     )
 
@@ -32,8 +34,8 @@ def standardisation_theorem(t: Table) -> Theorem:
         about="The crude odds ratio of the weighted table is the marginal adjusted odds ratio.",
         assume=below_one(t),
         claim=[
-            Eq(t.ipw_adjusted, log_odds(exposed) - log_odds(unexposed)),
-            Eq(t.ipw_adjusted, t.marginal_adjusted),
+            equal(t.ipw_adjusted, log_odds(exposed) - log_odds(unexposed)),
+            equal(t.ipw_adjusted, t.marginal_adjusted),
         ],
     )
 

@@ -4,8 +4,9 @@ The intercept is σ z with z standard normal, so v = σ² and O(σ⁴) is O(v²)
 """
 
 from derive.proofs.notation import eta, f, mean, predictor, r, sigma, slope, v, z
-from sympy import Derivative, Eq, Equivalent, Ne, Rational
+from sympy import Derivative, Eq, Equivalent, Expr, Ne, Rational
 
+import derive
 from derive.proof import Remainder, Theorem, expit
 
 b = sigma * z
@@ -25,11 +26,28 @@ u, t = p * (1 - p), 1 - 2 * p
 
 first_order_logit = Theorem(
     "first_order_logit",
-    about="With u = p(1 - p) and t = 1 - 2p: m = p + v u t/2, g = η + v t/2 and g' = 1 - u v, to within O(v²).",
+    about="With u = p(1 - p) and t = 1 - 2p: m = p + v u t/2, g = η + v t/2 and g' = 1 - u v, up to O(v²).",
     claim=[
         Remainder(mean(expit, b) - (p + sigma**2 * u * t / 2), sigma, 4),
         Remainder(predictor(expit, b) - (eta + sigma**2 * t / 2), sigma, 4),
         Remainder(slope(expit, b) - (1 - sigma**2 * u), sigma, 4),
+    ],
+)
+
+
+def printed(quantity: str) -> Expr:
+    """The series of order 2 that `derive.expand` gives, in this file's symbols."""
+    series = derive.expand(quantity, 2)
+    terms = sum(series.coefficient(k) * sigma ** (2 * k) for k in range(3))
+    return terms.xreplace({derive.p: p, derive.eta: eta})
+
+
+second_order_logit = Theorem(
+    "second_order_logit",
+    about="The series of order 2 that derive.expand gives for m and g are right up to O(v³).",
+    claim=[
+        Remainder(mean(expit, b) - printed("m"), sigma, 6),
+        Remainder(predictor(expit, b) - printed("g"), sigma, 6),
     ],
 )
 

@@ -14,6 +14,7 @@ from derive.proof.lemmas import (
 from derive.proof.loader import load
 from derive.proof.terms import (
     At,
+    Defined,
     E,
     ForAll,
     Integrable,
@@ -33,8 +34,34 @@ from derive.proof.theorem import Result, Theorem, instance
 from derive.proof.writers import write
 
 __all__ = [
-    "LEMMAS", "At", "E", "ForAll", "Integrable", "Link", "Normal", "Phi", "Random", "Remainder", "Result",
-    "Theorem", "Var", "Varies", "by_parts", "cauchy", "change_of_variable", "expit", "fundamental_theorem",
-    "gompertz", "heat_uniqueness", "instance", "jensen", "load", "logit", "positivity", "prove", "taylor",
+    "LEMMAS",
+    "At",
+    "Defined",
+    "E",
+    "ForAll",
+    "Integrable",
+    "Link",
+    "Normal",
+    "Phi",
+    "Random",
+    "Remainder",
+    "Result",
+    "Theorem",
+    "Var",
+    "Varies",
+    "by_parts",
+    "cauchy",
+    "change_of_variable",
+    "expit",
+    "fundamental_theorem",
+    "gompertz",
+    "heat_uniqueness",
+    "instance",
+    "jensen",
+    "load",
+    "logit",
+    "positivity",
+    "prove",
+    "taylor",
     "write",
-]  # fmt: skip
+]

@@ -1,37 +1,93 @@
-"""Keeps the formulas inside `Theorem(...)` as their author wrote them.
+"""Keeps the comparisons of a proof file as their author wrote them.
 
-Left alone, Python makes `a == b` a bool and `1/3` a float, and SymPy makes `x/x` 1, all before the
-checker sees them. So in a proof file comparisons stay undecided, numbers stay exact, and each
-division, power or logarithm of a claim or an assumption joins the theorem's `defined`.
+Left alone, SymPy makes `x/x` 1 before the checker sees it. So each comparison in the file is joined
+by `Defined(term)` for any division, root or logarithm that was written in it and has vanished.
+Inside `Theorem(...)`, also, SymPy decides nothing, `==` means `Eq`, and `0.1` and `1/3` are exact.
 """
 
 import ast
-import operator
+from collections.abc import Callable
+from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import sympy
+from sympy import Basic, Expr, Pow
 
-from derive.proof.terms import compare
-from derive.proof.theorem import Theorem
+from derive.proof.terms import Defined, compare
 
 HELPER = "__as_written__"
-COMPARISONS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-PARTIAL = {sympy.log: sympy.log, sympy.sqrt: lambda x, **how: sympy.Pow(x, sympy.S.Half, **how)}
-NUMBERS = (sympy.Expr, int, float)
+SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
+PYTHON = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
+RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge", "Equality", "Unequality")
+CONNECTIVES = ("Or", "Implies", "Equivalent")
+# Under these a term need not be defined everywhere.
+BINDERS = ("Piecewise", "At", "Subs", "Sum", "Integral", "limit", "integrate")
 
 
 def compile_as_written(source: bytes, filename: str) -> Any:
     """Compile a proof file. Run it with an `AsWritten` under the global name `HELPER`."""
-    tree = ast.parse(source, filename)
-    for node in list(ast.walk(tree)):
-        name = getattr(node, "func", None)
-        if isinstance(node, ast.Call) and getattr(name, "id", getattr(name, "attr", "")) == "Theorem":
-            node.args = [_rewrite(arg, record=i < 3) for i, arg in enumerate(node.args)]
-            for keyword in node.keywords:
-                keyword.value = _rewrite(keyword.value, record=keyword.arg in ("claim", "assume"))
-            node.args.insert(0, node.func)
-            node.func = _helper("theorem", node).func
+    tree = Rewriter().visit(ast.parse(source, filename))
     return compile(ast.fix_missing_locations(tree), filename, "exec")
+
+
+class Rewriter(ast.NodeTransformer):
+    exact = False
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        if _called(node) in RELATIONS and len(node.args) == 2 and not node.keywords:
+            return _helper(
+                "relation", node, self.exact, _helper("mark", node), node.func, *map(self._term, node.args)
+            )
+        before, self.exact = self.exact, self.exact or _called(node) == "Theorem"
+        self.generic_visit(node)
+        self.exact = before
+        return _helper("logic", node, _helper("mark", node), node) if _called(node) in CONNECTIVES else node
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        return _helper("logic", node, _helper("mark", node), node) if isinstance(node.op, ast.BitOr) else node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        signs = [SIGNS.get(type(op), "") for op in node.ops]
+        if not all(signs) or not (self.exact or signs in (["<"], ["<="], [">"], [">="])):
+            return self.generic_visit(node)
+        sides = map(self._term, (node.left, *node.comparators))
+        return _helper("comparison", node, self.exact, _helper("mark", node), " ".join(signs), *sides)
+
+    def _leave_test(self, node: Any) -> ast.AST:
+        """Python needs a bool there."""
+        test, node.test = node.test, ast.Constant(True)
+        self.generic_visit(node)
+        node.test = test
+        return node
+
+    visit_If = visit_IfExp = visit_While = visit_Assert = _leave_test
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        return node
+
+    def _term(self, node: Any, watch: bool = True) -> Any:
+        """Follow arithmetic and the arguments of calls."""
+        if isinstance(node, ast.Constant) and isinstance(node.value, float) and self.exact:
+            return _helper("decimal", node, repr(node.value))
+        if isinstance(node, ast.BinOp):
+            node.left, node.right = self._term(node.left, watch), self._term(node.right, watch)
+            if isinstance(node.op, ast.Div | ast.Pow):
+                method = "divide" if isinstance(node.op, ast.Div) else "power"
+                return _helper(method, node, self.exact, watch, node.left, node.right)
+        elif isinstance(node, ast.UnaryOp):
+            node.operand = self._term(node.operand, watch)
+        elif isinstance(node, ast.Call) and _called(node) not in RELATIONS:
+            node.args = [self._term(arg, watch and _called(node) not in BINDERS) for arg in node.args]
+            if watch and _called(node) in ("log", "ln", "sqrt") and not node.keywords:
+                return _helper("call", node, node.func, *node.args)
+        else:
+            return self.visit(node)
+        return node
+
+
+def _called(node: ast.Call) -> str:
+    return getattr(node.func, "id", getattr(node.func, "attr", ""))
 
 
 def _helper(method: str, place: ast.AST, *args: Any) -> ast.Call:
@@ -40,72 +96,67 @@ def _helper(method: str, place: ast.AST, *args: Any) -> ast.Call:
     return ast.copy_location(ast.Call(function, nodes, []), place)
 
 
-def _rewrite(node: Any, record: bool) -> Any:
-    """Follow only arithmetic, lists and calls by name: what else the author computes is left alone."""
-    if isinstance(node, ast.Constant) and isinstance(node.value, float):
-        return _helper("decimal", node, repr(node.value))
-    if isinstance(node, ast.Compare) and all(type(op) in COMPARISONS for op in node.ops):
-        sides = [_rewrite(side, record) for side in (node.left, *node.comparators)]
-        return _helper("compare", node, " ".join(COMPARISONS[type(op)] for op in node.ops), *sides)
-    if isinstance(node, ast.BinOp):
-        node.left, node.right = _rewrite(node.left, record), _rewrite(node.right, record)
-        if isinstance(node.op, ast.Div | ast.Pow):
-            method = "divide" if isinstance(node.op, ast.Div) else "power"
-            return _helper(method, node, record, node.left, node.right)
-    elif isinstance(node, ast.UnaryOp) and not isinstance(node.op, ast.Not):
-        node.operand = _rewrite(node.operand, record)
-    elif isinstance(node, ast.List | ast.Tuple):
-        node.elts = [_rewrite(item, record) for item in node.elts]
-    elif isinstance(node, ast.ListComp | ast.GeneratorExp):
-        node.elt = _rewrite(node.elt, record)
-    elif isinstance(node, ast.Starred):
-        node.value = _rewrite(node.value, record)
-    elif isinstance(node, ast.Call) and not node.keywords:
-        name = getattr(node.func, "id", getattr(node.func, "attr", ""))
-        # Under a guard or a binder, a term need not be defined everywhere.
-        record &= name not in ("Implies", "Piecewise", "ForAll", "At", "Remainder", "subs", "limit")
-        return _helper("call", node, record, node.func, *(_rewrite(arg, record) for arg in node.args))
-    return node
-
-
 class AsWritten:
-    """What the rewritten file calls. It gathers the partial terms of the theorem being made."""
+    """What the rewritten file calls. `partial` holds the terms met so far that may be undefined."""
 
     def __init__(self) -> None:
-        self.partial: list[sympy.Expr] = []
+        self.partial: list[Expr] = []
 
-    def theorem(self, make: Any, /, *args: Any, **named: Any) -> Any:
-        partial, self.partial = self.partial, []
-        if make is Theorem:
-            named["defined"] = [*named.get("defined", ()), *partial]
-        return make(*args, **named)
+    def mark(self) -> int:
+        return len(self.partial)
 
-    def decimal(self, text: str) -> sympy.Expr:
+    def relation(self, exact: bool, mark: int, kind: Any, left: Any, right: Any) -> Any:
+        if not (isinstance(kind, type) and issubclass(kind, sympy.Rel)):
+            return kind(left, right)
+        return self._formula(exact, mark, [kind.rel_op], (left, right), lambda: kind(left, right))
+
+    def comparison(self, exact: bool, mark: int, text: str, *sides: Any) -> Any:
+        signs = text.split()
+        results = (PYTHON[sign](a, b) for sign, a, b in zip(signs, sides, sides[1:], strict=False))
+        if not any(isinstance(side, Basic) for side in sides):
+            return all(results) if len(signs) > 1 else next(results)
+        return self._formula(exact, mark, signs, sides, results.__next__)
+
+    def _formula(self, exact: bool, mark: int, signs: list[str], sides: Any, usual: Callable[[], Any]) -> Any:
+        whole = sympy.Tuple(*(sympy.sympify(side, strict=True) for side in sides))
+        lost = [Defined(term) for term in self.partial[mark:] if not _survives(term, whole)]
+        if exact or lost or (whole.free_symbols and whole.has(sympy.Float)):
+            return sympy.And(*map(compare, whole, signs, whole[1:]), *lost)
+        return usual()
+
+    def logic(self, mark: int, formula: Any) -> Any:
+        """SymPy makes `P | ~P` true, wherever P is or is not defined."""
+        return sympy.And(*map(Defined, self.partial[mark:])) if formula is sympy.true else formula
+
+    def decimal(self, text: str) -> Expr:
         return sympy.Rational(text)
 
-    def compare(self, operators: str, *sides: Any) -> Any:
-        if not all(isinstance(side, NUMBERS) and not isinstance(side, bool) for side in sides):
-            raise TypeError("A comparison in a Theorem must be between numbers or SymPy expressions.")
-        return sympy.And(*map(compare, sides, operators.split(), sides[1:]))
+    def divide(self, exact: bool, watch: bool, top: Any, bottom: Any) -> Any:
+        if watch and isinstance(bottom, Expr):
+            for factor in sympy.Mul.make_args(bottom):
+                self._note(Pow, factor.base if factor.is_Pow and factor.exp.is_Rational else factor, -1)
+        return (sympy.Integer(top) if exact and isinstance(top, int) else top) / bottom
 
-    def divide(self, record: bool, top: Any, bottom: Any) -> Any:
-        self._note(record, sympy.Pow, bottom, -1)
-        return (
-            sympy.Rational(top, bottom) if isinstance(top, int) and isinstance(bottom, int) else top / bottom
-        )
+    def power(self, exact: bool, watch: bool, base: Any, exponent: Any) -> Any:
+        whole = isinstance(exponent, int | sympy.Integer)
+        if watch and not (whole and exponent >= 0):
+            self._note(Pow, base, exponent)
+        return (sympy.Integer(base) if exact and isinstance(base, int) else base) ** exponent
 
-    def power(self, record: bool, base: Any, exponent: Any) -> Any:
-        self._note(record, sympy.Pow, base, exponent)
-        inexact = isinstance(base, int) and isinstance(exponent, int) and exponent < 0
-        return operator.pow(sympy.Integer(base) if inexact else base, exponent)
-
-    def call(self, record: bool, function: Any, *args: Any) -> Any:
-        if isinstance(function, type) and issubclass(function, sympy.Rel) and len(args) == 2:
-            return function(*args, evaluate=False)
-        if function is sympy.log or function is sympy.sqrt:
-            self._note(record, PARTIAL[function], *args)
+    def call(self, function: Any, *args: Any) -> Any:
+        if function is sympy.log:
+            self._note(sympy.log, *args)
+        elif function is sympy.sqrt:
+            self._note(Pow, *args, sympy.S.Half)
         return function(*args)
 
-    def _note(self, record: bool, function: Any, *args: Any) -> None:
-        if record and all(isinstance(arg, NUMBERS) for arg in args):
-            self.partial.append(function(*args, evaluate=False))
+    def _note(self, function: Any, first: Any, *rest: Any) -> None:
+        numbers = all(isinstance(arg, Expr | int | float) for arg in (first, *rest))
+        if numbers and not sympy.sympify(first).is_positive:
+            self.partial.append(function(first, *rest, evaluate=False))
+
+
+def _survives(term: Expr, whole: Basic) -> bool:
+    if term.is_Pow and term.exp == -1:
+        return any(power.base == term.base and power.exp.is_negative for power in whole.atoms(Pow))
+    return term in whole.atoms(Pow, sympy.log)

@@ -64,6 +64,8 @@ class Point:
             return value if isinstance(value, arb) else Point().enclose(value)
         if node in (sympy.pi, sympy.E):
             return arb.pi() if node is sympy.pi else arb.const_e()
+        if isinstance(node, sympy.CRootOf):
+            return self.enclose(node.eval_rational(sympy.Rational(1, 2**80))) + arb(0, 2.0**-79)
         if node.func in FOLDS:
             return reduce(FOLDS[node.func], map(self.enclose, node.args))
         if node.func in FUNCTIONS:

@@ -8,11 +8,11 @@ import sympy
 from sympy import Basic
 
 from derive.proof.facts import Facts
-from derive.proof.lemmas import DIFFERENTIATION, TAYLOR, Citation
+from derive.proof.lemmas import DIFFERENTIATION, TAYLOR, Citation, rule_of
 from derive.proof.reading import read, substitute
 from derive.proof.search import Search
 from derive.proof.statement import Statement, bound, is_bound, unbound
-from derive.proof.terms import FORMULAS, E, ForAll, Link, Remainder, Str
+from derive.proof.terms import FORMULAS, E, ForAll, Link, Random, Remainder, Str, is_random
 from derive.proof.theorem import Result, Theorem, Unproved, Use
 from numeric.errors import InputError
 
@@ -29,7 +29,7 @@ def prove(theorem: Theorem) -> Result:
     >>> prove(Theorem("too strict", sympy.exp(x) > 1 + x)).witness
     {'x': '0'}
     """
-    if not isinstance(theorem, Theorem):
+    if type(theorem) is not Theorem:
         raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
     if theorem not in _CHECKED:
         statement = None
@@ -40,8 +40,11 @@ def prove(theorem: Theorem) -> Result:
             verdict = {"status": "undecided", "reason": str(failure)}
         except RecursionError:
             verdict = {"status": "undecided", "reason": "it is nested too deeply"}
-        except (ArithmeticError, AttributeError, NotImplementedError, TypeError, ValueError) as error:
-            verdict = {"status": "undecided", "reason": f"it is not well formed: {error}"}
+        except Exception as error:  # whatever SymPy or z3 raises, it is not a proof
+            verdict = {
+                "status": "undecided",
+                "reason": f"it could not be read: {type(error).__name__}: {error}",
+            }
         _CHECKED[theorem] = verdict, statement
     return Result(theorem, **_CHECKED[theorem][0])
 
@@ -122,7 +125,7 @@ class Proof:
             self._note_lemmas(step)
 
     def _cite(self, citation: Citation) -> None:
-        rule = citation.rule()
+        rule = rule_of(citation)
         generic = {symbol.name for symbol in rule.generic if type(symbol) is sympy.Symbol}
         if len(generic) < len(rule.generic):
             raise Unproved(f"{citation.name} needs distinct symbols for its variables")
@@ -142,6 +145,9 @@ class Proof:
             raise Unproved(f"it uses {theorem.name}, which is {result.status}")
         if any(map(is_bound, [*values, *values.values()])):
             raise Unproved("a bound symbol cannot be named")
+        for symbol, value in values.items():
+            if statement.is_random and is_random(value) and not isinstance(symbol, Random):
+                raise Unproved(f"{symbol} is a constant in {theorem.name}, and cannot become random")
         for hypothesis in statement.hypotheses:
             here = substitute(hypothesis, values)
             if not is_bound(here) or here not in self.statement.hypotheses:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 import sympy
-from sympy.logic.boolalg import Boolean
+from sympy.logic.boolalg import Boolean, BooleanFunction
 
 from derive.proof.algebra import Algebra
 from derive.proof.balls import Point
@@ -69,9 +69,18 @@ class Facts:
             guard, consequence = goal.args
             if consequence in self.known or Algebra([*self.known, *_parts(guard)]).shows(consequence):
                 return True
-        if not goal.free_symbols and Point().holds(goal):
-            return True
-        return self.exclude(sympy.Not(goal, evaluate=False))
+        goal = self._settle(goal)
+        return bool(goal) if goal in (sympy.true, sympy.false) else self.exclude(sympy.Not(goal))
+
+    def _settle(self, formula: Boolean) -> Boolean:
+        """Replace by its truth value each comparison that balls or the canonical form decide."""
+        if isinstance(formula, BooleanFunction):
+            return formula.func(*map(self._settle, formula.args))
+        if isinstance(formula, sympy.Rel):
+            for truth, relation in ((sympy.true, formula), (sympy.false, formula.negated)):
+                if self.algebra.shows(relation) or (not relation.free_symbols and Point().holds(relation)):
+                    return truth
+        return formula
 
     def exclude(self, formula: Boolean) -> bool:
         """Say whether z3 finds that `formula` contradicts what is known."""

@@ -13,10 +13,11 @@ from typing import Any, NamedTuple
 
 import sympy
 from sympy import And, Derivative, Expr, Implies, Symbol, exp, factorial
+from sympy.core.symbol import uniquely_named_symbol
 from sympy.logic.boolalg import Boolean
 
 from derive.proof.reading import has_all_moments, read
-from derive.proof.terms import At, E, Normal, Random, Var, Varies, compare, is_random
+from derive.proof.terms import At, E, Normal, Random, Var, Varies, compare, is_random, replace
 from derive.proof.theorem import Unproved
 
 
@@ -81,17 +82,19 @@ def _taylor(h: Expr, t: Symbol, a: Any, step: Any, degree: int, bound: Any) -> R
     return Rule(needs, [compare(-limit, "<=", error), compare(error, "<=", limit)], (t,), (a, step, bound))
 
 
-def _of_normal(h: Expr, z: Normal) -> Expr:
-    """Return h in plain form, with z as the ordinary symbol `_z`."""
+def _of_normal(h: Expr, z: Normal) -> tuple[Expr, Symbol]:
+    """Return h as a function of an ordinary symbol, and that symbol."""
     plain, conditions = read(h)
     normal = all(isinstance(each, Normal) for each in (z, *h.atoms(Random)))
     if not normal or h.has(E) or any(map(is_random, conditions)):
         raise Unproved("the function must be of Normal variables alone, defined for all their values")
-    return plain.xreplace({z: _z})
+    y = uniquely_named_symbol("y", plain, real=True)
+    return plain.xreplace({z: y}), y
 
 
 def _by_parts(h: Expr, z: Normal) -> Rule:
-    slope = At(Derivative(_of_normal(h, z), _z), _z, z)
+    function, y = _of_normal(h, z)
+    slope = At(Derivative(function, y), y, z)
     if not has_all_moments(read(h)[0]) or not has_all_moments(read(slope)[0]):
         raise Unproved(f"{h} may grow too fast")
     return Rule([], [compare(E(z * h), "==", E(slope))])
@@ -101,7 +104,7 @@ def _change_of_variable(h: Expr, z: Normal, new: Expr) -> Rule:
     if is_random(new - z) and is_random(new + z):
         raise Unproved("the new variable must be z or -z, plus a constant")
     density_ratio = exp(sympy.expand((z**2 - new**2) / 2))
-    return Rule([], [compare(E(h), "==", E(At(_of_normal(h, z), _z, new) * density_ratio))])
+    return Rule([], [compare(E(h), "==", E(At(*_of_normal(h, z), new) * density_ratio))])
 
 
 def _heat_uniqueness(u: Expr, x: Symbol, t: Symbol, z: Normal, point: Any, time: Any) -> Rule:
@@ -112,8 +115,6 @@ def _heat_uniqueness(u: Expr, x: Symbol, t: Symbol, z: Normal, point: Any, time:
     spread = E(At(At(u, t, 0), x, point + sympy.sqrt(time) * z))
     return Rule(needs, [compare(At(At(u, x, point), t, time), "==", spread)], (x, t), (point, time))
 
-
-_z = Symbol(" z", real=True)
 
 DIFFERENTIATION, TAYLOR = "differentiation under the expectation", "Taylor's remainder"
 # Name: (statement, rule). Reading a derivative or a `Remainder` applies the first two (reading.py).
@@ -162,11 +163,20 @@ class Citation:
     name: str
     arguments: tuple[Any, ...]
 
-    def rule(self) -> Rule:
-        _, build = LEMMAS.get(self.name, ("", None))
-        if build is None:
-            raise Unproved(f"{self.name!r} is not a standard lemma that a step can cite")
-        return build(*self.arguments)
+
+def rule_of(citation: Citation) -> Rule:
+    _, build = LEMMAS.get(citation.name, ("", None))
+    if build is None:
+        raise Unproved(f"{citation.name!r} is not a standard lemma that a step can cite")
+    return build(*map(_plainly, citation.arguments))
+
+
+def _plainly(argument: Any) -> Any:
+    """Keep SymPy from building a rule on rounded numbers, or on a symbol's `positive=True`."""
+    if argument is None or isinstance(argument, int):
+        return argument
+    argument = sympy.sympify(argument, strict=True)
+    return replace(argument, {atom: read(atom)[0] for atom in argument.atoms(Symbol, sympy.Float)})
 
 
 def _citing(build: Callable[..., Rule]) -> Callable[..., Citation]:

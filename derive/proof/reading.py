@@ -56,6 +56,15 @@ def read(node: Basic, smooth_in: frozenset[Symbol] = frozenset()) -> Reading:
     """`smooth_in` holds the variables of the derivatives that stand over `node`."""
     if node.is_Rational or node in (S.Pi, S.Exp1, S.true, S.false) or isinstance(node, terms.Str | Random):
         return node, ()
+    if isinstance(node, sympy.CRootOf) and node.is_real:
+        return node, ()
+    if node.func is log and len(node.args) == 2:
+        return read(
+            sympy.Mul(
+                log(node.args[0], evaluate=False), 1 / log(node.args[1], evaluate=False), evaluate=False
+            ),
+            smooth_in,
+        )
     if node.is_Float:
         return _decimal(node), ()
     if isinstance(node, Symbol):
@@ -94,7 +103,7 @@ def _read_all(nodes: Any, smooth_in: frozenset[Symbol]) -> Reading:
 
 def _domain(function: type, args: list[Expr], moving: bool) -> list[Boolean]:
     if function is log:
-        return [compare(arg, ">", 0) for arg in args] + [compare(base, "!=", 1) for base in args[1:]]
+        return [compare(args[0], ">", 0)]
     if function is Linked and args[1] == INVERSE:
         return [compare(args[2], ">", 0), compare(args[2], "<", 1)]
     if function is not sympy.Pow:
@@ -222,8 +231,7 @@ def _remainder(node: terms.Remainder, smooth_in: frozenset[Symbol]) -> Reading:
     h, x, power = node.args
     if power < 1 or is_random(h):
         raise Unproved("Remainder needs a power of 1 or more, and an expression that is not random")
-    read(h, frozenset([_variable(x)]))
-    derivatives = [sympy.Derivative(h, (x, k)) if k else h for k in range(max(power, 2))]
+    derivatives = [sympy.Derivative(h, (x, k)) if k else h for k in range(power + 1)]
     values, needs = _read_all([terms.At(each, x, 0) for each in derivatives], smooth_in)
     return sympy.And(*(compare(value, "==", 0) for value in values[:power])), needs
 
@@ -255,6 +263,7 @@ def _piecewise(node: sympy.Piecewise, smooth_in: frozenset[Symbol]) -> Reading:
 
 
 BINDERS = {
+    terms.Defined: lambda node, smooth_in: (S.true, read(*node.args)[1]),
     sympy.Derivative: _derivative,
     terms.At: _at,
     terms.Remainder: _remainder,

@@ -21,30 +21,19 @@ from derive.proof.terms import FORMULAS, E, Linked, Normal, Random, Str
 
 Values = dict[Symbol, Expr]
 
+
+def _both_signs(*sizes: str) -> list[Expr]:
+    return [sign * Rational(size) for size in sizes for sign in (1, -1)]
+
+
 ORDINARY = [
-    Rational(text)
-    for text in [
-        "1/2",
-        "2",
-        "-1",
-        "1/4",
-        "3",
-        "-1/2",
-        "3/4",
-        "1",
-        "-3",
-        "0",
-        "1/3",
-        "5",
-        "-2",
-        "3/2",
-        "7/8",
-        "1/8",
-    ]
+    *_both_signs("1/2", "2", "1", "3"),
+    *map(Rational, ("1/4", "3/4", "0", "1/3", "5", "3/2", "7/8", "1/8")),
 ]
-EXTREME = [sign * Rational(size) for size in ["10", "1/10", "9/10", "11/10", "40", "1/1000", "999/1000", "1000", "1e-9", "1e9"] for sign in (1, -1)]  # fmt: skip
-SHIFTS = [sign * Rational(size) for size in ("1", "1e-3", "1e-9") for sign in (1, -1)]
-QUICK_GUESSES, GUESSES, SLOW_GUESSES = 4, 150, 8
+EXTREME = _both_signs("10", "1/10", "9/10", "11/10", "40", "1/1000", "999/1000", "1000", "1e-9", "1e9")
+# How far from a symbol's own bounds to look.
+SHIFTS = _both_signs("1", "1e-3", "1e-9")
+QUICK_GUESSES, GUESSES, SLOW_GUESSES, EXACT_TRIES = 4, 150, 8, 12
 
 
 class Search:
@@ -66,35 +55,33 @@ class Search:
     def example(self) -> bool:
         """Say whether the assumptions are certain to hold somewhere."""
         return any(
-            self._solve(shape, shape.cases(self.statement.hypotheses), True) is not None
+            self._solve(shape.cases(self.statement.hypotheses), thorough=True) is not None
             for shape in self.shapes
         )
 
     def counterexample(self, thorough: bool) -> dict[str, str] | None:
         """Return a point where the assumptions hold, and the claim is defined and false."""
-        if self.slow and not thorough:
-            return None
         for shape in self.shapes[: None if thorough else 1]:
             formulas = shape.cases([*self.statement.hypotheses, *self.statement.conditions])
             formulas.append(sympy.Or(*(sympy.Not(case) for case in shape.cases([self.statement.claim]))))
-            if (values := self._solve(shape, formulas, thorough, refuting=True)) is not None:
+            if (values := self._solve(formulas, thorough)) is not None:
                 return self._describe(shape, values)
         return None
 
-    def _solve(
-        self, shape: Shape, formulas: list[Boolean], thorough: bool, refuting: bool = False
-    ) -> Values | None:
+    def _solve(self, formulas: list[Boolean], thorough: bool) -> Values | None:
         guesses = self._guesses(formulas)
-        quick = itertools.islice(guesses, QUICK_GUESSES)
+        quick = itertools.islice(guesses, 2 if self.slow else QUICK_GUESSES)
         rest = itertools.islice(guesses, SLOW_GUESSES if self.slow else GUESSES)
-        exact_tries = 8 * thorough
+        exact_tries = EXACT_TRIES
         for values in itertools.chain(quick, self._models(formulas), rest) if thorough else quick:
             point = Point(values)
             if any(point.holds(formula) is False for formula in formulas):
                 continue
             # Exact arithmetic is slow, so few of the points that balls cannot settle get it.
-            if not all(map(point.holds, formulas)) and (exact_tries := exact_tries - 1) < 0:
-                continue
+            if not all(map(point.holds, formulas)):
+                exact_tries -= 1
+                if exact_tries < 0 or not (thorough or point.holds(formulas[-1])):
+                    continue
             if certain(self.statement, formulas, values):
                 return values
         return None
@@ -105,7 +92,10 @@ class Search:
         if any(map(is_bound, formulas)):
             # An assumption about all x is most often a bound, and most easily met by a large one.
             yield {symbol: max(_allowed(symbol, EXTREME, formulas)) for symbol in self.unknowns}
-        for pool, count in ((ORDINARY, GUESSES // 3), (ORDINARY + EXTREME, GUESSES)):
+        # SymPy would work out 2**1e9 in full.
+        powers = sympy.Tuple(*formulas).atoms(sympy.Pow)
+        extreme = EXTREME if all(power.exp.is_Rational for power in powers) else []
+        for pool, count in ((ORDINARY, GUESSES // 3), (ORDINARY + extreme, GUESSES)):
             choices = {symbol: _allowed(symbol, pool, formulas) for symbol in self.unknowns}
             for i in range(count if self.unknowns else 1):
                 values = {s: chance.choice(each) for s, each in choices.items()}
@@ -176,12 +166,8 @@ def _root(expression: Expr, symbol: Symbol) -> Expr | None:
 
 
 def _number(value: Any) -> Expr:
-    """Return z3's number exactly if it is rational or a simple radical, and otherwise nearly."""
-    if z3.is_rational_value(value):
-        return Rational(value.as_fraction())
     if not z3.is_algebraic_value(value):
-        return S.Zero
+        return Rational(value.as_fraction()) if z3.is_rational_value(value) else S.Zero
     near = Rational(value.approx(20).as_fraction())
-    polynomial = sympy.Poly([each.as_long() for each in reversed(value.poly())], sympy.Dummy())
-    roots = sympy.roots(polynomial, cubics=False, quartics=False)
-    return next((root for root in roots if root.is_real and abs(root - near) < 1e-15), near)
+    polynomial = sympy.Poly([each.as_long() for each in reversed(value.poly())], Symbol("x"))
+    return min(polynomial.real_roots(), key=lambda root: abs(root.evalf(20) - near))

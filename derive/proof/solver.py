@@ -5,6 +5,7 @@ So "no solution" is a proof, while a solution is only a hint. Effort is counted 
 and in processor time, so a verdict does not depend on the machine's load.
 """
 
+import math
 import operator
 import time
 from collections import defaultdict
@@ -18,13 +19,15 @@ from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
 from derive.proof.balls import Point
-from derive.proof.terms import INVERSE, E, Linked
+from derive.proof.reading import read
+from derive.proof.terms import INVERSE, Linked
+from derive.proof.theorem import Unproved
 from numeric.balls import precision
 
 # z3's two methods in the order tried, and how many of its own steps each try may take.
 TRIES = (("qfnra-nlsat", 20_000), ("smt", 50_000), ("qfnra-nlsat", 3_000_000))
 # Processor time, for the rare search whose steps z3 does not count.
-MOST_SECONDS = 1.5
+MOST_SECONDS = 1.0
 MOST_POWER = 64
 # Of the bounds on a constant such as exp(2). Longer ones slow z3 down.
 BITS = 40
@@ -106,117 +109,124 @@ class Solver:
         if node in (S.true, S.false):
             return z3.BoolVal(bool(node), self.context)
         if node.func in CONNECTIVES:
-            if self.fine and isinstance(node, sympy.Rel):
+            if self.fine and isinstance(node, sympy.Rel) and node.has(sympy.log):
                 self._join_logarithms(node.lhs - node.rhs)
             return CONNECTIVES[node.func](*map(self.term, node.args))
         if isinstance(node, sympy.Piecewise):
-            *pieces, (last, _) = [map(self.term, piece) for piece in node.args]
-            return reduce(lambda rest, piece: z3.If(*[*piece][::-1], rest), reversed(pieces), last)
+            value = self.term(node.args[-1].expr)
+            for piece in reversed(node.args[:-1]):
+                value = z3.If(self.term(piece.cond), self.term(piece.expr), value)
+            return value
         if node.is_Pow and node.exp.is_Integer and 0 < abs(node.exp) <= MOST_POWER:
             product = z3.Product([self.term(node.base)] * abs(node.exp.p))
             return product if node.exp > 0 else 1 / product
         if not isinstance(node, Expr):
             return z3.FreshBool(ctx=self.context)
         unknown = self.terms[node] = z3.FreshReal(ctx=self.context)
-        if not node.free_symbols:
-            with precision(BITS):
-                if 1e-300 < abs(ball := Point().enclose(node)) < 1e300:
-                    self.axioms += [unknown >= str(ball.lower().fmpq()), unknown <= str(ball.upper().fmpq())]
-        if not isinstance(node, E | sympy.Symbol):
-            self._describe(node, unknown)
+        if not isinstance(node, sympy.Symbol):
+            self._describe(node, self._defined(node), unknown)
         return unknown
 
-    def _describe(self, node: Expr, y: Any) -> None:
-        """State what is known of the function that gives y."""
-        known, always = self.axioms, self.term(S.true)
+    def _defined(self, *nodes: Expr) -> Any:
+        """Every fact below is stated only where its terms are defined."""
+        try:
+            conditions = [condition for node in nodes for condition in read(node)[1]]
+        except Unproved:
+            conditions = [S.false]
+        return z3.And(*map(self.term, conditions), self.context)
+
+    def _state(self, where: Any, *facts: Any) -> None:
+        self.axioms.append(z3.Implies(where, z3.And(facts)))
+
+    def _describe(self, node: Expr, where: Any, y: Any) -> None:
+        """State what is known of y, the value of `node`."""
+        with precision(BITS):
+            if not node.free_symbols and 1e-300 < abs(ball := Point().enclose(node)) < 1e300:
+                self._state(where, y >= str(ball.lower().fmpq()), y <= str(ball.upper().fmpq()))
         if node.func is sympy.exp or node is S.Exp1:
-            self._exponential(always, self.term(node.as_base_exp()[1]), y)
+            self._exponential(where, self.term(node.as_base_exp()[1]), y)
             if self.fine:
-                self._split_exponential(node.as_base_exp()[1], y)
+                self._split_exponential(where, node.as_base_exp()[1], y)
         elif node.func is sympy.log:
-            self._exponential(self.term(node.args[0]) > 0, y, self.term(node.args[0]))
+            self._exponential(where, y, self.term(node.args[0]))
         elif node.is_Pow:
-            self._power(node, y)
+            self._power(where, node, y)
         elif isinstance(node, Linked):
             name, order, x = node.args[0], node.args[1], self.term(node.args[2])
-            if order == INVERSE:
-                self._point(name, z3.And(x > 0, x < 1), y, x, increasing=True)
-            else:
-                self._point((name, order) if order else name, always, x, y, increasing=order == 0)
-                known += [y > 0, y < 1] if order == 0 else [y > 0] if order == 1 else []
+            point = (y, x) if order == INVERSE else (x, y)
+            self._point((name, max(order, 0)), where, *point, increasing=order <= 0)
+            if order in (0, 1):
+                self._state(where, y > 0, y < 1 if order == 0 else True)
             if self.fine and (formula := node.formula()) is not None:
-                known.append(
-                    z3.Implies(z3.And(x > 0, x < 1) if order == INVERSE else always, y == self.term(formula))
-                )
+                self._state(where, y == self.term(formula))
         elif node.func in (sympy.erf, sympy.atan):
             x, limit = self.term(node.args[0]), self.term(S.One if node.func is sympy.erf else S.Pi / 2)
-            self._point(node.func, always, x, y, increasing=True)
-            known += [-limit < y, y < limit, (x > 0) == (y > 0), (x < 0) == (y < 0)]
+            self._point(node.func, where, x, y, increasing=True)
+            self._state(where, -limit < y, y < limit, (x > 0) == (y > 0), (x < 0) == (y < 0))
         elif node.func in (sympy.sin, sympy.cos):
-            x, sine, cosine = (self.term(f(node.args[0])) for f in (sympy.S, sympy.sin, sympy.cos))
-            self._point(node.func, always, x, y, increasing=False)
-            known += [sine * sine + cosine * cosine == 1, sine * sine <= x * x, 2 * cosine >= 2 - x * x]
+            x, sine, cosine = (self.term(f(node.args[0])) for f in (S, sympy.sin, sympy.cos))
+            self._point(node.func, where, x, y, increasing=False)
+            self._state(
+                where, sine * sine + cosine * cosine == 1, sine * sine <= x * x, 2 * cosine >= 2 - x * x
+            )
+        elif isinstance(node, sympy.CRootOf):
+            self._state(
+                where, reduce(lambda total, c: total * y + self.term(c), node.poly.all_coeffs(), 0) == 0
+            )
 
-    def _point(self, function: Any, defined: Any, x: Any, y: Any, increasing: bool) -> None:
-        for other_defined, a, b in self.graphs[function]:
+    def _point(self, function: Any, where: Any, x: Any, y: Any, increasing: bool) -> None:
+        for there, a, b in self.graphs[function]:
             facts = [z3.Implies(x == a, y == b)]
             if increasing:
                 facts += [z3.Implies(x < a, y < b), z3.Implies(x > a, y > b)]
             if function is sympy.exp and self.fine:
                 # exp lies strictly above its tangents.
                 facts.append(z3.Or(x == a, z3.And(y > b * (1 + x - a), b > y * (1 + a - x))))
-            self.axioms.append(z3.Implies(z3.And(defined, other_defined), z3.And(facts)))
-        self.graphs[function].append((defined, x, y))
+            self._state(z3.And(where, there), *facts)
+        self.graphs[function].append((where, x, y))
 
-    def _exponential(self, defined: Any, x: Any, y: Any) -> None:
-        """Where `defined`, y = exp x."""
+    def _exponential(self, where: Any, x: Any, y: Any) -> None:
+        """y = exp x."""
         if not self.graphs[sympy.exp]:
             self.graphs[sympy.exp].append((self.term(S.true), self.term(S.Zero), self.term(S.One)))
-        self._point(sympy.exp, defined, x, y, increasing=True)
-        facts = [y > 0, z3.Or(x == 0, y > 1 + x)]
+        self._point(sympy.exp, where, x, y, increasing=True)
+        self._state(where, y > 0, z3.Or(x == 0, y > 1 + x))
         if self.fine:
             # Taylor's cubic bounds exp x and exp(-x) from below, and |tanh(x/2)| < |x/2|.
-            even, odd = 1 + x * x / 2, x + x * x * x / 6
-            facts.append(z3.Or(x == 0, z3.And(y > even + odd, y * (even - odd) < 1)))
-            facts += [
-                z3.Implies(x > 0, 2 * (y - 1) < x * (y + 1)),
-                z3.Implies(x < 0, 2 * (y - 1) > x * (y + 1)),
-            ]
-        self.axioms.append(z3.Implies(defined, z3.And(facts)))
+            even, odd, excess = 1 + x * x / 2, x + x * x * x / 6, x * (y + 1) - 2 * (y - 1)
+            self._state(z3.And(where, x != 0), y > even + odd, y * (even - odd) < 1, x * excess > 0)
 
-    def _split_exponential(self, exponent: Expr, y: Any) -> None:
+    def _split_exponential(self, where: Any, exponent: Expr, y: Any) -> None:
         """exp(a + b) = exp a exp b, and exp(p a/q)**q = (exp a)**p."""
         parts = sympy.Add.make_args(sympy.expand_mul(exponent))
         multiple, rest = parts[0].as_coeff_Mul()
         if len(parts) > 1:
-            self.axioms.append(
-                y == z3.Product([self.term(sympy.exp(part, evaluate=False)) for part in parts])
-            )
+            self._state(where, y == z3.Product([self.term(sympy.exp(part)) for part in parts]))
         elif multiple != 1 and rest != 1 and max(abs(multiple.p), multiple.q) <= 8:
-            unit = self.term(sympy.exp(rest, evaluate=False))
-            left, right = z3.Product([y] * multiple.q), z3.Product([unit] * abs(multiple.p))
-            self.axioms.append(left == right if multiple > 0 else left * right == 1)
+            left, right = (
+                z3.Product([y] * multiple.q),
+                z3.Product([self.term(sympy.exp(rest))] * abs(multiple.p)),
+            )
+            self._state(where, left == right if multiple > 0 else left * right == 1)
 
     def _join_logarithms(self, total: Expr) -> None:
-        """exp Σ c log a = Π a**c, where each a is positive."""
+        """exp Σ c log a = Π a**c."""
         terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(total)]
         logs = [(c, term) for c, term in terms if term.func is sympy.log]
-        if len(logs) > 1:
-            scale = sympy.ilcm(*(c.q for c, _ in logs))
-            product = sympy.Mul(*(term.args[0] ** (c * scale) for c, term in logs))
-            defined = z3.And([self.term(term.args[0]) > 0 for _, term in logs])
-            self._exponential(
-                defined, self.term(sum(c * scale * term for c, term in logs)), self.term(product)
-            )
+        scale = math.lcm(*(c.q for c, _ in logs))
+        if len(logs) > 1 and all(abs(c * scale) <= MOST_POWER for c, _ in logs):
+            x = self.term(sum(c * scale * term for c, term in logs))
+            y = self.term(sympy.Mul(*(term.args[0] ** (c * scale) for c, term in logs)))
+            self._exponential(self._defined(*(term for _, term in logs)), x, y)
 
-    def _power(self, node: Expr, y: Any) -> None:
+    def _power(self, where: Any, node: Expr, y: Any) -> None:
         base, power = self.term(node.base), node.exp
-        if power.is_Rational and 1 < power.q <= MOST_POWER:
-            if power.p == 1:
-                self.axioms.append(z3.Implies(base >= 0, z3.And(y >= 0, z3.Product([y] * power.q) == base)))
-            else:
-                root = sympy.Pow(node.base, S.One / power.q, evaluate=False)
-                self.axioms.append(y == self.term(sympy.Pow(root, power.p, evaluate=False)))
-            return
-        self._exponential(base > 0, self.term(power) * self.term(sympy.log(node.base, evaluate=False)), y)
-        self.axioms.append(z3.Implies(z3.And(base == 0, self.term(power) > 0), y == 0))
+        if not (power.is_Rational and 1 < power.q <= MOST_POWER):
+            logarithm = self.term(sympy.log(node.base, evaluate=False))
+            self._exponential(z3.And(where, base > 0), self.term(power) * logarithm, y)
+            self._state(z3.And(where, base == 0, self.term(power) > 0), y == 0)
+        elif power.p == 1:
+            self._state(where, y >= 0, z3.Product([y] * power.q) == base)
+        else:
+            root = sympy.Pow(node.base, S.One / power.q, evaluate=False)
+            self._state(where, y == self.term(sympy.Pow(root, power.p, evaluate=False)))

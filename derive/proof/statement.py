@@ -46,10 +46,11 @@ class Statement:
         self.readings = [read_formula(each) for each in self.assumptions]
         claims = [read_formula(each) for each in theorem.claims]
         self.claim = sympy.And(*(plain for plain, _ in claims))
-        readings = [*claims, *(read(sympy.sympify(each, strict=True)) for each in theorem.defined)]
-        self.conditions = list(dict.fromkeys(need for _, needs in readings for need in needs))
+        self.conditions = list(dict.fromkeys(need for _, needs in claims for need in needs))
 
-        written = sympy.Tuple(*self.assumptions, *theorem.claims, *theorem.defined).atoms(Symbol)
+        if is_bound(sympy.Tuple(*theorem.assume, *theorem.claims)):
+            raise Unproved("the name of a symbol cannot begin with ∀")
+        written = sympy.Tuple(*self.assumptions, *theorem.claims).atoms(Symbol)
         for name, count in Counter(symbol.name for symbol in written).items():
             if count > 1:
                 raise Unproved(f"two different symbols are named {name}")
@@ -57,6 +58,7 @@ class Statement:
             read(symbol)[0]: symbol for symbol in sorted(written, key=str) if not is_bound(symbol)
         }
         self.declared = declared(written)
+        self.is_random = any(isinstance(symbol, Random) for symbol in written)
         self.hypotheses = self.declared + [part for plain, needs in self.readings for part in (*needs, plain)]
 
 
@@ -67,6 +69,8 @@ def _generalise(assumption: Any) -> Any:
     variables, formula = assumption.args
     if any(type(x) is not Symbol for x in variables) or declared(variables):
         raise Unproved("the variables of ForAll must be symbols that are merely real")
+    if is_random(formula):
+        raise Unproved("a ForAll can speak of a random variable only under E")
     return replace(formula, {x: bound(x) for x in variables})
 
 

@@ -46,6 +46,10 @@ class Integrable(Boolean):
     """Integrable(X): E|X| is finite."""
 
 
+class Defined(Boolean):
+    """Defined(term): true wherever the term exists. It keeps a divisor that SymPy would cancel."""
+
+
 class ForAll(Boolean):
     """ForAll((x, y), formula): an assumption about all real x and y."""
 

@@ -22,7 +22,6 @@ class Theorem:
 
     A step is a formula, an earlier theorem, `theorem.at(...)`, `instance(...)` or a standard lemma.
     Each must follow from the assumptions and the steps before it, and the claim from all of them.
-    `defined` lists further expressions that must exist, such as a divisor that SymPy has cancelled.
 
     >>> from derive.proof import prove
     >>> m, w = sympy.symbols("m w", real=True)
@@ -35,13 +34,15 @@ class Theorem:
     assume: Any = ()
     steps: Any = ()
     about: str = ""
-    defined: Any = field(default=(), kw_only=True)
+    # The formulas of `claim`, which may be a list; and the file that made the theorem.
+    claims: tuple[Any, ...] = field(init=False, repr=False)
     source: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise TypeError("The first argument of Theorem is its name, a string.")
-        for part in ("assume", "steps", "defined"):
+        object.__setattr__(self, "claims", _as_tuple(self.claim))
+        for part in ("assume", "steps"):
             object.__setattr__(self, part, _as_tuple(getattr(self, part)))
         codes = (frame.f_code for frame, _ in traceback.walk_stack(None))
         object.__setattr__(
@@ -49,11 +50,6 @@ class Theorem:
         )
         if (made := MADE.get()) is not None:
             made.append(self)
-
-    @property
-    def claims(self) -> tuple[Any, ...]:
-        """The claim may be a list of formulas, all of which are claimed."""
-        return _as_tuple(self.claim)
 
     def at(self, values: Mapping[Any, Any]) -> "Use":
         """Use this theorem with some of its symbols, random variables or links replaced, all at once."""

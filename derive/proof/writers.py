@@ -2,6 +2,7 @@
 
 import re
 import string
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -19,15 +20,30 @@ from numeric.errors import InputError
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
 LONGEST = 110
-GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi o pi rho varsigma sigma tau upsilon phi chi psi omega"  # fmt: skip
-CAPITALS = {"Γ": "Gamma", "Δ": "Delta", "Θ": "Theta", "Λ": "Lambda", "Π": "Pi", "Σ": "Sigma", "Φ": "Phi", "Ω": "Omega"}  # fmt: skip
+GREEK = {
+    unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}"): spelling
+    for name in sorted(greek_letters_set - {"omicron"})
+    for case, spelling in (("SMALL", name), ("CAPITAL", name.capitalize()))
+    if case == "SMALL" or spelling in ("Gamma", "Delta", "Theta", "Lambda", "Pi", "Sigma", "Phi", "Omega")
+}
 LATEX_MATH = {
-    **{chr(ord("α") + i): rf"\{name}" if name != "o" else name for i, name in enumerate(GREEK.split())},
-    **{letter: rf"\{name}" for letter, name in CAPITALS.items()},
+    **{letter: rf"\{name}" for letter, name in GREEK.items()},
     **{mark: f"{{}}^{{{digit}}}" for digit, mark in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
     **{mark: f"{{}}_{{{digit}}}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
-    **{"⁻": "{}^{-}", "√": r"\surd", "∞": r"\infty", "±": r"\pm", "∘": r"\circ", "∀": r"\forall", "−": "-"},
-    **{"≤": r"\le", "≥": r"\ge", "≠": r"\ne", "′": "{}'", "<": "<", ">": ">", "|": "|"},
+    "⁻": "{}^{-}",
+    "√": r"\surd",
+    "∞": r"\infty",
+    "±": r"\pm",
+    "∘": r"\circ",
+    "∀": r"\forall",
+    "−": "-",
+    "≤": r"\le",
+    "≥": r"\ge",
+    "≠": r"\ne",
+    "′": "{}'",
+    "<": "<",
+    ">": ">",
+    "|": "|",
 }
 LATEX_TEXT = str.maketrans(
     {character: rf"\ensuremath{{{math}}}" for character, math in LATEX_MATH.items()}
@@ -92,7 +108,8 @@ def _blocks(topics: Sequence[Topic], style: Style) -> Iterator[str]:
     if used:
         yield style.section % "Standard lemmas"
         for name in filter(used.__contains__, LEMMAS):
-            yield f"{style.label % style.text(name[0].upper() + name[1:] + '.')} {style.text(LEMMAS[name][0])}"
+            title = style.label % style.text(f"{name[0].upper()}{name[1:]}.")
+            yield f"{title} {style.text(LEMMAS[name][0])}"
 
 
 def _theorem(theorem: Theorem, style: Style) -> Iterator[str]:
@@ -176,6 +193,9 @@ class Printer(LatexPrinter):
     def _print_Remainder(self, node: sympy.Basic) -> str:
         return r"{} = O\left({}^{{{}}}\right)".format(*map(self._print, node.args))
 
+    def _print_Defined(self, node: sympy.Basic) -> str:
+        return rf"{self._print(node.args[0])} \text{{ exists}}"
+
     def _print_Varies(self, node: sympy.Basic) -> str:
         return rf"{self._print(node.args[0])} \text{{ is not constant}}"
 
@@ -185,7 +205,7 @@ class Printer(LatexPrinter):
 
 def _name(name: str) -> str:
     """A name in mathematics. It stays text whatever it holds."""
-    if name in greek_letters_set or name in CAPITALS.values():
+    if name in GREEK.values():
         return rf"\{name}"
     if len(name) == 1 and name in string.ascii_letters:
         return name
