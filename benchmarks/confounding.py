@@ -52,9 +52,16 @@ def rows() -> Iterator[Row]:
     for frame, target in ((small, ""), (large, "4× the peer")):
         ours, theirs = best_time(partial(analyse, frame), 1.5), []
         peer = best_time(lambda frame=frame, theirs=theirs: theirs.append(peer_estimates(frame)))
-        gap = abs(analyse(frame).estimate[["marginal_adjusted", "ipw_adjusted"]] - theirs[0]).max()
+        gap = abs(analyse(frame).estimate["marginal_adjusted"] - theirs[0][0])
         job = f"`confounding`, {len(frame):,} rows, four continuous confounders"
-        yield Row(job, ours, "delicatessen (g-formula and IPW only)", peer, target, f"differs by {gap:.0e}")
+        yield Row(
+            job,
+            ours,
+            "delicatessen (g-formula and IPW only)",
+            peer,
+            target,
+            f"g-formula differs by {gap:.0e}",
+        )
 
     _, megabytes, output = run_process(sys.executable, "-m", "benchmarks.confounding")
     note = f"{float(output) / ours:.1f}× the time of 200,000; {megabytes:.0f} MB"

@@ -51,7 +51,7 @@ def truth() -> pd.Series:
 
 
 def draw(random: np.random.Generator) -> pd.DataFrame:
-    """Draw 100 clusters of 10 rows. Rows are independent; the scenarios add weights or shared values."""
+    """Draw 100 clusters of 10 rows. The uniform u and v decide exposure and outcome."""
     z, c = random.normal(size=SIZE), random.integers(2, size=SIZE)
     chances = random.random((2, SIZE))
     return pd.DataFrame({"z": z, "c": c, "u": chances[0], "v": chances[1], "site": np.arange(SIZE) // 10})

@@ -103,7 +103,7 @@ def dense(matrix: Matrix) -> FloatArray:
 
 
 def take(matrix: Matrix, rows: Rows) -> Matrix:
-    return matrix[rows] if sparse.issparse(matrix) else matrix.T[:, rows].copy().T
+    return matrix[rows] if sparse.issparse(matrix) else matrix.T.take(rows, axis=1).T
 
 
 def scale_rows(matrix: Matrix, factors: FloatArray) -> Matrix:

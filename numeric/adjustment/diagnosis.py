@@ -17,7 +17,7 @@ def separation(fit: Logit, sample: Sample, where: str = "") -> str:
     """Name the strata or variables that predict the response without fail."""
     names = ", ".join(fit.design.names(np.transpose(fit.directions)))
     if fit.failed and not fit.separated[fit.rows].all():
-        return f"Near separation{where}: {fit.response.name} is so well predicted that the likelihood is flat in {names}."
+        return f"Near separation{where}: the likelihood of {fit.response.name} is flat in {names}."
     response, count = fit.response.values[fit.rows], sample.count[fit.rows]
     if response.min() == response.max():
         return f"All {count.sum():,.0f}{where} have {level(fit.response, response[0])}."
@@ -36,7 +36,9 @@ def separation(fit: Logit, sample: Sample, where: str = "") -> str:
             ones, zeros = variable.values[response == 1], variable.values[response == 0]
             if ones.min() >= zeros.max() or zeros.min() >= ones.max():
                 alone.append(f"{variable.name} predicts {fit.response.name} perfectly")
-    together = f"{names} together predict {fit.response.name} perfectly for {sample.count @ fit.separated:,.0f} people"
+    together = (
+        f"{names} together predict {fit.response.name} perfectly in {sample.count @ fit.separated:,.0f}"
+    )
     return f"Separation{where}: {_some(alone + strata) or together}."
 
 

@@ -85,7 +85,8 @@ def _evaluate(
         margins[place] = margin
         odds = np.exp(-distance)
         likelier = 1 / (1 + odds)
-        loss += weight @ (np.log1p(odds) + (distance - margin) / 2)
+        # Not a dot product: BLAS would wake its threads for each block, which on a busy machine costs dearly.
+        loss += (weight * (np.log1p(odds) + (distance - margin) / 2)).sum()
         score += block.T @ (weight * likelier * np.maximum(odds, margin < 0))
         information += gram(block, weight * odds * likelier * likelier)
     return loss, score, Factor(information), change

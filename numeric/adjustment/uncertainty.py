@@ -35,7 +35,7 @@ class Sandwich:
 
     def covariance(self, *names: str) -> FloatArray:
         scores = [self._scores(self._estimates[name].influence) for name in names]
-        return np.array([[first @ second for second in scores] for first in scores])
+        return np.array([[np.einsum("i,i", first, second) for second in scores] for first in scores])
 
     def notes(self, *names: str) -> tuple[str, ...]:
         return ()

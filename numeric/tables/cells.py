@@ -6,6 +6,7 @@ import unicodedata
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL")
 _MISSING_KEYS = {text.casefold() for text in MISSING}
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_LOOKALIKES = str.maketrans("−－＋．，", "--+.,")
 _GROUP_MARKS = {".": ", '’", ",": ". '’"}
 _NUMBER = {
     mark: re.compile(
@@ -40,7 +41,7 @@ def number(text: str, mark: str) -> float | None:
     >>> number("1.234,5", ","), number("1,5", ".")
     (1234.5, None)
     """
-    text = text.replace("−", "-")
+    text = text.translate(_LOOKALIKES)
     return float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
