@@ -15,7 +15,7 @@ from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread
 from derive.formula.printer import show
 from derive.formula.problems import Problem
 from derive.formula.reading.parser import Formula, definitions, read
-from derive.formula.search import GRID_WORK, RESOLVED, Grid, Peak, Range, find_pole, largest_error
+from derive.formula.search import GRID_WORK, GRIDS, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
 from derive.formula.tree import uses
@@ -180,17 +180,22 @@ def _measure(
         return Peak(math.inf, *place), [*found, problems.pole(*place)]
     if found and found[0].kind == "undefined":
         return Peak(math.inf, found[0].eta, found[0].sd), found
-    noise = errors.noise
-    if peak and peak.error < RESOLVED * noise:
-        precise = Surface(surface.model, surface.quantity, surface.formula, precise=True)
-        grid = Grid.affordable(precise, etas, sds)
-        errors = precise.errors(grid.eta, grid.sd)
-        if not np.isnan(errors.value).all():
-            closer = largest_error(precise, grid, errors)
-            if closer.error >= peak.error - 2 * peak.radius:
-                return closer._replace(radius=max(closer.radius, errors.noise)), found
-        peak = peak._replace(radius=noise) if peak.error < noise else peak
+    if peak and peak.error < RESOLVED * errors.noise:
+        peak = _remeasured(surface, peak._replace(radius=errors.noise), etas, sds)
     return peak, found
+
+
+def _remeasured(surface: Surface, peak: Peak, etas: Range, sds: Range) -> Peak:
+    """Search again with a more precise truth, for an error that float64 does not resolve."""
+    precise = surface.closer()
+    if precise is None or precise.cost(*GRIDS[-1]) > GRID_WORK:
+        return peak
+    grid = Grid.affordable(precise, etas, sds)
+    errors = precise.errors(grid.eta, grid.sd)
+    closer = largest_error(precise, grid, errors)
+    if closer.error >= peak.error - 2 * peak.radius:
+        return closer._replace(radius=max(closer.radius, errors.noise))
+    return peak
 
 
 def _exact_and_why(

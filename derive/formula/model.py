@@ -112,6 +112,8 @@ class Model:
             return self._mean() if (g := self._linear_g()) is None else self._f(g)
         if quantity == "dm":
             return None if (mean := self.closed_form("m")) is None else mean.diff(eta)
+        if (quantity, self.link.name) == ("slope", "log"):
+            return sympy.S.One
         g = self._linear_g()
         return g if g is None or quantity == "g" else g.diff(eta)
 

@@ -94,8 +94,10 @@ class _Symbols(Algebra):
     def marginal(self, quantity: str, x: Expr) -> Expr:
         return sympy.Function(quantity)(x)
 
-    def apply(self, name: str, *values: Any) -> Expr:
-        return getattr(sympy, name)(*values) if name in _IN_SYMPY else super().apply(name, *values)
+    def __getattr__(self, name: str) -> Any:
+        if name not in _IN_SYMPY:
+            raise AttributeError(name)
+        return getattr(sympy, name)
 
 
 def to_sympy(tree: Expr, model: Any) -> Expr:

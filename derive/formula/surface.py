@@ -30,8 +30,7 @@ REFERENCE_DIGITS = 45
 # Steps of 2**-k away from a point such as 0/0, the second to see whether the value settles.
 NUDGES = (80, 160)
 # Costs, in multiplications.
-# The pairs are for the logit-normal model and for the others.
-FLOAT_COSTS, REFERENCE_COSTS, OVERHEAD = (25, 60), (20_000, 100_000), 15
+FLOAT_COST, REFERENCE_COST, OVERHEAD = 40, 20_000, 15
 RETRY_BITS = 1024
 RETRY_WORK = 3e6
 
@@ -118,6 +117,11 @@ class Surface:
         # The cost of all that was evaluated so far, by which searches limit themselves.
         self.work = 0.0
 
+    def closer(self) -> "Surface | None":
+        """Return the precise surface, unless it would be slow, as the reference is for most models."""
+        precise = Surface(self.model, self.quantity, self.formula, precise=True)
+        return precise if precise.has_closed_form or self.model.has_recurrence else None
+
     def reference(self, quantity: str, x: arb, sd: arb) -> arb:
         try:
             return arb(self._evaluate(_fraction(x), _fraction(sd))[quantity])
@@ -151,8 +155,7 @@ class Surface:
             return max(1, bits / 1000) if name == "*" else call_cost(name, bits)
         if self.has_closed_form:
             return 2 * call_cost("link", bits)
-        fast, slow = REFERENCE_COSTS if self.precise else FLOAT_COSTS
-        return fast if self.model.has_recurrence else slow
+        return REFERENCE_COST if self.precise else FLOAT_COST
 
     def cost(self, etas: int, sds: int, points: int | None = None, bits: int = 0) -> float:
         """Return about how many multiplications a grid takes, or `points` scattered points."""

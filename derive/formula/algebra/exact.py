@@ -188,7 +188,7 @@ class Exact(Algebra):
         numbers = [argument.rational() for argument in arguments]
         if all(n is not None and 0 <= n.p < LARGEST_EVALUATED and n.q <= 2 for n in numbers):
             value = getattr(sympy, name)(*(sympy.Rational(str(number)) for number in numbers))
-            if value.func.__name__ != name and not value.has(sympy.EulerGamma):
+            if value.func.__name__ != name:
                 return self(value)
         return self._unknown(name, *arguments)
 
@@ -199,7 +199,8 @@ class Exact(Algebra):
         return self._special("zeta", *arguments)
 
     def polygamma(self, order: Ratio, x: Ratio) -> Ratio:
-        return self._special("polygamma", order, x)
+        is_odd = order.rational() is not None and order.rational().p % 2 == 1
+        return self._unknown("polygamma", order, x, nonnegative=is_odd)
 
     def link(self, x: Ratio) -> Ratio:
         return self._unknown("link", x) if self.model.link.forward is None else self.at(x)(self.model.forward)

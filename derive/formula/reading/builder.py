@@ -61,7 +61,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         inherited: dict[str, Any] = {
             "depth": 1 + max((part.depth for part in inner), default=0),
             "size": 1 + sum(part.size for part in inner),
-            "power": max((part.power for part in inner), default=Fraction(1)),
+            "power": max((part.power for part in inner), default=1),
             "constant": all(part.constant for part in inner),
             "bare_eta": any(part.bare_eta for part in inner),
         }
@@ -178,7 +178,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def _raised(self, base: Piece, exponent: Piece, *span: Piece | Token) -> Piece:
         whole = exponent.rational
-        power = base.power * (1 if whole is None else max(1, whole, -whole))
+        power = base.power * (max(1, abs(whole.numerator) // whole.denominator) if whole else 1)
         if exponent.constant and whole is None:
             size = self._magnitude(plus(S.One, call("abs", exponent.tree)))
             power = base.power * max(1, round(10 ** min(size, 9)) - 1)

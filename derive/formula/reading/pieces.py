@@ -23,7 +23,7 @@ class Piece:
     depth: int = 1
     size: int = 1
     # The product of the nested powers in it.
-    power: Fraction = Fraction(1)
+    power: int = 1
     constant: bool = False
     rational: Fraction | None = None
     # Whether it holds eta outside any function.

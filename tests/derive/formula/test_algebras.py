@@ -1,7 +1,8 @@
-"""On random formulas, the exact form and the series in sigma agree with plain evaluation."""
+"""On random formulas, the exact form, the SymPy form and the series in sigma agree with plain evaluation."""
 
 import math
 
+import pytest
 from flint import arb
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
@@ -10,8 +11,11 @@ from derive.formula.algebra.balls import Balls
 from derive.formula.algebra.exact import Exact
 from derive.formula.algebra.power_series import PowerSeries
 from derive.formula.model import Model
+from derive.formula.printer import to_sympy
 from derive.formula.reading.parser import read
 from derive.formula.tree import Budget, Unsupported
+from derive.formula.vocabulary import ARGUMENT_COUNTS, FUNCTIONS
+from derive.symbols import eta, v
 from numeric.balls import precision
 from numeric.errors import InputError
 
@@ -48,6 +52,15 @@ def test_the_exact_form_has_the_same_value(text, x):
         except Unsupported:
             assume(False)
         assert abs(Balls(MODEL, arb(x), arb(0.7))(rewritten) - value) < 1e-80
+
+
+@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"m", "g", "slope"}))
+def test_every_function_has_the_value_that_sympy_gives_it(name):
+    first = "3, " if 1 not in ARGUMENT_COUNTS.get(FUNCTIONS[name], (1,)) or name == "zeta" else ""
+    tree = read(f"{name}({first}eta sigma)").tree
+    with precision(128):
+        value = float(Balls(MODEL, arb(0.5), arb(0.75))(tree))
+    assert value == pytest.approx(float(to_sympy(tree, MODEL).subs({eta: 0.5, v: 0.5625})), rel=1e-12)
 
 
 @settings(max_examples=100)

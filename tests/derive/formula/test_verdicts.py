@@ -119,15 +119,15 @@ def test_no_order_is_claimed_beyond_the_moments_that_exist():
 
 
 def test_an_error_far_below_float64_is_measured():
-    verdict = derive.check("g", derive.expand("g", 12), sd=(0, 0.01), eta=(0, 1))
-    term = (
-        derive.expand("g", 13)
-        .coefficient(13)
-        .subs(derive.p, 1 / (1 + sympy.exp(-sympy.Rational(verdict.at_eta))))
-    )
-    assert verdict.max_error < 1e-40
-    verdict = derive.check("g", derive.expand("g", 12), sd=0.05, eta=verdict.at_eta)
-    assert verdict.max_error == pytest.approx(abs(term.evalf(30)) * 0.05**26, rel=0.02, abs=0)
+    verdict = derive.check("g", derive.expand("g", 12), sd=(0, 0.05), eta=(0, 1))
+    next_term = derive.expand("g", 13).coefficient(13).subs(derive.p, 1 / (1 + math.exp(-verdict.at_eta)))
+    assert verdict.max_error == pytest.approx(abs(next_term) * 0.05**26, rel=0.02, abs=0)
+
+
+def test_an_error_below_the_resolution_supports_no_tighter_claim():
+    verdict = derive.check("m", "m(eta) + 1e-30 v", link="cloglog", within=1e-20)
+    assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, 0, False)
+    assert "none above" in str(verdict)
 
 
 def test_cancellation_is_no_error():
