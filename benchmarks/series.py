@@ -26,7 +26,7 @@ CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
 LAWS = ("two-point", "uniform", "logistic", "laplace", "t(25)", "log-gamma(2)")
 LAWS += ("discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 3:1:0.25)")
 # Plain SymPy would run for hours on some jobs. It is stopped at the first order that takes this long.
-PEER_SECONDS = 0.6
+PEER_SECONDS = 0.5
 
 GP_SCRIPT = """
 n = 100; x; p; d = p; m = p + O(x^(n + 1));
@@ -66,13 +66,13 @@ def with_ring_series(order: int) -> sympy.Expr:
 
 
 def with_plain_sympy(order: int, link: str | sympy.Expr, law: str) -> sympy.Expr:
-    """What a user would write: Taylor's formula for m, then again for the link applied to m."""
-    described, moment, sigma = resolve_link(link), resolve_law(law).moment, sympy.Symbol("sigma")
-    f = described.inverse
-    m = sum(moment(j) * f.diff(eta, j) * sigma**j / math.factorial(j) for j in range(2 * order + 1))
+    """Taylor's formula for m, then `sympy.series` of the link. f's derivatives go in last, for speed."""
+    described, moment = resolve_link(link), resolve_law(law).moment
     forward = described.forward or sympy.tan(sympy.pi * (eta - sympy.Rational(1, 2)))
-    g = forward.subs(eta, m)
-    return sum(g.diff(sigma, j).subs(sigma, 0) * sigma**j / math.factorial(j) for j in range(2 * order + 1))
+    sigma, names = sympy.Symbol("sigma"), sympy.symbols(f"f:{2 * order + 1}")
+    m = sum(moment(j) * name * sigma**j / math.factorial(j) for j, name in enumerate(names))
+    g = sympy.series(forward.subs(eta, m), sigma, 0, 2 * order + 1).removeO()
+    return g.xreplace({name: described.inverse.diff(eta, j) for j, name in enumerate(names)})
 
 
 def derivation_row(order: int, link: str | sympy.Expr, law: str, seconds: int) -> Row:

@@ -67,5 +67,5 @@ def _header(series: Terms, name: str, tolerances: Sequence[float]) -> list[str]:
         "eta is the conditional linear predictor. v is the VARIANCE of b, sigma^2; a negative v gives NaN. "
         "A truncated series holds only for small v."
     )
-    paragraphs = [conventions, *series.cautions, *range_or_reason(series, tolerances)[1]]
+    paragraphs = [conventions, *series.cautions, *range_or_reason(series, tolerances, as_exported=True)[1]]
     return [line for paragraph in paragraphs for line in textwrap.wrap(paragraph, 97, break_long_words=False)]

@@ -41,10 +41,10 @@ def exact_point(series: Terms, x: Any, sd: Any, var: Any) -> tuple[Fraction, Fra
     return exact("eta", x) + shift, spread**2 if name == "sd" else spread
 
 
-def numpy_function(series: Terms) -> Callable[..., Any]:
+def numpy_function(series: Terms, as_exported: bool = False) -> Callable[..., Any]:
     form = stable_form(series)
     compute = (
-        numpy_lambdify([eta, v], form.result, form.steps, horner=array_horner(form))
+        numpy_lambdify([eta, v], form.result, form.steps, horner=array_horner(form, not as_exported))
         if form
         else np.vectorize(PreciseSeries(series).rounded, otypes=[float])
     )

@@ -23,9 +23,9 @@ RESOLUTION = 1e-12
 
 
 class Gauge:
-    def __init__(self, series: Terms, eta: Sequence[float] = ETA_RANGE) -> None:
+    def __init__(self, series: Terms, eta: Sequence[float] = ETA_RANGE, as_exported: bool = False) -> None:
         self._series = series
-        self._function = numpy_function(series)
+        self._function = numpy_function(series, as_exported)
         self._link, self._law = series.link.numeric(), series.law.numeric()
         if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
@@ -92,10 +92,12 @@ def _describe(usable: dict[float, float]) -> list[str]:
     return lines
 
 
-def range_or_reason(series: Terms, tolerances: Sequence[float]) -> tuple[dict[float, float], list[str]]:
+def range_or_reason(
+    series: Terms, tolerances: Sequence[float], as_exported: bool = False
+) -> tuple[dict[float, float], list[str]]:
     """Return the usable range and its description, or nothing and the reason why it is not measured."""
     try:
-        gauge = Gauge(series)
+        gauge = Gauge(series, as_exported=as_exported)
     except InputError as error:
         return {}, [f"The usable range is not measured. {error}"]
     if tolerances == TOLERANCES:  # a steep link of the user's may leave the usual ones unresolved

@@ -8,6 +8,7 @@ frees are merged with those of v. No polynomial then overflows, whatever eta is.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_poly
@@ -39,8 +40,14 @@ class StableForm:
 
     steps: list[tuple[sympy.Symbol, sympy.Basic]]
     result: sympy.Expr
-    table: list[list[float]]
+    exact_table: list[list[fmpq]]
     paired: bool = False
+
+    @cached_property
+    def table(self) -> list[list[float]]:
+        return [
+            [part for number in row for part in _doubles(number, self.paired)] for row in self.exact_table
+        ]
 
 
 def stable_form(series: Terms) -> StableForm | None:
@@ -61,7 +68,7 @@ def stable_form(series: Terms) -> StableForm | None:
     gain = max([0, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
     scale = _scale(rows)
     paired = series.order > _ALWAYS_PLAIN and gain > 0
-    table = [_doubles(row / scale**k, degree + gain * k, paired) for k, row in enumerate(rows)]
+    table = [[row[i] / scale**k for i in range(degree + gain * k + 1)] for k, row in enumerate(rows)]
 
     def freed(degree: int, weight: int) -> sympy.Expr:
         """What multiplies a row of this degree: 1 / Q^weight, and x^degree if it was reversed."""
@@ -139,13 +146,9 @@ def _scale(rows: list[fmpq_poly]) -> fmpq:
     return fmpq(2) ** math.ceil(max(needed, allowed))
 
 
-def _doubles(row: fmpq_poly, degree: int, paired: bool) -> list[float]:
-    doubles = []
-    for number in (row[i] for i in range(degree + 1)):
-        doubles.append(nearest := _rounded(number))
-        if paired:
-            doubles.append(_rounded(number - fmpq(*nearest.as_integer_ratio())))
-    return doubles
+def _doubles(number: fmpq, paired: bool) -> list[float]:
+    nearest = _rounded(number)
+    return [nearest, _rounded(number - fmpq(*nearest.as_integer_ratio()))] if paired else [nearest]
 
 
 def _rounded(number: fmpq) -> float:

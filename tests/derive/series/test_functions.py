@@ -77,6 +77,12 @@ def test_divergence_is_shown_as_it_is_and_not_as_rounding():
     assert abs(error) == pytest.approx(170, abs=5)
 
 
+def test_cancellation_beyond_two_doubles():
+    series = derive.expand("g", 100)
+    expected = [float(series.lambdify("mpmath")(x, var=0.15)) for x in (-0.2, 0.5)]
+    assert series.lambdify()([-0.2, 0.5], var=0.15) == pytest.approx(expected, rel=1e-12)
+
+
 def test_coefficients_beyond_the_range_of_a_double():
     series = derive.expand("m", 180)
     assert series.lambdify()(0.5, var=0.028) == pytest.approx(
