@@ -51,19 +51,20 @@ def prove(theorem: Theorem) -> Result:
 
 def _judge(theorem: Theorem, statement: Statement) -> dict[str, Any]:
     search, proof = Search(statement), Proof(theorem, statement)
-    witness = search.counterexample(thorough=False)
+    witness, gap = search.counterexample(thorough=False), None
     if witness is None:
         try:
             proof.check()
-        except Unproved:
-            if (witness := search.counterexample(thorough=True)) is None:
-                raise
+        except Unproved as failure:
+            witness, gap = search.counterexample(thorough=True), failure
     if witness is not None:
         return {"status": "refuted", "witness": witness}
     if not search.example():
         if proof.facts.exclude(sympy.true):
             raise Unproved("the assumptions contradict each other")
-        raise Unproved("the assumptions may contradict each other: no example of them was found")
+        raise gap or Unproved("the assumptions may contradict each other: no example of them was found")
+    if gap is not None:
+        raise gap
     return {"status": "proved", "lemmas": tuple(sorted(proof.lemmas)), "uses": tuple(proof.uses)}
 
 

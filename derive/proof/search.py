@@ -17,7 +17,7 @@ from derive.proof.balls import Point
 from derive.proof.facts import REFINEMENTS
 from derive.proof.solver import Solver
 from derive.proof.statement import Shape, Statement, certain, is_bound
-from derive.proof.terms import FORMULAS, E, Linked, Normal, Random, Str
+from derive.proof.terms import FORMULAS, E, Linked, Normal, Random, Str, replace
 
 Values = dict[Symbol, Expr]
 
@@ -45,7 +45,7 @@ class Search:
         self.outcomes = tuple({b: Symbol(f"{b.name}[{i}]", real=True) for b in self.effects} for i in (1, 2))
         self.unknowns = [s for s in statement.symbols if not isinstance(s, Random)]
         self.unknowns += [symbol for outcome in self.outcomes for symbol in outcome.values()]
-        self.slow = any(each.has(Normal) for each in whole.atoms(E))
+        self.slow = _has_integral(whole)
 
     @cached_property
     def shapes(self) -> list[Shape]:
@@ -78,7 +78,9 @@ class Search:
             if any(point.holds(formula) is False for formula in formulas):
                 continue
             # Exact arithmetic is slow, so few of the points that balls cannot settle get it.
-            if not all(map(point.holds, formulas)):
+            if unsettled := [formula for formula in formulas if not point.holds(formula)]:
+                if self.slow and _has_integral(replace(sympy.Tuple(*unsettled), values)):
+                    continue
                 exact_tries -= 1
                 if exact_tries < 0 or not (thorough or point.holds(formulas[-1])):
                     continue
@@ -123,6 +125,10 @@ class Search:
                 " or ".join(str(values[outcome[b]]) for outcome in self.outcomes) + ", equally likely"
             )
         return witness | {str(name): str(link) for name, link in shape.links.items()}
+
+
+def _has_integral(node: sympy.Basic) -> bool:
+    return any(each.has(Normal) for each in node.atoms(E))
 
 
 def _allowed(symbol: Symbol, pool: list[Expr], formulas: list[Boolean]) -> list[Expr]:

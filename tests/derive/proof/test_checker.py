@@ -119,7 +119,8 @@ def no_counterexamples(monkeypatch):
 
 
 @pytest.mark.parametrize(("claim", "assume"), FALSE, ids=str)
-def test_the_rules_alone_prove_no_false_claim(claim, assume, no_counterexamples):
+def test_the_rules_alone_prove_no_false_claim(claim, assume, no_counterexamples, monkeypatch):
+    monkeypatch.setattr("derive.proof.solver.MOST_SECONDS", 0.15)
     assert verdict(claim, assume).status == "undecided"
 
 
