@@ -90,25 +90,29 @@ def confounding(
     }.get(se, "Stata's formulas for the KHB log odds ratios, stacked sandwich for the rest")
     if sample.cluster is not None:
         clusters = sample.cluster.max() + 1
-        if clusters < 2:
-            raise InputError(f"Column {cluster!r} has one cluster only, which gives no standard error.")
+        groups = [sample.exposure.values == x for x in (0, 1)] if sample.binary_exposure else [slice(None)]
+        if any(np.ptp(sample.cluster[group]) == 0 for group in groups):
+            raise InputError(
+                f"An exposure group lies in one cluster of {cluster!r}: no standard error exists."
+            )
         method += f"; {clusters:,} clusters of {cluster}"
         if clusters < _FEW_CLUSTERS:
             notes.append(f"With only {clusters} clusters, the standard errors are likely to be too small.")
     if weights is not None:
         method += f"; sampling weights {weights}"
 
-    def estimate(khb: Decomposition) -> Estimates:
-        found = contrasts(khb.sample, outcome_model, propensity_model) if sample.binary_exposure else {}
-        for kind, unadjusted in _UNADJUSTED.items() if found else ():
+    def estimate(draw: Sample) -> tuple[Estimates, Decomposition]:
+        found = contrasts(draw, outcome_model, propensity_model) if draw.binary_exposure else {}
+        khb = Decomposition(draw)
+        found |= khb.estimates()
+        for kind, unadjusted in _UNADJUSTED.items() if draw.binary_exposure else ():
             found[f"{kind}_difference"] = found[unadjusted] - found[f"{kind}_adjusted"]
-        return found | khb.estimates()
+        return found, khb
 
-    khb = Decomposition(sample)
-    estimates = estimate(khb)
+    estimates, khb = estimate(sample)
     spread: Sandwich | Bootstrap = Sandwich(sample, estimates)
     if se == "bootstrap":
-        spread = Bootstrap(sample, lambda draw: estimate(Decomposition(draw)), replicates, seed)
+        spread = Bootstrap(sample, lambda draw: estimate(draw)[0], replicates, seed)
     variances = stata_variances(khb, se) if se.startswith("stata") else {}
     lines = _lines(estimates, spread, variances, -ndtri((1 - confidence) / 2))
 

@@ -55,12 +55,10 @@ def contrasts(sample: Sample, outcome_model: str, propensity_model: str) -> dict
             design = saturated if outcome_model == "saturated" else main
             fit = Logit.fit(design, sample.outcome, sample.weight, np.flatnonzero(member))
             arm = _standardised(sample, member, fit, design.matrix, where)
-        arm["marginal_unadjusted"] = Estimate.mean(sample.outcome.values, sample.weight, member)
+        arm["marginal_unadjusted"] = Estimate.mean(sample.outcome.values, sample.weight, member).logit()
         arm["ipw_adjusted"] = _weighted_risk(sample, member, propensity)
-        arms.append(
-            {name: own if name.startswith("conditional") else own.logit() for name, own in arm.items()}
-        )
-    found = {name: arms[1][name] - arms[0][name] for name in _NAMES}
+        arms.append(arm)
+    found = {name: arms[1].pop(name) - arms[0].pop(name) for name in _NAMES}
     if common:  # The coefficient can be finite where some log odds are not.
         found["conditional_adjusted"] = exposure_coefficient(common, sample)
     return found
@@ -69,7 +67,7 @@ def contrasts(sample: Sample, outcome_model: str, propensity_model: str) -> dict
 def _standardised(
     sample: Sample, member: FloatArray, fit: Logit, matrix: Matrix, where: str
 ) -> dict[str, Estimate]:
-    """Return one arm's mean risk over everyone, and its mean log odds over everyone and over its members."""
+    """Return one arm's log odds: of the mean risk, and their mean over everyone and over its members."""
     weight, log_odds = sample.weight, fit.log_odds(matrix)
 
     def mean_log_odds(emphasis: FloatArray | float) -> Estimate:
@@ -84,7 +82,7 @@ def _standardised(
     else:
         risk = expit(log_odds)
         marginal = Estimate.mean(risk, weight)
-        marginal = marginal.plus_influence(fit.influence(matrix.T @ (weight * risk * (1 - risk))))
+        marginal = marginal.plus_influence(fit.influence(matrix.T @ (weight * risk * (1 - risk)))).logit()
         if not fit.finite:
             marginal = replace(marginal, notes=(diagnosis.limit(fit, sample, where),))
         conditional = mean_log_odds(1.0)
@@ -96,7 +94,7 @@ def _standardised(
 
 
 def _weighted_risk(sample: Sample, member: FloatArray, propensity: Logit) -> Estimate:
-    """Return one arm's risk, with each member weighted by 1 / Pr(own exposure | confounders)."""
+    """Return the log odds of one arm's risk, with members weighted by 1 / Pr(own exposure | confounders)."""
     if not propensity.finite:
         return Estimate.withheld(diagnosis.separation(propensity, sample))
     matrix = propensity.design.matrix
@@ -112,4 +110,4 @@ def _weighted_risk(sample: Sample, member: FloatArray, propensity: Logit) -> Est
     if largest > max(_DOMINANT_SHARE, _DOMINANT_WEIGHT / (sample.count @ member)):
         note = f"One person carries {largest:.0%} of an exposure group's weight: the groups barely overlap."
         risk = replace(risk, notes=(note,))
-    return risk if 0 < risk.value < 1 else Estimate.withheld(*risk.notes)
+    return risk.logit() if 0 < risk.value < 1 else Estimate.withheld(*risk.notes)

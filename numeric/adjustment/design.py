@@ -91,10 +91,11 @@ def strata(variables: Sequence[Variable]) -> list[Variable]:
     if not variables:
         return []
     codes, examples = patterns([variable.values for variable in variables])
-    name = "(" + ", ".join(variable.name for variable in variables) + ")"
+    joined = "({})" if len(variables) > 1 else "{}"
+    name = joined.format(", ".join(variable.name for variable in variables))
     if len(examples) > MOST_TERMS:
         raise InputError(f"A saturated model may have {MOST_TERMS:,} strata; {name} has {len(examples):,}.")
-    labels = ["(" + ", ".join(v.text(v.values[row]) for v in variables) + ")" for row in examples]
+    labels = [joined.format(", ".join(v.text(v.values[row]) for v in variables)) for row in examples]
     return [Variable(name, codes.astype(float), labels)] if len(labels) > 1 else []
 
 
@@ -103,15 +104,15 @@ def dense(matrix: Matrix) -> FloatArray:
 
 
 def take(matrix: Matrix, rows: Rows) -> Matrix:
-    return matrix[rows] if sparse.issparse(matrix) else matrix.T.take(rows, axis=1).T
-
-
-def scale_rows(matrix: Matrix, factors: FloatArray) -> Matrix:
-    return sparse.diags_array(factors) @ matrix if sparse.issparse(matrix) else matrix * factors[:, None]
+    """Return these rows in column order. A run of them is not copied."""
+    if len(rows) and (np.diff(rows) == 1).all():
+        return matrix[rows[0] : rows[-1] + 1]
+    return matrix[rows] if sparse.issparse(matrix) else matrix.T.take(rows, axis=-1).T
 
 
 def gram(matrix: Matrix, weight: FloatArray) -> FloatArray:
-    return dense(matrix.T @ scale_rows(matrix, weight))
+    weighted = sparse.diags_array(weight) @ matrix if sparse.issparse(matrix) else matrix * weight[:, None]
+    return dense(matrix.T @ weighted)
 
 
 class Factor:

@@ -26,9 +26,10 @@ class Estimate:
     @classmethod
     def mean(cls, values: FloatArray, weight: FloatArray, emphasis: FloatArray | float = 1.0) -> "Estimate":
         """Return the mean of `values` under `weight` times `emphasis`, all taken as known."""
-        emphasis = emphasis / (weight * emphasis).sum()
-        value = float(weight @ (emphasis * values))
-        return cls(value, emphasis * (values - value))
+        share = weight * emphasis
+        total = share.sum()
+        value = float(np.einsum("i,i", share, values) / total)
+        return cls(value, (values - value) * emphasis / total)
 
     def plus_influence(self, influence: FloatArray) -> "Estimate":
         return replace(self, influence=self.influence + influence)

@@ -1,7 +1,7 @@
 """Newton's method for the logit likelihood, which ends at its maximum or at a sign of separation.
 
-Each row is multiplied by 1 for an event and by -1 otherwise. Its product with the coefficients, its
-margin, is then the log odds of what was observed. The data are separated exactly when some direction
+A row's margin is its log odds times its sign, 1 for an event and -1 otherwise: the log odds of what was
+observed. The data are separated exactly when some direction
 raises a margin and lowers none; a large effect alone never passes for that.
 """
 
@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.adjustment.design import Factor, Matrix, gram, scale_rows, take
+from numeric.adjustment.design import Factor, Matrix, gram, take
 from numeric.adjustment.variables import Rows
 from numeric.spread import FloatArray
 
@@ -19,7 +19,7 @@ _MOST_STEPS = 150
 _USUAL_STEPS = 9
 _FIRST_REACH = 5.0  # Beyond this, a step may at most double the largest coefficient.
 _NEARLY_CERTAIN = 8.0
-Blocks = list[tuple[Matrix, FloatArray]]
+Blocks = list[tuple[Matrix, FloatArray, FloatArray]]  # Rows, their signs and their weights.
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ def maximise(
 ) -> Maximum | Separation | Plateau:
     """Maximise the likelihood of `rows`."""
     parts = np.array_split(rows, 1 + len(rows) // _BLOCK_ROWS)
-    blocks = [(scale_rows(take(matrix, part), sign[part]), weight[part]) for part in parts]
+    blocks = [(take(matrix, part), take(sign, part), take(weight, part)) for part in parts]
     coefficients = np.zeros(matrix.shape[1])
     margins = [np.zeros(len(part)) for part in parts]
     loss, score, information, _ = _evaluate(blocks, coefficients, margins)
-    span = _span(blocks, [np.ones(len(part)) for part in parts])
+    span = _span(blocks, [np.ones(len(part), bool) for part in parts])
     step, shortened = information.solve(score), False
     for steps in range(_MOST_STEPS):
         new_loss, score, information, change = _evaluate(blocks, coefficients + step, margins)
@@ -78,8 +78,8 @@ def _evaluate(
     """Return minus the log likelihood, its score and information, and how far the updated `margins` moved."""
     size = len(coefficients)
     loss, score, information, change = 0.0, np.zeros(size), np.zeros((size, size)), 0.0
-    for place, (block, weight) in enumerate(blocks):
-        margin = block @ coefficients
+    for place, (block, sign, weight) in enumerate(blocks):
+        margin = block @ coefficients * sign
         distance = abs(margin)
         change = max(change, (abs(margin - margins[place]) / (1 + distance)).max())
         margins[place] = margin
@@ -87,13 +87,13 @@ def _evaluate(
         likelier = 1 / (1 + odds)
         # Not a dot product: BLAS would wake its threads for each block, which on a busy machine costs dearly.
         loss += (weight * (np.log1p(odds) + (distance - margin) / 2)).sum()
-        score += block.T @ (weight * likelier * np.maximum(odds, margin < 0))
+        score += block.T @ (sign * weight * likelier * np.maximum(odds, margin < 0))
         information += gram(block, weight * odds * likelier * likelier)
     return loss, score, Factor(information), change
 
 
 def _span(blocks: Blocks, chosen: list) -> Factor:
-    return Factor(sum(gram(block, own * 1.0) for (block, _), own in zip(blocks, chosen, strict=True)))
+    return Factor(sum(gram(block, own * 1.0) for (block, _, _), own in zip(blocks, chosen, strict=True)))
 
 
 def _separation(blocks: Blocks, margins: list[FloatArray], *guesses: FloatArray) -> Separation | None:
@@ -101,7 +101,7 @@ def _separation(blocks: Blocks, margins: list[FloatArray], *guesses: FloatArray)
     uncertain = _span(blocks, [margin < _NEARLY_CERTAIN for margin in margins])
     null = uncertain.null_space()
     for direction in [null @ guess[uncertain.redundant] for guess in guesses] + [guesses[-1]]:
-        gain = np.concatenate([block @ direction for block, _ in blocks])
+        gain = np.concatenate([block @ direction * sign for block, sign, _ in blocks])
         if gain.max() > 1e-3 and gain.min() >= -1e-9 * min(gain.max(), abs(direction).max()):
             return Separation(direction, gain > 1e-7 * min(gain.max(), abs(direction).max()))
     return None

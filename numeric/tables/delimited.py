@@ -7,6 +7,7 @@ from itertools import islice
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from numeric.errors import InputError
 from numeric.tables import cells
@@ -91,10 +92,12 @@ def _header(rows: Rows) -> tuple[int, list[str]]:
     return header, names
 
 
-def _tidy_column(column: pd.Series, decimal: str | None) -> np.ndarray:
+def _tidy_column(column: pd.Series, decimal: str | None) -> ArrayLike:
     spellings = Spellings.of(column)
     values = cells.numbers(spellings.texts, decimal)
-    return spellings.spread(spellings.texts, None) if values is None else spellings.spread(values, np.nan)
+    if values is not None:
+        return spellings.spread(values, np.nan)
+    return pd.array(spellings.texts, column.dtype).take(spellings.codes, allow_fill=True)
 
 
 def _named(frame: pd.DataFrame, names: list[str]) -> pd.DataFrame:

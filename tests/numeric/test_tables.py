@@ -39,6 +39,7 @@ def assert_expected(frame):
         CLEAN.replace("1200.25", '"1,200.25"'),
         CLEAN.replace(",", " , ").replace("NA", "."),
         CLEAN.replace("NA", "n/a").replace("\n", ",\n\n  \n,,\n"),
+        CLEAN.replace("29.5", "２９．５"),
         CLEAN.replace("î", "i\u0302"),
         "Survey, 2020\n\nExported:,5\n" + CLEAN,
         '"A title\non two lines",,\n,,\n' + CLEAN,
@@ -52,6 +53,10 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 @pytest.mark.parametrize("header", ['"","y","x"', '"y","x"'])
 def test_row_names_from_r(read, header):
     assert read(f'{header}\n"1",0,5\n"2",1,6\n').x.tolist() == [5, 6]
+
+
+def test_true_and_false_with_gaps_stay_labels(read):
+    assert read("x,y\nTRUE,1\n,2\nFALSE,3\n").x.dropna().tolist() == ["True", "False"]
 
 
 def test_numbers_are_correctly_rounded(read):

@@ -108,7 +108,7 @@ def test_a_bad_cell_is_named(people, analyse, column, value, options, message):
         ({"x": 1}, {}, "'1' in every row"),
         ({"age": np.nan}, {}, "No row can be used. Missing: age in 600"),
         ({"age": [f"{n} kg" for n in range(600)]}, {}, "row 0: '0 kg' is not a number"),
-        ({"site": 1}, {"cluster": "site"}, "one cluster"),
+        ({}, {"cluster": "x"}, "one cluster"),
     ],
 )
 def test_a_bad_request_is_explained(people, analyse, changes, options, message):
