@@ -1,12 +1,13 @@
 """The curve g of one link and one centred law, at finite eta and positive finite sd."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from numeric.errors import ConvergenceError, InputError
 from numeric.general.estimates import Estimates, in_tail
 from numeric.general.expectation import Landmarks, Placement, expect
+from numeric.general.interpolation import interpolated
 from numeric.general.own_link import OwnLink
 from numeric.general.panels import Indices, integrate
 from numeric.general.roots import increasing_roots
@@ -16,6 +17,7 @@ from numeric.spread import FloatArray
 
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000
+_BULK = 1000
 _NEAR_ZERO = 0.01  # a smaller g, or difference of two, has lost too many digits to cancellation
 
 
@@ -39,7 +41,7 @@ class Curve:
     def values(self, quantity: str, eta: FloatArray, sd: FloatArray) -> FloatArray:
         if quantity == "g":
             return self._g_and_slope("g", eta, sd)[0]
-        return self._confirmed([quantity], eta, sd)[0]
+        return self._confirmed(quantity, [quantity], eta, sd)[0]
 
     def contrast(self, start: FloatArray, width: FloatArray, sd: FloatArray, g: FloatArray) -> FloatArray:
         """Return g[1] - g[0], the values at start + width and at start."""
@@ -51,13 +53,24 @@ class Curve:
 
     def invert(self, g: FloatArray, sd: FloatArray) -> FloatArray:
         def miss(rows: Indices, eta: FloatArray) -> tuple[FloatArray, FloatArray]:
-            reached, slope = self._g_and_slope("slope", eta, sd[rows])
+            reached, slope = self._g_and_slope("inverse", eta, sd[rows])
             return reached - g[rows], slope
 
+        if not len(g):
+            return g
         return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
 
-    def _g_and_slope(self, quantity: str, eta: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
-        g, slope = self._confirmed(["g", quantity], eta, sd)
+    def in_bulk(
+        self, method: Callable[[FloatArray, FloatArray], FloatArray], x: FloatArray, sd: FloatArray
+    ) -> FloatArray:
+        """Return method(x, sd), by interpolation where many points share one sd and each needs an integral."""
+        if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE or sd.min() < sd.max():
+            return method(x, sd)
+        return interpolated(lambda points: method(points, np.full(len(points), sd[0])), x, self.scale)
+
+    def _g_and_slope(self, job: str, eta: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return g and, if the job is "inverse", a slope that is good enough to steer Newton's method."""
+        g, slope = self._confirmed(job, ["g", "slope" if job == "inverse" else "g"], eta, sd)
         near = np.abs(g) < _NEAR_ZERO * self.scale / 3
         if self.odd:
             g[eta == 0] = 0
@@ -99,15 +112,15 @@ class Curve:
         miss = expect(integrand, Placement(self.law, 1, eta, sd, np.zeros(len(g), bool)), marks)
         return g + np.exp(miss.scale) * miss.values[0] / link.derivative(g)
 
-    def _confirmed(self, names: Sequence[str], eta: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return the named quantities, of which the last is the hardest. The reference settles doubts."""
+    def _confirmed(self, job: str, names: Sequence[str], eta: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return the named quantities. The reference settles doubts."""
         result = np.empty((len(names), len(eta)))
         lower, upper = self.link.bounds
         on_upper = np.isfinite(upper) & ((eta > self.centre) | np.isinf(lower))
         for side, members in ((1, np.flatnonzero(~on_upper)), (-1, np.flatnonzero(on_upper))):
             for first in range(0, len(members), self.block):
                 rows = members[first : first + self.block]
-                estimates = self._estimates(names[-1], eta[rows], sd[rows], side)
+                estimates = self._estimates(job, eta[rows], sd[rows], side)
                 result[:, rows] = [getattr(estimates, name) for name in names]
                 for row in rows[estimates.doubtful | np.isnan(result[:, rows]).any(axis=0)]:
                     result[:, row] = self._from_reference(names, eta[row], sd[row])
@@ -129,5 +142,6 @@ class Curve:
                 self.own
             )
             raise ConvergenceError(
-                f"Cannot confirm {names[-1]} at eta = {eta:g}, sd = {sd:g} for the link {self.link.name} and the law {self.law.label}.{hint} {error}"
+                f"Cannot confirm {names[0]} at eta = {eta:g}, sd = {sd:g} "
+                f"for the link {self.link.name} and the law {self.law.label}.{hint} {error}"
             ) from None

@@ -31,13 +31,13 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
     """Return the estimates from the link's lower tail (side 1, for eta <= 0) or its upper (side -1)."""
     eta = side * eta
     placement, base, mean_offset = _placed(eta, sd, tail, law, side)
-    marks = Landmarks(0.0, 3.0, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)) + 1e-3 * (x > -9))
+    marks = Landmarks(0.0, 3.0, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)))
 
     def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:
         logs, rate = tail.relative(base[rows], offset, x)
         return logs, [1.0] if quantity in ("m", "g") else [1.0, rate]
 
-    scale, values, error = expect(integrand, placement, marks)
+    scale, values, error = expect(integrand, placement, replace(marks, span=tail.span))
     log_ratio = scale + np.log(values[0])
     log_mass, offset = tail.log(base) + log_ratio, tail.offset_of(base, log_ratio)
     g = base + offset
@@ -46,7 +46,7 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
     doubtful = ~(error < 3e-13 + 4e-15 * np.abs(scale))
     if quantity == "m":
         doubtful &= ~(log_mass < (-1e4 if side > 0 else -100))
-    elif quantity != "g":
+    elif quantity in ("slope", "attenuation"):
         doubtful |= np.abs(scale) > 1e7  # the rounding of so large a log disturbs the weights
 
     if quantity == "attenuation" and (small := attenuation < SMALL_ATTENUATION).any():
@@ -63,6 +63,7 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
         )
         attenuation[small] = np.exp(gap.scale + np.log(gap.values[0]))
         doubtful[small] |= ~(gap.error < 5e-13) & ~(gap.scale < -800)
+        doubtful |= small & (log_ratio > 300) & (attenuation > 0)  # the gap cancels between large logs
         doubtful |= (tail.log(g) <= -np.exp(LARGEST_EXPONENT)) & (attenuation > 0)
     m = np.exp(log_mass) if side > 0 else -np.expm1(log_mass)
     return Estimates(m, side * g, slope, attenuation, doubtful)

@@ -61,6 +61,8 @@ class Landmarks:
     depth: Callable[[FloatArray], FloatArray]
     detail: Callable[[FloatArray], FloatArray]
     least_depth: FloatArray | float = 0.0
+    # The integrand is negligible this far below both centres.
+    span: float = np.inf
 
 
 def expect(integrand: Integrand, placement: Placement, marks: Landmarks) -> Integrals:
@@ -122,6 +124,8 @@ def _over_density(
         logs, factors = integrand(rows[piece], offset_origin[piece] + step, x_origin[piece] + step)
         logs = logs + law.log_density(z_origin[piece] + z_scale[piece] * stretched, sds[piece])
         jacobian *= np.abs(z_scale[piece])
+        if jacobian.max() > 1e100:  # far out in a heavy tail, a product with it could overflow
+            return logs + np.log(jacobian), [np.ones(1) * factor for factor in factors]
         return logs, [jacobian * factor for factor in factors]
 
     return integrate(sample, rows, np.arcsinh(lows[used] / scale), np.arcsinh(highs[used] / scale), len(x))
@@ -142,6 +146,7 @@ def _pieces(
     law_scale = np.minimum(sd * law.core(sd), marks.scale + apart)
     if law.bounded:  # anchored at its upper end, where the integrand can be very steep
         left, right, law_scale = left - right, 0 * right, np.minimum(law_scale, marks.detail(x))
+    left = np.maximum(left, np.minimum(distance, 0) - marks.span)
     link_scale = np.minimum(marks.scale, sd * law.core(sd) + apart)
     # The stretch between the centres goes to the finer of the two, unless it is long for both.
     share = np.where(apart > 3 * np.maximum(law_scale, link_scale), 0.5, law_scale < link_scale)

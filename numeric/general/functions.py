@@ -1,5 +1,7 @@
 """Sorting rows into those with a closed form, those with no answer, and those that need quadrature."""
 
+from functools import partial
+
 import numpy as np
 
 from numeric.general.closed_forms import Line, line_of
@@ -40,18 +42,22 @@ def invert(g: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
         return (g - line.intercept) / line.slope - mean
     result = np.where(np.isfinite(sd), g, np.nan)
     if (rows := np.isfinite(result) & (sd > 0)).any():
-        result[rows] = Curve(link, law).invert(g[rows], np.broadcast_to(sd, g.shape)[rows])
+        curve = Curve(link, law)
+        result[rows] = curve.in_bulk(curve.invert, g[rows], np.broadcast_to(sd, g.shape)[rows])
     return result - mean
 
 
 def _evaluate(quantity: str, eta: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
     if line := line_of(link, law, sd):
         return _on_line(quantity, eta, line, link)
+    curve = Curve(link, law)
     result = _on_line(quantity, np.where(np.isfinite(sd), eta, np.nan), _IDENTITY, link)
     if quantity in ("slope", "attenuation"):  # their limits at infinity turn on the tails of link and law
         result[np.isinf(eta) & (sd > 0)] = np.nan
     if (rows := np.isfinite(eta) & np.isfinite(sd) & (sd > 0)).any():
-        result[rows] = Curve(link, law).values(quantity, eta[rows], np.broadcast_to(sd, eta.shape)[rows])
+        result[rows] = curve.in_bulk(
+            partial(curve.values, quantity), eta[rows], np.broadcast_to(sd, eta.shape)[rows]
+        )
     return result
 
 

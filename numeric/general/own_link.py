@@ -87,9 +87,14 @@ class OwnLink:
         g = np.array(self.link.forward(origin + side * total), float)
         if np.isfinite(bound) and (quantity != "m" or not origin):
             far = total < _TRUSTED * 2 * mass(np.array([self.centre]))
-            # Where the plain formula cancels, by design or as its noise shows, use the derivative alone.
-            lost = (far & is_difference) | (far & ~(error < 1e-13))
-            integral = self._integral_of_derivative(side)
+            # Where the plain formula cancels, by design or as a trial shows, use the derivative alone.
+            integral, lost = (
+                self._integral_of_derivative(side),
+                far & (self.derivative(eta) + total > _SMALLEST),
+            )
+            if not is_difference:
+                trial = np.array([eta, 1.01 * eta, np.where(np.isfinite(g), g, eta)])[:, lost]
+                lost[lost] = ~np.isclose(mass(trial), integral(trial), rtol=1e-13, atol=_SMALLEST).all(axis=0)
             if lost.any():
                 (total[lost], density[lost]), error[lost] = self._means(quantity, integral, placement[lost])
             if quantity != "m":
@@ -98,7 +103,6 @@ class OwnLink:
                         g[rows] = self._solved(
                             function, side, total[rows], np.where(np.isfinite(g), g, eta)[rows]
                         )
-            if quantity != "m":
                 error[total <= _SMALLEST] = np.inf
         elif origin:
             error *= np.minimum(1, np.abs(total / (origin + side * total)))
@@ -122,7 +126,7 @@ class OwnLink:
         plain, _ = self._mass(side, self.lower if side > 0 else self.upper)
 
         def mass(x: FloatArray) -> FloatArray:
-            values = plain(x)
+            values = np.array(plain(x))
             far = (values < 0.05 * plain(np.array([self.centre]))) & (self.derivative(x) > 0)
             if not far.any():
                 return values
@@ -135,9 +139,8 @@ class OwnLink:
                 heights = self.derivative(starts[row] - side * scales[row] * np.sinh(u))
                 return np.log(heights), [scales[row] * np.cosh(u)]
 
-            values[far] = _plain(integrate(sample, rows, np.tile(cuts[:-1], len(starts)), ends, len(starts)))[
-                0
-            ]
+            integrals = integrate(sample, rows, np.tile(cuts[:-1], len(starts)), ends, len(starts), most=10)
+            values[far] = _plain(integrals)[0]
             return values
 
         return mass
@@ -164,7 +167,9 @@ class OwnLink:
         means, error = _plain(result)[[0, -1]], result.error
         if not self.bounded:  # a mean that moves with the range of integration may not exist
             nearer = _plain(expect(integrand, placement, replace(marks, least_depth=280)))[[0, -1]]
-            error = error + (np.abs(means - nearer) / (np.abs(means) + 1e-2 * means[1] + 5e-324)).max(axis=0)
+            error = error + (
+                np.abs(means - nearer) / (np.abs(means) + np.isinf(self.lower) * peak + 5e-324)
+            ).max(axis=0)
         return means, error
 
     def _solved(self, mass: Function, side: int, target: FloatArray, start: FloatArray) -> FloatArray:

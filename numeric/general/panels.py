@@ -17,7 +17,6 @@ Sampler = Callable[[Indices, FloatArray], tuple[FloatArray, Sequence[FloatArray]
 TOLERANCE = 2e-14
 LOG_OF_NOTHING = -1e308
 _NODES_AT_ONCE = 12_000  # keeps every temporary array in cache
-_MOST_PANELS = 300
 
 
 class Integrals(NamedTuple):
@@ -29,12 +28,19 @@ class Integrals(NamedTuple):
 
 
 def integrate(
-    sample: Sampler, rows: Indices, low: FloatArray, high: FloatArray, count: int, order: int = 32
+    sample: Sampler,
+    rows: Indices,
+    low: FloatArray,
+    high: FloatArray,
+    count: int,
+    order: int = 32,
+    most: int = 300,
 ) -> Integrals:
     """Add up the integrals over pieces: piece j runs from low[j] to high[j] and belongs to rows[j].
 
-    A panel is halved until its error is negligible in its row. The rule includes the ends of a panel, so
-    that a peak, however narrow, lies in a panel that holds the largest sample and is found by halving.
+    A panel is halved until its error is negligible in its row, or the row has `most` panels. The rule
+    includes a panel's ends, so that a peak, however narrow, lies in a panel that holds the largest
+    sample, and is found by halving.
     """
     piece = np.arange(len(rows))
     scale, sums, errors = _measure(sample, piece, low, high, order)
@@ -49,7 +55,7 @@ def integrate(
         # A large log carries a rounding error that no halving removes.
         tolerance = np.clip(2e-16 * np.abs(top), TOLERANCE, 1e-8)
         panels = np.bincount(row, minlength=count)
-        split = (share > tolerance[row]) & (panels[row] < _MOST_PANELS)
+        split = (share > tolerance[row]) & (panels[row] < most)
         busy = np.bincount(row[split], minlength=count) > 0
         done = (panels > 0) & ~busy
         result.scale[done] = top[done]
@@ -77,7 +83,7 @@ def _measure(
         part = slice(start, start + block)
         logs, factors = sample(piece[part], low[part] + width[part] * nodes)
         scales.append(np.maximum(logs.max(axis=0), LOG_OF_NOTHING))
-        common = np.exp(np.maximum(logs - scales[-1], -700))  # exp is slow where it underflows
+        common = np.exp(np.maximum(logs - scales[-1], -700)) - np.exp(-700)  # exp is slow if it underflows
         moments.append([functionals @ (common * factor) for factor in factors])
     sums, *coefficients = np.concatenate(moments, axis=-1).swapaxes(0, 1)
     earlier, last = np.abs(coefficients).reshape(2, 2, *sums.shape).sum(axis=1)

@@ -44,7 +44,7 @@ class StudentT(Density):
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         ratio = z / math.sqrt(self.df - 2)
         logs = np.log1p(ratio * ratio)
-        if logs.max(initial=0) == np.inf:
+        if np.isinf(logs).any():
             logs = np.where(logs == np.inf, 2 * np.log(np.abs(ratio)), logs)
         return self._log_peak - float(self.df + 1) / 2 * logs
 

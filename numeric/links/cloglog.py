@@ -45,11 +45,13 @@ class LowerTail(Tail):
 class UpperTail(Tail):
     """F(x) = exp(-exp(-x))."""
 
+    span = 4.0
+
     def log(self, x: FloatArray) -> FloatArray:
         return -_exp(-x)
 
     def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return -_exp(-base) * np.expm1(-offset), _exp(-offset)
+        return -_exp(-base) * np.expm1(-offset), np.exp(np.minimum(-offset, 300))
 
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         return -np.log1p(-log_ratio / _exp(-base))

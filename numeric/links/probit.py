@@ -14,6 +14,8 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(9)
 
 
 class NormalTail(Tail):
+    span = 9.5
+
     def log(self, x: FloatArray) -> FloatArray:
         return scipy.special.log_ndtr(x)
 

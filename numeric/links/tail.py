@@ -12,6 +12,8 @@ class Tail(ABC):
     to its value at a `base` <= 0, and a point is given both as `x` and as `offset` = x - base.
     """
 
+    span = 42.0  # F(x - span) is negligible beside F(x), for every x <= 0
+
     @abstractmethod
     def log(self, x: FloatArray) -> FloatArray:
         """Return log F(x)."""

@@ -7,6 +7,7 @@ goes to 0, then vanishes for the rule too, and needs only more precise arithmeti
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import pairwise
 
 from numeric.errors import ConvergenceError
 from numeric.laws import LAWS, Density, Law, Mixture
@@ -78,7 +79,7 @@ class Part:
         end = mp.asinh(mp.sqrt(3) / self.core) if law.bounded else mp.asinh(mp.sqrt(2 * bits) / self.core)
         marks = [mp.asinh((b - centre) / (sd * self.core)) for b in landmarks]
         cuts = sorted({-end, mp.zero, end, *(u for u in marks if abs(u) < end or not law.bounded)})
-        self.panels = [self._panel(low, high) for low, high in zip(cuts, cuts[1:], strict=False)]
+        self.panels = [self._panel(low, high) for low, high in pairwise(cuts)]
 
     def _node(self, u: Real) -> tuple[Real, Real]:
         cosh, sinh = mp.cosh(u), mp.sinh(u)

@@ -1,0 +1,222 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import special
+
+import numeric
+from numeric import ConvergenceError, InputError, Link, general, reference
+from numeric.general.curve import Curve
+from numeric.laws import resolve_law
+from numeric.links import LINKS
+from numeric.quantities import QUANTITIES
+
+MIXTURE, DISCRETE = "mixture(-1:0.5:0.7, 2:0.1:0.3)", "discrete(-1:0.75, 3:0.25)"
+LAWS = [
+    "normal",
+    "two-point",
+    "uniform",
+    "logistic",
+    "laplace",
+    "t(5)",
+    "log-gamma(2)",
+    "bridge",
+    MIXTURE,
+    DISCRETE,
+]
+ETA = np.array([-800, -30, -3, -1e-9, 0, 1e-300, 0.4, 8, 800])
+
+CAUCHIT = Link(
+    lambda x: 0.5 + np.arctan(x) / np.pi,
+    lambda x: 1 / (np.pi * (1 + x * x)),
+    lambda m: np.tan(np.pi * (m - 0.5)),
+    name="cauchit",
+    mp_inverse=lambda mp, x: 0.5 + mp.atan(x) / mp.pi,
+    mp_derivative=lambda mp, x: 1 / (mp.pi * (1 + x * x)),
+)
+PLAIN_LOGIT = Link(
+    lambda x: np.exp(x) / (1 + np.exp(x)), lambda x: np.exp(x) / (1 + np.exp(x)) ** 2, special.logit
+)
+PLAIN_LOG = Link(np.exp, np.exp, np.log, bounds=(0, np.inf))
+
+
+def close(actual, expected):
+    assert_allclose(actual, expected, rtol=1e-12, atol=1e-305)
+
+
+def family(law):
+    return resolve_law(law).standardised()
+
+
+def evaluate(quantity, eta, sd, link, law):
+    eta, sd = np.array(eta, float, ndmin=1), np.array(sd, float, ndmin=1)
+    return general.evaluate(quantity, eta, sd, LINKS.get(link, link), family(law))
+
+
+def by_quadrature(quantity, eta, sd, link, law):
+    with np.errstate(all="ignore"):
+        return Curve(LINKS[link], family(law)).values(quantity, eta, np.full(len(eta), sd))
+
+
+@pytest.fixture
+def unaided(monkeypatch):
+    """Agreement with the reference is evidence only if the reference was not asked."""
+    monkeypatch.delattr(Curve, "_from_reference")
+
+
+def test_logit_normal_table(unaided, request):
+    eta, sd, *columns = np.loadtxt(request.path.with_name("values.csv"), delimiter=",", skiprows=1).T
+    for quantity, column in zip(QUANTITIES, columns, strict=True):
+        close(evaluate(quantity, eta, sd, "logit", "normal"), column)
+
+
+@pytest.mark.parametrize("sd", [1e-7, 0.1, 1, 30, 1e4])
+@pytest.mark.parametrize(
+    ("link", "law", "unit"), [("probit", "normal", 1), ("logit", "bridge", math.pi / 3**0.5)]
+)
+def test_straight_lines_by_quadrature_and_in_closed_form(link, law, unit, sd, unaided):
+    log_slope = -math.log1p((sd / unit) ** 2) / 2
+    for route in (by_quadrature, evaluate):
+        close(route("g", ETA, sd, link, law), ETA * math.exp(log_slope))
+        close(route("slope", ETA, sd, link, law), math.exp(log_slope))
+        close(route("attenuation", ETA[1:-1], sd, link, law), -math.expm1(log_slope))
+
+
+@pytest.mark.parametrize("shape", [0.05, 2, 300])
+def test_gamma_frailty(shape, unaided):
+    centred, sd = ETA + special.digamma(shape) - math.log(shape), special.polygamma(1, shape) ** 0.5
+    hazard = shape * np.logaddexp(0, ETA - math.log(shape))
+    law = numeric.LogGamma(shape)
+    close(evaluate("m", centred, sd, "cloglog", law), -np.expm1(-hazard))
+    close(evaluate("g", centred, sd, "cloglog", law)[[1, 2, 6, 7, 8]], np.log(hazard[[1, 2, 6, 7, 8]]))
+
+
+def test_cloglog_upper_tail():
+    g = numeric.marginal_predictor(8, var=0.25, link="cloglog")
+    close(g, math.log(-math.log(1.49219675321767e-31)))
+
+
+@pytest.mark.parametrize(
+    ("link", "law", "eta", "sd"),
+    [
+        ("cloglog", "normal", 800, 0.5),
+        ("cloglog", "normal", -200, 2),
+        ("cloglog", "normal", 1e-5, 1e-6),
+        ("cloglog", "two-point", 40, 1),
+        ("cloglog", "uniform", 30, 0.3),
+        ("cloglog", "t(5)", 300, 1),
+        ("cloglog", "laplace", 3, 1e3),
+        ("cloglog", MIXTURE, 2, 1),
+        ("probit", "uniform", -800, 2),
+        ("probit", "t(2.5)", -6, 1e-5),
+        ("probit", "logistic", 35, 0.01),
+        ("probit", DISCRETE, -20, 1e-9),
+        ("logit", "two-point", 3, 50),
+        ("logit", "laplace", -60, 0.6),
+        ("logit", "log-gamma(0.1)", 5, 3),
+        (CAUCHIT, "normal", 1.5, 0.5),
+        (CAUCHIT, "t(3)", -4, 20),
+    ],
+)
+def test_against_the_reference(link, law, eta, sd, unaided):
+    for quantity, value in reference.evaluate(eta, sd=sd, link=link, law=family(law), digits=14).items():
+        close(evaluate(quantity, eta, sd, link, law), float(value))
+
+
+def test_a_doubtful_value_goes_to_the_reference():
+    # For a tiny v, the attenuation is v exp(eta) / 2 to first order in itself.
+    assert evaluate("attenuation", 28, 3e-10, "cloglog", "normal") == pytest.approx(
+        4.5e-20 * math.exp(28), rel=1e-6
+    )
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_inverse_and_contrast(link, law):
+    model, sd = (np.array([1.3]), LINKS[link], family(law)), 1.3
+    eta = ETA[[0, 1, 2, 6, 7, 8]]
+    g = evaluate("g", eta, sd, link, law)
+    close(general.invert(g, *model), eta)
+    close(general.contrast(eta[:-1], eta[1:], *model), np.diff(g))
+    step = 2.0**-30
+    close(
+        general.contrast(eta - step, eta + step, *model),
+        ((eta + step) - (eta - step)) * evaluate("slope", eta, sd, link, law),
+    )
+
+
+@pytest.mark.parametrize("law", [law for law in LAWS if law not in ("t(5)", "bridge")])
+def test_log_link_in_closed_form_and_by_quadrature(law):
+    for sd in (1e-9, 0.4, 1.2):
+        exact = float(reference.marginal_predictor(0, sd=sd, link="log", law=family(law)))
+        close(evaluate("g", 0, sd, "log", law), exact)
+        close(evaluate("m", 0.75, sd, PLAIN_LOG, law), math.exp(0.75 + exact))
+
+
+@pytest.mark.parametrize(("law", "sd"), [("t(5)", 0.1), ("bridge", 0.1), ("laplace", 1.5), ("logistic", 1.9)])
+def test_an_infinite_mean_is_refused(law, sd):
+    with pytest.raises(InputError, match="infinite mean"):
+        evaluate("m", 0, sd, "log", law)
+    with pytest.raises(ConvergenceError, match="may not exist"):
+        evaluate("m", 0, sd, PLAIN_LOG, law)
+
+
+def test_a_plain_link_keeps_its_tails_or_says_that_it_cannot():
+    eta = [-200, -9, -1e-3, 2, 12, 40]
+    for quantity in ("m", "g", "slope"):
+        close(
+            evaluate(quantity, eta, 1.5, PLAIN_LOGIT, "normal"),
+            evaluate(quantity, eta, 1.5, "logit", "normal"),
+        )
+    with pytest.raises(ConvergenceError, match="underflow"):
+        evaluate("g", -800, 1, PLAIN_LOGIT, "normal")
+
+
+def test_a_link_that_cancels_in_its_tails():
+    plain = replace(CAUCHIT, mp_inverse=None)
+    exact = reference.marginal_predictor(1e6, sd=2, link=CAUCHIT, digits=14)
+    close(evaluate("g", [-1e6, 1e6], 2, plain, "normal"), [-float(exact), float(exact)])
+
+
+def test_a_link_without_bounds():
+    link = Link(np.sinh, np.cosh, np.arcsinh, bounds=(-np.inf, np.inf), symmetric=True)
+    eta = np.array([-5, 0, 1e-8, 2])
+    close(evaluate("g", eta, 1, link, "normal"), np.arcsinh(np.sinh(eta) * math.exp(0.5)))
+
+
+@pytest.mark.parametrize(
+    ("change", "fault"),
+    [
+        ({"derivative": special.expit}, "derivative"),
+        ({"forward": special.ndtri}, "forward"),
+        ({"bounds": (0, 0.9)}, "bounds"),
+        ({"inverse": math.atan}, "NumPy arrays"),
+    ],
+)
+def test_an_inconsistent_link_is_refused(change, fault):
+    with pytest.raises(InputError, match=fault):
+        evaluate("m", 0, 1, replace(CAUCHIT, **change), "normal")
+
+
+def test_special_values():
+    eta, sd = [np.nan, -np.inf, np.inf, 2, 2], [1, 1, 1, 0, np.nan]
+    close(evaluate("g", eta, sd, "cloglog", "t(5)"), [np.nan, -np.inf, np.inf, 2, np.nan])
+    close(evaluate("m", eta, sd, "probit", "uniform"), [np.nan, 0, 1, special.ndtr(2), np.nan])
+    assert evaluate("slope", [], 1, "cloglog", "normal").shape == (0,)
+
+
+def test_a_law_is_used_as_given():
+    law = numeric.Discrete([0, 3], [0.25, 0.75])
+    close(numeric.marginal_mean(-1, law=law), 0.25 * special.expit(-1) + 0.75 * special.expit(2))
+    close(numeric.marginal_predictor(-1, law=numeric.Discrete([3], [1])), 2)
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_interpolation_changes_nothing(quantity):
+    eta = np.random.default_rng(1).uniform(-12, 12, 20_000)
+    close(
+        evaluate(quantity, eta, 0.7, "cloglog", "laplace")[:500],
+        evaluate(quantity, eta[:500], 0.7, "cloglog", "laplace"),
+    )
