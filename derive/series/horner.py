@@ -46,8 +46,10 @@ class _Side:
         if not self._form.paired:
             return _in_step(_plain(self._table, y), step)
         rounded = self._table[:, ::2] + self._table[:, 1::2]
-        powers = np.vander(y, rounded.shape[1]).T
-        total, size = _in_step(rounded @ powers, step), _in_step(abs(rounded) @ abs(powers), abs(step))
+        powers = np.ascontiguousarray(np.vander(y, rounded.shape[1]).T)
+        # Not `@`: on products this small, BLAS loses far more to its threads than it gains.
+        total = _in_step(np.einsum("ki,in->kn", rounded, powers), step)
+        size = _in_step(np.einsum("ki,in->kn", abs(rounded), abs(powers)), abs(step))
         if (cancels := size > _ONE_DOUBLE * abs(total)).any():
             total[cancels] = _in_step(_compensated(self._table, y[cancels]), step[cancels])
         if self._exact and (cancels := size > _TWO_DOUBLES * abs(total)).any():

@@ -33,7 +33,9 @@ def pade(series: Terms, eta: Any, sd: Any, var: Any, degrees: tuple[int, int] | 
     stride = series.expansion.stride
     available = min(2 * series.order // stride, MOST_TERMS)
     if degrees is None:
-        degrees = (available - available // 2, available // 2)
+        # There is no term in sigma itself, so [1/1] in sigma would be only the constant.
+        below = 0 if (stride, available) == (1, 2) else available // 2
+        degrees = (available - below, below)
     if not isinstance(degrees, tuple | list) or len(degrees) != 2:
         raise InputError(f"degrees must be a pair, such as (2, 2), got {degrees!r:.60}.")
     top, bottom = (whole_number("A degree", degree, MOST_TERMS) for degree in degrees)

@@ -1,6 +1,6 @@
 """The error of each order at one point, measured against the high-precision reference."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import accumulate
 from typing import Any
@@ -65,23 +65,47 @@ def best_order(
     >>> print(best.order, f"{best.error:.0e}")
     19 9e-11
     """
-    first = expand(quantity, 0, link=link, law=law).terms
-    x, variance = exact_point(first, eta, sd, var)
-    truth = true_value(first, x, variance)
-    last = min(
-        whole_number("max_order", max_order, 10**6), order_limit(first.link, first.law), first.law.last_order
-    )
-    order = min(last, 24)
+    scan = _Scan(expand(quantity, 0, link=link, law=law).terms, eta, sd, var, max_order)
+    floor = abs(scan.truth) / 10 ** (DIGITS - 2)
+    order = min(scan.last, 24)
     while True:
-        context, coefficients = precise_coefficients(Terms(first.quantity, order, first.link, first.law), x)
-        sigma = context.sqrt(context.convert(variance))
-        sums = list(accumulate(c * sigma**j for j, c in enumerate(coefficients)))[::2]
-        errors = [abs(total - truth) for total in sums]
-        floor = abs(context.convert(truth)) * context.mpf(10) ** (2 - DIGITS)
+        errors = scan.errors(order)
         best = min(range(order + 1), key=lambda n: max(errors[n], floor))
-        turned = best <= order - min(8, order // 3 + 1) and errors[order] > max(errors[best], floor)
-        if errors[best] <= floor:
-            return BestOrder(best, float(errors[best]), turned=False)
-        if order == last or (turned and errors[order] > 10 * errors[best]):
+        turned = best <= order - min(8, order // 3 + 1) and errors[order] > errors[best] > floor
+        if errors[best] <= floor or order == scan.last or (turned and errors[order] > 10 * errors[best]):
             return BestOrder(best, float(errors[best]), turned)
-        order = min(last, 2 * order)
+        order = min(scan.last, 2 * order)
+
+
+def errors_by_order(
+    quantity: str,
+    eta: Any,
+    *,
+    sd: Any = None,
+    var: Any = None,
+    link: LinkLike = "logit",
+    law: LawLike = "normal",
+    max_order: int = SEARCH_LIMIT,
+) -> list[float]:
+    """Return the absolute error at one point of orders 0 to `max_order`, or to the limit of the link and law.
+
+    >>> [f"{error:.0e}" for error in errors_by_order("g", 0.5, var=0.25, max_order=2)]
+    ['3e-02', '3e-03', '5e-04']
+    """
+    scan = _Scan(expand(quantity, 0, link=link, law=law).terms, eta, sd, var, max_order)
+    return list(map(float, scan.errors(scan.last)))
+
+
+class _Scan:
+    def __init__(self, series: Terms, eta: Any, sd: Any, var: Any, max_order: int) -> None:
+        self._series = series
+        self._x, self._variance = exact_point(series, eta, sd, var)
+        limit = min(order_limit(series.link, series.law), series.law.last_order)
+        self.last = min(whole_number("max_order", max_order, 10**6), limit)
+        self.truth = true_value(series, self._x, self._variance)
+
+    def errors(self, order: int) -> list[Any]:
+        context, coefficients = precise_coefficients(replace(self._series, order=order), self._x)
+        sigma = context.sqrt(context.convert(self._variance))
+        sums = list(accumulate(c * sigma**j for j, c in enumerate(coefficients)))
+        return [abs(total - self.truth) for total in sums[::2]]
