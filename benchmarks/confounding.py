@@ -91,4 +91,4 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":  # In a process of its own, so that its peak memory can be read.
-    print(best_time(partial(analyse, people(2_000_000)), 4))
+    print(best_time(partial(analyse, people(2_000_000)), 10))

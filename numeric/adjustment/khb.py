@@ -25,7 +25,7 @@ def _combination(fit: Logit, sample: Sample, factors: FloatArray) -> Estimate:
     if fit.failed or not fit.determines(factors):
         return Estimate.withheld(diagnosis.undetermined(fit, sample))
     notes = () if fit.finite else (diagnosis.limit(fit, sample),)
-    return Estimate(factors @ fit.maximum.coefficients, fit.influence(factors), notes)
+    return Estimate(float(factors @ fit.maximum.coefficients), fit.influence(factors), notes)
 
 
 class Decomposition:

@@ -6,6 +6,7 @@ raises a margin and lowers none; a large effect alone never passes for that.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
@@ -93,7 +94,8 @@ def _evaluate(
 
 
 def _span(blocks: Blocks, chosen: list) -> Factor:
-    return Factor(sum(gram(block, own * 1.0) for (block, _, _), own in zip(blocks, chosen, strict=True)))
+    grams = (gram(block, own * 1.0) for (block, _, _), own in zip(blocks, chosen, strict=True))
+    return Factor(reduce(np.add, grams))
 
 
 def _separation(blocks: Blocks, margins: list[FloatArray], *guesses: FloatArray) -> Separation | None:

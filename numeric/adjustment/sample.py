@@ -69,13 +69,13 @@ class Sample:
     def merged(self) -> "Sample":
         """Return the same people with one row for each pattern, where patterns repeat often."""
         variables = [self.outcome, self.exposure, *self.confounders, *self.concomitants]
-        columns = [variable.values for variable in variables]
+        columns: list[np.ndarray] = [variable.values for variable in variables]
         columns += [column for column in (self.sampling, self.cluster) if column is not None]
         probe, _ = patterns([column[:: 1 + len(column) // _PROBE_ROWS] for column in columns])
         if probe.max() > 0.9 * len(probe):
             return self
         codes, examples = patterns(columns)
-        return self.take(examples, np.bincount(codes, self.count))
+        return self.take(examples, np.bincount(codes, self.count).astype(float))
 
 
 def patterns(columns: Sequence[np.ndarray]) -> tuple[Codes, Rows]:

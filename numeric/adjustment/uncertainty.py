@@ -31,7 +31,7 @@ class Sandwich:
     def _scores(self, influence: FloatArray) -> FloatArray:
         if self._sample.cluster is None:
             return self._root_weight * influence
-        return np.bincount(self._sample.cluster, self._sample.weight * influence)
+        return np.bincount(self._sample.cluster, self._sample.weight * influence).astype(float)
 
     def covariance(self, *names: str) -> FloatArray:
         scores = [self._scores(self._estimates[name].influence) for name in names]

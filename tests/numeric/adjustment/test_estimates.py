@@ -87,6 +87,13 @@ def test_the_sandwich_is_the_sum_of_squared_derivatives_in_each_clusters_weight(
     assert "only 4 clusters" in repr(table)
 
 
+def test_statas_sobel_variance_for_a_continuous_confounder(people, analyse):
+    full, line = fit("y ~ x + age", people.assign(w=1)), WLS.from_formula("age ~ x", people).fit()
+    theta_variance = line.bse["x"] ** 2 * line.df_resid / len(people)
+    variance = (line.params["x"] * full.bse["age"]) ** 2 + full.params["age"] ** 2 * theta_variance
+    assert analyse(people, "age", se="stata").se["khb_difference"] == approx(np.sqrt(variance))
+
+
 def test_sampling_weights_are_not_counts(people, analyse):
     table = analyse(people, weights="w")
     assert table.se["khb_full"] == approx(fit("y ~ x + age + group", people, cov_type="HC0").bse["x"])

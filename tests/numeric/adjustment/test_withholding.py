@@ -95,6 +95,13 @@ def test_large_effects_and_wild_values_are_not_separation(people, analyse):
     assert analyse(rare, "z", count="n").estimate["conditional_adjusted"] == approx(2 * np.log(1e9))
 
 
+def test_a_level_that_is_all_but_separated_is_named(people, analyse):
+    # The two rows of the first level fit almost perfectly over a vast range of its coefficient.
+    pair = pd.DataFrame({"y": [0, 1], "x": 1, "age": [-200, 200], "group": "_first"})
+    note = analyse(pd.concat([people, pair])).note["khb_reduced"]
+    assert note == "Withheld. Near separation: the likelihood of y is flat in group."
+
+
 def test_collinear_confounders_lose_only_their_own_shares(people, analyse):
     table = analyse(people.assign(months=12 * people.age + 3, same=7), ["age", "months", "group", "same"])
     names = [*MAIN, "khb_share[group]"]
