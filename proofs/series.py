@@ -4,7 +4,7 @@ The intercept is σ z with z standard normal, so v = σ² and O(σ⁴) is O(v²)
 """
 
 from derive.proofs.notation import eta, f, mean, predictor, r, sigma, slope, v, z
-from sympy import Derivative, Eq, Equivalent, Expr, Ne, Rational
+from sympy import Add, Derivative, Eq, Equivalent, Expr, Ne, Rational
 
 import derive
 from derive.proof import Remainder, Theorem, expit
@@ -38,7 +38,7 @@ first_order_logit = Theorem(
 def printed(quantity: str) -> Expr:
     """The series of order 2 that `derive.expand` gives, in this file's symbols."""
     series = derive.expand(quantity, 2)
-    terms = sum(series.coefficient(k) * sigma ** (2 * k) for k in range(3))
+    terms = Add(*(series.coefficient(k) * sigma ** (2 * k) for k in range(3)))
     return terms.xreplace({derive.p: p, derive.eta: eta})
 
 

@@ -106,7 +106,7 @@ class AsWritten:
         return len(self.partial)
 
     def relation(self, exact: bool, mark: int, kind: Any, left: Any, right: Any) -> Any:
-        if not (isinstance(kind, type) and issubclass(kind, sympy.Rel)):
+        if not hasattr(kind, "rel_op"):
             return kind(left, right)
         return self._formula(exact, mark, [kind.rel_op], (left, right), lambda: kind(left, right))
 

@@ -180,7 +180,8 @@ def _names(node: Basic) -> set[str]:
 
 def _replacements(pairs: Any) -> tuple[dict[Basic, Basic], list[Basic]]:
     """Return the replacements in plain form, and the conditions for their values."""
-    values, conditions = {}, []
+    values: dict[Basic, Basic] = {}
+    conditions: list[Basic] = []
     for key, value in pairs:
         if isinstance(key, Link) and key.name not in FORMULAS and isinstance(value, Link):
             values[Str(key.name)] = Str(value.name)

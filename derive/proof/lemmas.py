@@ -189,6 +189,10 @@ def _citing(build: Callable[..., Rule]) -> Callable[..., Citation]:
     return cite
 
 
-positivity, jensen, taylor = map(_citing, (_positivity, _jensen, _taylor))
-fundamental_theorem, heat_uniqueness = map(_citing, (_fundamental_theorem, _heat_uniqueness))
-by_parts, change_of_variable = map(_citing, (_by_parts, _change_of_variable))
+positivity = _citing(_positivity)
+jensen = _citing(_jensen)
+taylor = _citing(_taylor)
+fundamental_theorem = _citing(_fundamental_theorem)
+heat_uniqueness = _citing(_heat_uniqueness)
+by_parts = _citing(_by_parts)
+change_of_variable = _citing(_change_of_variable)

@@ -145,23 +145,22 @@ def _allowed(symbol: Symbol, pool: list[Expr], formulas: list[Boolean]) -> list[
 
 def _satisfy(equations: list[Boolean], guess: Values) -> Values:
     """Solve each equation for a symbol that no earlier one has used."""
-    values, used = dict(guess), set()
+    values, used = dict(guess), set[Symbol]()
     for equation in equations:
         free = sorted(equation.free_symbols & values.keys() - used, key=lambda s: (s != equation.lhs, s.name))
         used |= equation.free_symbols
         for symbol in free:
             others = {other: value for other, value in values.items() if other != symbol}
-            if (root := _root((equation.lhs - equation.rhs).xreplace(others), symbol)) is not None:
+            if (root := _root(equation, symbol, others)) is not None:
                 values[symbol] = root
                 break
     return values
 
 
-def _root(expression: Expr, symbol: Symbol) -> Expr | None:
-    expression = expression.replace(
-        lambda node: isinstance(node, Linked), lambda node: node.formula() or node
-    )
+def _root(equation: Boolean, symbol: Symbol, others: Values) -> Expr | None:
     with contextlib.suppress(ValueError, TypeError, NotImplementedError):
+        expression = (equation.lhs - equation.rhs).xreplace(others)
+        expression = expression.replace(lambda node: isinstance(node, Linked), lambda f: f.formula() or f)
         solved, value = sympy.solve_linear(expression, symbols=[symbol])
         if solved != symbol:
             solved, roots = invert_real(expression, 0, symbol)

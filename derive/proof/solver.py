@@ -222,6 +222,8 @@ class Solver:
     def _power(self, where: Any, node: Expr, y: Any) -> None:
         base, power = self.term(node.base), node.exp
         if not (power.is_Rational and 1 < power.q <= MOST_POWER):
+            if power.is_Integer and power % 2 == 0:
+                self._state(where, y >= 0)
             logarithm = self.term(sympy.log(node.base, evaluate=False))
             self._exponential(z3.And(where, base > 0), self.term(power) * logarithm, y)
             self._state(z3.And(where, base == 0, self.term(power) > 0), y == 0)

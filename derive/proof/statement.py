@@ -138,6 +138,6 @@ def certain(statement: Statement, formulas: list[Boolean], values: dict[Symbol, 
         for formula in formulas:
             if not point.holds(formula):
                 Facts().establish(substitute(formula, values))
-    except Unproved:
+    except (Unproved, TypeError, ValueError):  # SymPy raises the last two of a value that is not real
         return False
     return True

@@ -20,13 +20,14 @@ SUFFIXES = {".md": "markdown", ".tex": "latex"}
     "--format",
     "style",
     type=click.Choice(["text", "markdown", "latex"], case_sensitive=False),
+    default="text",
     help="Print the verdicts (text, the default), or the proofs as an appendix.",
 )
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the appendix to a .md or .tex file."
 )
 @json_option
-def command(path: Path | None, style: str | None, out: Path | None, as_json: bool) -> None:
+def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> None:
     """Check the theorems in a file or folder; by default, the project's own.
 
     A proof file is a Python program, and is run: check only files that you would run.
@@ -35,10 +36,10 @@ def command(path: Path | None, style: str | None, out: Path | None, as_json: boo
     from derive.proof import load, prove, write
 
     if out is not None:
-        style = style or SUFFIXES.get(out.suffix.lower(), "text")
+        style = SUFFIXES.get(out.suffix.lower(), style) if style == "text" else style
         if style == "text" or out.suffix == ".py":
             raise InputError("--out writes an appendix: name a .md or .tex file.")
-    elif as_json and style not in (None, "text"):
+    elif as_json and style != "text":
         raise InputError(f"--json and --format {style} would both print. Add --out FILE for the appendix.")
 
     topics = load(path)
@@ -46,12 +47,12 @@ def command(path: Path | None, style: str | None, out: Path | None, as_json: boo
     results = [prove(theorem) for theorem in progress(theorems, "proving")]
     passed = all(result.status == "proved" for result in results)
 
-    if out is not None and style is not None:
+    if out is not None:
         with whole_file(out) as scratch:
             scratch.write_text(write(topics, style), "utf-8")
     if as_json:
         echo_json({"passed": passed, "theorems": list(map(_record, results))})
-    elif out is None and style in SUFFIXES.values():
+    elif out is None and style != "text":
         click.echo(write(topics, style), nl=False)
     else:
         _report(results)
