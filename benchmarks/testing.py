@@ -13,7 +13,7 @@ from scipy.special import expit, ndtr
 import derive
 from benchmarks.timing import Row, best_time, command_row
 from numeric.testing import check, judge_answers, strategies, write_vectors
-from numeric.testing.search import counterexample
+from numeric.testing.search import sample
 
 NODES = np.linspace(-20, 20, 801)
 WEIGHTS = np.exp(-(NODES**2) / 2) / np.exp(-(NODES**2) / 2).sum()
@@ -43,9 +43,7 @@ def rows() -> Iterator[Row]:
 
     for name in ("predictors", "spreads", "discrete_laws", "covariance_matrices", "confounding_tables"):
         strategy = getattr(strategies, name)()
-        seconds = best_time(
-            lambda strategy=strategy: counterexample(strategy, lambda _: None, examples=100), 0.2
-        )
+        seconds = best_time(lambda strategy=strategy: sample(strategy, 100), 0.2)
         yield Row(f"`strategies.{name}`, 100 draws", seconds)
 
     yield command_row("vectors", "write")

@@ -1,15 +1,15 @@
 """The properties, on the reference and on the float64 functions, and a truncated series breaking them.
 
-Those of a single quantity are `numeric.testing`'s. Those here tie several functions together.
+Those of a single quantity are `numeric.testing`'s. Those that tie several together are in `joint`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
-from typing import Any
 
 from derive.laws import LawLike
 from derive.links import Link as SymbolicLink
 from derive.series.series import expand
+from derive.verification.joint import STEP, joint_properties, round_trip
 from derive.verification.report import Check
 from numeric import marginal, reference
 from numeric.laws import Law
@@ -18,13 +18,12 @@ from numeric.quantities import QUANTITIES
 from numeric.testing.findings import Findings, Violation
 from numeric.testing.points import HARD_POINTS, Region
 from numeric.testing.properties import PROPERTIES, Property, Relations
-from numeric.testing.search import counterexample
-from numeric.testing.subject import ONE, ZERO, Point, Relation, Subject, Term, Tolerance
-from numeric.testing.truth import FLOAT64, Truth
+from numeric.testing.search import counterexample, sample
+from numeric.testing.subject import Point, Relation, Subject, Term, Tolerance
+from numeric.testing.truth import Remembered, Truth
 
-REFERENCE_EXAMPLES = 12
+REFERENCE_EXAMPLES = 3
 FLOAT64_EXAMPLES = 150
-STEP = 2.0**-24
 # The reference is too slow for a whole grid. These points have sd = 0, both tails, and a tiny spread.
 _FIXED = [Point(0.7, 0.0, 2.0), Point(-25.0, 1.0, -24.0), Point(8.0, 0.5, -3.0), Point(-1.0, 1e-6, 1.0)]
 _SHARED = {name: claim for name, claim in PROPERTIES.items() if name not in ("finite result", "true value")}
@@ -35,75 +34,63 @@ class Paths:
 
     def __init__(self, link: Link, law: Law) -> None:
         self.truth = Truth(link, law)
-        self.model: dict[str, Any] = {"link": link, "law": law}
         self.logit_normal = link is LINKS["logit"] and law.name == "normal"
         # Under the log link, the mean of a law with exponential tails is infinite not far beyond.
         self.region = Region(sd=(0.0, 1.25)) if link is LINKS["log"] else Region()
-        self._reference = cache(partial(reference.evaluate, digits=17, **self.model))
+        self._reference = cache(partial(reference.evaluate, digits=17, link=link, law=law))
         self._visited: dict[Point, None] = {}
 
     def reference_checks(self) -> Iterator[Check]:
+        truth = self.truth
+
         def answer(quantity: str, eta: float, sd: float) -> float:
             self._visited[Point(eta, sd)] = None
             return float(self._reference(eta, sd=sd)[quantity])
 
-        subject = Subject(answer, self.truth, Tolerance(0, rounding=1e-15))
-        joint = self._joint(partial(reference.marginal_contrast, digits=17))
-        tried = self._sample(subject, joint, _FIXED, REFERENCE_EXAMPLES)
+        def contrast(eta0: float, eta1: float, sd: float) -> float:
+            return float(
+                reference.marginal_contrast(eta0, eta1, sd=sd, link=truth.link, law=truth.law, digits=17)
+            )
+
+        # Its general quadrature is a hundred times slower than that for the logit-normal model.
+        drawn = sample(self.region.strategy(), REFERENCE_EXAMPLES * (8 if self.logit_normal else 1))
+        subject = Subject(answer, truth, Tolerance(0, rounding=1e-15))
+        tried = _examine(subject, joint_properties(truth.link, contrast), _FIXED + drawn)
         yield from _checks("Properties of the reference", tried)
 
     def float64_checks(self) -> Iterator[Check]:
         """Hold the float64 functions to the accuracy that they promise."""
-
-        @cache
-        def answer(quantity: str, eta: float, sd: float) -> float:
-            return float(FLOAT64[quantity](eta, sd=sd, **self.model))
+        truth = self.truth
+        points = self.region.grid()[::3] + sample(self.region.strategy(), FLOAT64_EXAMPLES)
+        compared = [*self._visited, *(HARD_POINTS if self.logit_normal else ())]
+        contrast, inverse = self._prepared(points, compared)
 
         # A user's link has an attenuation that may pass through 0, where no relative accuracy is possible.
-        atol = 0 if self.truth.link in LINKS.values() else 1e-12
-        subject = Subject(answer, self.truth, Tolerance(0 if self.logit_normal else 1e-12, atol, 1e-14))
-        joint = self._joint(marginal.marginal_contrast) | {"inverse round trip": self._round_trip}
-        tried = self._sample(subject, joint, self.region.grid()[::3], FLOAT64_EXAMPLES)
-        points = [*self._visited, *(HARD_POINTS if self.logit_normal else ())]
+        atol = 0 if truth.link in LINKS.values() else 1e-12
+        tolerance = Tolerance(0 if self.logit_normal else 1e-12, atol, 1e-14)
+        subject = Subject(lambda quantity, eta, sd: truth.float64[quantity](eta, sd), truth, tolerance)
+        joint = joint_properties(truth.link, contrast) | {"inverse round trip": partial(round_trip, inverse)}
+        tried = _examine(subject, joint, points)
         for quantity in QUANTITIES:
             tried.append(Findings(subject, quantity, {"equals the reference": self._equals_reference}))
-            for point in points:
+            for point in compared:
                 tried[-1].examine(point)
         yield from _checks("Properties of the float64 functions", tried)
 
-    def _sample(
-        self, subject: Subject, joint: Mapping[str, Property], fixed: list[Point], examples: int
-    ) -> list[Findings]:
-        tried = [Findings(subject, quantity, _SHARED) for quantity in QUANTITIES]
-        tried.append(Findings(subject, "g", joint))
-
-        def examine(point: Point) -> None:
-            for findings in tried:
-                findings.examine(point)
-
-        for point in fixed:
-            examine(point)
-        counterexample(self.region.strategy(), examine, examples=examples)
-        return tried
-
-    def _joint(self, contrast: Any) -> dict[str, Property]:
-        def rise(eta0: float, eta1: float, sd: float) -> float:
-            return float(contrast(eta0, eta1, sd=sd, **self.model))
-
-        return {
-            "0 < g' < 1, strictly" if self.truth.link.attenuates else "0 < g', strictly": _strict_bounds,
-            "g' = 1 at every v": _no_attenuation,
-            "two forms of g' agree": _two_forms,
-            "g' is the slope of g": partial(_derivative, rise),
-            "contrasts": partial(_contrasts, rise),
-        }
-
-    def _round_trip(self, subject: Subject, _: str, point: Point) -> Relations:
-        g = subject.term("g", point.eta, point.sd)
-        eta = float(marginal.conditional_predictor(g.value, sd=point.sd, **self.model))
-        # Where g is flat, many etas round to one g, so it is g that must come back.
-        doubt = subject.tolerance.doubt("g", eta) * subject.answer("slope", eta, point.sd)
-        yield Relation(g._replace(doubt=g.doubt + doubt), "=", subject.term("g", eta, point.sd, "inverse(g)"))
+    def _prepared(self, points: list[Point], compared: list[Point]) -> tuple[Remembered, Remembered]:
+        """Compute in bulk what the properties will ask for, and return the contrast and the inverse."""
+        truth = self.truth
+        contrast = Remembered(marginal.marginal_contrast, truth.link, truth.law)
+        inverse = Remembered(marginal.conditional_predictor, truth.link, truth.law)
+        for quantity in QUANTITIES:
+            truth.prepare(quantity, points + compared)
+        contrast.prepare((eta, eta2, sd) for eta, sd, eta2 in points)
+        contrast.prepare((eta - STEP, eta + STEP, sd) for eta, sd, _ in points)
+        targets = [(truth.float64["g"](eta, sd), sd) for eta, sd, _ in points]
+        inverse.prepare(targets)
+        for quantity in ("g", "slope"):
+            truth.float64[quantity].prepare((inverse(g, sd), sd) for g, sd in targets)
+        return contrast, inverse
 
     def _equals_reference(self, subject: Subject, quantity: str, point: Point) -> Relations:
         true = float(self._reference(point.eta, sd=point.sd)[quantity])
@@ -114,43 +101,15 @@ class Paths:
         yield Relation(answer, "=", Term("the reference", true, allowed))
 
 
-def _strict_bounds(subject: Subject, _: str, point: Point) -> Relations:
-    # g' itself rounds to 1, so the upper bound is read from the attenuation.
-    yield Relation(ZERO, "<", subject.term("slope", point.eta, point.sd)._replace(doubt=0))
-    if point.sd and subject.truth.link.attenuates:
-        yield Relation(ZERO, "<", subject.term("attenuation", point.eta, point.sd)._replace(doubt=0))
-
-
-def _no_attenuation(subject: Subject, _: str, point: Point) -> Relations:
-    if subject.truth.link is LINKS["log"]:
-        yield Relation(subject.term("slope", point.eta, point.sd), "=", ONE)
-
-
-def _two_forms(subject: Subject, _: str, point: Point) -> Relations:
-    """Under logit, E q(1 - q) / (m (1 - m)) = 1 - Var q / (m (1 - m))."""
-    lost = subject.term("attenuation", point.eta, point.sd)
-    rest = Term("1 - attenuation(eta)", 1 - lost.value, lost.doubt)
-    yield Relation(subject.term("slope", point.eta, point.sd), "=", rest)
-
-
-def _derivative(rise: Any, subject: Subject, _: str, point: Point) -> Relations:
-    low, high = point.eta - STEP, point.eta + STEP
-    quotient = rise(low, high, point.sd) / (high - low)
-    central = Term("a central difference of g", quotient, 1e-8 * abs(quotient))
-    yield Relation(subject.term("slope", point.eta, point.sd), "=", central)
-
-
-def _contrasts(rise: Any, subject: Subject, _: str, point: Point) -> Relations:
-    """A contrast is a difference of g, keeps its sign, and shrinks."""
-    value, distance = rise(point.eta, point.eta2, point.sd), point.eta2 - point.eta
-    start, end = subject.term("g", point.eta, point.sd), subject.term("g", point.eta2, point.sd)
-    contrast = Term("contrast(eta, eta2)", value, subject.tolerance.doubt("g", value))
-    yield Relation(contrast, "=", Term("g(eta2) - g(eta)", end.value - start.value, start.doubt + end.doubt))
-    if abs(distance) > 1e-200:
-        ratio = Term("contrast(eta, eta2) / (eta2 - eta)", value / distance)
-        yield Relation(ZERO, "<", ratio)
-        if subject.truth.link.attenuates:
-            yield Relation(ratio._replace(doubt=subject.tolerance.doubt("slope", 1)), "<=", ONE)
+def _examine(subject: Subject, joint: Mapping[str, Property], points: list[Point]) -> list[Findings]:
+    tried = [
+        *(Findings(subject, quantity, _SHARED) for quantity in QUANTITIES),
+        Findings(subject, "g", joint),
+    ]
+    for findings in tried:
+        for point in points:
+            findings.examine(point)
+    return tried
 
 
 def _checks(group: str, tried: list[Findings]) -> Iterator[Check]:

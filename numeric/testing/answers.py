@@ -135,6 +135,7 @@ def _answers(
     frame: pd.DataFrame, column: str, points: list[Point], quantity: str, truth: Truth
 ) -> dict[Point, float]:
     """Return the answer at each point: the worst one, where rows repeat a point."""
+    truth.prepare(quantity, points)
     answers: dict[Point, float] = {}
     for row, point, answer in zip(frame.index, points, numeric_column(frame, column).tolist(), strict=True):
         try:

@@ -78,12 +78,13 @@ def check(
     caller = Caller(func, region, truth)
     findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})
 
-    for point in region.grid():
+    grid, scatter = region.grid(), region.scatter(SCATTERED_PER_EXAMPLE * examples)
+    truth.prepare(quantity, grid + scatter)
+    for point in grid:
         findings.examine(point)
-    for point in region.scatter(SCATTERED_PER_EXAMPLE * examples):
+    for point in scatter:
         findings.examine(point, ONE_POINT_PROPERTIES)
-    if not caller.answers:
-        raise truth.nothing_to_test()
+    truth.require_coverage((spread for _, spread in caller.answers), region.sd[1])
     _search(findings, caller, int(examples), seed)
     # A property that compares two points has also called the function at points that nothing else visits.
     visited = [Point(*pair) for pair in caller.answers]
@@ -119,6 +120,7 @@ def _search(findings: Findings, caller: Caller, examples: int, seed: int) -> Non
         return min(1e300, error / subject.tolerance.allowed(quantity, true))
 
     def judge(point: Point) -> bool | None:
+        subject.truth.prepare(quantity, [point])
         findings.examine(point)
         with suppress(Uncovered):
             hypothesis.target(severity(point.eta, point.sd))

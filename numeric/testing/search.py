@@ -61,6 +61,13 @@ def counterexample(
     return last
 
 
+def sample(strategy: SearchStrategy[Drawn], examples: int) -> list[Drawn]:
+    """Return the inputs that a search would try."""
+    drawn: list[Drawn] = []
+    counterexample(strategy, drawn.append, examples=examples)
+    return drawn
+
+
 @contextmanager
 def _isolated() -> Iterator[None]:
     # Hypothesis mixes the literals of every imported local module into its draws, and caches them

@@ -1,6 +1,11 @@
 """The true values that an implementation is held to."""
 
 import math
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
 
 from numeric import marginal, reference
 from numeric.errors import ConvergenceError, InputError
@@ -19,13 +24,33 @@ class Uncovered(Exception):
     """A point outside the ranges under test, or one that has no true value. Nothing is claimed of it."""
 
 
+class Remembered:
+    """A float64 function of (..., sd) under one link and law, computed once at each point."""
+
+    def __init__(self, function: Callable[..., Any], link: Link, law: Law) -> None:
+        self._compute = lambda *point: function(*point[:-1], sd=point[-1], link=link, law=law)
+        self._known: dict[tuple[float, ...], float] = {}
+
+    def __call__(self, *point: float) -> float:
+        if point not in self._known:
+            self._known[point] = float(self._compute(*point))
+        return self._known[point]
+
+    def prepare(self, points: Iterable[tuple[float, ...]]) -> None:
+        """Compute many points in one call, which for most links and laws costs little more than one."""
+        if new := [point for point in dict.fromkeys(points) if point not in self._known]:
+            # A point that is refused raises again when it is asked for alone.
+            with suppress(InputError, ConvergenceError):
+                self._known.update(zip(new, self._compute(*np.transpose(new)).tolist(), strict=True))
+
+
 class Truth:
     """The values under one link and law, each computed once. A law with its own spread lends its shape."""
 
     def __init__(self, link: str | Link, law: str | Law) -> None:
         self.link, self.law = resolve_link(link), resolve_law(law).standardised()
-        self.refusal = "it is not finite"
-        self._fast: dict[tuple[str, float, float], float] = {}
+        self.refusal = "the true value is not finite"
+        self.float64 = {name: Remembered(function, self.link, self.law) for name, function in FLOAT64.items()}
         self._precise: dict[tuple[float, float], dict[str, float] | None] = {}
 
     def __str__(self) -> str:
@@ -33,15 +58,17 @@ class Truth:
 
     def fast(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from the float64 functions."""
-        key = quantity, eta, sd
-        if key not in self._fast:
-            try:
-                self._fast[key] = float(FLOAT64[quantity](eta, sd=sd, link=self.link, law=self.law))
-            except (InputError, ConvergenceError) as error:
-                self._fast[key], self.refusal = math.nan, str(error)
-        if not math.isfinite(self._fast[key]):
+        try:
+            value = self.float64[quantity](eta, sd)
+        except (InputError, ConvergenceError) as error:
+            value, self.refusal = math.nan, str(error)
+        if not math.isfinite(value):
             raise Uncovered
-        return self._fast[key]
+        return value
+
+    def prepare(self, quantity: str, points: Iterable[tuple[float, float, float]]) -> None:
+        """Compute at once the values that the properties will ask for at these (eta, sd, eta2)."""
+        self.float64[quantity].prepare((x, sd) for eta, sd, eta2 in points for x in (eta, -eta, eta2))
 
     def precise(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from `numeric.reference`, rounded to a double."""
@@ -56,5 +83,7 @@ class Truth:
             raise Uncovered
         return rounded[quantity]
 
-    def nothing_to_test(self) -> InputError:
-        return InputError(f"No point has a true value under the {self}: {self.refusal.rstrip('.')}.")
+    def require_coverage(self, sds: Iterable[float], largest: float) -> None:
+        """Refuse a test in which no point has a true value, or only those without a random effect."""
+        if not any(sd > 0 or largest == 0 for sd in sds):
+            raise InputError(f"There is nothing to test under the {self}: {self.refusal.rstrip('.')}.")

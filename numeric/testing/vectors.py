@@ -48,8 +48,7 @@ def write_vectors(
     for pair in progress(pairs, "Reference values"):
         with suppress(Uncovered):
             rows.append([*pair, *(truth.precise(quantity, *pair) for quantity in QUANTITIES)])
-    if not rows:
-        raise truth.nothing_to_test()
+    truth.require_coverage((row[1] for row in rows), region.sd[1])
     writer = csv.writer(file, lineterminator="\n")
     # The true values have names of their own, so that a file sent back untouched cannot pass.
     writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(f"true_{name}" for name in QUANTITIES)])

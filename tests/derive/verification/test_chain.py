@@ -155,7 +155,6 @@ def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
         (3, "probit", "normal", "order 3 errs like v^4.000", "KHB"),
         (2, "log", "normal", "order 2 has no error that quadrature can see", "breaks"),
         (2, "cloglog", "discrete(-1:0.75, 3:0.25)", "expected 2.5", "symmetry"),
-        (None, "logit", "t(3)", "order 1 errs like v^1.500", "shift recurrence"),
         (None, "logit", "bridge", "no series", "Coefficients"),
     ],
 )
@@ -164,6 +163,13 @@ def test_other_links_and_laws(few_examples, order, link, law, shown, absent):
     assert report, report
     assert shown in str(report)
     assert absent not in str(report)
+
+
+def test_past_its_last_moment_students_t_errs_like_sigma_to_its_degrees_of_freedom():
+    series = [derive.expand(quantity, 1, law="t(3)") for quantity in ("m", "g", "slope")]
+    for check in convergence.checks(series, [coefficients.Sample(coefficients.ETAS[1], series, 1)]):
+        assert check.passed
+        assert "errs like v^1.500, expected 1.5" in check.detail
 
 
 @pytest.mark.parametrize(

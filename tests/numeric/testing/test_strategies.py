@@ -6,24 +6,18 @@ from hypothesis import given, settings
 
 import numeric
 from numeric.testing import strategies
-from numeric.testing.search import counterexample
+from numeric.testing.search import sample
 
 quick = settings(max_examples=25)
 
 
-def drawn(strategy, examples=200):
-    values = []
-    counterexample(strategy, values.append, examples=examples)
-    return values
-
-
 @pytest.mark.parametrize("bounds", [(-30, 30), (-800, -1e-3), (2, 2), (0, 0), (0, 1e-20), (-1e308, 1e308)])
 def test_predictors_stay_in_range(bounds):
-    assert all(bounds[0] <= value <= bounds[1] for value in drawn(strategies.predictors(*bounds), 40))
+    assert all(bounds[0] <= value <= bounds[1] for value in sample(strategies.predictors(*bounds), 40))
 
 
 def test_both_scales_and_both_signs_are_drawn():
-    etas, sds = drawn(strategies.predictors()), drawn(strategies.spreads())
+    etas, sds = sample(strategies.predictors(), 200), sample(strategies.spreads(), 200)
     for low, high in [(-30, -15), (-1e-3, -1e-12), (1e-12, 1e-3), (15, 30)]:
         assert sum(low < eta < high for eta in etas) >= 3
     for low, high in [(1e-12, 1e-6), (1e-6, 0.1), (5, 10)]:
@@ -43,7 +37,7 @@ def test_discrete_laws_are_centred_and_not_degenerate(law):
 
 @pytest.mark.parametrize("singular", [True, False])
 def test_covariance_matrices(singular):
-    for matrix in drawn(strategies.covariance_matrices(3, singular=singular), 40):
+    for matrix in sample(strategies.covariance_matrices(3, singular=singular), 40):
         assert (matrix == matrix.T).all()
         assert np.linalg.eigvalsh(matrix)[0] > -1e-14
         assert matrix.diagonal().max() <= 9 + 1e-12
