@@ -1,13 +1,13 @@
 """The curve g of one link and one centred law, at finite eta and positive finite sd."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from numeric.errors import ConvergenceError, InputError
 from numeric.general.estimates import Estimates, in_tail
 from numeric.general.expectation import Landmarks, Placement, expect
-from numeric.general.interpolation import interpolated
+from numeric.general.interpolation import Method, interpolated
 from numeric.general.own_link import OwnLink
 from numeric.general.panels import Indices, integrate
 from numeric.general.roots import increasing_roots
@@ -56,17 +56,13 @@ class Curve:
             reached, slope = self._g_and_slope("inverse", eta, sd[rows])
             return reached - g[rows], slope
 
-        if not len(g):
-            return g
         return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
 
-    def in_bulk(
-        self, method: Callable[[FloatArray, FloatArray], FloatArray], x: FloatArray, sd: FloatArray
-    ) -> FloatArray:
-        """Return method(x, sd), by interpolation where many points share one sd and each needs an integral."""
-        if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE or sd.min() < sd.max():
+    def in_bulk(self, method: Method, x: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return method(x, sd), by interpolation where there are many points and each is costly."""
+        if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE:
             return method(x, sd)
-        return interpolated(lambda points: method(points, np.full(len(points), sd[0])), x, self.scale)
+        return interpolated(method, x, sd, self.scale)
 
     def _g_and_slope(self, job: str, eta: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return g and, if the job is "inverse", a slope that is good enough to steer Newton's method."""

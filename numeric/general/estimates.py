@@ -15,6 +15,7 @@ from numeric.spread import FloatArray
 
 # Below this, 1 - slope has lost too many digits to serve as the attenuation.
 SMALL_ATTENUATION = 0.02
+_LEAST_LOG = -np.exp(LARGEST_EXPONENT)  # a doubly exponential tail is cut off here
 
 
 class Estimates(NamedTuple):
@@ -43,7 +44,7 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
     g = base + offset
     slope = np.minimum(values[-1] / values[0] / tail.relative(base, offset, g)[1], 1)
     attenuation = 1 - slope
-    doubtful = ~(error < 3e-13 + 4e-15 * np.abs(scale))
+    doubtful = ~(error < 3e-13 + 4e-15 * np.abs(scale)) | ~np.isfinite(g)
     if quantity == "m":
         doubtful &= ~(log_mass < (-1e4 if side > 0 else -100))
     elif quantity in ("slope", "attenuation"):
@@ -64,7 +65,7 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
         attenuation[small] = np.exp(gap.scale + np.log(gap.values[0]))
         doubtful[small] |= ~(gap.error < 5e-13) & ~(gap.scale < -800)
         doubtful |= small & (log_ratio > 300) & (attenuation > 0)  # the gap cancels between large logs
-        doubtful |= (tail.log(g) <= -np.exp(LARGEST_EXPONENT)) & (attenuation > 0)
+        doubtful |= (tail.log(g) <= _LEAST_LOG) & (attenuation > 0)
     m = np.exp(log_mass) if side > 0 else -np.expm1(log_mass)
     return Estimates(m, side * g, slope, attenuation, doubtful)
 
@@ -77,7 +78,8 @@ def _placed(
     shape, anchors, sds, _ = placement.components()
     top = anchors.max(axis=0)
     densities = np.where(sds > 0, shape.log_density(-side * (eta + anchors) / sds, sds), -np.inf)
-    local = (eta + top < 0) & (shape.bounded | (tail.log(eta + top) >= densities.max(axis=0)))
+    ends = shape.bounded | ~sds.any(axis=0)
+    local = (eta + top < 0) & (ends | (tail.log(eta + top) > np.maximum(densities.max(axis=0), _LEAST_LOG)))
     return replace(placement, local=local), np.where(local, eta + top, 0), np.where(local, -top, eta)
 
 

@@ -1,4 +1,4 @@
-"""Many values of one smooth function from few: piecewise Chebyshev interpolation, checked piece by piece."""
+"""Many values of a smooth function of x and sd from few: Chebyshev interpolation, checked box by box."""
 
 from collections.abc import Callable
 
@@ -7,44 +7,70 @@ from numpy.polynomial import chebyshev
 
 from numeric.spread import FloatArray
 
-_NODES = chebyshev.chebpts2(21)
+Method = Callable[[FloatArray, FloatArray], FloatArray]
+
+_NODES = chebyshev.chebpts2(20)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
-_TOLERANCE = 3e-14
-_WORTHWHILE = 6 * len(_NODES)
+_TOLERANCE = 1e-13
+_POINTS_PER_NODE = 5  # fewer do not repay the boxes that fail
+_POINTS_AT_ONCE = 4000
+_LONGEST_LOG_SD = 2.0
 
 
-def interpolated(function: Callable[[FloatArray], FloatArray], x: FloatArray, longest: float) -> FloatArray:
-    """Return function(x), interpolating wherever the points are crowded.
+def interpolated(method: Method, x: FloatArray, sd: FloatArray, longest: float) -> FloatArray:
+    """Return method(x, sd), interpolating in x and log sd wherever the points are crowded.
 
-    A piece is used only if its last coefficients are negligible beside its smallest value, and it is too
-    short, at most `longest`, to hide a bump between its nodes.
+    A box is at most `longest` in x, too short to hide a bump between its nodes. A value is kept only if
+    the box's last coefficients are negligible beside it.
     """
-    order = np.argsort(x)
-    x, values, direct = x[order], np.empty(len(x)), np.ones(len(x), bool)
-    runs = [(0, len(x))]
-    while runs := [(first, stop) for first, stop in runs if stop - first >= _WORTHWHILE]:
-        low, high = np.array([(x[first], x[stop - 1]) for first, stop in runs]).T
+    values = np.full(len(x), np.nan)
+    boxes = [(np.arange(len(x)), np.array([x, np.log(sd)]))]
+    while boxes:
+        rows, points = boxes.pop()
+        if len(rows) < _POINTS_PER_NODE * len(_NODES):
+            continue
+        low, high = points.min(axis=1), points.max(axis=1)
         middle, radius = low / 2 + high / 2, high / 2 - low / 2
-        samples, short = np.full((len(runs), len(_NODES)), np.nan), radius <= longest / 2
-        samples[short] = function((middle[short, None] + radius[short, None] * _NODES).ravel()).reshape(
-            -1, len(_NODES)
-        )
-        coefficients = (samples - samples[:, :1]) @ _TO_COEFFICIENTS.T
-        smallest = np.maximum(samples.min(axis=1), -samples.max(axis=1))  # negative if the sign changes
-        good = np.abs(coefficients[:, -4:]).max(axis=1) <= _TOLERANCE * smallest
-        good &= np.abs(samples).max(axis=1) <= 30 * smallest
-        halves = []
-        for k, (first, stop) in enumerate(runs):
-            if good[k]:
-                t = (x[first:stop] - middle[k]) / (radius[k] or 1)
-                values[first:stop], direct[first:stop] = (
-                    samples[k, 0] + chebyshev.chebval(t, coefficients[k]),
-                    False,
+        if radius[1] and len(rows) < _POINTS_PER_NODE * len(_NODES) ** 2:
+            continue
+        excess = 2 * radius / (longest, _LONGEST_LOG_SD)
+        if excess.max() <= 1:
+            sds = np.exp(middle[1] + radius[1] * _NODES) if radius[1] else sd[rows[:1]]
+            grid = np.meshgrid(middle[0] + radius[0] * _NODES, sds, indexing="ij")
+            samples = method(grid[0].ravel(), grid[1].ravel()).reshape(grid[0].shape)
+            coefficients, excess = _fitted(samples)
+            largest, smallest = np.abs(samples).max(), np.abs(samples).min()
+            if excess.max() <= _TOLERANCE * max(smallest / 3, largest / 30):
+                found = _evaluated(
+                    coefficients, (points - middle[:, None]) / np.where(radius, radius, 1)[:, None]
                 )
-            elif first < (cut := int(np.searchsorted(x, middle[k]))) < stop:
-                halves += [(first, cut), (cut, stop)]
-        runs = halves
-    values[direct] = function(x[direct])
-    result = np.empty(len(x))
-    result[order] = values
-    return result
+                error = 2 * excess.max() + 1e-15 * largest
+                values[rows] = np.where(error <= _TOLERANCE * np.abs(found), found, np.nan)
+                continue
+        axis = np.argmax(excess)
+        if (lower := points[axis] < middle[axis]).any() and not lower.all():
+            halves = np.flatnonzero(lower), np.flatnonzero(~lower)
+            boxes += [(rows.take(half), points.take(half, axis=1)) for half in halves]
+    if (direct := np.isnan(values)).any():
+        values[direct] = method(x[direct], sd[direct])
+    return values
+
+
+def _fitted(samples: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return the Chebyshev coefficients, and the size of the last ones along each axis."""
+    coefficients, last_in_sd = _TO_COEFFICIENTS @ (samples - samples[0, 0]), 0.0
+    if samples.shape[1] > 1:
+        coefficients = coefficients @ _TO_COEFFICIENTS.T
+        last_in_sd = np.abs(coefficients[:, -3:]).max()
+    coefficients[0, 0] += samples[0, 0]
+    return coefficients, np.array([np.abs(coefficients[-3:]).max(), last_in_sd])
+
+
+def _evaluated(coefficients: FloatArray, points: FloatArray) -> FloatArray:
+    blocks = []
+    for block in np.array_split(points, points.shape[1] // _POINTS_AT_ONCE + 1, axis=1):
+        in_x, in_sd = (
+            chebyshev.chebvander(t, count - 1).T for t, count in zip(block, coefficients.shape, strict=True)
+        )
+        blocks.append(np.einsum("ij,ij->j", coefficients.T @ in_x, in_sd))
+    return np.concatenate(blocks)

@@ -214,9 +214,9 @@ def test_a_law_is_used_as_given():
 
 
 @pytest.mark.parametrize("quantity", QUANTITIES)
-def test_interpolation_changes_nothing(quantity):
-    eta = np.random.default_rng(1).uniform(-12, 12, 20_000)
-    close(
-        evaluate(quantity, eta, 0.7, "cloglog", "laplace")[:500],
-        evaluate(quantity, eta[:500], 0.7, "cloglog", "laplace"),
-    )
+@pytest.mark.parametrize(("reach", "sds"), [(12, (0.7, 0.7)), (2, (0.5, 1.5))])
+def test_interpolation_changes_nothing(quantity, reach, sds):
+    random = np.random.default_rng(1)
+    eta, sd = random.uniform(-reach, reach, 30_000), random.uniform(*sds, 30_000)
+    many = evaluate(quantity, eta, sd, "cloglog", "laplace")
+    close(many[:300], evaluate(quantity, eta[:300], sd[:300], "cloglog", "laplace"))
