@@ -78,7 +78,7 @@ def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[R
     most = min(reference.MAX_DIGITS, sample.mp.dps // 2)
     room = max(LEAST_DECADES, min((most - GUARD_DIGITS + term.size) / term.power for term in terms))
     # Under a skewed law the next term is smaller only by a factor of sigma, not of v.
-    decades = max(3 if sample.law.symmetric else 5, 10 / (sample.order + 1))
+    decades = max(3 if sample.law.symmetric else 5, 20 / (sample.order + 1))
     for _ in range(ATTEMPTS):
         decades = min(decades, room)
         digits = min(most, max(term.digits(decades) for term in terms))

@@ -3,7 +3,7 @@
 Those of a single quantity are `numeric.testing`'s. Those that tie several together are in `joint`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cache, partial
 
 from derive.laws import LawLike

@@ -29,11 +29,16 @@ class Remembered:
 
     def __init__(self, function: Callable[..., Any], link: Link, law: Law) -> None:
         self._compute = lambda *point: function(*point[:-1], sd=point[-1], link=link, law=law)
+        self._name = function.__name__
         self._known: dict[tuple[float, ...], float] = {}
 
     def __call__(self, *point: float) -> float:
         if point not in self._known:
-            self._known[point] = float(self._compute(*point))
+            try:
+                self._known[point] = float(self._compute(*point))
+            except ConvergenceError as error:
+                arguments = ", ".join(map(repr, point[:-1]))
+                raise ConvergenceError(f"{self._name}({arguments}, sd={point[-1]!r}): {error}") from None
         return self._known[point]
 
     def prepare(self, points: Iterable[tuple[float, ...]]) -> None:
