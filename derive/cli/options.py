@@ -1,5 +1,7 @@
 """Options that several commands share."""
 
+from typing import Any
+
 import click
 
 link_option = click.option(
@@ -13,3 +15,15 @@ law_option = click.option(
     "'log-gamma(2)', bridge, 'discrete(-1:0.75, 3:0.25)' or 'mixture(-1:0.5:0.5, 1:0.5:0.5)'.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+confidence_option = click.option(
+    "--confidence", default=0.95, show_default=True, help="Coverage of the intervals."
+)
+
+
+def table_options(command: Any) -> Any:
+    """Add the options of `numeric.read_table`."""
+    command = click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252.")(command)
+    command = click.option(
+        "--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it open."
+    )(command)
+    return click.option("--sheet", help="Worksheet of an xlsx file.  [default: the first with data]")(command)

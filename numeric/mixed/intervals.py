@@ -69,10 +69,10 @@ class Uncertainty:
             )
         return covariance_root(covariance)
 
-    def interval(self, quantity: Linearised, scale: Scale, level: float) -> list[FloatArray]:
+    def interval(self, quantity: Linearised, scale: Scale, confidence: float) -> list[FloatArray]:
         """Return the estimate, its standard error and the two limits."""
         value, error = quantity.value, quantity.standard_error(self.root)
-        reach = _critical_value(level) * error
+        reach = _critical_value(confidence) * error
         if self.root is None:
             return [scale.back(value), error, error, error]
         return [
@@ -86,7 +86,7 @@ class Uncertainty:
         self,
         rows: Rows,
         estimand: str,
-        level: float,
+        confidence: float,
         scales: dict[str, Scale],
         compute: Callable[[slice], list[Linearised]],
     ) -> list[Estimate]:
@@ -95,15 +95,15 @@ class Uncertainty:
         table = np.empty((len(scales), len(NUMBERS), 1 if single else len(rows)))
         for part in [slice(None)] if single else slices(rows):
             for numbers, quantity, scale in zip(table, compute(part), scales.values(), strict=True):
-                numbers[:, part] = self.interval(quantity, scale, level)
+                numbers[:, part] = self.interval(quantity, scale, confidence)
         results: Any = table[..., 0].tolist() if single else table
         return [
-            Estimate(estimate, se, low, high, estimand, name, level, self.label)
+            Estimate(estimate, se, low, high, estimand, name, confidence, self.label)
             for name, (estimate, se, low, high) in zip(scales, results, strict=True)
         ]
 
 
-def _critical_value(level: float) -> float:
-    if not isinstance(level, Real) or not 0 < level < 1:
-        raise InputError(f"level must lie between 0 and 1, such as 0.95, got {level!r:.60}.")
-    return -NormalDist().inv_cdf((1 - level) / 2)
+def _critical_value(confidence: float) -> float:
+    if not isinstance(confidence, Real) or not 0 < confidence < 1:
+        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, got {confidence!r:.60}.")
+    return -NormalDist().inv_cdf((1 - confidence) / 2)

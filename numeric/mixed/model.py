@@ -122,26 +122,26 @@ class MixedModel:
         Z: Any = None,
         *,
         b: Any = None,
-        level: float = 0.95,
+        confidence: float = 0.95,
         **options: Unpack[RowOptions],
     ) -> Estimate:
         """Return f(x′β + z′b) for each row, with the random effects held at `b` (by default 0)."""
-        return self._mean(self.rows(X, Z, **options), "conditional", level, b)
+        return self._mean(self.rows(X, Z, **options), "conditional", confidence, b)
 
     def marginal_mean(
-        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+        self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean E f(x′β + z′b) of each row."""
-        return self._mean(self.rows(X, Z, **options), "population-averaged", level)
+        return self._mean(self.rows(X, Z, **options), "population-averaged", confidence)
 
     def standardised_mean(
-        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+        self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean, averaged over the rows with their weights."""
-        return self._mean(self.rows(X, Z, **options), "standardised", level)
+        return self._mean(self.rows(X, Z, **options), "standardised", confidence)
 
     def means(
-        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+        self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Any:
         """Return a frame of the three means side by side. `attrs` says what the intervals cover.
 
@@ -153,10 +153,10 @@ class MixedModel:
         import pandas as pd
 
         rows = self.rows(X, Z, **options)
-        means = [self._mean(rows, estimand, level) for estimand in ESTIMANDS]
+        means = [self._mean(rows, estimand, confidence) for estimand in ESTIMANDS]
         columns = {(mean.estimand, name): getattr(mean, name) for mean in means for name in NUMBERS}
         frame = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
-        frame.attrs.update(level=level, uncertainty=self.uncertainty.label)
+        frame.attrs.update(confidence=confidence, uncertainty=self.uncertainty.label)
         return frame
 
     @np.errstate(all="ignore")
@@ -169,7 +169,7 @@ class MixedModel:
         *,
         estimand: str = "population-averaged",
         b: Any = None,
-        level: float = 0.95,
+        confidence: float = 0.95,
         **options: Unpack[RowOptions],
     ) -> Contrast:
         """Compare the means at X1 with those at X0, row by row or, if standardised, as two averages.
@@ -195,7 +195,7 @@ class MixedModel:
             return contrasts.measures(tails, *sides)
 
         odds, risk, difference, link = self.uncertainty.estimates(
-            first, estimand, level, contrasts.scales(tails), measures
+            first, estimand, confidence, contrasts.scales(tails), measures
         )
         claim = (False, "No attenuation is claimed: the two samples differ.")
         if paired:
@@ -211,7 +211,7 @@ class MixedModel:
         *,
         estimand: str = "standardised",
         b: Any = None,
-        level: float = 0.95,
+        confidence: float = 0.95,
         **options: Unpack[RowOptions],
     ) -> Contrast:
         """Return the contrast of setting a variable to the second of two `values` rather than the first.
@@ -225,7 +225,7 @@ class MixedModel:
         at = options.pop("at", None) or {}
         sides: list[RowOptions] = [{**options, "at": {**at, variable: value}} for value in values]
         first, second = (self.rows(X, Z, **side) for side in sides)
-        return self.contrast(first, second, estimand=estimand, b=b, level=level)
+        return self.contrast(first, second, estimand=estimand, b=b, confidence=confidence)
 
     @np.errstate(all="ignore")
     def slope(
@@ -237,7 +237,7 @@ class MixedModel:
         estimand: str = "population-averaged",
         scale: str = "link",
         b: Any = None,
-        level: float = 0.95,
+        confidence: float = 0.95,
         **options: Unpack[RowOptions],
     ) -> Estimate:
         """Return dg/dx = g′(η) dη/dx + (∂g/∂v) dv/dx at each row, or dm/dx with `scale="response"`.
@@ -262,12 +262,12 @@ class MixedModel:
             return [slope if scale == "link" else times_density(slope, self.link.derivative, g)]
 
         return self.uncertainty.estimates(
-            rows, estimand, level, {f"slope on the {scale} scale": IDENTITY}, slopes
+            rows, estimand, confidence, {f"slope on the {scale} scale": IDENTITY}, slopes
         )[0]
 
     @np.errstate(all="ignore")
     def marginal_coefficients(
-        self, X: Any = None, Z: Any = None, *, level: float = 0.95, **options: Unpack[RowOptions]
+        self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the weighted least-squares coefficients on X of g less the offset.
 
@@ -277,9 +277,9 @@ class MixedModel:
         """
         names, estimand = self.design.names, "population-averaged"
         fitted = chunks.regressed(self.rows(X, Z, **options), self._predictor(estimand).value, names)
-        estimate, se, low, high = self.uncertainty.interval(fitted, IDENTITY, level)
+        estimate, se, low, high = self.uncertainty.interval(fitted, IDENTITY, confidence)
         return Estimate(
-            estimate, se, low, high, estimand, "coefficients", level, self.uncertainty.label, names
+            estimate, se, low, high, estimand, "coefficients", confidence, self.uncertainty.label, names
         )
 
     def _predictor(self, estimand: str, b: Any = None) -> Conditional | Averaged:
@@ -294,7 +294,7 @@ class MixedModel:
         return Conditional(self.beta, held[0], self.uncertainty.count)
 
     @np.errstate(all="ignore")
-    def _mean(self, rows: Rows, estimand: str, level: float, b: Any = None) -> Estimate:
+    def _mean(self, rows: Rows, estimand: str, confidence: float, b: Any = None) -> Estimate:
         predictor = self._predictor(estimand, b)
 
         def g(part: slice) -> list[Linearised]:
@@ -303,5 +303,5 @@ class MixedModel:
             return [predictor.value(rows[part])]
 
         return self.uncertainty.estimates(
-            rows, estimand, level, {"mean": Scale(self.link.inverse, self.link.derivative)}, g
+            rows, estimand, confidence, {"mean": Scale(self.link.inverse, self.link.derivative)}, g
         )[0]

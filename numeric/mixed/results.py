@@ -37,7 +37,7 @@ class Estimate:
     high: Any
     estimand: str
     quantity: str
-    level: float
+    confidence: float
     uncertainty: str
     names: list[str] | None = None
 
@@ -58,7 +58,7 @@ class Estimate:
         if self.uncertainty == "none":
             frame = frame[["estimate"]]
         else:
-            title += f", {100 * self.level:g}% interval"
+            title += f", {100 * self.confidence:g}% interval"
         table = frame.to_string(max_rows=20, float_format="{:.4g}".format, index=np.ndim(self.estimate) > 0)
         return f"{title}\n{table}\n{UNCERTAINTY[self.uncertainty]}"
 

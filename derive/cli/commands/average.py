@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from derive.cli.options import json_option
+from derive.cli.options import confidence_option, json_option, table_options
 from derive.cli.output import echo_json, echo_table, whole_file
 from numeric.errors import InputError
 
@@ -32,11 +32,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--coefficients", is_flag=True, help="Marginal coefficients: least squares of g on X.")
 @click.option("--weights", metavar="COLUMN", help="Weights of the rows in averages; 1 for equal weights.")
 @click.option("--offset", metavar="COLUMN", help="The offset: a column or a number.")
-@click.option("--level", default=0.95, show_default=True, help="Confidence level.")
+@confidence_option
 @click.option("--out", type=FILE, help="Also write the results of every row to this CSV file.")
-@click.option("--sheet", help="The worksheet of an xlsx file.")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where DATA leave it open.")
-@click.option("--encoding", help="The encoding of DATA, unless it is UTF-8, UTF-16 or Windows-1252.")
+@table_options
 @json_option
 def command(
     model_file: Path,
@@ -48,7 +46,7 @@ def command(
     coefficients: bool,
     weights: str | None,
     offset: str | None,
-    level: float,
+    confidence: float,
     out: Path | None,
     as_json: bool,
     **reading: Any,
@@ -80,7 +78,7 @@ def command(
     labels = range(1, len(rows) + 1) if X is None else X.index
 
     means = [
-        mean(rows, level=level)
+        mean(rows, confidence=confidence)
         for mean in (model.conditional_mean, model.marginal_mean, model.standardised_mean)
     ]
     where = ", ".join(f"{name} = {value}" for name, value in options["at"].items())
@@ -90,33 +88,33 @@ def command(
         "slopes": [],
     }
     for variable, (first, second) in comparisons:
-        effect = partial(model.effect, variable, (first, second), X, level=level, **options)
+        effect = partial(model.effect, variable, (first, second), X, confidence=confidence, **options)
         sections["contrasts"].append(Summary.of_contrast(f"{variable}: {second} against {first}", effect))
     if against is not None:
         if against not in labels:
             raise InputError(
                 f"--against: there is no row {against}. They run from {labels[0]} to {labels[-1]}."
             )
-        versus = partial(model.contrast, rows[list(labels).index(against)], rows, level=level)
+        versus = partial(model.contrast, rows[list(labels).index(against)], rows, confidence=confidence)
         sections["contrasts"].append(
             Summary.of_contrast(f"Each row against row {against}", versus, ESTIMANDS[:2])
         )
     for variable in slope:
-        along = partial(model.slope, variable, rows, level=level)
+        along = partial(model.slope, variable, rows, confidence=confidence)
         slopes = {
             f"{scale}_scale": [along(estimand=e, scale=scale) for e in ESTIMANDS]
             for scale in ("link", "response")
         }
         sections["slopes"].append(Summary(f"Slope along {variable}", slopes))
-    fitted = model.marginal_coefficients(rows, level=level) if coefficients else None
+    fitted = model.marginal_coefficients(rows, confidence=confidence) if coefficients else None
 
     summaries = [summary for section in sections.values() for summary in section]
     if out:
         _write(out, summaries, labels)
     if as_json:
-        _echo_json(model, level, labels, sections, fitted)
+        _echo_json(model, confidence, labels, sections, fitted)
     else:
-        _echo_text(model, level, labels, summaries, fitted)
+        _echo_text(model, confidence, labels, summaries, fitted)
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -159,7 +157,7 @@ def _write(path: Path, summaries: list["Summary"], labels: Any) -> None:
 
 def _echo_json(
     model: "MixedModel",
-    level: float,
+    confidence: float,
     labels: Any,
     sections: dict[str, list["Summary"]],
     fitted: "Estimate | None",
@@ -168,7 +166,7 @@ def _echo_json(
     echo_json(
         {
             "link": model.link.name,
-            "level": level,
+            "confidence": confidence,
             "uncertainty": model.uncertainty.label,
             "includes_variance_uncertainty": means.quantities["mean"][0].includes_variance_uncertainty,
             "rows": list(labels),
@@ -185,7 +183,7 @@ def _echo_json(
 
 
 def _echo_text(
-    model: "MixedModel", level: float, labels: Any, summaries: list["Summary"], fitted: "Estimate | None"
+    model: "MixedModel", confidence: float, labels: Any, summaries: list["Summary"], fitted: "Estimate | None"
 ) -> None:
     from numeric.mixed.results import UNCERTAINTY
     from numeric.mixed.summary import cell
@@ -204,4 +202,4 @@ def _echo_text(
     click.echo(f"Link: {model.link.name}. Conditional: with the random effects at 0.")
     click.echo("Population-averaged: over the random effects. Standardised: over those, then over the rows.")
     label = model.uncertainty.label
-    click.echo(UNCERTAINTY[label].replace("Intervals", f"{100 * level:g}% intervals"))
+    click.echo(UNCERTAINTY[label].replace("Intervals", f"{100 * confidence:g}% intervals"))

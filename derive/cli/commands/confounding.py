@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from derive.cli.options import json_option
+import numeric
+from derive.cli.options import confidence_option, json_option, table_options
 from derive.cli.output import echo_json
 
 
@@ -23,6 +24,11 @@ def _columns(flag: str, description: str, required: bool = False) -> Any:
 def _choice(flag: str, choices: list[str], description: str) -> Any:
     kind = click.Choice(choices, case_sensitive=False)
     return click.option(flag, type=kind, default=choices[0], show_default=True, help=description)
+
+
+def analyse(file: Path, sheet: str | None, decimal: str | None, encoding: str | None, **options: Any) -> Any:
+    frame = numeric.read_table(file, sheet=sheet, decimal=decimal, encoding=encoding)
+    return numeric.confounding(frame, **options)
 
 
 @click.command("confounding")
@@ -42,22 +48,15 @@ def _choice(flag: str, choices: list[str], description: str) -> Any:
 @_choice("--se", ["sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest"], "Standard errors.")
 @click.option("--replicates", default=1000, show_default=True, help="Resamples of the bootstrap.")
 @click.option("--seed", default=0, show_default=True, help="Seed of the bootstrap.")
-@click.option("--confidence", default=0.95, show_default=True, help="Coverage of the intervals.")
-@click.option("--sheet", help="Worksheet of an xlsx file.  [default: the first with data]")
-@click.option("--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it open.")
-@click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252.")
+@confidence_option
+@table_options
 @json_option
-def command(
-    file: Path, sheet: str | None, decimal: str | None, encoding: str | None, as_json: bool, **options: Any
-) -> None:
+def command(as_json: bool, **options: Any) -> None:
     """Measure confounding in a data file: marginal, conditional, IPW and KHB odds ratios.
 
     FILE is CSV, TSV, xlsx or Stata, with one row a person or, with --count, a group of people.
     """
-    import numeric
-
-    frame = numeric.read_table(file, sheet=sheet, decimal=decimal, encoding=encoding)
-    table = numeric.confounding(frame, **options)
+    table = analyse(**options)
     if as_json:
         echo_json(table.as_dict())
     else:

@@ -159,7 +159,7 @@ def test_a_random_slope_can_reverse_a_slope():
 
 def test_intervals_cover_as_often_as_stated():
     model, rng = fitted("logit"), np.random.default_rng(1)
-    result = model.standardised_mean(DATA, level=0.8, **OPTIONS)
+    result = model.standardised_mean(DATA, confidence=0.8, **OPTIONS)
     draws = rng.multivariate_normal(THETA, JOINT / 100, size=600)
     means = special.logit([true_mean(theta, "logit", "standardised") for theta in draws])
     spread = special.expit(means.mean() + 10 * (means - means.mean()))
@@ -167,7 +167,7 @@ def test_intervals_cover_as_often_as_stated():
 
 
 def test_beta_cov_alone_takes_the_variance_as_known():
-    result = MixedModel([0.5], 3.0, [[0.16]], link="probit").marginal_mean([1], level=0.9)
+    result = MixedModel([0.5], 3.0, [[0.16]], link="probit").marginal_mean([1], confidence=0.9)
     assert_allclose([*result.low, *result.high], special.ndtr(0.25 + 0.2 * special.ndtri([0.05, 0.95])))
     assert not result.includes_variance_uncertainty and "taken as known" in repr(result)
 

@@ -126,7 +126,7 @@ PLAIN = MixedModel([0, 1], np.eye(2))
         (lambda: PLAIN.marginal_mean(np.ones((0, 2)), np.ones((0, 2))), "no rows"),
         (lambda: PLAIN.marginal_mean([1, 2]), "Give Z"),
         (lambda: PLAIN.marginal_mean([1, 2], [1, 1e200]), "overflows"),
-        (lambda: PLAIN.marginal_mean([1, 2], [1, 2], level=95), "level must lie"),
+        (lambda: PLAIN.marginal_mean([1, 2], [1, 2], confidence=95), "confidence must lie"),
         (lambda: PLAIN.marginal_mean([1, 2], [1, 2], group="a"), "differs by group"),
         (lambda: PLAIN.slope("x1", [1, 2], [1, 2]), "names and random_names"),
         (lambda: MODEL.marginal_mean(FRAME.drop(columns="ARM")), "needs a column 'arm'"),
