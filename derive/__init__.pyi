@@ -1,5 +1,6 @@
 from . import audit as audit
 from . import khb as khb
+from . import plot as plot
 from . import proof as proof
 from .formula import Verdict as Verdict
 from .formula import check as check

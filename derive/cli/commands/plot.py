@@ -1,0 +1,100 @@
+"""`derive plot`: figures."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+import derive
+from derive.cli.commands import check, confounding
+from derive.cli.options import law_option, link_option
+from derive.cli.output import whole_file
+from numeric.errors import InputError
+
+FORMATS = (".png", ".svg", ".pdf")
+
+out_option = click.option(
+    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .png, .svg or .pdf file."
+)
+
+
+def _spread_options(function: Any) -> Any:
+    def numbers(
+        context: click.Context, option: click.Parameter, texts: tuple[str, ...]
+    ) -> list[float] | None:
+        return [click.FLOAT(word, option, context) for text in texts for word in text.split(",")] or None
+
+    for flag, what in (
+        ("--var", "Variances, in place of --sd."),
+        ("--sd", "Standard deviations, a line each."),
+    ):
+        function = click.option(flag, multiple=True, callback=numbers, metavar="A,B", help=what)(function)
+    return link_option(law_option(out_option(function)))
+
+
+def _borrowed(source: click.Command, *unwanted: str) -> list[click.Parameter]:
+    return [parameter for parameter in source.params if parameter.name not in ("as_json", *unwanted)]
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _save(out: Path, draw: Callable[[Any], object]) -> None:
+    if out.suffix.lower() not in FORMATS:
+        raise InputError(f"--out must end in {', '.join(FORMATS)}, got {out.name}.")
+    from matplotlib import figure, rc_context
+
+    from derive.plot.style import FIGURE
+
+    canvas = figure.Figure(**FIGURE)
+    draw(canvas.add_subplot())
+    # Journals refuse Type 3 fonts, which are Matplotlib's default in a PDF.
+    with whole_file(out) as scratch, rc_context({"pdf.fonttype": 42}):
+        canvas.savefig(scratch, dpi=300)
+
+
+@click.group("plot")
+def command() -> None:
+    """Draw a figure, to PNG, SVG or PDF."""
+
+
+@command.command()
+@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Range of eta.  [default: -6 6]")
+@_spread_options
+def curves(out: Path, **options: Any) -> None:
+    """The conditional curve against marginal ones."""
+    _save(out, lambda ax: derive.plot.curves(ax=ax, **_given(options)))
+
+
+@command.command()
+@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Range of eta.  [default: -10 10]")
+@_spread_options
+def slope(out: Path, **options: Any) -> None:
+    """The slope g' over eta, for several spreads."""
+    _save(out, lambda ax: derive.plot.slope(ax=ax, **_given(options)))
+
+
+@command.command()
+@click.argument("quantity", default="g")
+@click.option("--eta", default="0.5", show_default=True, metavar="NUMBER", help="Where to measure.")
+@click.option("--order", default=40, show_default=True, help="The highest order shown.")
+@_spread_options
+def orders(out: Path, **options: Any) -> None:
+    """The error of a series against its order."""
+    _save(out, lambda ax: derive.plot.orders(ax=ax, **options))
+
+
+@command.command(cls=check.FormulaCommand, params=_borrowed(check.command, "exact", "through", "within"))
+@out_option
+def formula(out: Path, **options: Any) -> None:
+    """The error of a formula over eta and sigma. Reads FORMULA as `derive check` does."""
+    _save(out, lambda ax: derive.plot.formula(derive.check(**_given(options)), ax=ax))
+
+
+@command.command(params=_borrowed(confounding.command))
+@out_option
+def forest(out: Path, **options: Any) -> None:
+    """The odds ratios of a data file. Takes the options of `derive confounding`."""
+    _save(out, lambda ax: derive.plot.forest(confounding.analyse(**options), ax=ax))

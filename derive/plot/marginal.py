@@ -1,0 +1,81 @@
+"""The marginal mean and the slope, as curves over eta."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import numeric
+from derive.links import resolve_link
+from derive.plot import style
+from numeric.errors import InputError
+from numeric.laws import resolve_law
+from numeric.spread import as_floats
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+POINTS = 401
+
+
+def curves(
+    *,
+    sd: Any = None,
+    var: Any = None,
+    eta: Sequence[float] = (-6, 6),
+    link: Any = "logit",
+    law: Any = "normal",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw the conditional curve f(eta) and, for each spread (default sd 1, 2, 4), the marginal m(eta)."""
+    ax = _draw(numeric.marginal_mean, "conditional", (1, 2, 4), sd, var, eta, link, law, ax)
+    ax.set_ylabel("marginal mean m(η)")
+    if link == "log":
+        ax.set_yscale("log")
+    return ax
+
+
+def slope(
+    *,
+    sd: Any = None,
+    var: Any = None,
+    eta: Sequence[float] = (-10, 10),
+    link: Any = "logit",
+    law: Any = "normal",
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw g'(eta), the marginal slope over the conditional one, for each spread (default sd 0.5 to 4)."""
+    ax = _draw(numeric.marginal_slope, "no attenuation", (0.5, 1, 2, 4), sd, var, eta, link, law, ax)
+    ax.set_ylabel("g′(η): marginal over conditional slope")
+    ax.set_ylim(0, max(1.05, ax.get_ylim()[1]))
+    return ax
+
+
+def _draw(
+    function: Callable[..., Any],
+    without_spread: str,
+    default: Sequence[float],
+    sd: Any,
+    var: Any,
+    eta: Sequence[float],
+    link: Any,
+    law: Any,
+    ax: "Axes | None",
+) -> "Axes":
+    ends = as_floats("eta", eta)
+    if ends.shape != (2,) or not -1e300 < ends[0] < ends[1] < 1e300:
+        raise InputError(f"eta must be a range (low, high) with low below high, got {eta!r:.60}.")
+    x = np.linspace(ends[0], ends[1], POINTS)
+    link, law = link if isinstance(link, numeric.Link) else resolve_link(link).numeric(), resolve_law(law)
+    lines = [
+        (label, function(x, link=link, **spread)) for label, spread in style.spreads(sd, var, law, default)
+    ]
+
+    ax = style.axes(ax)
+    ax.plot(x, function(x, sd=0, link=link), label=f"{without_spread} (σ = 0)", **style.REFERENCE_LINE)
+    for (label, y), colour, dashes in zip(lines, style.COLOURS, style.DASHES, strict=False):
+        ax.plot(x, y, label=label, color=colour, linestyle=dashes, linewidth=1.8)
+    ax.set(xlabel=style.ETA_LABEL, xlim=tuple(ends))
+    style.title(ax, f"{link.name} link, {law.label} random intercept")
+    ax.legend(frameon=False)
+    return ax

@@ -1,0 +1,69 @@
+"""A forest plot of the confounding table."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from derive.plot import style
+from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.axes import Axes
+
+# Each estimate's height, label and whether it is adjusted. The gaps set the three families apart.
+ROWS = {
+    "marginal_unadjusted": (0.0, "Marginal, unadjusted", False),
+    "marginal_adjusted": (1.0, "Marginal, adjusted", True),
+    "ipw_adjusted": (2.0, "Marginal, IPW", True),
+    "conditional_unadjusted": (3.5, "Conditional, unadjusted", False),
+    "conditional_adjusted": (4.5, "Conditional, adjusted", True),
+    "khb_reduced": (6.0, "KHB, reduced", False),
+    "khb_full": (7.0, "KHB, full", True),
+}
+ROLES = ("outcome", "exposure")
+
+
+def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
+    """Draw the odds ratios and intervals that `numeric.confounding` returned. Adjusted ones are filled."""
+    from matplotlib import ticker
+
+    columns = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
+    if not set(columns) <= set(getattr(table, "columns", ())):
+        raise InputError("forest draws the table that numeric.confounding returns.")
+    rows = {name: row for name, row in ROWS.items() if name in table.index}
+
+    ax = style.axes(ax)
+    ax.set_xscale("log")
+    ax.axvline(1, **style.REFERENCE_LINE)
+    texts = []
+    for name, (y, _, adjusted) in rows.items():
+        ratio, low, high = table.loc[name, columns].to_numpy(float)
+        colour = style.COLOURS[int(y // 3)]
+        ax.plot([low, high], [y, y], color=colour, linewidth=1.8)
+        ax.plot(ratio, y, "o", color=colour, markerfacecolor=colour if adjusted else "white", markersize=7)
+        interval = "" if np.isnan(low) else f" ({low:#.3g}, {high:#.3g})"
+        texts.append("withheld" if np.isnan(ratio) else f"{ratio:#.3g}{interval}")
+    heights = [y for y, _, _ in rows.values()]
+    ax.set_yticks(heights, [label for _, label, _ in rows.values()])
+    ax.set_ylim(max(heights, default=0) + 0.7, min(heights, default=0) - 0.7)
+    figures = ax.secondary_yaxis("right")
+    figures.set_yticks(heights, texts)
+    for side in (ax, figures):
+        side.tick_params(axis="y", length=0)
+        side.spines[["left", "right"]].set_visible(False)
+
+    decades = np.ptp(np.log10(ax.get_xlim()))
+    steps = ticker.LogLocator(subs=(1, 2, 5) if decades < 2 else (1,), numticks=7)
+    ax.xaxis.set(
+        major_locator=ticker.MaxNLocator(6, steps=[1, 2, 5, 10]) if decades < 0.8 else steps,
+        major_formatter=ticker.StrMethodFormatter("{x:g}"),
+        minor_locator=ticker.NullLocator(),
+    )
+    level = f"{100 * table.attrs['confidence']:g}% " if "confidence" in table.attrs else ""
+    ax.set_xlabel(f"odds ratio and {level}interval (log scale)")
+    about = table.attrs.get("about", {})
+    style.title(
+        ax, *(f"{role}: {about[role].partition(' counts as 1')[0]}" for role in ROLES if role in about)
+    )
+    return ax
