@@ -1,12 +1,20 @@
 """Timing a call or a command, alone or beside a peer."""
 
-import os
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+
+# A child starts with its parent's peak memory as its own, so a small process must be the parent.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("\\n", time.perf_counter() - start, usage.ru_maxrss, file=sys.stderr)
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -33,13 +41,12 @@ def best_time(call: Callable[[], object], budget: float = 0.5) -> float:
 
 def run_process(*command: str) -> tuple[float, float, str]:
     """Run a program, and return its wall time, its peak memory in MB and its stdout."""
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if os.waitstatus_to_exitcode(status) != 0:
-        raise RuntimeError(f"{' '.join(command)} failed")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024, output
+    launch = [sys.executable, "-S", "-c", _LAUNCHER, *command]
+    done = subprocess.run(launch, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr}")
+    seconds, kilobytes = map(float, done.stderr.splitlines()[-1].split())
+    return seconds, kilobytes / 1024, done.stdout
 
 
 def command_row(*arguments: str, target: str = "") -> Row:
