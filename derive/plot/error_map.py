@@ -26,7 +26,10 @@ def formula(verdict: "Verdict", *, ax: "Axes | None" = None) -> "Axes":
         raise InputError("A map needs ranges of eta and of sd that are wider than one point.")
     eta, sd = np.linspace(*verdict.eta_range, GRID[0]), np.linspace(*verdict.sd_range, GRID[1])
     error = verdict.error(eta[:, None], sd=sd).T
-    largest = np.max(np.abs(error), where=np.isfinite(error), initial=0)
+    # Beside a pole the largest values would take the whole scale, so there the top tenth is cut off.
+    bounded = np.isfinite(verdict.max_error)
+    largest = np.quantile(np.append(np.abs(error[np.isfinite(error)]), 0), 1 if bounded else 0.9)
+    error = np.clip(error, -largest, largest)
     # A band a decade on either side, down to where the true values can no longer resolve an error.
     top = int(np.ceil(np.log10(max(largest, 1e-11))))
     steps = 10.0 ** np.arange(max(top - DECADES, -12), top + 1)
@@ -36,14 +39,14 @@ def formula(verdict: "Verdict", *, ax: "Axes | None" = None) -> "Axes":
     ax = style.axes(ax)
     ax.set_facecolor("0.6")  # Shows through where the formula has no value.
     bands = ax.contourf(eta, sd, np.ma.masked_invalid(error), levels, colors=colors.to_rgba_array(palette))
-    labels = ticker.LogFormatterMathtext()
-    ax.figure.colorbar(bands, ax=ax, ticks=levels, format=labels, label="formula − true value")
+    label = "formula − true value" + ("" if bounded else f", cut off at ±{largest:.2g}")
+    ax.figure.colorbar(bands, ax=ax, ticks=levels, format=ticker.LogFormatterMathtext(), label=label)
     found = "no error found"
     if verdict.at_eta is not None and verdict.at_sd is not None and verdict.max_error > verdict.resolution:
         ax.plot(
             verdict.at_eta, verdict.at_sd, "X", color="black", markeredgecolor="white", ms=10, clip_on=False
         )
-        found = f"largest error found {verdict.max_error:.3g} (✖)"
+        found = f"largest error found {verdict.max_error:.3g} (✖)" if bounded else "no finite error at ✖"
     ax.set(xlabel=style.ETA_LABEL, ylabel="σ of the random intercept")
     style.title(
         ax,

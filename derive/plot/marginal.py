@@ -28,7 +28,7 @@ def curves(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the conditional curve f(eta) and, for each spread (default sd 1, 2, 4), the marginal m(eta)."""
-    ax = _draw(numeric.marginal_mean, "conditional", (1, 2, 4), sd, var, eta, link, law, ax)
+    ax = _draw(numeric.marginal_mean, "conditional (σ = 0)", (1, 2, 4), sd, var, eta, link, law, ax)
     ax.set_ylabel("marginal mean m(η)")
     if link == "log":
         ax.set_yscale("log")
@@ -45,7 +45,7 @@ def slope(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw g'(eta), the marginal slope over the conditional one, for each spread (default sd 0.5 to 4)."""
-    ax = _draw(numeric.marginal_slope, "no attenuation", (0.5, 1, 2, 4), sd, var, eta, link, law, ax)
+    ax = _draw(numeric.marginal_slope, "σ = 0", (0.5, 1, 2, 4), sd, var, eta, link, law, ax)
     ax.set_ylabel("g′(η): marginal over conditional slope")
     ax.set_ylim(0, max(1.05, ax.get_ylim()[1]))
     return ax
@@ -72,7 +72,7 @@ def _draw(
     ]
 
     ax = style.axes(ax)
-    ax.plot(x, function(x, sd=0, link=link), label=f"{without_spread} (σ = 0)", **style.REFERENCE_LINE)
+    ax.plot(x, function(x, sd=0, link=link), label=without_spread, **style.REFERENCE_LINE)
     for (label, y), colour, dashes in zip(lines, style.COLOURS, style.DASHES, strict=False):
         ax.plot(x, y, label=label, color=colour, linestyle=dashes, linewidth=1.8)
     ax.set(xlabel=style.ETA_LABEL, xlim=tuple(ends))
