@@ -54,7 +54,11 @@ class Curve:
     def invert(self, g: FloatArray, sd: FloatArray) -> FloatArray:
         def miss(rows: Indices, eta: FloatArray) -> tuple[FloatArray, FloatArray]:
             reached, slope = self._g_and_slope("inverse", eta, sd[rows])
-            return reached - g[rows], slope
+            # Far out, g grows like a power of eta: step along that power rather than along the tangent.
+            error, power = reached - g[rows], slope * eta / reached
+            step = eta * np.expm1(np.log1p(-error / reached) / power)
+            far = (np.abs(eta) > self.scale) & (power > 0) & (power < 1) & (step != 0) & np.isfinite(step)
+            return error, np.where(far, -error / step, slope)
 
         return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
 

@@ -13,8 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.general.panels import LOG_OF_NOTHING, Indices, Integrals, integrate
-from numeric.laws import LAWS, Density, Law, Mixture
-from numeric.laws.classical import ROOT_THREE
+from numeric.laws import Density, Law, Mixture
+from numeric.laws.classical import NORMAL, ROOT_THREE
 from numeric.spread import FloatArray
 
 # Given rows, offsets from each row's base and x itself, an integrand returns logs and factors.
@@ -46,7 +46,7 @@ class Placement:
         if isinstance(self.law, Mixture):
             means, sds, probabilities = (column[:, None] for column in self.law.centred)
             stretch = self.sd / math.sqrt(self.law.variance)
-            return LAWS["normal"], self.side * means * stretch, sds * stretch, np.log(probabilities)
+            return NORMAL, self.side * means * stretch, sds * stretch, np.log(probabilities)
         assert isinstance(self.law, Density)
         return self.law, self.sd[None] * (ROOT_THREE * self.law.bounded), self.sd[None], np.zeros((1, 1))
 

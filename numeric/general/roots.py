@@ -42,5 +42,5 @@ def increasing_roots(
         going = ~(settled | pinned | beyond)
         if not going.any():
             return roots
-        rows, x, low, high, last = (column[going] for column in (rows, x, low, high, last))
+        rows, x, low, high, last = rows[going], x[going], low[going], high[going], last[going]
     raise ConvergenceError("Could not invert the curve: Newton's method did not settle.")

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from numeric.errors import InputError
 from numeric.laws.bridge import Bridge
-from numeric.laws.classical import Laplace, Logistic, Normal, Uniform
+from numeric.laws.classical import NORMAL, Laplace, Logistic, Uniform
 from numeric.laws.law import Density, Law
 from numeric.laws.log_gamma import LogGamma
 from numeric.laws.mixtures import Discrete, Mixture, NormalMixture, TwoPoint
@@ -25,7 +25,7 @@ __all__ = [
 ]
 
 LAWS: dict[str, Law] = {
-    law.name: law for law in (Normal(), TwoPoint(), Uniform(), Logistic(), Laplace(), Bridge())
+    law.name: law for law in (NORMAL, TwoPoint(), Uniform(), Logistic(), Laplace(), Bridge())
 }
 # Each family's constructor and how it is written. Colons mark a family that takes rows of numbers.
 _FAMILIES: dict[str, tuple[Callable[..., Law], str]] = {

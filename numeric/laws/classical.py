@@ -33,6 +33,9 @@ class Normal(Density):
         return sd * sd / 2
 
 
+NORMAL = Normal()
+
+
 class Uniform(Density):
     name = "uniform"
     bounded = True

@@ -40,7 +40,7 @@ class Mixture(Law):
             raise InputError(f"sds must be 0 or more, got {show(min(sds))}.")
         if min(weights) < 0:
             raise InputError(f"probabilities must be 0 or more, got {show(min(weights))}.")
-        if abs((total := sum(weights)) - 1) > SUM_TOLERANCE:
+        if abs(float(total := sum(weights, Fraction())) - 1) > SUM_TOLERANCE:
             raise InputError(f"probabilities must add up to 1, got {float(total):.12g}.")
         self.components = tuple(
             Component(mean, sd, weight / total)

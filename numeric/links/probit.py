@@ -10,6 +10,7 @@ from numeric.links.tail import Tail
 from numeric.spread import FloatArray
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
+_VANISHES = 37.6  # the density beyond this underflows, and exp is slow when it does
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(9)
 
 
@@ -21,7 +22,8 @@ class NormalTail(Tail):
 
     def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         # With its Gaussian factor taken out on the lower side, F is `body` and F' is `density`.
-        mills, density = _mills(np.abs(x)), np.exp(-0.5 * np.maximum(x, 0) ** 2)
+        density = np.exp(-0.5 * np.clip(x, 0, _VANISHES) ** 2) * (x < _VANISHES)
+        mills = _mills(np.abs(np.minimum(x, self.span)))
         body = np.where(x > 0, _ROOT_TWO_PI - mills * density, mills)
         below = np.minimum(offset, -base)
         return np.log(body / _mills(-base)) - below * (base + below / 2), density / body

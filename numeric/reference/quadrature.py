@@ -27,6 +27,9 @@ class Side:
         self.sign = -1 if np.isfinite(upper) and (eta > 0 or np.isinf(lower)) else 1
         bound = lower if self.sign > 0 else upper
         self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
+        self._inverse, self._derivative, self.spare = link.mp_inverse, link.mp_derivative, 0
+        if not link.tails:
+            self.spare = self._spare_bits(real(eta))
 
     def _is_flat(self, x: Real) -> bool:
         """Far beyond any x that matters, a doubly exponential tail would be costly to evaluate."""
@@ -37,23 +40,29 @@ class Side:
         with np.errstate(all="ignore"):
             return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
 
+    def _spare_bits(self, eta: Real) -> int:
+        """Return the bits that a user's formula loses at eta. Where it is smaller still, it is negligible."""
+        earlier = mp.zero
+        for spare in (20, 60, 300, 340, 1500, 1540, 5000):
+            with mp.extraprec(spare):
+                value = self.mass(eta)
+            if value and (-mp.mag(value) < spare or mp.almosteq(value, earlier, mp.eps, 0)):
+                break
+            earlier = value
+        return spare + 20
+
     def mass(self, x: Real) -> Real:
-        link, f = self.link, self.link.mp_inverse
-        assert f
+        link = self.link
         if self._is_flat(x):
             return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
-        if not link.tails:
-            return _uncancelled(lambda: self.sign * (f(mp, x) - self.origin), self.is_tail)
-        if self.sign > 0:
-            return f(mp, x)
-        return link.mp_complement(mp, x) if link.mp_complement else f(mp, -x)
+        if self.sign < 0 and link.tails:
+            return link.mp_complement(mp, x) if link.mp_complement else self._inverse(mp, -x)
+        with mp.extraprec(self.spare):
+            return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
 
     def derivative(self, x: Real) -> Real:
-        link, derivative = self.link, self.link.mp_derivative
-        assert derivative
-        if self._is_flat(x):
-            return mp.zero
-        return derivative(mp, x) if link.tails else _uncancelled(lambda: derivative(mp, x), True)
+        with mp.extraprec(self.spare):
+            return mp.zero if self._is_flat(x) else mp.convert(self._derivative(mp, x))
 
     def solve(self, mass: Real, start: Real) -> Real:
         """Return the x at which `mass` is reached."""
@@ -75,20 +84,6 @@ class Side:
             )
 
         return increasing_root(miss, start, mp.prec - 12)
-
-
-def _uncancelled(formula: Callable[[], Real], may_cancel: bool) -> Real:
-    """Evaluate a user's formula with as many more bits as a small result may have lost."""
-    bits, earlier = mp.prec, mp.zero
-    for spare in (20, 60, 300, 340, 1500, 1540, 5000):
-        with mp.workprec(bits + spare):
-            value = mp.mpf(formula())
-        if not may_cancel or (
-            value and (-mp.mag(value) < spare or abs(value - earlier) < mp.ldexp(abs(value), -bits))
-        ):
-            break
-        earlier = value
-    return value
 
 
 class Quadrature:

@@ -10,7 +10,8 @@ from fractions import Fraction
 from itertools import pairwise
 
 from numeric.errors import ConvergenceError
-from numeric.laws import LAWS, Density, Law, Mixture
+from numeric.laws import Density, Law, Mixture
+from numeric.laws.classical import NORMAL
 from numeric.progress import progress
 from numeric.reference.lobatto import lobatto_rule
 from numeric.reference.precision import Real, mp, real
@@ -43,7 +44,7 @@ class Rule:
                 centre = stretch * real(mean - law.mean)
                 if width:
                     self.parts.append(
-                        (probability, Part(LAWS["normal"], centre, stretch * real(width), bits, landmarks))
+                        (probability, Part(NORMAL, centre, stretch * real(width), bits, landmarks))
                     )
                 else:
                     self.atoms.append((centre, probability))

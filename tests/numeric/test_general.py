@@ -220,3 +220,9 @@ def test_interpolation_changes_nothing(quantity, reach, sds):
     eta, sd = random.uniform(-reach, reach, 30_000), random.uniform(*sds, 30_000)
     many = evaluate(quantity, eta, sd, "cloglog", "laplace")
     close(many[:300], evaluate(quantity, eta[:300], sd[:300], "cloglog", "laplace"))
+
+
+def test_past_the_range_of_a_doubly_exponential_tail():
+    assert evaluate("m", 1e300, 1, "cloglog", "normal") == 1
+    with pytest.raises(ConvergenceError, match="Cannot confirm g"):
+        evaluate("g", 1e300, 1, "cloglog", "normal")

@@ -1,6 +1,7 @@
 import csv
 import json
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -162,3 +163,9 @@ def test_eval(cli):
     refused = cli("eval", "--eta", "nan", "--sd", 1)
     assert refused.exit_code == 2
     assert "eta must be" in refused.stderr
+
+
+def test_a_users_link_that_cancels_in_its_tails():
+    probit = replace(LINKS["probit"], tails=None, mp_inverse=lambda mp, x: (1 + mp.erf(x / mp.sqrt(2))) / 2)
+    for eta in (-20, 20):
+        agree(reference.marginal_predictor(eta, var=3, link=probit, digits=12), eta // 2, 12)
