@@ -3,7 +3,7 @@
 Those of a single quantity are `numeric.testing`'s. Those that tie several together are in `joint`.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
 from derive.laws import LawLike
@@ -20,7 +20,7 @@ from numeric.testing.points import HARD_POINTS, Region
 from numeric.testing.properties import PROPERTIES, Property, Relations
 from numeric.testing.search import counterexample, sample
 from numeric.testing.subject import Point, Relation, Subject, Term, Tolerance
-from numeric.testing.truth import Remembered, Truth
+from numeric.testing.truth import Remembered, Truth, Uncovered
 
 REFERENCE_EXAMPLES = 3
 FLOAT64_EXAMPLES = 150
@@ -54,7 +54,7 @@ class Paths:
 
         # Its general quadrature is a hundred times slower than that for the logit-normal model.
         drawn = sample(self.region.strategy(), REFERENCE_EXAMPLES * (8 if self.logit_normal else 1))
-        subject = Subject(answer, truth, Tolerance(0, rounding=1e-15))
+        subject = Subject(_unless_overflow(answer), truth, Tolerance(0, rounding=1e-15))
         tried = _examine(subject, joint_properties(truth.link, contrast), _FIXED + drawn)
         yield from _checks("Properties of the reference", tried)
 
@@ -68,7 +68,8 @@ class Paths:
         # A user's link has an attenuation that may pass through 0, where no relative accuracy is possible.
         atol = 0 if truth.link in LINKS.values() else 1e-12
         tolerance = Tolerance(0 if self.logit_normal else 1e-12, atol, 1e-14)
-        subject = Subject(lambda quantity, eta, sd: truth.float64[quantity](eta, sd), truth, tolerance)
+        answer = _unless_overflow(lambda quantity, eta, sd: truth.float64[quantity](eta, sd))
+        subject = Subject(answer, truth, tolerance)
         joint = joint_properties(truth.link, contrast) | {"inverse round trip": partial(round_trip, inverse)}
         tried = _examine(subject, joint, points)
         for quantity in QUANTITIES:
@@ -99,6 +100,18 @@ class Paths:
         allowed = subject.tolerance.allowed("m" if odd else quantity, true)
         answer = Term(f"{quantity}(eta)", subject.answer(quantity, point.eta, point.sd))
         yield Relation(answer, "=", Term("the reference", true, allowed))
+
+
+def _unless_overflow(answer: Callable[[str, float, float], float]) -> Callable[[str, float, float], float]:
+    """Under the log link, a rare and distant value of b can put m = exp(g) beyond the largest double."""
+
+    def covered(quantity: str, eta: float, sd: float) -> float:
+        value = answer(quantity, eta, sd)
+        if quantity == "m" and value > 1e300 and answer("g", eta, sd) > 690:
+            raise Uncovered
+        return value
+
+    return covered
 
 
 def _examine(subject: Subject, joint: Mapping[str, Property], points: list[Point]) -> list[Findings]:
