@@ -27,7 +27,8 @@ def increasing_roots(
         step = np.where(value == 0, 0, -value / slope)
         u, newton = np.arcsinh(x), x + step
         settled = np.abs(step) <= 1e-9 * np.minimum(np.abs(x), 1) + 1e-13 * np.abs(x)
-        pinned = high - low <= 4e-16 * np.abs(x)
+        # A root next to 0 may be lost in the function's rounding, and have no relative digits to find.
+        pinned = high - low <= 4e-16 * np.maximum(np.abs(x), 1e-3 * np.abs(start[rows]))
         beyond = (np.abs(u) >= _FARTHEST - 1) & (value * x < 0)
         roots[rows] = np.select([settled, beyond], [newton, x * np.inf], x)
         stride = np.arcsinh(newton) - u

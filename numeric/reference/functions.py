@@ -11,7 +11,7 @@ from numeric.laws import Law, Mixture, resolve_law
 from numeric.links import LOG, Link, resolve_link
 from numeric.quantities import QUANTITIES
 from numeric.reference.curves import Curve, curve_of
-from numeric.reference.precision import Point, Real, confirmed, increasing_root, log2, real
+from numeric.reference.precision import Point, Real, confirmed, increasing_root, real
 from numeric.spread import chosen_spread, negative_spread
 
 DIGITS = 30
@@ -183,7 +183,7 @@ def values(
 
 def _point(curve: Curve, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
     point = curve.point(eta, bits, wanted)
-    if "g" in wanted and _is_odd(curve) and (not eta or log2(eta) < -8):
+    if "g" in wanted and _is_odd(curve) and (not eta or abs(real(point.g)) < 2**-8):
         return point._replace(g=curve.rise(Fraction(), eta, bits) if eta else eta)
     return point
 

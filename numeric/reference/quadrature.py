@@ -8,11 +8,14 @@ import numpy as np
 
 from numeric.errors import ConvergenceError, InputError
 from numeric.laws import Density, Law, Mixture
-from numeric.links import Link
+from numeric.links import CLOGLOG, LOGIT, Link
 from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
 from numeric.reference.rule import Rule
 
-_MOST_SPARE_BITS = 70_000
+
+def _most_spare_bits(link: Link) -> int:
+    """Return the cancellation worth paying for. Only `exp` is known to stay cheap at a huge precision."""
+    return 25_000 if link in (LOGIT, CLOGLOG) else 3000
 
 
 class Side:
@@ -141,7 +144,7 @@ def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wa
                 g = side.solve(total, g)
                 slope = rule.mean(density) / side.derivative(g)
                 break
-            if (spare := 2 * spare + min(lost, 2 * spare + 200)) > (_MOST_SPARE_BITS if link.tails else 5000):
+            if (spare := 2 * spare + min(lost, 2 * spare + 200)) > _most_spare_bits(link):
                 raise ConvergenceError("Could not confirm a digit of the attenuation: it may be exactly 0.")
             mp.prec = unspent + spare
             mass, density = work.probes()
@@ -162,7 +165,7 @@ def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fractio
     with mp.workprec(bits + 16 + max(0, -log2(end - start))):
         work = Quadrature(link, law, variance, [start, end], bits)
         spare = 0
-        while spare < _MOST_SPARE_BITS:
+        while spare < _most_spare_bits(link):
             (first, _), (second, _) = work.probes(0), work.probes(1)
             work.rule.refine([first, second])
             before, after = work.rule.mean(first), work.rule.mean(second)

@@ -226,3 +226,10 @@ def test_past_the_range_of_a_doubly_exponential_tail():
     assert evaluate("m", 1e300, 1, "cloglog", "normal") == 1
     with pytest.raises(ConvergenceError, match="Cannot confirm g"):
         evaluate("g", 1e300, 1, "cloglog", "normal")
+
+
+@pytest.mark.parametrize("sd", [0.01, 0.2, 8.299999999999999])
+def test_inverse_whose_root_is_zero(sd):
+    g = numeric.marginal_predictor(0, sd=sd, link="cloglog", law="laplace")
+    near = [g, np.nextafter(g, 1), np.nextafter(g, -1)]
+    assert_allclose(numeric.conditional_predictor(near, sd=sd, link="cloglog", law="laplace"), 0, atol=1e-14)

@@ -169,3 +169,7 @@ def test_a_users_link_that_cancels_in_its_tails():
     probit = replace(LINKS["probit"], tails=None, mp_inverse=lambda mp, x: (1 + mp.erf(x / mp.sqrt(2))) / 2)
     for eta in (-20, 20):
         agree(reference.marginal_predictor(eta, var=3, link=probit, digits=12), eta // 2, 12)
+
+
+def test_g_in_the_gap_between_two_points():
+    agree(reference.marginal_predictor(8, sd=3000, law="two-point"), 4 * fine.exp(-3000) * fine.sinh(8), 30)
