@@ -37,6 +37,7 @@ class Sample:
         self.digits = 50 + 4 * order
         # A second difference loses as many digits as it gives, and the polynomials cancel a few more.
         self.mp = new_context(4 * (2 * self.digits + 4 * order + 200))
+        self._unit = self.mp.mpf(10) ** -self.digits
         self._step = self.mp.ldexp(1, -2 * (self.digits + 20))
         self.evaluate = self.evaluator(self.mp.convert(x))
 
@@ -78,8 +79,8 @@ class Sample:
 
     def cancel(self, terms: Sequence[Real]) -> bool:
         """Say whether the terms add up to 0, to the working digits."""
-        unit = self.mp.mpf(10) ** -self.digits
-        return abs(self.mp.fsum(terms)) <= unit * (self.mp.fsum(terms, absolute=True) + unit)
+        total = abs(self.mp.fsum(terms))
+        return not total or total <= self._unit * (self.mp.fsum(terms, absolute=True) + self._unit)
 
 
 @lru_cache(maxsize=3)

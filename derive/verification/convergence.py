@@ -7,6 +7,7 @@ to the next; and past its last moment Student's t leaves sigma^df.
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 from derive.series.series import Series
@@ -22,15 +23,22 @@ LEAST_DECADES = 2
 
 
 class Omitted(NamedTuple):
-    """The leading term of an error is 10^size sigma^power. If not `known`, the power is a lower bound."""
+    """The leading term of an error is 10^size sigma^power. If not `known`, the power is a lower bound.
+
+    It outweighs the term after it a hundredfold once sigma is below 10^-clear.
+    """
 
     power: float
     size: float = 0
     known: bool = True
+    clear: float = 0
 
     def digits(self, decades: float) -> int:
         """Return the digits that it takes to measure this term at sigma = 10^-decades."""
         return GUARD_DIGITS + max(0, math.ceil(decades * self.power - self.size))
+
+    def measurable(self, decades: float, digits: int) -> bool:
+        return not self.known or (decades >= self.clear and self.digits(decades) <= digits + 1)
 
 
 class Rate(NamedTuple):
@@ -59,11 +67,13 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
         wrong = [rate for rate in rates if not rate.miss <= TOLERANCE]
         if wrong:
             detail = str(min(wrong, key=lambda rate: rate.order))
+        elif not rates:
+            detail = "no order could be measured within the reference's digits"
         else:
             top = max(rates, key=lambda rate: (rate.order, rate.miss))
             detail = f"{top}; lower orders hold too" if top.order else str(top)
             detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
-        yield Check("Error against quadrature", one.quantity, not wrong, detail)
+        yield Check("Error against quadrature", one.quantity, bool(rates) and not wrong, detail)
 
 
 def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[Rate]]:
@@ -76,9 +86,10 @@ def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[R
     }
     terms = [term for row in omitted.values() for term in row]
     most = min(reference.MAX_DIGITS, sample.mp.dps // 2)
-    room = max(LEAST_DECADES, min((most - GUARD_DIGITS + term.size) / term.power for term in terms))
+    fitting = ((most - GUARD_DIGITS + term.size) / term.power for term in terms if term.known)
+    room = max(LEAST_DECADES, min(fitting, default=most))
     # Under a skewed law the next term is smaller only by a factor of sigma, not of v.
-    decades = max(3 if sample.law.symmetric else 5, 20 / (sample.order + 1))
+    decades = max(3 if sample.law.symmetric else 5, 20 / (sample.order + 1), *(term.clear for term in terms))
     for _ in range(ATTEMPTS):
         decades = min(decades, room)
         digits = min(most, max(term.digits(decades) for term in terms))
@@ -91,9 +102,14 @@ def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[R
 
 def _omitted(sample: Sample, quantity: str, order: int) -> Omitted:
     values = sample.values(quantity)
-    for power in range(2 * order + 1, len(values)):
-        if not sample.cancel([values[power]]):
-            return Omitted(power, float(sample.mp.log10(abs(values[power]))))
+    sizes = (
+        (power, sample.mp.mag(values[power]) * math.log10(2))
+        for power in range(2 * order + 1, len(values))
+        if values[power] and not sample.cancel([values[power]])
+    )
+    if leading := list(islice(sizes, 2)):
+        (power, size), *later = leading
+        return Omitted(power, size, clear=max([0, *((s - size + 2) / (j - power) for j, s in later)]))
     df = sample.law.numeric().parameters.get("df", math.inf)
     return Omitted(float(df)) if df <= len(values) + 1 else Omitted(len(values), known=False)
 
@@ -105,13 +121,13 @@ def _rates(
     near, far = (_errors(series, sample, spread, digits) for spread in (sd, 2 * sd))
 
     def exponent(small: Real, large: Real) -> float:
-        return float(sample.mp.log(large / small, 4)) if small and large else math.inf
+        return math.log(large / small, 4) if small and large else math.inf
 
     return {
         quantity: [
             Rate(order, term, exponent(near[quantity][order], far[quantity][order]))
             for order, term in enumerate(terms)
-            if term.digits(decades) <= digits + 1
+            if term.measurable(decades, digits)
         ]
         for quantity, terms in omitted.items()
     }

@@ -166,6 +166,14 @@ def test_other_links_and_laws(few_examples, order, link, law, shown, absent):
     assert absent not in str(report)
 
 
+def test_orders_beyond_the_references_digits_are_not_claimed(monkeypatch):
+    monkeypatch.setattr(reference, "MAX_DIGITS", 80)
+    for link in ("log", "probit"):
+        checks = list(convergence.checks(*sampled(20, link=link)))
+        assert not failed(checks)
+        assert "more digits than the reference has" in checks[0].detail
+
+
 def test_past_its_last_moment_students_t_errs_like_sigma_to_its_degrees_of_freedom():
     series = [derive.expand(quantity, 1, law="t(3)") for quantity in ("m", "g", "slope")]
     for check in convergence.checks(series, [coefficients.Sample(coefficients.ETAS[1], series, 1)]):
