@@ -70,7 +70,7 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
         elif not rates:
             detail = "no order could be measured within the reference's digits"
         else:
-            top = max(rates, key=lambda rate: (rate.order, rate.miss))
+            top = max(rates, key=lambda rate: (rate.measured < math.inf, rate.order, rate.miss))
             detail = f"{top}; lower orders hold too" if top.order else str(top)
             detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
         yield Check("Error against quadrature", one.quantity, bool(rates) and not wrong, detail)

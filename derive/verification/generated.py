@@ -20,8 +20,10 @@ ROUNDING = 1e-13
 
 def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Check]:
     link, law = samples[0].link.numeric(), samples[0].law.numeric()
-    # Small enough for the series to be of use, whatever its order.
-    sd = min(0.1, 1 / (2 * samples[0].order + 1))
+    # Small enough for the series to be of use, whatever its order and however far the law reaches.
+    degree = 2 * max(samples[0].order, 1)
+    reach = float(samples[0].mp.root(samples[0].evaluate(samples[0].law.moment(degree)), degree))
+    sd = min(0.1, 1 / (degree + 1), 0.2 / reach)
     true = cache(lambda x: reference.evaluate(x, sd=sd, link=link, law=law, digits=17))
     for one in series:
         yield _exact_forms(one, samples[0])

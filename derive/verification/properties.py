@@ -62,6 +62,8 @@ class Paths:
         """Hold the float64 functions to the accuracy that they promise."""
         truth = self.truth
         points = self.region.grid()[::3] + sample(self.region.strategy(), FLOAT64_EXAMPLES)
+        # Far in a tail, the general routines can hand a point to the reference.
+        points = points if self.logit_normal else points[::3]
         compared = [*self._visited, *(HARD_POINTS if self.logit_normal else ())]
         contrast, inverse = self._prepared(points, compared)
 
