@@ -70,7 +70,9 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
         elif not rates:
             detail = "no order could be measured within the reference's digits"
         else:
-            top = max(rates, key=lambda rate: (rate.measured < math.inf, rate.order, rate.miss))
+            # Past an order that was out of reach, an unseen error does not show that the series ends.
+            complete = len({rate.order for rate in rates}) > one.order
+            top = max(rates, key=lambda rate: (complete or rate.measured < math.inf, rate.order, rate.miss))
             detail = f"{top}; lower orders hold too" if top.order else str(top)
             detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
         yield Check("Error against quadrature", one.quantity, bool(rates) and not wrong, detail)

@@ -153,7 +153,7 @@ def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
     [
         (0, "logit", "two-point", "order 0 errs like v^1.000", "shift recurrence"),
         (3, "probit", "normal", "order 3 errs like v^4.000", "KHB"),
-        (2, "log", "normal", "order 2 has no error that quadrature can see", "breaks"),
+        (2, "log", "normal", "g      order 2 has no error that quadrature can see", "breaks"),
         (2, "cloglog", "discrete(-1:0.75, 3:0.25)", "expected 2.5", "symmetry"),
         (1, "log", "discrete(0:0.999999, 1:0.000001)", "expected 1.5", "symmetry"),
         (None, "logit", "bridge", "no series", "Coefficients"),
