@@ -12,22 +12,32 @@ from numeric.spread import FloatArray, as_floats
 
 # Larger inputs go through in chunks of this many points, which bounds the working memory.
 CHUNK = 1 << 16
+_FLOAT = np.dtype(np.float64)
 
 
 def broadcast_call(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> Any:
     """Apply `function` to flat arrays of one length. The last operand alone may keep length 1."""
-    if any(type(operand) not in (float, int, np.ndarray) for operand in operands.values()):
-        return _call_with_labels(function, operands)
-    return _call(function, operands)
+    # Short calls are common and their arithmetic takes a microsecond, so this path is kept lean.
+    flat, shapes = [], []
+    for operand in operands.values():
+        if isinstance(operand, float) or (type(operand) is int and abs(operand) < 1e300):
+            array, shape = np.empty(1), ()
+            array[0] = operand
+        elif type(operand) is np.ndarray and operand.dtype is _FLOAT and 0 < operand.size <= CHUNK:
+            array, shape = operand.ravel(), operand.shape
+        else:
+            return _call_with_labels(function, operands)
+        flat.append(array)
+        shapes.append(shape)
+    shape = shapes[0]
+    if shapes[-1] not in ((), shape) or shapes[:-1].count(shape) < len(shapes) - 1:
+        return _call(function, operands)
+    out = function(*flat)
+    return out if len(shape) == 1 else out.reshape(shape) if shape else out[0]
 
 
 def _call(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> Any:
     *arrays, last = (_real_array(name, operand) for name, operand in operands.items())
-    shape = arrays[0].shape
-    if arrays[-1].shape == shape and last.shape in ((), shape) and 0 < arrays[0].size <= CHUNK:
-        flat = function(*[array.astype(np.float64, copy=False).ravel() for array in (*arrays, last)])
-        return flat.reshape(shape)[()]
-
     try:
         out = np.empty(np.broadcast_shapes(*(array.shape for array in (*arrays, last))))
     except ValueError:

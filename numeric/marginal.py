@@ -14,10 +14,11 @@ from numpy.typing import ArrayLike
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.laws import LAWS, Law, resolve_law
-from numeric.links import LINKS, Link, resolve_link
-from numeric.spread import FloatArray, chosen_spread, negative_spread
+from numeric.links import LOGIT, Link, resolve_link
+from numeric.spread import FloatArray, SpreadName, chosen_spread, negative_spread
 
 LARGEST_SPREAD = 1e100
+_NORMAL = LAWS["normal"]
 
 
 def marginal_mean(
@@ -131,23 +132,26 @@ def _apply(job: str, points: dict[str, Any], sd: Any, var: Any, link: str | Link
         sd = law.own_sd
     name, spread = chosen_spread(sd, var)
 
-    def compute(*arrays: FloatArray) -> FloatArray:
-        *flat, spreads = arrays
-        least, most = (spreads[0], spreads[0]) if spreads.size == 1 else _extremes(spreads)
-        if least < 0:
-            raise negative_spread(name, least)
-        if most > LARGEST_SPREAD:
-            raise InputError(f"{name} must be at most {LARGEST_SPREAD:g}, got {most}.")
-        if link is LINKS["logit"] and law is LAWS["normal"]:
+    points[name] = spread
+    compiled = link is LOGIT and law is _NORMAL
+
+    def compute(*arrays: Any) -> Any:
+        spreads = arrays[-1]
+        if spreads.size > 1 or not 0 <= spreads.item() <= LARGEST_SPREAD:
+            _check_range(name, spreads)
+        if compiled:
             return _routine(job, "numeric.logit_normal")(*arrays, name == "var")
         sds = np.sqrt(spreads) if name == "var" else spreads
-        return _routine(job, "numeric.general")(*flat, sds, link, law)
+        return _routine(job, "numeric.general")(*arrays[:-1], sds, link, law)
 
-    return broadcast_call(compute, {**points, name: spread})
+    return broadcast_call(compute, points)
 
 
-def _extremes(values: FloatArray) -> tuple[float, float]:
-    return np.fmin.reduce(values), np.fmax.reduce(values)
+def _check_range(name: SpreadName, spreads: FloatArray) -> None:
+    if (least := np.fmin.reduce(spreads)) < 0:
+        raise negative_spread(name, least)
+    if (most := np.fmax.reduce(spreads)) > LARGEST_SPREAD:
+        raise InputError(f"{name} must be at most {LARGEST_SPREAD:g}, got {most}.")
 
 
 @cache

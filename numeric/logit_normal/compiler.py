@@ -1,6 +1,7 @@
 """What the compiled kernels share: how they are compiled, and the codes of what they compute."""
 
 from collections.abc import Callable
+from functools import cache, wraps
 from typing import Any
 
 import numba
@@ -8,6 +9,7 @@ from numba import types
 
 # OFFSET is |eta| - v/2 - |g|. It stays small far out, where a difference of two g's would cancel.
 MEAN, PREDICTOR, SLOPE, ATTENUATION, OFFSET = range(5)
+CODES = {"m": MEAN, "g": PREDICTOR, "slope": SLOPE, "attenuation": ATTENUATION, "offset": OFFSET}
 
 # Points are gathered into tiles of this many, so that each pass over a tile runs in vector registers.
 LANES = 64
@@ -23,12 +25,16 @@ helper = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
 
 def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """Compile for one signature, when the kernel's module is first imported."""
+    """Compile for one signature on the first call, or load what an earlier process compiled."""
 
-    def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
-        try:
-            return numba.njit(signature, cache=True, **_OPTIONS)(function)
-        except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-            return numba.njit(signature, **_OPTIONS)(function)
+    def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
+        @cache
+        def compiled() -> Callable[..., Any]:
+            try:
+                return numba.njit(signature, cache=True, **_OPTIONS)(function)
+            except RuntimeError:  # Neither the install nor the user's cache folder can be written.
+                return numba.njit(signature, **_OPTIONS)(function)
 
-    return compiled
+        return wraps(function)(lambda *arguments: compiled()(*arguments))
+
+    return decorate

@@ -16,6 +16,7 @@ from numeric.logit_normal.compiler import (
     FILL,
     LANES,
     MEAN,
+    OFFSET,
     PREDICTOR,
     SLOPE,
     helper,
@@ -43,7 +44,14 @@ def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
 
 
 _STEP, _WEIGHTS, _PASSES = _rules()
-_ODDS, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND = range(0, 7 * LANES, LANES)
+# e^-x at every half unit up to the far tail. With a short series it replaces exp, which would not vectorise.
+_HALF_UNITS = np.exp(-np.arange(5 * LARGEST_VARIANCE + 81) / 2)
+_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _ROWS = range(0, 11 * LANES, LANES)
+
+
+@helper
+def variance(spread: float, is_variance: bool) -> float:
+    return spread if is_variance else spread * spread
 
 
 @helper
@@ -67,20 +75,33 @@ def _far_value(quantity: int, eta: float, v: float) -> float:
 
 
 @helper
-def _sum_tile(work: FloatArray, band: int, passes: int) -> None:
-    """Turn the odds and the variance in each lane into E[y] and E[y^2]."""
+def _start_tile(work: FloatArray, step: float) -> None:
     for lane in range(LANES):
-        odds = work[_ODDS + lane]
-        work[_TWO_U + lane] = 2 * odds / ((1 + odds) * (1 + odds))
-        # 2 (cosh h - 1) by its series, for a step h of at most 0.51.
-        h2 = work[_GROWTH + lane] * (_STEP[band] * _STEP[band])
-        series = 1 + h2 * (1 / 90) * (1 + h2 * (1 / 132) * (1 + h2 * (1 / 182)))
-        growth = h2 * (1 + h2 * (1 / 12) * (1 + h2 * (1 / 30) * (1 + h2 * (1 / 56) * series)))
-        work[_GROWTH + lane] = growth
-        work[_K + lane] = work[_RISE + lane] = growth / 2
+        x = abs(work[_ETA + lane])
+        halves = np.uint32(2 * x)
+        work[_P + lane], work[_T + lane] = _HALF_UNITS[halves], halves / 2 - x
+    for lane in range(LANES):
+        coarse, rest, series = work[_P + lane], work[_T + lane], 1.0
+        for power in range(15, 1, -1):
+            series = 1 + rest * (1 / power) * series
+        drop = coarse * rest * series
+        upper = 1 / (1 + coarse + drop)
+        p = (coarse + drop) * upper
+        work[_P + lane], work[_T + lane], work[_TWO_U + lane] = p, (1 - coarse - drop) * upper, 2 * p * upper
+        # 2 (cosh h - 1), for a step h of at most 0.51.
+        square, series = work[_V + lane] * (step * step), 1.0
+        for power in range(14, 2, -2):
+            series = 1 + square * (1 / (power * (power - 1))) * series
+        work[_GROWTH + lane] = square * series
+        work[_K + lane] = work[_RISE + lane] = square * series / 2
         work[_FIRST + lane] = work[_SECOND + lane] = 0.0
+
+
+@helper
+def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
+    """Add up E[y] and E[y^2] in each lane."""
     for start in range(0, passes * _NODES_PER_PASS, _NODES_PER_PASS):
-        for lane in range(LANES):
+        for lane in range(min(count + 7 & -8, LANES)):
             two_u, growth = work[_TWO_U + lane], work[_GROWTH + lane]
             k, rise = work[_K + lane], work[_RISE + lane]
             first = second = 0.0
@@ -97,42 +118,39 @@ def _sum_tile(work: FloatArray, band: int, passes: int) -> None:
 
 
 @helper
-def _value(quantity: int, eta: float, v: float, odds: float, first: float, second: float) -> float:
-    x = abs(eta)
-    upper = 1 / (1 + odds)
-    p = odds * upper
-    t = (1 - odds) * upper
-    if quantity == MEAN:
-        lower = min(p + p * upper * t * first, 0.5)
-        return 1 - lower if eta > 0 else lower
-    if quantity in (SLOPE, ATTENUATION):
-        scaled_variance = p * upper * (2 * first + t * t * (2 * second - first * first))
-        attenuation = scaled_variance / ((1 + t * upper * first) * (1 - t * p * first))
-        return 1 - attenuation if quantity == SLOPE else attenuation
-    if x < 0.5:
-        t = -math.expm1(-x) * upper
-    pull = math.log1p(t * first / (1 - t * p * first))
-    return math.copysign(x - pull, eta) if quantity == PREDICTOR else pull - v / 2
-
-
-@helper
-def _variance(spread: FloatArray, index: int, is_variance: bool) -> float:
-    given = spread[np.uintp(index if spread.size > 1 else 0)]
-    return given if is_variance else given * given
+def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
+    """Put the quantity where each lane's E[y] was."""
+    for lane in range(LANES):
+        p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
+        u = work[_TWO_U + lane] / 2
+        if quantity == MEAN:
+            lower = min(p + t * u * first, 0.5)
+            work[_FIRST + lane] = 1 - lower if work[_ETA + lane] > 0 else lower
+        elif quantity in (SLOPE, ATTENUATION):
+            scaled_variance = u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
+            attenuation = scaled_variance / ((1 + t * (1 - p) * first) * (1 - t * p * first))
+            work[_FIRST + lane] = 1 - attenuation if quantity == SLOPE else attenuation
+        else:
+            work[_FIRST + lane] = t * first / (1 - t * p * first)
+    if quantity in (PREDICTOR, OFFSET):
+        for lane in range(count):
+            eta, pull = work[_ETA + lane], math.log1p(work[_FIRST + lane])
+            g = math.copysign(abs(eta) - pull, eta)
+            work[_FIRST + lane] = g if quantity == PREDICTOR else pull - work[_V + lane] / 2
 
 
 @kernel(FILL)
 def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray) -> int:
     """Fill `out` wherever this method applies, and return how many points it left."""
-    work = np.zeros(7 * LANES)
+    work = np.zeros(_ROWS)
     # Row `band` holds the points that wait for that band's tile to fill, and then their number.
     waiting = np.zeros((_BANDS, LANES + 1), np.uint32)
-    left = 0
+    stride, left = int(spread.size > 1), 0
     # The steps past the last point empty each band's unfilled tile.
     for index in range(eta.size + _BANDS):
         band = index - eta.size
         if band < 0:
-            v = _variance(spread, index, is_variance)
+            v = variance(spread[np.uintp(index * stride)], is_variance)
             if is_far(abs(eta[index]), v):
                 out[index] = _far_value(quantity, eta[index], v)
                 continue
@@ -140,21 +158,22 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
                 left += 1
                 continue
             band = min(int(math.sqrt(v) * _BANDS_PER_SD), _BANDS - 1)
-            waiting[band, waiting[band, LANES]] = index
-            waiting[band, LANES] += 1
-            if waiting[band, LANES] < LANES:
+            row = np.uintp(band)
+            count = waiting[row, LANES]
+            waiting[row, count], waiting[row, LANES] = index, count + 1
+            if count + 1 < LANES:
                 continue
         count = waiting[band, LANES]
+        if not count:
+            continue
         waiting[band, LANES] = 0
         for lane in range(count):
             point = waiting[band, lane]
-            work[_ODDS + lane] = math.exp(-abs(eta[point]))
-            work[_GROWTH + lane] = _variance(spread, point, is_variance)
-        if count:
-            _sum_tile(work, band, _PASSES[int(quantity == ATTENUATION), band])
+            work[_ETA + lane] = eta[point]
+            work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
+        _start_tile(work, _STEP[band])
+        _sum_tile(work, band, _PASSES[int(quantity == ATTENUATION), band], count)
+        _finish_tile(work, quantity, count)
         for lane in range(count):
-            point = waiting[band, lane]
-            v = _variance(spread, point, is_variance)
-            odds, first, second = work[_ODDS + lane], work[_FIRST + lane], work[_SECOND + lane]
-            out[point] = _value(quantity, eta[point], v, odds, first, second)
+            out[waiting[band, lane]] = work[_FIRST + lane]
     return left

@@ -83,13 +83,14 @@ def _start_lane(work: FloatArray, lane: int, y: float, v: float) -> None:
 
 
 @helper
-def _sum_tile(work: FloatArray) -> None:
-    for lane in range(LANES):
+def _sum_tile(work: FloatArray, count: int) -> None:
+    lanes = min(count + 7 & -8, LANES)  # Whole vector registers only.
+    for lane in range(lanes):
         work[_BELL + lane] = work[_COSH + lane] = 1.0
         work[_SINH + lane] = work[_GAP + lane] = 0.0
         work[_DENSITY + lane] = _STEP / 4
     for start in range(0, _NODES, _NODES_PER_PASS):
-        for lane in range(LANES):
+        for lane in range(lanes):
             curve, bell, fall = work[_CURVE + lane], work[_BELL + lane], work[_FALL + lane]
             cosh_step, sinh_step = work[_COSH_STEP + lane], work[_SINH_STEP + lane]
             cosh, sinh = work[_COSH + lane], work[_SINH + lane]
@@ -167,7 +168,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
                 waiting[count] = index
                 count += 1
             index += 1
-        _sum_tile(work)
+        _sum_tile(work, count)
         for lane in range(count):
             point = waiting[lane]
             v, shifts, shifted = _fold(abs(eta[point]), spread[point * stride], is_variance)
