@@ -1,11 +1,10 @@
 """The public call: from a frame to the table of odds ratios."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Integral, Real
+from numbers import Integral
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtri
 
 from numeric.adjustment import diagnosis
 from numeric.adjustment.contrasts import contrasts
@@ -15,6 +14,7 @@ from numeric.adjustment.report import ConfoundingTable, Line
 from numeric.adjustment.sample import Roles, Sample, complete_cases
 from numeric.adjustment.stata import stata_variances
 from numeric.adjustment.uncertainty import Bootstrap, Estimates, Interval, Sandwich, fieller, wald
+from numeric.confidence import critical_value
 from numeric.errors import InputError
 
 _OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
@@ -70,8 +70,7 @@ def confounding(
     _choose("outcome_model", outcome_model, _OUTCOME_MODELS)
     _choose("propensity_model", propensity_model, _PROPENSITY_MODELS)
     _choose("se", se, _STANDARD_ERRORS)
-    if not (isinstance(confidence, Real) and 0 < confidence < 1):
-        raise InputError(f"confidence must lie between 0 and 1, such as 0.95; got {confidence!r}.")
+    z = critical_value(confidence)
     if not (isinstance(replicates, Integral) and int(replicates) in _REPLICATES):
         raise InputError(
             f"replicates must be from {_REPLICATES[0]} to {_REPLICATES[-1]:,}, got {replicates!r}."
@@ -79,7 +78,9 @@ def confounding(
     if not (isinstance(seed, Integral) and seed >= 0):
         raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}.")
     if se.startswith("stata") and not (weights is None and cluster is None):
-        raise InputError("Stata's model-based formulas allow neither weights nor clusters. Use the sandwich.")
+        raise InputError(
+            f"se={se!r} is model-based, and takes neither weights nor clusters. Use the sandwich."
+        )
 
     lists = _names(confounders), _names(concomitants), _names(categorical)
     roles = Roles(outcome, exposure, *lists, count, weights, cluster, outcome_level, exposure_level)
@@ -114,14 +115,18 @@ def confounding(
     if se == "bootstrap":
         spread = Bootstrap(sample, lambda draw: estimate(draw)[0], replicates, seed)
     variances = stata_variances(khb, se) if se.startswith("stata") else {}
-    lines = _lines(estimates, spread, variances, -ndtri((1 - confidence) / 2))
+    lines = _lines(estimates, spread, variances, z)
 
     about = _about(sample)
     if sample.binary_exposure:
         models = _OUTCOME_MODELS[outcome_model], _PROPENSITY_MODELS[propensity_model]
         about["models"] = "outcome: {}; propensity: {}; KHB: main effects".format(*models)
     else:
-        notes.append(f"{sample.exposure.name} has more than two values, so only KHB applies.")
+        values = np.unique(sample.exposure.values)
+        notes.append(
+            f"{sample.exposure.name} has {len(values):,} values, from {values[0]:g} to {values[-1]:g}, "
+            "so it is taken as continuous and only KHB applies."
+        )
     about["standard_errors"] = method
     n = int(sample.count.sum())
     return ConfoundingTable.of(lines, n=n, dropped=dropped, confidence=confidence, about=about, notes=notes)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
-from scipy.linalg import cho_solve, lapack, solve_triangular
+from scipy.linalg import lapack, solve_triangular
 
 from numeric.adjustment.sample import patterns
 from numeric.adjustment.variables import Rows, Variable
@@ -17,7 +17,8 @@ Matrix = Any  # An array in column order or, with many levels, a SciPy sparse ar
 MOST_TERMS = 2000
 _MOST_DENSE_LEVELS = 24
 _COLLINEAR = 1e-11  # A column is redundant when the others leave less of its sum of squares than this.
-_FARTHEST = 1e15
+_FARTHEST = 1e15  # Scales from the centre; past this, the other rows round to one value.
+_ROWS_FOR_SCALE = 1000
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,10 @@ class Design:
         matrix = sparse.coo_array((entries.ravel(), at), shape=(rows, start))
         return cls(matrix.toarray(order="F") if dense else matrix.tocsr(), terms)
 
+    def first(self, count: int) -> "Design":
+        """Return the design of the first `count` terms."""
+        return Design(self.matrix[:, : self.terms[count - 1].columns.stop], self.terms[:count])
+
     def names(self, directions: FloatArray) -> list[str]:
         """Return the variables that take part in any of the columns of `directions`."""
         involved = (abs(directions) > 1e-6 * abs(directions).max(axis=0)).any(axis=1)
@@ -73,17 +78,21 @@ class Design:
 
 def _standardise(variable: Variable, out: FloatArray) -> float:
     """Centre and scale by medians, which a wild value cannot drag away from the other rows."""
-    some = variable.values[:: 1 + len(out) // 1000]
-    centre = np.median(some)
+    some = variable.values[:: 1 + len(out) // _ROWS_FOR_SCALE]
+    centre = _middle(some)
     with np.errstate(over="ignore", invalid="ignore"):
         np.subtract(variable.values, centre, out=out)
         distances = abs(some[some != centre] - centre)
-        scale = float(np.median(distances) if distances.size else abs(out).max()) or 1.0
+        scale = float(_middle(distances) if distances.size else abs(out).max()) or 1.0
         out /= scale
     if not max(out.max(), -out.min()) < _FARTHEST:
         wild = variable.values[abs(out).argmax()]
         raise InputError(f"{variable.name} holds {wild:g}, out of all scale with its other values.")
     return scale
+
+
+def _middle(values: FloatArray) -> float:
+    return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
 def strata(variables: Sequence[Variable]) -> list[Variable]:
@@ -100,19 +109,20 @@ def strata(variables: Sequence[Variable]) -> list[Variable]:
 
 
 def dense(matrix: Matrix) -> FloatArray:
-    return matrix.toarray() if sparse.issparse(matrix) else matrix
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
 def take(matrix: Matrix, rows: Rows) -> Matrix:
     """Return these rows in column order. A run of them is not copied."""
-    if len(rows) and (np.diff(rows) == 1).all():
+    if len(rows) and (rows[1:] - rows[:-1] == 1).all():
         return matrix[rows[0] : rows[-1] + 1]
-    return matrix[rows] if sparse.issparse(matrix) else matrix.T.take(rows, axis=-1).T
+    return matrix.T.take(rows, axis=-1).T if isinstance(matrix, np.ndarray) else matrix[rows]
 
 
 def gram(matrix: Matrix, weight: FloatArray) -> FloatArray:
-    weighted = sparse.diags_array(weight) @ matrix if sparse.issparse(matrix) else matrix * weight[:, None]
-    return dense(matrix.T @ weighted)
+    if isinstance(matrix, np.ndarray):
+        return matrix.T @ (matrix * weight[:, None])
+    return (matrix.T @ (sparse.diags_array(weight) @ matrix)).toarray()
 
 
 class Factor:
@@ -128,7 +138,7 @@ class Factor:
         """Return the solution that is 0 in the redundant columns."""
         solution = np.zeros(len(right))
         scaled = (right / self._scale)[self._kept]
-        solution[self._kept] = cho_solve((self._upper, False), scaled, check_finite=False)
+        solution[self._kept] = lapack.dpotrs(self._upper, scaled)[0] if self.rank else 0
         return solution / self._scale
 
     def null_space(self) -> FloatArray:

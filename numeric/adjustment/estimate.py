@@ -1,6 +1,7 @@
 """An estimate with its influence function, or the reason why it is withheld."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import logit
@@ -32,19 +33,19 @@ class Estimate:
         return cls(value, (values - value) * emphasis / total)
 
     def plus_influence(self, influence: FloatArray) -> "Estimate":
-        return replace(self, influence=self.influence + influence)
+        return Estimate(self.value, self.influence + influence, self.notes)
 
     def logit(self) -> "Estimate":
         return Estimate(logit(self.value), self.influence / (self.value * (1 - self.value)), self.notes)
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         notes = shared_notes(self, other)
-        if np.isnan(self.value - other.value):
+        if math.isnan(self.value - other.value):
             return Estimate.withheld(*notes)
         return Estimate(self.value - other.value, self.influence - other.influence, notes)
 
 
 def shared_notes(*estimates: Estimate) -> tuple[str, ...]:
     """Return the notes of something made from `estimates`: if any is withheld, the reasons alone."""
-    withheld = [estimate for estimate in estimates if np.isnan(estimate.value)]
+    withheld = [estimate for estimate in estimates if math.isnan(estimate.value)]
     return tuple(dict.fromkeys(note for estimate in withheld or estimates for note in estimate.notes))

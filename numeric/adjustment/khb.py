@@ -38,8 +38,8 @@ class Decomposition:
     def __init__(self, sample: Sample) -> None:
         self.sample, size = sample, len(sample.count)
         kept = [sample.exposure, *sample.concomitants]
-        self.short = Design.of(kept, size)
         design = Design.of(kept + sample.confounders, size)
+        self.short = design.first(len(kept))
         self.full = Logit.fit(design, sample.outcome, sample.weight)
         self.naive = Logit.fit(self.short, sample.outcome, sample.weight)
         self.least_squares = Factor(gram(self.short.matrix, sample.weight))

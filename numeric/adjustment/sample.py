@@ -11,9 +11,10 @@ from numeric.adjustment.variables import Rows, Variable, as_binary, read_numbers
 from numeric.errors import InputError
 from numeric.spread import FloatArray
 from numeric.tables import find_column
-from numeric.tables.columns import Codes, cell_error, listing
+from numeric.tables.columns import Codes, cell_error, column_place, listing
 
 _PROBE_ROWS = 4096
+_MOSTLY_DISTINCT = 0.9
 _LARGEST_COUNT = 1e12
 
 
@@ -71,8 +72,10 @@ class Sample:
         variables = [self.outcome, self.exposure, *self.confounders, *self.concomitants]
         columns: list[np.ndarray] = [variable.values for variable in variables]
         columns += [column for column in (self.sampling, self.cluster) if column is not None]
-        probe, _ = patterns([column[:: 1 + len(column) // _PROBE_ROWS] for column in columns])
-        if probe.max() > 0.9 * len(probe):
+        step = 1 + len(self.count) // _PROBE_ROWS
+        # Rows that differ almost never share a sum with unrelated factors.
+        probe = sum(column[::step] / np.sqrt(np.pi + place) for place, column in enumerate(columns))
+        if len(pd.unique(probe)) > _MOSTLY_DISTINCT * len(self.count[::step]):
             return self
         codes, examples = patterns(columns)
         return self.take(examples, np.bincount(codes, self.count).astype(float))
@@ -155,11 +158,11 @@ def _check_roles(frame: pd.DataFrame, roles: Roles) -> list[Hashable]:
     """Refuse a column in two roles. Return the frame's own names for the categorical columns."""
     modelled = [roles.outcome, roles.exposure, *roles.confounders, *roles.concomitants]
     sizes = [] if roles.count is None else [roles.count]
-    names = [find_column(frame, name).name for name in modelled + sizes]
+    names = [frame.columns[column_place(frame, name)] for name in modelled + sizes]
     for name in names:
         if list(map(str, names)).count(str(name)) > 1:
             raise InputError(f"Column {name!r} is named twice. A column can play one part only.")
-    categorical = [find_column(frame, name).name for name in roles.categorical]
+    categorical = [frame.columns[column_place(frame, name)] for name in roles.categorical]
     for name in categorical:
         if name not in names[: len(modelled)]:
             raise InputError(f"{name!r} is listed as categorical, but not as a confounder or concomitant.")

@@ -11,12 +11,13 @@ def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
     """Return model-based variances for the coefficients, and Sobel's for the difference and the shares.
 
     Sobel's is theta' Var(gamma) theta + gamma' Var(theta) gamma. Var(theta) assumes equal variances
-    (sureg) or does not (suest); plain "stata" takes the latter when any confounder is binary or categorical.
+    (sureg) or does not (suest); plain "stata" takes the latter when a confounder's column is all 0 and 1,
+    as khb 2.13 does.
     """
     sample = khb.sample
     people, weight = sample.count.sum(), sample.weight
-    discrete = any(variable.is_discrete() for variable in sample.confounders)
-    robust = discrete if method == "stata" else method == "stata-suest"
+    dummies = any(v.labels or np.isin(v.values, (0, 1)).all() for v in sample.confounders)
+    robust = dummies if method == "stata" else method == "stata-suest"
 
     def model_based(fit: Logit, combination: FloatArray) -> float:
         return combination @ fit.maximum.information.solve(combination) / people

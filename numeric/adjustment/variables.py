@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from numeric.errors import InputError
 from numeric.spread import FloatArray
-from numeric.tables import cells, numeric_column
-from numeric.tables.columns import Codes, Spellings, cell_error, listing
+from numeric.tables import cells
+from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error, listing
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
 _AFFIRMATIVE = {"yes", "y", "true", "ja", "oui", "si", "sí", "case", "exposed", "treated", "treatment"}
+_NEGATIVE = {"no", "none", "never", "nein", "control", "placebo", "healthy"}
 _NEGATION = re.compile(r"^(?:not?|non|un|never)[-_ ]?")
 
 
@@ -53,7 +54,7 @@ class Variable:
 
 
 def read_numbers(column: pd.Series, hint: str = "") -> Variable:
-    values = numeric_column(column.to_frame(), column.name, hint=hint)
+    values = as_numbers(column, hint=hint)
     if np.isinf(values).any():
         raise cell_error(column, np.isinf(values), "is not a finite number.")
     return Variable(str(column.name), values)
@@ -120,5 +121,5 @@ def _meaning(level: object) -> object:
 
 def _usual_one(first: str, second: str) -> int:
     """Return the place of the label that counts as 1: the affirmative one, or else the later."""
-    affirmative = first in _AFFIRMATIVE and second not in _AFFIRMATIVE
-    return 0 if affirmative or (second != first and _NEGATION.sub("", second) == first) else 1
+    leaning = [(label in _AFFIRMATIVE) - (label in _NEGATIVE) for label in (first, second)]
+    return 0 if leaning[0] > leaning[1] or (second != first and _NEGATION.sub("", second) == first) else 1

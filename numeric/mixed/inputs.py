@@ -119,10 +119,10 @@ def level_codes(name: str, values: Any, levels: Sequence[str]) -> np.ndarray:
 def numbers(name: str, values: Any, count: int) -> FloatArray:
     """Return one finite number a row, from a column of a frame, an array or a single value."""
     if hasattr(values, "to_frame") and values.ndim == 1:
-        from numeric.tables.columns import cell_error, numeric_column
+        from numeric.tables.columns import as_numbers, cell_error
 
         column = values.rename(name)
-        values = numeric_column(column.to_frame(), name, allow_missing=False)
+        values = as_numbers(column, allow_missing=False)
         if np.isinf(values).any():
             raise cell_error(column, np.isinf(values), "is not finite.")
     return one_per_row(name, finite(name, values), count)

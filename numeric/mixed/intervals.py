@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
+from numeric.confidence import critical_value
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
 from numeric.mixed.chunks import slices
@@ -72,7 +71,7 @@ class Uncertainty:
     def interval(self, quantity: Linearised, scale: Scale, confidence: float) -> list[FloatArray]:
         """Return the estimate, its standard error and the two limits."""
         value, error = quantity.value, quantity.standard_error(self.root)
-        reach = _critical_value(confidence) * error
+        reach = critical_value(confidence) * error
         if self.root is None:
             return [scale.back(value), error, error, error]
         return [
@@ -101,9 +100,3 @@ class Uncertainty:
             Estimate(estimate, se, low, high, estimand, name, confidence, self.label)
             for name, (estimate, se, low, high) in zip(scales, results, strict=True)
         ]
-
-
-def _critical_value(confidence: float) -> float:
-    if not isinstance(confidence, Real) or not 0 < confidence < 1:
-        raise InputError(f"confidence must lie between 0 and 1, such as 0.95, got {confidence!r:.60}.")
-    return -NormalDist().inv_cdf((1 - confidence) / 2)

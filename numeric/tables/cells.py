@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL")
 _MISSING_KEYS = {text.casefold() for text in MISSING}
@@ -45,9 +46,11 @@ def number(text: str, mark: str) -> float | None:
     return float(text.translate(_TO_PYTHON[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
-def marks(text: str) -> set[str]:
+@lru_cache(maxsize=2**14)
+def marks(text: str) -> frozenset[str]:
     """Return the decimal marks under which `text` is a number."""
-    return {mark for mark in _NUMBER if number(text, mark) is not None}
+    text = text.translate(_LOOKALIKES)
+    return frozenset(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
 
 
 def numbers(texts: list[str], decimal: str | None = None) -> list[float] | None:

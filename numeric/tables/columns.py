@@ -17,7 +17,12 @@ Codes = NDArray[np.intp]
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """Return the column called `name`. Letter case and stray spaces count only to break a tie."""
-    names = list(frame.columns)
+    place, names = column_place(frame, name), frame.columns
+    return frame[names[place]] if names.is_unique else frame.iloc[:, place]  # A label is the quicker.
+
+
+def column_place(frame: pd.DataFrame, name: Hashable) -> int:
+    names = frame.columns.tolist()
     places = [i for i, own in enumerate(names) if own == name] or [
         i for i, own in enumerate(names) if cells.key(own) == cells.key(name)
     ]
@@ -28,7 +33,7 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
         close = difflib.get_close_matches(str(name), known, 1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(known, 20)}."
         raise InputError(f"No column is named {name!r}. {hint}")
-    return frame.iloc[:, places[0]]
+    return places[0]
 
 
 def listing(texts: list[str], most: int = 5) -> str:
@@ -54,7 +59,7 @@ class Spellings:
     @classmethod
     def of(cls, column: pd.Series) -> "Spellings":
         try:
-            codes, values = pd.factorize(column, sort=isinstance(column.dtype, pd.CategoricalDtype))
+            codes, values = pd.factorize(column.array, sort=isinstance(column.dtype, pd.CategoricalDtype))
         except TypeError:
             raise InputError(f"Column {column.name!r} must hold numbers or labels.") from None
         places: dict[str, int] = {}
@@ -67,16 +72,17 @@ class Spellings:
         return np.array([*values, missing])[self.codes]
 
 
-def numeric_column(
-    frame: pd.DataFrame, name: Hashable, *, allow_missing: bool = True, hint: str = ""
-) -> FloatArray:
+def numeric_column(frame: pd.DataFrame, name: Hashable, *, allow_missing: bool = True) -> FloatArray:
     """Return a column as floats, NaN where missing. A cell that is no number is an error naming its row.
 
     >>> numeric_column(pd.DataFrame({"Age": ["31", "old"]}), "age")
     Traceback (most recent call last):
     numeric.errors.InputError: Column 'Age', row 1: 'old' is not a number.
     """
-    column = find_column(frame, name)
+    return as_numbers(find_column(frame, name), allow_missing=allow_missing)
+
+
+def as_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "") -> FloatArray:
     if column.dtype.kind in "biuf":
         values = column.to_numpy(np.float64, na_value=np.nan)
     else:
@@ -99,5 +105,8 @@ def _not_numbers(column: pd.Series, spellings: Spellings, hint: str) -> InputErr
         faulty, problem = [own == rarer for own in marks], "has another decimal mark than other rows."
     else:
         faulty = [cells.numbers([text]) is None for text in spellings.texts]
-        problem = "could hold a decimal mark or a thousands separator. Save it without thousands separators."
+        problem = (
+            "could hold a decimal mark or a thousands separator. "
+            "Name the decimal mark with --decimal, or with decimal= in read_table."
+        )
     return cell_error(column, spellings.spread(faulty, False), problem)

@@ -71,7 +71,7 @@ def _worksheet(content: bytes, name: str | None) -> str:
                     rows = list(sheet.values)
                     if width := max(map(len, rows), default=0):
                         text = io.StringIO()
-                        padded = ([*row, *[None] * (width - len(row))] for row in rows)
+                        padded = ([*map(_plain, row), *[None] * (width - len(row))] for row in rows)
                         csv.writer(text, delimiter="\t").writerows(padded)
                         return text.getvalue()
     except Exception as error:  # A damaged file fails anywhere in the zip and XML layers.
@@ -79,19 +79,27 @@ def _worksheet(content: bytes, name: str | None) -> str:
     raise InputError(f"no sheet {f'named {name!r} ' if name else ''}holds data; it has {book.sheetnames}")
 
 
+def _plain(cell: object) -> object:
+    """Write the number 1.125 as 1.1250, whose point cannot pass for a thousands separator."""
+    return f"{cell}0" if isinstance(cell, float) and str(cell)[-4:-3] == "." else cell
+
+
 def _stata(content: bytes) -> pd.DataFrame:
-    """Read a Stata file. A variable whose every value has a label becomes categorical, in code order."""
+    """Read a Stata file. A variable whose every value has its own label is categorical, in code order."""
     try:
-        with pd.read_stata(io.BytesIO(content), iterator=True, convert_categoricals=False) as reader:
-            frame = reader.read()
-            label_sets = reader.value_labels()
-            # pandas' own conversion refuses the whole file if one variable repeats a label.
-            set_names = reader._lbllist
+        frame = pd.read_stata(io.BytesIO(content), convert_categoricals=False)
     except Exception as error:  # A damaged file fails anywhere in the binary layout.
         raise InputError(f"it is not a sound Stata file ({error})") from None
-    for name, set_name in zip(frame.columns, set_names, strict=True):
-        if labels := label_sets.get(set_name):
-            texts = [labels.get(code) for code in sorted(frame[name].dropna().unique())]
-            if None not in texts and len(set(texts)) == len(texts):
-                frame[name] = pd.Categorical(frame[name].map(labels), texts)
+    for name, column in _labelled(content, list(frame.columns)).items():
+        if all(isinstance(label, str) for label in column.cat.categories):
+            frame[name] = column
     return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+
+
+def _labelled(content: bytes, names: list[str]) -> dict:
+    """Return the variables that have value labels, as categoricals."""
+    try:
+        return dict(pd.read_stata(io.BytesIO(content), columns=names).select_dtypes("category").items())
+    except ValueError:  # pandas refuses them all if one repeats a label: halve until that one is alone.
+        half = len(names) // 2
+        return _labelled(content, names[:half]) | _labelled(content, names[half:]) if half else {}

@@ -44,6 +44,9 @@ def assert_expected(frame):
         "Survey, 2020\n\nExported:,5\n" + CLEAN,
         '"A title\non two lines",,\n,,\n' + CLEAN,
         "Outcome,Covariates,\n" + CLEAN,
+        CLEAN + "(3 rows)\n",
+        CLEAN + "\nSource: INSEE, 2020\nNotes\n\n",
+        "Titre;;\n" + EUROPEAN + ";;\nSource : INSEE;;\n",
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(read, content):
@@ -53,6 +56,23 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 @pytest.mark.parametrize("header", ['"","y","x"', '"y","x"'])
 def test_row_names_from_r(read, header):
     assert read(f'{header}\n"1",0,5\n"2",1,6\n').x.tolist() == [5, 6]
+
+
+def test_a_table_of_words_keeps_its_header_and_its_incomplete_last_row(read):
+    frame = read(",arm,dead\nAnn,drug,no\nBob,drug,yes\nCy,high dose,\n")
+    assert (frame.columns.tolist(), len(frame)) == (["column 1", "arm", "dead"], 3)
+    assert len(read("arm,dead\ndrug,no\nhigh dose,\nSource: the trial's register\n")) == 2
+
+
+def test_a_note_below_a_long_table_leaves_its_numbers_alone(read):
+    assert read("x,y\n" + "1.125,0\n" * 300 + "\nSource: INSEE\n").x.tolist() == [1.125] * 300
+
+
+def test_a_comma_in_another_column_never_makes_thousands_of_decimals(read, tmp_path):
+    assert read("x\ty\n1.125\t1,2\n1.375\tnone\n").x.tolist() == [1.125, 1.375]
+    pd.DataFrame({"x": [1.125, 2], "y": ["1,2", "3"]}).to_excel(tmp_path / "book.xlsx", index=False)
+    for decimal in (None, ","):
+        assert read_table(tmp_path / "book.xlsx", decimal=decimal).x.tolist() == [1.125, 2]
 
 
 def test_true_and_false_with_gaps_stay_labels(read):
@@ -70,6 +90,10 @@ def test_numbers_are_correctly_rounded(read):
         ("Title\n\nx;y\n1,5;0\n\nabout 2;1\n", "row 6: 'about 2' is not a number"),
         ("x;y\n1,5;0\n2.5;1\n3,5;1\n", "row 3: '2.5' has another decimal mark"),
         ("x;y\n900;0\n1.250;1\n", "row 3: '1.250' could hold a decimal mark or a thousands"),
+        ("x;y\n900;0\n1,250;1\n", "row 3: '1,250' could hold a decimal mark or a thousands"),
+        ("x\ty\n900\t0\n1.250\t1\n", "row 3: '1.250' could hold a decimal mark or a thousands"),
+        ('x,y\n1.125,"1,2"\n1.375,3\n', "row 2: '1.125' could hold a decimal mark or a thousands"),
+        ("x,y\n1,0\ndid not want to say,1\n", "row 3: 'did not want to say' is not a number"),
         ("x,y\n1,0\nNA,1\n", "row 3: an empty cell"),
         ("x,X ,x\n1,2,3\n", "2 columns are named 'x'"),
         ("x,y\n1,0\n2,5,1\n3,1\n", "row 3: '1' lies beyond"),

@@ -94,6 +94,12 @@ def test_statas_sobel_variance_for_a_continuous_confounder(people, analyse):
     assert analyse(people, "age", se="stata").se["khb_difference"] == approx(np.sqrt(variance))
 
 
+@pytest.mark.parametrize(("lower", "method"), [(0, "stata-suest"), (1, "stata-sureg")])
+def test_stata_takes_the_robust_formula_for_a_confounder_coded_0_and_1(people, analyse, lower, method):
+    people["old"] = lower + (people.age > 0)
+    pd.testing.assert_frame_equal(*(analyse(people, ["dose", "old"], se=se) for se in ("stata", method)))
+
+
 def test_sampling_weights_are_not_counts(people, analyse):
     table = analyse(people, weights="w")
     assert table.se["khb_full"] == approx(fit("y ~ x + age + group", people, cov_type="HC0").bse["x"])

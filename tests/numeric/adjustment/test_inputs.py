@@ -20,6 +20,7 @@ import numeric
         lambda x: x.astype(str),
         lambda x: x.map({0: "nein", 1: "ja"}),
         lambda x: x.map({0: "untreated", 1: "treated"}),
+        lambda x: x.map({0: "placebo", 1: "drug"}),
         lambda x: x.map({0: "Non-smoker", 1: "Smoker"}),
         lambda x: x.map({0: "0", 1: "1+"}).astype("string"),
         lambda x: pd.Categorical(x.map({0: "No", 1: "Yes"}), ["Yes", "No", "Refused"]),
