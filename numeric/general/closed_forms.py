@@ -1,4 +1,4 @@
-"""The links and laws whose g is a straight line."""
+"""Where g is a straight line: everywhere for some links and laws, and in the limit for the others."""
 
 from typing import NamedTuple
 
@@ -24,13 +24,30 @@ class Line(NamedTuple):
 def line_of(link: Link, law: Law, sd: FloatArray) -> Line | None:
     """Return g for a centred law, if it is known to be a line."""
     if link is LOG:
-        spread = (sd > 0) & np.isfinite(sd)
         intercept = sd.copy()
-        if (sd > 0).any():
+        if (spread := sd > 0).any():
             law.require_exponential_mean(np.nanmax(sd) ** 2)
             intercept[spread] = law.log_mean_exp(sd[spread])
         return Line(intercept, 1 + 0 * sd, 0 * sd)
     if link in (PROBIT, LOGIT) and (unit := _UNITS.get((link.name, law.name))):
-        root = np.hypot(unit, sd)
-        return Line(0.0, unit / root, np.where(np.isinf(sd), 1, sd / root * (sd / (root + unit))))
+        return _shrunken(sd / unit)
     return None
+
+
+def limit_of(link: Link, law: Law, sd: FloatArray, side: int) -> Line:
+    """Return the slope and the attenuation at eta = -side * infinity. The heavier of two tails sets them."""
+    if not link.tails:
+        return Line(np.nan, np.nan, np.nan)
+    link_power, (power, rate) = link.tails[side < 0].power, law.decay(sd, side)
+    if power == link_power == 2:
+        return _shrunken(1 / rate)
+    if power == link_power and isinstance(law, Bridge):  # 1 - rate would cancel at a small sd
+        return _shrunken(sd / law.unit)
+    slope = np.minimum(rate, 1) if power == link_power == 1 else float(power >= link_power)
+    return Line(np.nan, slope, 1 - slope)
+
+
+def _shrunken(ratio: FloatArray) -> Line:
+    """Return g = eta / sqrt(1 + ratio²)."""
+    root = np.hypot(1, ratio)
+    return Line(0.0, 1 / root, ratio / root * (ratio / (root + 1)))

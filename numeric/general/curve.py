@@ -1,23 +1,26 @@
 """The curve g of one link and one centred law, at finite eta and positive finite sd."""
 
 from collections.abc import Sequence
+from functools import lru_cache, partial
 
 import numpy as np
 
 from numeric.errors import ConvergenceError, InputError
 from numeric.general.estimates import Estimates, in_tail
 from numeric.general.expectation import Landmarks, Placement, expect
-from numeric.general.interpolation import Method, interpolated
+from numeric.general.interpolation import Box, Fit, fitted, interpolated
 from numeric.general.own_link import OwnLink
 from numeric.general.panels import Indices, integrate
 from numeric.general.roots import increasing_roots
+from numeric.general.saddle import at_saddle
 from numeric.laws import Law, Mixture
-from numeric.links import Link
+from numeric.links import CLOGLOG, Link
 from numeric.spread import FloatArray
 
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000
 _BULK = 1000
+_SHORT = 5e-4  # over this share of the link's scale, Simpson's rule can be exact to rounding
 _NEAR_ZERO = 0.01  # a smaller g, or difference of two, has lost too many digits to cancellation
 
 
@@ -38,20 +41,24 @@ class Curve:
         if self.own:
             self.block = min(self.block, 100)
 
-    def values(self, quantity: str, eta: FloatArray, sd: FloatArray) -> FloatArray:
-        if quantity == "g":
-            return self._g_and_slope("g", eta, sd)[0]
-        return self._confirmed(quantity, [quantity], eta, sd)[0]
+    def values(self, job: str, x: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return one of the four quantities or, if the job is "inverse", the inverse of g."""
+        if job == "inverse":
+            return self._inverse(x, sd)
+        return self._g_and_slope("g", x, sd)[0] if job == "g" else self._confirmed(job, [job], x, sd)[0]
 
-    def contrast(self, start: FloatArray, width: FloatArray, sd: FloatArray, g: FloatArray) -> FloatArray:
-        """Return g[1] - g[0], the values at start + width and at start."""
-        result = g[1] - g[0]
-        close = (np.abs(result) < _NEAR_ZERO * self.scale / 3 + 1e-3 * np.abs(g[0])) & (width != 0)
+    def contrast(self, start: FloatArray, end: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return g(end) - g(start). `width` is end - start, from before those two were rounded."""
+        result = np.empty(len(width))
+        close = np.abs(width) < _NEAR_ZERO * self.scale / 3
+        before, after = (self.in_bulk("g", eta[~close], sd[~close]) for eta in (start, end))
+        result[~close] = after - before
+        close[~close] = np.abs(after - before) < _NEAR_ZERO * self.scale / 3 + 1e-3 * np.abs(before)
         if close.any():
             result[close] = self._rise(start[close], width[close], sd[close])
         return result
 
-    def invert(self, g: FloatArray, sd: FloatArray) -> FloatArray:
+    def _inverse(self, g: FloatArray, sd: FloatArray) -> FloatArray:
         def miss(rows: Indices, eta: FloatArray) -> tuple[FloatArray, FloatArray]:
             reached, slope = self._g_and_slope("inverse", eta, sd[rows])
             # Far out, g grows like a power of eta: step along that power rather than along the tangent.
@@ -62,11 +69,16 @@ class Curve:
 
         return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
 
-    def in_bulk(self, method: Method, x: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return method(x, sd), by interpolation where there are many points and each is costly."""
+    def in_bulk(self, job: str, x: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return `values`, by interpolation where there are many points and each is costly."""
         if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE:
-            return method(x, sd)
-        return interpolated(method, x, sd, self.scale)
+            return self.values(job, x, sd)
+        # A user's functions need not give the same values at the next call, so their fits are not kept.
+        fit_of = partial(_fit.__wrapped__ if self.own else _fit, self.link, self.law, job)
+        result = interpolated(fit_of, x, sd, self.scale)
+        if (direct := np.isnan(result)).any():
+            result[direct] = self.values(job, x[direct], sd[direct])
+        return result
 
     def _g_and_slope(self, job: str, eta: FloatArray, sd: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return g and, if the job is "inverse", a slope that is good enough to steer Newton's method."""
@@ -81,8 +93,20 @@ class Curve:
         return g, slope
 
     def _rise(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return g(start + width) - g(start) as the integral of the slope."""
+        """Return g(start + width) - g(start) as the integral of the slope: by Simpson's rule if it is flat."""
+        result = np.full(len(start), np.nan)
+        if (short := np.abs(width) < _SHORT * self.scale).any():
+            first, middle, last = (
+                self.in_bulk("slope", start[short] + t * width[short], sd[short]) for t in (0, 0.5, 1)
+            )
+            bend = first - 2 * middle + last
+            flat = (np.abs(last - first) <= 3e-3 * middle) & (np.abs(bend) <= 2e-6 * middle)
+            result[short] = np.where(flat, width[short] * (middle + bend / 6), np.nan)
+        if (rest := np.isnan(result)).any():
+            result[rest] = self._integrated_slope(start[rest], width[rest], sd[rest])
+        return result
 
+    def _integrated_slope(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
         def sample(rows: Indices, t: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
             eta = start[rows] + width[rows] * t
             slopes = self.values("slope", eta.ravel(), np.broadcast_to(sd[rows], t.shape).ravel())
@@ -120,6 +144,11 @@ class Curve:
         for side, members in ((1, np.flatnonzero(~on_upper)), (-1, np.flatnonzero(on_upper))):
             for first in range(0, len(members), self.block):
                 rows = members[first : first + self.block]
+                if self.link is CLOGLOG and side < 0:
+                    estimates, found = at_saddle(eta[rows], sd[rows], self.law)
+                    result[:, rows[found]] = [getattr(estimates, name) for name in names]
+                    if not len(rows := np.delete(rows, found)):
+                        continue
                 estimates = self._estimates(job, eta[rows], sd[rows], side)
                 result[:, rows] = [getattr(estimates, name) for name in names]
                 for row in rows[estimates.doubtful | np.isnan(result[:, rows]).any(axis=0)]:
@@ -145,3 +174,8 @@ class Curve:
                 f"Cannot confirm {names[0]} at eta = {eta:g}, sd = {sd:g} "
                 f"for the link {self.link.name} and the law {self.law.label}.{hint} {error}"
             ) from None
+
+
+@lru_cache(maxsize=2048)
+def _fit(link: Link, law: Law, job: str, box: Box) -> Fit:
+    return fitted(partial(Curve(link, law).values, job), box)

@@ -1,10 +1,8 @@
 """Sorting rows into those with a closed form, those with no answer, and those that need quadrature."""
 
-from functools import partial
-
 import numpy as np
 
-from numeric.general.closed_forms import Line, line_of
+from numeric.general.closed_forms import Line, limit_of, line_of
 from numeric.general.curve import Curve
 from numeric.laws import Law, Mixture
 from numeric.links import Link
@@ -27,10 +25,9 @@ def contrast(eta0: FloatArray, eta1: FloatArray, sd: FloatArray, link: Link, law
     width = eta1 - eta0
     if line := line_of(link, law, sd):
         return line.slope * width
-    g = np.array([_evaluate("g", eta + mean, sd, link, law) for eta in (eta0, eta1)])
-    result, sd = np.where(sd == 0, width, g[1] - g[0]), np.broadcast_to(sd, width.shape)
-    if (rows := np.isfinite(result) & (sd > 0)).any():
-        result[rows] = Curve(link, law).contrast(eta0[rows] + mean, width[rows], sd[rows], g[:, rows])
+    result, sd = np.where(np.isnan(sd), np.nan, width), np.broadcast_to(sd, width.shape)
+    if (rows := np.isfinite(eta0) & np.isfinite(eta1) & (width != 0) & (sd > 0)).any():
+        result[rows] = Curve(link, law).contrast(eta0[rows] + mean, eta1[rows] + mean, width[rows], sd[rows])
     return result
 
 
@@ -40,24 +37,24 @@ def invert(g: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
     law, mean = _centred(law)
     if line := line_of(link, law, sd):
         return (g - line.intercept) / line.slope - mean
-    result = np.where(np.isfinite(sd), g, np.nan)
+    result = np.where(np.isnan(sd), np.nan, g)
     if (rows := np.isfinite(result) & (sd > 0)).any():
-        curve = Curve(link, law)
-        result[rows] = curve.in_bulk(curve.invert, g[rows], np.broadcast_to(sd, g.shape)[rows])
+        result[rows] = Curve(link, law).in_bulk("inverse", g[rows], np.broadcast_to(sd, g.shape)[rows])
     return result - mean
 
 
 def _evaluate(quantity: str, eta: FloatArray, sd: FloatArray, link: Link, law: Law) -> FloatArray:
     if line := line_of(link, law, sd):
         return _on_line(quantity, eta, line, link)
-    curve = Curve(link, law)
-    result = _on_line(quantity, np.where(np.isfinite(sd), eta, np.nan), _IDENTITY, link)
-    if quantity in ("slope", "attenuation"):  # their limits at infinity turn on the tails of link and law
-        result[np.isinf(eta) & (sd > 0)] = np.nan
-    if (rows := np.isfinite(eta) & np.isfinite(sd) & (sd > 0)).any():
-        result[rows] = curve.in_bulk(
-            partial(curve.values, quantity), eta[rows], np.broadcast_to(sd, eta.shape)[rows]
-        )
+    curve, sd = Curve(link, law), np.broadcast_to(sd, eta.shape)
+    regular = np.isfinite(eta) & (sd > 0)
+    if regular.all():
+        return curve.in_bulk(quantity, eta, sd)
+    result = _on_line(quantity, np.where(np.isnan(sd), np.nan, eta), _IDENTITY, link)
+    result[regular] = curve.in_bulk(quantity, eta[regular], sd[regular])
+    for side in (1, -1) if quantity in ("slope", "attenuation") else ():
+        if (rows := (eta == -side * np.inf) & (sd > 0)).any():
+            result[rows] = getattr(limit_of(link, law, sd[rows], side), quantity)
     return result
 
 

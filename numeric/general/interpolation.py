@@ -1,76 +1,98 @@
-"""Many values of a smooth function of x and sd from few: Chebyshev interpolation, checked box by box."""
+"""Many values of a smooth function of x and sd from few: Chebyshev interpolation, checked box by box.
+
+The boxes lie on a fixed lattice in x and log sd, so that a fit can serve the next array too.
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from numeric.errors import ConvergenceError
 from numeric.spread import FloatArray
-
-Method = Callable[[FloatArray, FloatArray], FloatArray]
 
 _NODES = chebyshev.chebpts2(20)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
 _TOLERANCE = 1e-13
-_POINTS_PER_NODE = 5  # fewer do not repay the boxes that fail
+_LEAST_POINTS = {1: 60, 2: 400}  # by the number of axes; fewer do not repay a fit
 _POINTS_AT_ONCE = 4000
-_LONGEST_LOG_SD = 2.0
+_LONGEST_LOG_SD = 1.0
+_FINEST = 2**-8  # of the longest box; what is still rough in so small a one is noise
 
 
-def interpolated(method: Method, x: FloatArray, sd: FloatArray, longest: float) -> FloatArray:
-    """Return method(x, sd), interpolating in x and log sd wherever the points are crowded.
+class Box(NamedTuple):
+    """The middles and half-widths in x and log sd or, if all points share one `sd`, in x alone."""
 
-    A box is at most `longest` in x, too short to hide a bump between its nodes. A value is kept only if
-    the box's last coefficients are negligible beside it.
+    middle: tuple[float, ...]
+    radius: tuple[float, ...]
+    sd: float | None
+
+
+class Fit(NamedTuple):
+    """Chebyshev coefficients and their absolute error; or none, and the axis that needs halving."""
+
+    coefficients: FloatArray | None
+    error: float = np.inf
+    rough_axis: int = 0
+
+
+def interpolated(fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, longest: float) -> FloatArray:
+    """Return the function wherever the points are crowded and the error is negligible, and NaN elsewhere.
+
+    A box is at most `longest` in x, too short to hide a bump between its nodes.
     """
+    shared = float(sd[0]) if sd.min() == sd.max() else None
+    points = x[None] if shared else np.array([x, np.log(sd)])
     values = np.full(len(x), np.nan)
-    boxes = [(np.arange(len(x)), np.array([x, np.log(sd)]))]
-    while boxes:
-        rows, points = boxes.pop()
-        if len(rows) < _POINTS_PER_NODE * len(_NODES):
+    groups = [(np.arange(len(x)), points, np.array([longest, _LONGEST_LOG_SD][: len(points)]))]
+    while groups:
+        rows, points, size = groups.pop()
+        if len(rows) < _LEAST_POINTS[len(size)]:
             continue
-        low, high = points.min(axis=1), points.max(axis=1)
-        middle, radius = low / 2 + high / 2, high / 2 - low / 2
-        if radius[1] and len(rows) < _POINTS_PER_NODE * len(_NODES) ** 2:
-            continue
-        excess = 2 * radius / (longest, _LONGEST_LOG_SD)
-        if excess.max() <= 1:
-            sds = np.exp(middle[1] + radius[1] * _NODES) if radius[1] else sd[rows[:1]]
-            grid = np.meshgrid(middle[0] + radius[0] * _NODES, sds, indexing="ij")
-            samples = method(grid[0].ravel(), grid[1].ravel()).reshape(grid[0].shape)
-            coefficients, excess = _fitted(samples)
-            largest, smallest = np.abs(samples).max(), np.abs(samples).min()
-            if excess.max() <= _TOLERANCE * max(smallest / 3, largest / 30):
-                found = _evaluated(
-                    coefficients, (points - middle[:, None]) / np.where(radius, radius, 1)[:, None]
-                )
-                error = 2 * excess.max() + 1e-15 * largest
-                values[rows] = np.where(error <= _TOLERANCE * np.abs(found), found, np.nan)
-                continue
-        axis = np.argmax(excess)
-        if (lower := points[axis] < middle[axis]).any() and not lower.all():
+        low, high = np.floor(points.min(axis=1) / size), np.floor(points.max(axis=1) / size)
+        if max(-low.min(), high.max()) > 2**40:  # the nodes of so remote or so small a box would merge
+            near = np.abs(points / size[:, None]).max(axis=0) < 2**39
+            groups.append((rows[near], points[:, near], size))
+        elif (high > low).any():
+            axis = np.argmax(high - low)
+            lower = points[axis] / size[axis] < (low[axis] + high[axis] + 1) // 2
             halves = np.flatnonzero(lower), np.flatnonzero(~lower)
-            boxes += [(rows.take(half), points.take(half, axis=1)) for half in halves]
-    if (direct := np.isnan(values)).any():
-        values[direct] = method(x[direct], sd[direct])
+            groups += [(rows.take(half), points.take(half, axis=1), size) for half in halves]
+        else:
+            middle, radius = (low + 0.5) * size, size / 2
+            coefficients, error, axis = fit_of(Box(tuple(middle), tuple(radius), shared))
+            if coefficients is not None:
+                found = _evaluated(coefficients, (points - middle[:, None]) / radius[:, None])
+                values[rows] = np.where(error <= _TOLERANCE * np.abs(found), found, np.nan)
+            elif size[axis] > _FINEST * (longest, _LONGEST_LOG_SD)[axis]:
+                groups.append((rows, points, np.where(np.arange(len(size)) == axis, radius, size)))
     return values
 
 
-def _fitted(samples: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Return the Chebyshev coefficients, and the size of the last ones along each axis."""
+def fitted(function: Callable[[FloatArray, FloatArray], FloatArray], box: Box) -> Fit:
+    """Fit function(x, sd) in the box, and judge the fit by its last coefficients."""
+    x, *log_sd = (middle + radius * _NODES for middle, radius in zip(box.middle, box.radius, strict=True))
+    grid = np.meshgrid(x, box.sd or np.exp(log_sd[0]), indexing="ij")
+    try:
+        samples = function(grid[0].ravel(), grid[1].ravel()).reshape(grid[0].shape)
+    except ConvergenceError:  # perhaps only in a corner that nobody asked for
+        return Fit(None)
     coefficients, last_in_sd = _TO_COEFFICIENTS @ (samples - samples[0, 0]), 0.0
-    if samples.shape[1] > 1:
+    if log_sd:
         coefficients = coefficients @ _TO_COEFFICIENTS.T
         last_in_sd = np.abs(coefficients[:, -3:]).max()
     coefficients[0, 0] += samples[0, 0]
-    return coefficients, np.array([np.abs(coefficients[-3:]).max(), last_in_sd])
+    last, sizes = np.array([np.abs(coefficients[-3:]).max(), last_in_sd]), np.abs(samples)
+    if last.max() <= _TOLERANCE * max(sizes.min() / 3, sizes.max() / 30):
+        return Fit(coefficients, 2 * last.max() + 1e-15 * sizes.max())
+    return Fit(None, rough_axis=int(np.argmax(last)))
 
 
 def _evaluated(coefficients: FloatArray, points: FloatArray) -> FloatArray:
     blocks = []
     for block in np.array_split(points, points.shape[1] // _POINTS_AT_ONCE + 1, axis=1):
-        in_x, in_sd = (
-            chebyshev.chebvander(t, count - 1).T for t, count in zip(block, coefficients.shape, strict=True)
-        )
-        blocks.append(np.einsum("ij,ij->j", coefficients.T @ in_x, in_sd))
+        in_x, *in_sd = (chebyshev.chebvander(t, len(_NODES) - 1).T for t in block)
+        rows = coefficients.T @ in_x
+        blocks.append(np.einsum("ij,ij->j", rows, in_sd[0]) if in_sd else rows[0])
     return np.concatenate(blocks)

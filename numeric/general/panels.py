@@ -8,6 +8,7 @@ import numpy as np
 from numpy.polynomial import legendre
 from numpy.typing import NDArray
 
+from numeric.lobatto import lobatto_rule
 from numeric.spread import FloatArray
 
 Indices = NDArray[np.intp]
@@ -95,11 +96,7 @@ def _measure(
 @cache
 def _rule(order: int) -> tuple[FloatArray, FloatArray]:
     """Return nodes on [0, 1], and rows that give the integral and two pairs of Legendre coefficients."""
-    from numeric.reference.lobatto import lobatto_rule
-    from numeric.reference.precision import working
-
-    with working(80):
-        nodes, weights, _ = np.array(lobatto_rule(order, 80), float).T
+    nodes, weights, _ = np.array(lobatto_rule(order, 80), float).T
     earlier = order - max(2, order // 4)
     degrees = [0, earlier - 1, earlier, order - 1, order]
     functionals = legendre.legvander(2 * nodes - 1, order).T[degrees] * weights

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.laws.law import Density, infinite_mean
+from numeric.laws.law import Decay, Density, infinite_mean
 from numeric.spread import FloatArray
 
 
@@ -31,6 +31,9 @@ class Bridge(Density):
 
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return depth * np.hypot(1 / sd, 1 / self.unit)
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(1, self.unit / np.hypot(self.unit, sd))
 
     def core(self, sd: Any) -> Any:
         return sd / (2 + sd / 2)  # a narrow bridge is a Cauchy law of scale v/2, cut off at |b| = 1

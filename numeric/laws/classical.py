@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.laws.law import Density, infinite_mean
+from numeric.laws.law import Decay, Density, infinite_mean
 from numeric.laws.remainders import log_sinhc
 from numeric.spread import FloatArray
 
@@ -25,6 +25,9 @@ class Normal(Density):
 
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return np.sqrt(2 * depth)
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(2, 1 / sd)
 
     def log_mean_exp(self, sd: FloatArray) -> FloatArray:
         return sd * sd / 2
@@ -49,6 +52,9 @@ class Uniform(Density):
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return np.full(depth.shape, ROOT_THREE)
 
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(np.inf)
+
     def log_mean_exp(self, sd: FloatArray) -> FloatArray:
         end = ROOT_THREE * sd
         return np.where(end < 2, log_sinhc(end * end), end + np.log(-np.expm1(-2 * end) / (2 * end)))
@@ -60,6 +66,7 @@ class Uniform(Density):
 
 class Logistic(Density):
     name = "logistic"
+    exponential_beyond = 40 / _LOGISTIC_RATE
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         exponent = -_LOGISTIC_RATE * np.abs(z)
@@ -71,6 +78,9 @@ class Logistic(Density):
 
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return depth / _LOGISTIC_RATE
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(1, _LOGISTIC_RATE / sd)
 
     def core(self, sd: Any) -> Any:
         return 2
@@ -91,6 +101,7 @@ class Logistic(Density):
 
 class Laplace(Density):
     name = "laplace"
+    exponential_beyond = 0.0
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         return -math.sqrt(2) * np.abs(z) - math.log(2) / 2
@@ -101,6 +112,9 @@ class Laplace(Density):
 
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return depth / math.sqrt(2)
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(1, math.sqrt(2) / sd)
 
     def require_exponential_mean(self, variance: Any) -> None:
         if variance >= 2:

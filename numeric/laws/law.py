@@ -2,13 +2,23 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from numeric.errors import InputError
 from numeric.exact import exact
 from numeric.spread import FloatArray
+
+
+class Decay(NamedTuple):
+    """Far out, the log of a tail's probability at x is about -(rate x)**power / power.
+
+    A power of 0 stands for any slower tail, and an infinite power for any faster one.
+    """
+
+    power: float
+    rate: Any = np.nan
 
 
 class Law:
@@ -32,6 +42,10 @@ class Law:
     def standardised(self) -> "Law":
         """Return the law of the same shape that has mean 0 and takes `sd=` or `var=`."""
         return self
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        """Return how the upper tail of `side` * b falls."""
+        raise NotImplementedError
 
     def require_exponential_mean(self, variance: Any) -> None:
         """Refuse a positive variance at which E exp(b), and so the mean under the log link, is infinite."""
@@ -61,6 +75,7 @@ class Density(Law):
     """A law with a density, which is smooth except perhaps at z = 0 and at the ends of its support."""
 
     bounded: ClassVar[bool] = False  # if so, z lies within ±√3
+    exponential_beyond: float = np.inf  # this far below z = 0, the log density is straight to within rounding
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         """Return the log density of z."""

@@ -9,7 +9,7 @@ import numpy as np
 import scipy
 
 from numeric.errors import InputError
-from numeric.laws.law import Density, parameter
+from numeric.laws.law import Decay, Density, parameter
 from numeric.laws.remainders import exp_remainder
 from numeric.spread import FloatArray
 
@@ -66,6 +66,15 @@ class LogGamma(Density):
         k, mean, spread, _ = self._constants
         bound = depth / k + np.sqrt(2 * depth / k)  # Chernoff's
         return (np.log1p(bound) - mean if side > 0 else bound + mean) / spread
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        k, _, spread, _ = self._constants
+        return Decay(np.inf) if side > 0 else Decay(1, k * spread / sd)
+
+    @cached_property
+    def exponential_beyond(self) -> float:  # type: ignore[override]
+        k, mean, spread, _ = self._constants
+        return (40 + np.log1p(k) + mean) / spread
 
     def log_mean_exp(self, sd: FloatArray) -> FloatArray:
         k, _, spread, _ = self._constants

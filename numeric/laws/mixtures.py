@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.laws.law import Law, parameter, show
+from numeric.laws.law import Decay, Law, parameter, show
 from numeric.laws.remainders import exp_remainder
 from numeric.spread import FloatArray
 
@@ -73,6 +73,10 @@ class Mixture(Law):
         """The components' means, less the law's, their sds and their probabilities, as floats."""
         means, sds, probabilities = np.array([(m - self.mean, s, p) for m, s, p in self.components], float).T
         return means, sds, probabilities
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        widest = self.centred[1].max()
+        return Decay(2, math.sqrt(self.variance) / widest / sd) if widest else Decay(np.inf)
 
     def log_mean_exp(self, sd: FloatArray) -> FloatArray:
         """Return log E exp(b) for the standardised law."""

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.laws.law import Density, infinite_mean, parameter, show
+from numeric.laws.law import Decay, Density, infinite_mean, parameter, show
 from numeric.spread import FloatArray
 
 MAX_DF = 10**12
@@ -55,6 +55,9 @@ class StudentT(Density):
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         share = depth / float(self.df)
         return np.exp(share) * np.sqrt(-np.expm1(-2 * share) * float(self.df - 2))
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(0)
 
     def core(self, sd: Any) -> Any:
         return min(4, math.sqrt(self.df - 2))

@@ -46,6 +46,7 @@ class UpperTail(Tail):
     """F(x) = exp(-exp(-x))."""
 
     span = 4.0
+    power = np.inf
 
     def log(self, x: FloatArray) -> FloatArray:
         return -_exp(-x)

@@ -16,6 +16,7 @@ _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(9)
 
 class NormalTail(Tail):
     span = 9.5
+    power = 2
 
     def log(self, x: FloatArray) -> FloatArray:
         return scipy.special.log_ndtr(x)

@@ -13,6 +13,7 @@ class Tail(ABC):
     """
 
     span = 42.0  # F(x - span) is negligible beside F(x), for every x <= 0
+    power: float = 1  # far out, log F is about -|x|**power / power; infinite if it falls faster still
 
     @abstractmethod
     def log(self, x: FloatArray) -> FloatArray:

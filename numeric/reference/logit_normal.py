@@ -11,9 +11,13 @@ from fractions import Fraction
 from itertools import islice
 from typing import NamedTuple
 
+from flint import fmpz
+
+from numeric.progress import progress
 from numeric.reference.precision import Point, Real, log2, mp, real
 
 _WIDE_VARIANCE = 4
+_LONG_INTEGER = 600  # bits; from here on FLINT multiplies faster than Python
 
 
 class Moments(NamedTuple):
@@ -44,18 +48,18 @@ def _narrow(eta: Real, v: Real, bits: int) -> Moments:
     count = int((radius + 2 * sd) / step) + 1
     point = mp.prec + 2 * count.bit_length() + int(3 * sd * (radius + 2 * sd))
     with mp.workprec(point + 8):
-        one, scale = 1 << point, mp.exp(eta)
-        odds = scale.to_fixed(point)
+        scale = mp.exp(eta)
+        one, odds = _fixed(mp.one, point), _fixed(scale, point)
         weights = list(islice(_gaussian(step, point), count))
         first = second = 0
         for stride in (mp.sqrt(v) * step, -mp.sqrt(v) * step):
-            for weight, growth in zip(weights, _geometric(stride, point), strict=False):
+            for weight, growth in zip(progress(weights, "integrating"), _geometric(stride, point), strict=False):
                 ratio = (growth << point) // (one + (odds * growth >> point))  # q / e**eta
                 term = weight * ratio >> point
                 first += term
                 second += term * ratio >> point
-        total = 2 * sum(weights)
-        mean, square = scale * first / total, scale**2 * second / total
+        total = 2 * int(sum(weights))
+        mean, square = scale * int(first) / total, scale**2 * int(second) / total
     return Moments(mean, square, mean - square)
 
 
@@ -92,31 +96,37 @@ def _wide(eta: Real, v: Real, bits: int) -> Moments:
     count = int(radius / step) + 1
     point = int(depth / math.log(2)) + 2 * count.bit_length() + 3 * mp.mag(sd) + int(5 * radius)
     with mp.workprec(point + 8):
-        sin_c, cos_c = mp.sinpi(c).to_fixed(point), mp.cospi(c).to_fixed(point)
-        turn_cos, turn_sin = (part.to_fixed(point) for part in mp.cos_sin(frequency * step))
-        cos, sin = (part.to_fixed(point) for part in mp.cos_sin(frequency * step / 2))
+        sin_c, cos_c = _fixed(mp.sinpi(c), point), _fixed(mp.cospi(c), point)
+        turn_cos, turn_sin = (_fixed(part, point) for part in mp.cos_sin(frequency * step))
+        cos, sin = (_fixed(part, point) for part in mp.cos_sin(frequency * step / 2))
         factors = (
             _gaussian(sd * step, point),
             _geometric(mp.pi * step, point),
             _geometric(-mp.pi * step, point),
         )
         level = tilted = 0
-        for odd, weight, up, down in zip(range(1, 2 * count, 2), *factors, strict=False):
+        odds = progress(range(1, 2 * count, 2), "integrating")
+        for odd, weight, up, down in zip(odds, *factors, strict=False):
             re, im = sin_c * (up + down) >> point, cos_c * (up - down) >> point  # 2 sin πs
             weight = (weight << 2 * point) // (re * re + im * im)
             level += weight * (cos * re + sin * im >> point)
             tilted += weight * odd * (sin * re - cos * im >> point)
             cos, sin = cos * turn_cos - sin * turn_sin >> point, sin * turn_cos + cos * turn_sin >> point
         scale = mp.ldexp(2 * step * mp.exp(c * eta + c * c * v / 2), -2 * point)
-        mean = scale * level
-        product = c * mean - scale * tilted * step / 2
+        mean = scale * int(level)
+        product = c * mean - scale * int(tilted) * step / 2
     return Moments(mean, mean - product, product)
+
+
+def _fixed(value: Real, point: int) -> int:
+    """Return the value with `point` binary places."""
+    return fmpz(value.to_fixed(point)) if point > _LONG_INTEGER else value.to_fixed(point)
 
 
 def _geometric(step: Real, point: int) -> Iterator[int]:
     """Yield exp(t) at t = step/2, 3 step/2, ..., with `point` binary places."""
     root = mp.exp(step / 2)
-    value, ratio = root.to_fixed(point), (root * root).to_fixed(point)
+    value, ratio = _fixed(root, point), _fixed(root * root, point)
     while True:
         yield value
         value = value * ratio >> point
@@ -125,7 +135,7 @@ def _geometric(step: Real, point: int) -> Iterator[int]:
 def _gaussian(step: Real, point: int) -> Iterator[int]:
     """Yield exp(-t²/2) at the same points."""
     root = mp.exp(-step * step / 8)
-    value, decay = root.to_fixed(point), (root**8).to_fixed(point)
+    value, decay = _fixed(root, point), _fixed(root**8, point)
     ratio = decay
     while True:
         yield value

@@ -1,7 +1,6 @@
 """Working precision, and the check that every returned digit passes."""
 
 import math
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
@@ -10,14 +9,14 @@ from typing import Any, NamedTuple
 import mpmath
 from mpmath.libmp import from_rational, normalize
 
+from numeric import balls
 from numeric.errors import ConvergenceError
 
 Real = Any  # an mpmath number
 
-# The reference computes in this context alone. The lock also covers mpmath's own caches of pi and log 2,
-# which all contexts share and which are not safe to grow from two threads.
+# The reference computes in this context alone. Taking turns at Arb's precision also covers mpmath's caches
+# of pi and log 2, which all contexts share and which are not safe to grow from two threads.
 mp = mpmath.MPContext()
-_LOCK = threading.RLock()
 
 _GUARD_BITS = (12, 36, 100, 130, 400, 430, 1300, 1330, 4500, 4530)
 
@@ -33,8 +32,8 @@ class Point(NamedTuple):
 
 @contextmanager
 def working(bits: int) -> Iterator[None]:
-    """Take the context for this thread, at a precision of `bits`."""
-    with _LOCK, mp.workprec(bits):
+    """Take mpmath and Arb for this thread, at a precision of `bits`."""
+    with balls.precision(bits), mp.workprec(bits):
         yield
 
 

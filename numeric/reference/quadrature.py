@@ -1,16 +1,19 @@
 """The quantities for any link and law, as those of a discrete rule that stands in for the law."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache
+from functools import partial
+from typing import Any
 
 import numpy as np
+from flint import arb
 
 from numeric.errors import ConvergenceError, InputError
 from numeric.laws import Density, Law, Mixture
 from numeric.links import CLOGLOG, LOGIT, Link
+from numeric.reference.fast_context import fast, to_arb, to_mpmath
 from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
-from numeric.reference.rule import Rule
+from numeric.reference.rule import Probe, Rule
 
 
 def _most_spare_bits(link: Link) -> int:
@@ -59,13 +62,23 @@ class Side:
         if self._is_flat(x):
             return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
         if self.sign < 0 and link.tails:
-            return link.mp_complement(mp, x) if link.mp_complement else self._inverse(mp, -x)
+            return self._complement(mp, x)
         with mp.extraprec(self.spare):
             return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
 
     def derivative(self, x: Real) -> Real:
         with mp.extraprec(self.spare):
             return mp.zero if self._is_flat(x) else mp.convert(self._derivative(mp, x))
+
+    def _complement(self, context: Any, x: Any) -> Any:
+        return self.link.mp_complement(context, x) if self.link.mp_complement else self._inverse(context, -x)
+
+    def on_arb(self) -> tuple[Probe, Probe]:
+        """Return `mass` and `derivative` as functions of Arb's numbers."""
+        if self.link.tails:
+            mass = self._inverse if self.sign > 0 else self._complement
+            return partial(mass, fast), partial(self._derivative, fast)
+        return lambda x: to_arb(self.mass(to_mpmath(x))), lambda x: to_arb(self.derivative(to_mpmath(x)))
 
     def solve(self, mass: Real, start: Real) -> Real:
         """Return the x at which `mass` is reached."""
@@ -103,7 +116,7 @@ class Quadrature:
             self.noise += self._steepness(law, variance, max(etas, key=abs))
         mp.prec += self.noise + max(0, -log2(variance)) + 20
         self.etas = [real(eta) for eta in etas]
-        self.rule = Rule(law, variance, bits, [-self.etas[0]])
+        self.rule = Rule(law, variance, bits, -self.etas[0])
 
     def _steepness(self, law: Law, variance: Fraction, eta: Fraction) -> int:
         sign, sd = self.side.sign, mp.sqrt(real(variance))
@@ -118,16 +131,27 @@ class Quadrature:
         mass = self.side.mass(real(eta) + sign * top)
         return int(mp.mag(mass)).bit_length() if mass else 0
 
-    def probes(self, k: int = 0) -> tuple[Callable[[Real], Real], Callable[[Real], Real]]:
+    def probes(self, side: Side, k: int = 0) -> tuple[Probe, Probe]:
         """Return the mass and f' at the k-th eta as functions of b, remembered at the present precision."""
-        eta = self.etas[k]
-        return cache(lambda b: self.side.mass(eta + b)), cache(lambda b: self.side.derivative(eta + b))
+        eta, (mass, derivative) = to_arb(self.etas[k]), side.on_arb()
+        return _remembered(lambda b: mass((eta + b).mid())), _remembered(lambda b: derivative((eta + b).mid()))
+
+
+def _remembered(probe: Probe) -> Probe:
+    known: dict[int, tuple[arb, arb]] = {}  # keeping b alive keeps its id its own
+
+    def recall(b: arb) -> arb:
+        if id(b) not in known:
+            known[id(b)] = b, probe(b).mid()
+        return known[id(b)][1]
+
+    return recall
 
 
 def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
     with mp.workprec(bits + 16):
         work = Quadrature(link, law, variance, [eta], bits)
-        side, rule, (mass, density) = work.side, work.rule, work.probes()
+        side, rule, (mass, density) = work.side, work.rule, work.probes(work.side)
         sloped = "slope" in wanted or "attenuation" in wanted
         rule.refine([mass, density] if sloped else [mass])
         g, spare, unspent = real(eta), 0, mp.prec
@@ -147,32 +171,47 @@ def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wa
             if (spare := 2 * spare + min(lost, 2 * spare + 200)) > _most_spare_bits(link):
                 raise ConvergenceError("Could not confirm a digit of the attenuation: it may be exactly 0.")
             mp.prec = unspent + spare
-            mass, density = work.probes()
+            mass, density = work.probes(side)
         return Point(side.origin + side.sign * total, g, slope, 1 - slope)
 
 
-def _gap(
-    side: Side, g: Real, mass: Callable[[Real], Real], density: Callable[[Real], Real]
-) -> Callable[[Real], Real]:
+def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
     """Return the Jensen gap, whose mean is f'(g) times the attenuation, as a function of b."""
-    level, height = side.mass(g), side.derivative(g)
-    tilt = side.sign * mp.diff(lambda x: mp.log(side.derivative(x)), g)
-    return lambda b: height + tilt * (mass(b) - level) - density(b)
+    slope_of_log = mp.diff(lambda x: mp.log(side.derivative(x)), g)
+    level, height, tilt = map(to_arb, (side.mass(g), side.derivative(g), side.sign * slope_of_log))
+    return lambda b: (height + tilt * (mass(b) - level) - density(b)).mid()
 
 
 def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fraction, bits: int) -> Real:
-    """Return g(end) - g(start) for two values of eta that are close, from a single rule."""
+    """Return g(end) - g(start), where that is small, from a single rule."""
     with mp.workprec(bits + 16 + max(0, -log2(end - start))):
         work = Quadrature(link, law, variance, [start, end], bits)
-        spare = 0
+        side, rule, spare = work.side, work.rule, 0
         while spare < _most_spare_bits(link):
-            (first, _), (second, _) = work.probes(0), work.probes(1)
-            work.rule.refine([first, second])
-            before, after = work.rule.mean(first), work.rule.mean(second)
-            if abs(after - before) > mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec):
-                work.rule.refine([lambda b, first=first, second=second: second(b) - first(b)])
-                g = work.side.solve(work.rule.mean(first), work.etas[0])
-                return work.side.solve(work.rule.mean(second), g) - g
+            first, increase = work.probes(side)[0], _increase(work)
+            rule.refine([first])
+            before = rule.mean(first)
+            lost_below = mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec)
+            if link.tails or abs(rule.mean(increase)) > lost_below:
+                rule.refine([increase])
+                g, change = side.solve(before, work.etas[0]), rule.mean(increase)
+                if abs(change) < mp.ldexp(abs(before), -bits):
+                    return change / side.derivative(g)
+                with mp.extraprec(max(0, mp.mag(before / change))):
+                    return side.solve(before + side.sign * change, g) - side.solve(before, g)
             spare = 2 * spare + 60
             mp.prec += spare
     raise ConvergenceError("Could not confirm a digit of the contrast.")
+
+
+def _increase(work: Quadrature) -> Probe:
+    """Return f(end + b) - f(start + b). A built-in link gives it from the nearer bound, free of loss."""
+    link, turn = work.side.link, to_arb(-work.etas[0])
+    sides = [Side(link, Fraction(eta)) if link.tails else work.side for eta in (-1, 1)]
+    ways = [(side.sign, work.probes(side, 0)[0], work.probes(side, 1)[0]) for side in sides]
+
+    def increase(b: arb) -> arb:
+        sign, first, second = ways[b > turn]
+        return (sign * (second(b) - first(b))).mid()
+
+    return increase

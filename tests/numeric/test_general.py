@@ -224,8 +224,7 @@ def test_interpolation_changes_nothing(quantity, reach, sds):
 
 def test_past_the_range_of_a_doubly_exponential_tail():
     assert evaluate("m", 1e300, 1, "cloglog", "normal") == 1
-    with pytest.raises(ConvergenceError, match="Cannot confirm g"):
-        evaluate("g", 1e300, 1, "cloglog", "normal")
+    close(evaluate("g", 1e300, 1, "cloglog", "normal"), 2 * math.log(1e300) - math.log(2))
 
 
 @pytest.mark.parametrize("sd", [0.01, 0.2, 8.299999999999999])
