@@ -14,10 +14,11 @@ from derive.khb.arrays import ArrayFunction
 from derive.verification import khb_direct
 from derive.verification.khb_direct import Grid
 from derive.verification.report import Check
-from numeric.testing.search import counterexample
-from numeric.testing.strategies import ConfoundingTable, confounding_tables
+from numeric.testing.search import counterexample, whole_numbers
+from numeric.testing.strategies import ConfoundingTable, build_table
 
 LEVELS = 3
+MAX_COUNT = 500
 EXAMPLES = 12
 TOLERANCE = 1e-12
 Values = Mapping[str, Any]
@@ -149,11 +150,18 @@ PROPERTIES: dict[str, tuple[Callable[[Drawn], str | None], bool]] = {
 }
 
 
+@st.composite
+def _drawn(draw: st.DrawFn, independent: bool) -> Drawn:
+    def count(low: int, high: int) -> int:
+        return draw(whole_numbers(low, high))
+
+    return build_table(count, LEVELS, MAX_COUNT, independent), Fraction(count(1, 30), count(1, 30))
+
+
 def check_property(name: str, examples: int = EXAMPLES) -> Check:
     judge, independent = PROPERTIES[name]
-    ratios = st.builds(Fraction, st.integers(1, 30), st.integers(1, 30))
     failure = counterexample(
-        st.tuples(confounding_tables(LEVELS, independent=independent), ratios),
+        _drawn(independent),
         lambda drawn: (cause := judge(drawn)) and f"{cause}, for {drawn[0]}",
         examples=examples,
     )

@@ -1,16 +1,20 @@
 """Calling someone else's function, whichever way it wants its arguments."""
 
+import inspect
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from numeric.errors import InputError
 from numeric.testing.points import Region
+from numeric.testing.search import ONE_AT_A_TIME
 from numeric.testing.truth import Truth, Uncovered
 
-Function = Callable[[Any, Any], Any]
+Function = Callable[..., Any]
 
 _ARGUMENT_FORMS: tuple[Callable[[float, float], tuple[Any, Any]], ...] = (
     lambda eta, sd: (eta, sd),
@@ -23,7 +27,8 @@ class Caller:
     """Calls `func(eta, sd)` once a point, so that even a random function gives one answer to judge."""
 
     def __init__(self, func: Function, region: Region, truth: Truth) -> None:
-        self.func, self.region, self.truth = func, region, truth
+        self.name = getattr(func, "__name__", "<lambda>").replace("<lambda>", "The function")
+        self._func, self.region, self.truth = _of_eta_and_sd(func), region, truth
         self.answers: dict[tuple[float, float], float] = {}
         self.errors: dict[tuple[float, float], Exception] = {}
         # The form is settled once, at an easy point: trying others later would hide a failure.
@@ -62,5 +67,25 @@ class Caller:
 
     def _quietly(self, eta: Any, sd: Any) -> Any:
         # Only values are judged: an overflow on the way to a right answer is no fault, even under -W error.
-        with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return self.func(eta, sd)
+        with ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+            return self._func(eta, sd)
+
+
+def _of_eta_and_sd(func: Function) -> Function:
+    """Return `func` as a function of two positional arguments, even if it takes its sd by keyword."""
+    if not callable(func):
+        raise InputError(f"func must be a function of (eta, sd), got {func!r:.60}.")
+    try:
+        signature = inspect.signature(func, follow_wrapped=False)
+    except ValueError:  # A compiled function may not say what it takes.
+        return func
+    with suppress(TypeError):
+        signature.bind(0.0, 0.0)
+        return func
+    with suppress(TypeError):
+        signature.bind(0.0, sd=0.0)
+        return lambda eta, sd: func(eta, sd=sd)
+    raise InputError(
+        f"func must be a function of (eta, sd), but it takes ({', '.join(signature.parameters)}). "
+        "Wrap it, as in lambda eta, sd: func(eta, var=sd**2)."
+    )

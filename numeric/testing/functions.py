@@ -69,8 +69,6 @@ def check(
     True
     """
     __tracebackhide__ = True
-    if not callable(func):
-        raise InputError(f"func must be a function of (eta, sd), got {func!r:.60}.")
     if not isinstance(examples, numbers.Integral) or examples < 1:
         raise InputError(f"examples must be a whole number, 1 or more, got {examples!r}.")
     quantity, region, truth = resolve_quantity(quantity, QUANTITIES), Region.of(eta, sd), Truth(link, law)
@@ -157,8 +155,8 @@ def _failure(
     cause = caller.errors.get((first.eta, first.sd))
     if cause is not None:
         notes = [f"At eta={first.eta!r}, sd={first.sd!r} it raised {type(cause).__name__}: {cause}", *notes]
-    name = getattr(caller.func, "__name__", "<lambda>").replace("<lambda>", "The function")
+    heading = f"{caller.name} fails as {quantity} ({caller.truth}):"
     lines = [f"  {violation.name}, {violation}" for violation in violations]
-    failure = PropertyFailure("\n".join([f"{name} fails as {quantity} ({caller.truth}):", *lines, *notes]))
+    failure = PropertyFailure("\n".join([heading, *lines, *notes]))
     failure.violations = violations
     return failure, cause

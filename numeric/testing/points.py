@@ -8,7 +8,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from numeric.errors import InputError
-from numeric.testing.strategies import logarithmic_value, predictors, spreads
+from numeric.testing.search import shares, whole_numbers
+from numeric.testing.strategies import logarithmic_value
 from numeric.testing.subject import Point
 
 ETA_RANGE = (-30.0, 30.0)
@@ -20,7 +21,7 @@ HARD_POINTS = [
     for pair in [
         *[(0.0, 1e-6), (5.0, 0.01), (-1.5, 5.0), (-20.0, 1.0), (8.0, 0.5), (0.75, 1.2), (1e-9, 1.0)],
         *[(-40.0, 0.5), (40.0, 0.5), (3.0, 20.0), (3.0, 200.0), (-300.0, 10.0), (300.0, 10.0)],
-        *[(-700.0, 2.5), (-800.0, 1.0), (800.0, 1.0), (-5000.0, 1.0), (-1.0, 1e4)],
+        *[(-700.0, 2.5), (-800.0, 1.0), (800.0, 1.0), (-5000.0, 1.0), (-1.0, 1e4), (-2.0, 1e-30)],
     ]
 ]
 _SIZES = (1e-8, 0.01, 1.0, 3.0, 8.0, 15.0, 25.0, 40.0, 100.0, 750.0)
@@ -57,7 +58,7 @@ class Region:
         return Region(*ranges)
 
     def strategy(self) -> st.SearchStrategy[Point]:
-        return st.builds(Point, predictors(*self.eta), spreads(*self.sd), predictors(*self.eta))
+        return st.builds(Point, _drawn(*self.eta), _drawn(*self.sd), _drawn(*self.eta))
 
     def grid(self) -> list[Point]:
         """Return round numbers, edges and corners, each paired with the next eta up, and the hard points."""
@@ -92,8 +93,15 @@ def _within(values: tuple[float, ...], low: float, high: float) -> list[float]:
     return sorted({low, high, *(value for value in values if low <= value <= high)})
 
 
-def _place(share: float, low: float, high: float, logarithmic: bool) -> float:
-    """Map [0, 1] onto [low, high], to five digits so that any program reads and writes the result exactly."""
+def _drawn(low: float, high: float) -> st.SearchStrategy[float]:
+    """Draw on the linear scale or the logarithmic one, or a round number, where code tends to branch."""
+    ways = [(False, 17), (False, 17), (True, 17), (False, 2)]
+    choices = st.tuples(whole_numbers(0, len(ways) - 1), shares())
+    return choices.map(lambda choice: _place(choice[1], low, high, *ways[choice[0]]))
+
+
+def _place(share: float, low: float, high: float, logarithmic: bool, digits: int = 5) -> float:
+    """Map [0, 1] onto [low, high]. Any program reads and writes five digits exactly."""
     value = logarithmic_value(share, low, high) if logarithmic else low * (1 - share) + high * share
-    short = float(f"{value:.5g}")
+    short = float(f"{value:.{digits}g}")
     return short if low <= short <= high else float(min(max(value, low), high))

@@ -1,28 +1,47 @@
-"""Hypothesis runs that come out the same for every caller, and write nothing to disk."""
+"""Hypothesis runs that come out the same for every caller, and write nothing to disk.
+
+Into its draws of integers and floats Hypothesis mixes the literals of every local module that happens to be
+imported, and caches those under ./.hypothesis. No setting turns that off, but its booleans are left alone.
+So a strategy for `counterexample` takes all its numbers from `whole_numbers`.
+"""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import cache, reduce
 from typing import TypeVar
-from unittest import mock
 
 import hypothesis
-from hypothesis import HealthCheck, Phase, Verbosity, control
-from hypothesis.internal.conjecture import providers
-from hypothesis.strategies import SearchStrategy
+from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis import strategies as st
 
 Drawn = TypeVar("Drawn")
 Finding = TypeVar("Finding")
 
-_one_search_at_a_time = threading.RLock()
+# Held while state that all threads share is set aside and put back: random seeds, and warning filters.
+ONE_AT_A_TIME = threading.RLock()
+_LAST_STEP = 2**13 - 1
 
 
 class _Found(Exception):
     """Tells Hypothesis that an input failed."""
 
 
+@cache
+def whole_numbers(low: int, high: int) -> st.SearchStrategy[int]:
+    """Draw from `low` to `high`, one binary digit at a time. It shrinks toward `low`."""
+    digits = st.tuples(*[st.booleans()] * (high - low).bit_length())
+    return digits.map(lambda bits: low + reduce(lambda n, bit: 2 * n + bit, bits, 0) % (high - low + 1))
+
+
+def shares() -> st.SearchStrategy[float]:
+    """Draw from a fine and even grid on [0, 1], ends included."""
+    return whole_numbers(0, _LAST_STEP).map(lambda step: step / _LAST_STEP)
+
+
 def counterexample(
-    strategy: SearchStrategy[Drawn],
+    strategy: st.SearchStrategy[Drawn],
     judge: Callable[[Drawn], Finding | None],
     *,
     examples: int,
@@ -33,9 +52,8 @@ def counterexample(
 
     `judge` returns None for a good input. It may steer the search with `hypothesis.target`.
 
-    >>> from hypothesis.strategies import integers
-    >>> counterexample(integers(0, 100), lambda n: f"{n} is large" if n > 9 else None, examples=100)
-    '10 is large'
+    >>> counterexample(whole_numbers(0, 100), lambda n: f"{n} is large" if n > 7 else None, examples=100)
+    '8 is large'
     """
     last: Finding | None = None
 
@@ -43,7 +61,6 @@ def counterexample(
         hypothesis.settings.get_profile("default"),
         max_examples=examples,
         phases=[Phase.generate, Phase.target, *([Phase.shrink] if shrink else [])],
-        backend="hypothesis",
         database=None,
         deadline=None,
         verbosity=Verbosity.quiet,
@@ -56,27 +73,17 @@ def counterexample(
             last = finding
             raise _Found
 
-    with _isolated(), suppress(_Found):
-        hypothesis.seed(seed)(settings(hypothesis.given(strategy)(search)))()
+    # `given` refuses to be called inside a caller's own @given test, and a new thread is inside none.
+    # The search itself stays on this thread, since the code under test may be bound to it.
+    with ThreadPoolExecutor(1) as elsewhere:
+        given = elsewhere.submit(hypothesis.given, strategy).result()
+    with ONE_AT_A_TIME, suppress(_Found):
+        hypothesis.seed(seed)(settings(given(search)))()
     return last
 
 
-def sample(strategy: SearchStrategy[Drawn], examples: int) -> list[Drawn]:
+def sample(strategy: st.SearchStrategy[Drawn], examples: int) -> list[Drawn]:
     """Return the inputs that a search would try."""
     drawn: list[Drawn] = []
     counterexample(strategy, drawn.append, examples=examples)
     return drawn
-
-
-@contextmanager
-def _isolated() -> Iterator[None]:
-    # Hypothesis mixes the literals of every imported local module into its draws, and caches them
-    # under ./.hypothesis. It also objects to running inside a caller's own @given test.
-    # No public setting turns off either.
-    with (
-        _one_search_at_a_time,
-        mock.patch.object(providers, "_get_local_constants", providers.Constants),
-        mock.patch.object(providers, "CONSTANTS_CACHE", type(providers.CONSTANTS_CACHE)(1024)),
-        control._current_build_context.with_value(None),
-    ):
-        yield

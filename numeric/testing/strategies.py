@@ -1,6 +1,7 @@
 """Hypothesis strategies for the inputs of mixed models."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
@@ -10,11 +11,14 @@ from hypothesis import strategies as st
 
 from numeric.errors import InputError
 from numeric.spread import FloatArray
+from numeric.testing.search import shares
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from numeric.laws import Discrete
+
+__all__ = ["confounding_tables", "covariance_matrices", "discrete_laws", "predictors", "spreads"]
 
 # Logarithmic draws reach down to 10**-DECADES, or that far below a range that ends before 1.
 DECADES = 12
@@ -32,11 +36,10 @@ def predictors(low: float = -30, high: float = 30) -> st.SearchStrategy[float]:
         raise InputError(f"A range must be finite, with its low end first, got ({low}, {high}).")
     low, high = float(low), float(high)
     # st.floats favours special values, so the other two draw their position from an even grid.
-    shares = st.integers(0, 10_000).map(lambda step: step / 10_000)
     return st.one_of(
         st.floats(low, high, allow_subnormal=False),
-        shares.map(lambda share: low * (1 - share) + high * share),
-        shares.map(lambda share: logarithmic_value(share, low, high)),
+        shares().map(lambda share: low * (1 - share) + high * share),
+        shares().map(lambda share: logarithmic_value(share, low, high)),
     ).map(lambda value: min(max(value, low), high))
 
 
@@ -124,11 +127,18 @@ def confounding_tables(
 
     A stratum holds at most `max_count` people. `independent=True` makes x and z exactly independent.
     """
+    return build_table(lambda low, high: draw(st.integers(low, high)), levels, max_count, independent)
+
+
+def build_table(
+    count: Callable[[int, int], int], levels: int, max_count: int, independent: bool
+) -> ConfoundingTable:
+    """Return such a table, taking each of its numbers from `count(low, high)`."""
     if independent:
         side = math.isqrt(max_count)
-        shares = [draw(st.integers(2, max(side, 2))) for _ in range(levels)]
-        sizes = [draw(st.integers(1, side)) for _ in (0, 1)]
-        weight = [[size * share for share in shares] for size in sizes]
+        factors = [count(2, max(side, 2)) for _ in range(levels)]
+        sizes = [count(1, side) for _ in (0, 1)]
+        weight = [[size * factor for factor in factors] for size in sizes]
     else:
-        weight = [[draw(st.integers(2, max_count)) for _ in range(levels)] for _ in (0, 1)]
-    return ConfoundingTable([[draw(st.integers(1, total - 1)) for total in row] for row in weight], weight)
+        weight = [[count(2, max_count) for _ in range(levels)] for _ in (0, 1)]
+    return ConfoundingTable([[count(1, total - 1) for total in row] for row in weight], weight)

@@ -3,6 +3,9 @@ import os
 import random
 import subprocess
 import sys
+import threading
+import warnings
+from concurrent.futures import ThreadPoolExecutor
 
 import hypothesis
 import numpy as np
@@ -100,6 +103,7 @@ def test_an_independent_implementation_passes_even_with_no_tolerance_but_roundin
         (off_where(lambda eta, sd: eta > 27), "symmetry"),
         (off_where(lambda eta, sd: eta < -29.5), "true value"),
         (off_where(lambda eta, sd: 0 < sd < 1e-10), "true value"),
+        (off_where(lambda eta, sd: 0 < sd < 1e-16), "true value"),
         (off_where(lambda eta, sd: 2e-4 < sd < 3e-4), "true value"),
         (off_where(lambda eta, sd: -22 < eta < -18 and 1e-4 < sd < 1e-3), "true value"),
         (off_where(lambda eta, sd: 1e-6 < eta < 1e-5), "true value"),
@@ -177,6 +181,7 @@ def test_a_result_that_is_not_one_real_number(result):
         lambda eta, sd: expit(eta[:, None] + sd[:, None] * NODES) @ WEIGHTS,
         lambda eta, sd: expit(eta[:, None] + math.fabs(sd) * NODES) @ WEIGHTS,
         lambda eta, sd: [trapezoid_m(eta, sd)],
+        lambda eta, *, sd=None, var=None: trapezoid_m(eta, sd),
         lambda eta, sd: WEIGHTS @ (1 / (1 + np.exp(-eta - sd * NODES))) + 1 / np.exp(np.float64(800)),
     ],
 )
@@ -235,6 +240,25 @@ def test_it_runs_inside_a_callers_own_hypothesis_test_and_settings():
     assert len(set(summaries)) == 1
 
 
+def test_threads_get_one_result_and_leave_shared_state_as_it_was():
+    def run(_):
+        callers = set()
+
+        def func(eta, sd):
+            callers.add(threading.get_ident())
+            return trapezoid_m(eta, sd)
+
+        summary = check(func, "m", examples=10)
+        assert callers == {threading.get_ident()}
+        return summary
+
+    run(0)
+    before = list(warnings.filters), random.getstate()
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(run, range(4)))) == 1
+    assert (warnings.filters, random.getstate()) == before
+
+
 def test_another_process_gets_the_same_result_and_leaves_no_files(tmp_path):
     code = (
         "import numeric; print(numeric.testing.check(lambda x, s: x + s*s/2, 'g', link='log', examples=40))"
@@ -254,6 +278,7 @@ def test_another_process_gets_the_same_result_and_leaves_no_files(tmp_path):
     ("options", "message"),
     [
         ({"func": 3}, "func must be"),
+        ({"func": lambda eta, *, var: 0.5}, r"it takes \(eta, var\)"),
         ({"quantity": "mean"}, "Unknown quantity"),
         ({"rtol": -1}, "rtol must be"),
         ({"rtol": math.nan}, "rtol must be"),

@@ -17,7 +17,7 @@ def test_predictors_stay_in_range(bounds):
 
 
 def test_both_scales_and_both_signs_are_drawn():
-    etas, sds = sample(strategies.predictors(), 200), sample(strategies.spreads(), 200)
+    etas, sds = sample(strategies.predictors(), 300), sample(strategies.spreads(), 300)
     for low, high in [(-30, -15), (-1e-3, -1e-12), (1e-12, 1e-3), (15, 30)]:
         assert sum(low < eta < high for eta in etas) >= 3
     for low, high in [(1e-12, 1e-6), (1e-6, 0.1), (5, 10)]:
