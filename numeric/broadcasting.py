@@ -67,7 +67,17 @@ def _real_array(name: str, operand: Any) -> np.ndarray:
 
 
 def _call_with_labels(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> Any:
-    """Keep the labels of pandas operands, and the masks of masked ones."""
+    """Keep the labels of xarray and pandas operands, and the masks of masked ones."""
+    xarray = sys.modules.get("xarray")
+    if xarray and any(isinstance(x, xarray.DataArray | xarray.Dataset) for x in operands.values()):
+        # As arrays, two dimensions of one length would be paired off instead of crossed.
+        return xarray.apply_ufunc(
+            lambda *arrays: _call(function, dict(zip(operands, arrays, strict=True))),
+            *operands.values(),
+            join="inner",
+            dask="parallelized",
+            output_dtypes=[np.float64],
+        )
     pandas = sys.modules.get("pandas")
     tables = (pandas.Series, pandas.DataFrame) if pandas else ()
     if labelled := {name: x for name, x in operands.items() if isinstance(x, tables)}:

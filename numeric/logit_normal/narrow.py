@@ -30,6 +30,7 @@ LARGEST_VARIANCE = (_BANDS / _BANDS_PER_SD) ** 2
 _NODES_PER_PASS = 4
 
 
+@np.errstate(under="ignore")
 def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
     """Return the step in b/sd, the weights, and the passes for E[y] and for E[y^2], for each band of sd."""
     sd = np.arange(1, _BANDS + 1) / _BANDS_PER_SD

@@ -54,6 +54,13 @@ def test_two_series_are_matched_by_label():
     pd.testing.assert_series_equal(result, pd.Series({"a": KNOWN[0, 0], "b": KNOWN[1, 1], "c": np.nan}))
 
 
+def test_xarray_dimensions_are_matched_by_name():
+    xarray = pytest.importorskip("xarray")
+    eta, sd = xarray.DataArray([2, 0.5], {"x": ["a", "b"]}), xarray.DataArray([1, 2.5], dims="draw")
+    expected = xarray.DataArray(KNOWN.T, eta.coords, dims=["x", "draw"])
+    xarray.testing.assert_allclose(marginal_mean(eta, sd=sd), expected, rtol=1e-14)
+
+
 def test_a_mask_is_kept():
     result = marginal_mean([2, 0.5], sd=np.ma.masked_less([1, -99], 0))
     assert result.mask.tolist() == [False, True]
@@ -109,6 +116,7 @@ def test_import_is_light_and_no_cache_folder_is_needed():
         "from numba.core.caching import _CacheLocator\n"
         "def read_only(self): raise PermissionError\n"
         "_CacheLocator.ensure_cache_path = read_only\n"
+        "import numpy; numpy.seterr(all='raise')\n"
         "print(numeric.marginal_mean(2, sd=1)); assert 'sympy' not in sys.modules"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
