@@ -1,8 +1,11 @@
+"""`derive vectors`: test vectors for code in other languages."""
+
 from pathlib import Path
+from typing import Any
 
 import click
 
-from derive.cli.options import json_option, law_option, link_option
+from derive.cli.options import json_option, law_option, link_option, table_options
 from derive.cli.output import echo_json, echo_table, whole_file
 
 Range = tuple[float, float] | None
@@ -53,7 +56,7 @@ def write(file: Path | None, link: str, law: str, eta: Range, sd: Range, scatter
 @click.option("--atol", default=0.0, show_default=True, help="Absolute error allowed on top.")
 @click.option("--link", help="As for `write`.  [default: the file's link column, else logit]")
 @click.option("--law", help="As for `write`.  [default: the file's law column, else normal]")
-@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where it is ambiguous.")
+@table_options
 @json_option
 def judge(
     file: Path,
@@ -63,8 +66,8 @@ def judge(
     atol: float,
     link: str | None,
     law: str | None,
-    decimal: str | None,
     as_json: bool,
+    **reading: Any,
 ) -> None:
     """Judge the answers in FILE. Exit 1 if any is wrong or missing.
 
@@ -73,7 +76,7 @@ def judge(
     from numeric import read_table
     from numeric.testing import judge_answers
 
-    frame = read_table(file, decimal=decimal)
+    frame = read_table(file, **reading)
     verdict = judge_answers(frame, quantity, column=column, rtol=rtol, atol=atol, link=link, law=law)
     if as_json:
         judgements = [
