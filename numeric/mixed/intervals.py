@@ -1,6 +1,5 @@
 """The covariance of the estimates, and the intervals that follow from it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,12 +8,9 @@ import numpy as np
 from numeric.confidence import critical_value
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
-from numeric.mixed.chunks import slices
 from numeric.mixed.delta import Function, Linearised
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.inputs import labelled_covariance
-from numeric.mixed.results import NUMBERS, Estimate
-from numeric.mixed.rows import Rows
 from numeric.spread import FloatArray
 
 
@@ -79,24 +75,4 @@ class Uncertainty:
             scale.slope(value) * error,
             scale.back(value - reach),
             scale.back(value + reach),
-        ]
-
-    def estimates(
-        self,
-        rows: Rows,
-        estimand: str,
-        confidence: float,
-        scales: dict[str, Scale],
-        compute: Callable[[slice], list[Linearised]],
-    ) -> list[Estimate]:
-        """Return one estimate for each scale, from the quantities that `compute` gives for some rows."""
-        single = estimand == "standardised"
-        table = np.empty((len(scales), len(NUMBERS), 1 if single else len(rows)))
-        for part in [slice(None)] if single else slices(rows):
-            for numbers, quantity, scale in zip(table, compute(part), scales.values(), strict=True):
-                numbers[:, part] = self.interval(quantity, scale, confidence)
-        results: Any = table[..., 0].tolist() if single else table
-        return [
-            Estimate(estimate, se, low, high, estimand, name, confidence, self.label)
-            for name, (estimate, se, low, high) in zip(scales, results, strict=True)
         ]

@@ -8,17 +8,16 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.links import Link, resolve_link
-from numeric.mixed import chunks, contrasts
-from numeric.mixed.delta import Linearised
+from numeric.mixed.contrasts import attenuation_claim
 from numeric.mixed.design import Design
 from numeric.mixed.effects import RandomEffects
+from numeric.mixed.estimator import Estimator
 from numeric.mixed.inputs import finite, fixed_effects, listed, matrix
-from numeric.mixed.intervals import IDENTITY, Scale, Uncertainty
+from numeric.mixed.intervals import Uncertainty
 from numeric.mixed.model_file import read_model_file
-from numeric.mixed.predictor import Averaged, Conditional, standardised_slope, times_density
+from numeric.mixed.predictor import Averaged, Conditional
 from numeric.mixed.results import ESTIMANDS, NUMBERS, Contrast, Estimate, resolve_estimand
 from numeric.mixed.rows import RowOptions, Rows
-from numeric.mixed.tails import Tails
 
 
 class MixedModel:
@@ -126,19 +125,19 @@ class MixedModel:
         **options: Unpack[RowOptions],
     ) -> Estimate:
         """Return f(x′β + z′b) for each row, with the random effects held at `b` (by default 0)."""
-        return self._mean(self.rows(X, Z, **options), "conditional", confidence, b)
+        return self._estimator("conditional", confidence, b).mean(self.rows(X, Z, **options))
 
     def marginal_mean(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean E f(x′β + z′b) of each row."""
-        return self._mean(self.rows(X, Z, **options), "population-averaged", confidence)
+        return self._estimator("population-averaged", confidence).mean(self.rows(X, Z, **options))
 
     def standardised_mean(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean, averaged over the rows with their weights."""
-        return self._mean(self.rows(X, Z, **options), "standardised", confidence)
+        return self._estimator("standardised", confidence).mean(self.rows(X, Z, **options))
 
     def means(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
@@ -153,13 +152,12 @@ class MixedModel:
         import pandas as pd
 
         rows = self.rows(X, Z, **options)
-        means = [self._mean(rows, estimand, confidence) for estimand in ESTIMANDS]
+        means = [self._estimator(estimand, confidence).mean(rows) for estimand in ESTIMANDS]
         columns = {(mean.estimand, name): getattr(mean, name) for mean in means for name in NUMBERS}
         frame = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
         frame.attrs.update(confidence=confidence, uncertainty=self.uncertainty.label)
         return frame
 
-    @np.errstate(all="ignore")
     def contrast(
         self,
         X0: Any,
@@ -178,28 +176,17 @@ class MixedModel:
         >>> print(contrast.link_scale.estimate.round(6), contrast.attenuated)
         [0.963564] True
         """
-        estimand = resolve_estimand(estimand)
-        predictor, tails = self._predictor(estimand, b), Tails(self.link)
+        estimator = self._estimator(estimand, confidence, b)
         first, second = self.rows(X0, Z0, **options), self.rows(X1, Z1, **options)
         count = max(len(first), len(second))
         if paired := {len(first), len(second)} <= {1, count}:
             first, second = first.spread_to(count), second.spread_to(count)
-        elif estimand != "standardised":
+        elif not estimator.pools:
             raise InputError(f"Cannot compare {len(first)} rows with {len(second)}. Give as many, or one.")
-
-        def measures(part: slice) -> list[Linearised]:
-            if estimand == "standardised":
-                sides = [chunks.averaged(rows, predictor.value, tails.pooled) for rows in (first, second)]
-            else:
-                sides = [predictor.value(rows[part]) for rows in (first, second)]
-            return contrasts.measures(tails, *sides)
-
-        odds, risk, difference, link = self.uncertainty.estimates(
-            first, estimand, confidence, contrasts.scales(tails), measures
-        )
+        odds, risk, difference, link = estimator.contrast(first, second)
         claim = (False, "No attenuation is claimed: the two samples differ.")
         if paired:
-            claim = contrasts.attenuation_claim(self.link, self.effects, self.beta, first, second, estimand)
+            claim = attenuation_claim(self.link, self.effects, self.beta, first, second, estimator.estimand)
         return Contrast(odds, risk, difference, link, *claim)
 
     def effect(
@@ -227,7 +214,6 @@ class MixedModel:
         first, second = (self.rows(X, Z, **side) for side in sides)
         return self.contrast(first, second, estimand=estimand, b=b, confidence=confidence)
 
-    @np.errstate(all="ignore")
     def slope(
         self,
         variable: Any,
@@ -250,22 +236,9 @@ class MixedModel:
         """
         if scale not in ("link", "response"):
             raise InputError(f"scale must be 'link' or 'response', got {scale!r:.60}.")
-        estimand = resolve_estimand(estimand)
-        predictor = self._predictor(estimand, b)
         rows = self.design.varying(self.rows(X, Z, **options), variable)
+        return self._estimator(estimand, confidence, b).slope(rows, scale)
 
-        def slopes(part: slice) -> list[Linearised]:
-            if estimand == "standardised":
-                g, slope = standardised_slope(rows, predictor, Tails(self.link))
-            else:
-                g, slope = predictor.value(rows[part]), predictor.slope(rows[part])
-            return [slope if scale == "link" else times_density(slope, self.link.derivative, g)]
-
-        return self.uncertainty.estimates(
-            rows, estimand, confidence, {f"slope on the {scale} scale": IDENTITY}, slopes
-        )[0]
-
-    @np.errstate(all="ignore")
     def marginal_coefficients(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
@@ -275,14 +248,14 @@ class MixedModel:
         >>> print(model.marginal_coefficients([[1, 0], [1, 1], [1, 5]]).estimate.round(12))
         [-0.5  1. ]
         """
-        names, estimand = self.design.names, "population-averaged"
-        fitted = chunks.regressed(self.rows(X, Z, **options), self._predictor(estimand).value, names)
-        estimate, se, low, high = self.uncertainty.interval(fitted, IDENTITY, confidence)
-        return Estimate(
-            estimate, se, low, high, estimand, "coefficients", confidence, self.uncertainty.label, names
-        )
+        rows = self.rows(X, Z, **options)
+        return self._estimator("population-averaged", confidence).coefficients(rows, self.design.names)
 
-    def _predictor(self, estimand: str, b: Any = None) -> Conditional | Averaged:
+    def _estimator(self, estimand: str, confidence: float, b: Any = None) -> Estimator:
+        estimand = resolve_estimand(estimand)
+        return Estimator(estimand, self._predictor(estimand, b), self.link, self.uncertainty, confidence)
+
+    def _predictor(self, estimand: str, b: Any) -> Conditional | Averaged:
         if estimand != "conditional":
             if b is not None:
                 raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
@@ -292,16 +265,3 @@ class MixedModel:
         if len(held) != 1:
             raise InputError("b is one value for each random effect. Put each row's own z′b in the offset.")
         return Conditional(self.beta, held[0], self.uncertainty.count)
-
-    @np.errstate(all="ignore")
-    def _mean(self, rows: Rows, estimand: str, confidence: float, b: Any = None) -> Estimate:
-        predictor = self._predictor(estimand, b)
-
-        def g(part: slice) -> list[Linearised]:
-            if estimand == "standardised":
-                return [chunks.averaged(rows, predictor.value, Tails(self.link).pooled)]
-            return [predictor.value(rows[part])]
-
-        return self.uncertainty.estimates(
-            rows, estimand, confidence, {"mean": Scale(self.link.inverse, self.link.derivative)}, g
-        )[0]

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from numeric.errors import InputError
-from numeric.mixed.inputs import listed
+from numeric.mixed.inputs import listed, texts
 
 MODEL_FIELDS = (
     *("beta", "random_cov", "beta_cov", "joint_cov", "joint_scale", "link", "law"),
     *("names", "random_names", "factors", "by", "has_offset"),
 )
 ROW_FIELDS = ("X", "Z", "offset", "weights", "group")
-_FIELDS = {name.casefold(): name for name in ("version", *MODEL_FIELDS, *ROW_FIELDS)}
+_FIELDS = {name.casefold(): name for name in ("version", "joint_groups", *MODEL_FIELDS, *ROW_FIELDS)}
 _OTHER_WORDS = {"vcov": "beta_cov", "distribution": "law"}
 
 
@@ -47,7 +47,21 @@ def read_model_file(path: str | PathLike[str]) -> tuple[dict[str, Any], dict[str
         raise InputError(f"It has {listed(sample)} but no X for them to go with.")
     if isinstance(sample.get("X"), list) and all(isinstance(row, dict) for row in sample["X"]):
         raise InputError("X must be a list of rows, each a list of numbers, or an object of named columns.")
-    return {"beta": [], "random_cov": None} | model, sample
+    model = {"beta": [], "random_cov": None} | model
+    _fix_order(model, sample, content.get("joint_groups"))
+    return model, sample
+
+
+def _fix_order(model: dict[str, Any], sample: dict[str, Any], groups: Any) -> None:
+    """Let nothing rest on the order of an object's keys, which programs that handle JSON may change."""
+    by_place = "beta_cov" in model or "joint_cov" in model or isinstance(sample.get("X"), list)
+    if isinstance(model["beta"], dict) and by_place and "names" not in model:
+        raise InputError("beta is an object, so names must give the order of the matrices' columns.")
+    if isinstance(by_group := model["random_cov"], dict) and "joint_cov" in model:
+        order = [] if groups is None else texts("joint_groups", groups)
+        if sorted(order) != sorted(by_group):
+            raise InputError(f"joint_groups must list {listed(by_group)}, in their order in joint_cov.")
+        model["random_cov"] = {group: by_group[group] for group in order}
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

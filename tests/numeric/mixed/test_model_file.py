@@ -32,6 +32,17 @@ def test_version_1_keeps_its_meaning():
     assert result.se**2 == pytest.approx(gradient @ json.loads(VERSION_1.read_text())["joint_cov"] @ gradient)
 
 
+def test_the_order_of_keys_means_nothing(tmp_path):
+    path, content = tmp_path / "sorted.json", json.loads(VERSION_1.read_text())
+    content["beta"] = dict(zip(content["names"], content["beta"], strict=True))
+    path.write_text(json.dumps(content, sort_keys=True))
+    assert_allclose(*(MixedModel.load(own).marginal_mean().se for own in (path, VERSION_1)))
+    for field in ("joint_groups", "names"):
+        path.write_text(json.dumps(content | {field: None}))
+        with pytest.raises(InputError, match=f"{field} must"):
+            MixedModel.load(path)
+
+
 def test_a_file_without_a_version_opens(cli):
     result = json.loads(cli("average", CBPP, "--against", 1, "--coefficients", "--json").stdout)
     means = np.array(CASE["marginal_mean"])
