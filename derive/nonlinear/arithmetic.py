@@ -11,18 +11,14 @@ import numpy as np
 import sympy
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
+from derive.comparisons import COMPARISONS
 from derive.nonlinear.inputs import KINKED, as_piecewise
 from numeric.errors import InputError
 
 # Sensitivity is measured over this multiple of an error, to stand clear of the rounding of the measurement.
 PROBE = 1024
 LOGIC: dict[type, Callable[..., Any]] = {
-    sympy.Eq: operator.eq,
-    sympy.Ne: operator.ne,
-    sympy.Lt: operator.lt,
-    sympy.Le: operator.le,
-    sympy.Gt: operator.gt,
-    sympy.Ge: operator.ge,
+    **{sympy.Rel.ValidRelationOperator[sign]: test for sign, test in COMPARISONS.items()},
     sympy.And: lambda *flags: reduce(operator.and_, flags),
     sympy.Or: lambda *flags: reduce(operator.or_, flags),
     sympy.Not: operator.invert,

@@ -1,18 +1,7 @@
-"""A small proof checker. `checker.py` is the place to start reading."""
+"""A small proof checker. All that it trusts is in `kernel/`; the rest searches, loads and prints."""
 
-from derive.proof.checker import prove
-from derive.proof.lemmas import (
-    LEMMAS,
-    by_parts,
-    change_of_variable,
-    fundamental_theorem,
-    heat_uniqueness,
-    jensen,
-    positivity,
-    taylor,
-)
-from derive.proof.loader import load
-from derive.proof.terms import (
+from derive.proof.kernel.lemmas import LEMMAS
+from derive.proof.kernel.terms import (
     At,
     Defined,
     E,
@@ -30,7 +19,19 @@ from derive.proof.terms import (
     gompertz,
     logit,
 )
-from derive.proof.theorem import Result, Theorem, instance
+from derive.proof.loader import load
+from derive.proof.proving import prove
+from derive.proof.steps import (
+    by_parts,
+    change_of_variable,
+    fundamental_theorem,
+    heat_uniqueness,
+    instance,
+    jensen,
+    positivity,
+    taylor,
+)
+from derive.proof.theorem import Result, Theorem
 from derive.proof.writers import write
 
 __all__ = [

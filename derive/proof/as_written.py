@@ -7,17 +7,16 @@ Inside `Theorem(...)`, also, SymPy decides nothing, `==` means `Eq`, and `0.1` a
 
 import ast
 from collections.abc import Callable
-from operator import eq, ge, gt, le, lt, ne
 from typing import Any
 
 import sympy
 from sympy import Basic, Expr, Pow
 
-from derive.proof.terms import Defined, compare
+from derive.comparisons import COMPARISONS
+from derive.proof.kernel.terms import Defined, compare
 
 HELPER = "__as_written__"
 SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-PYTHON = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge", "Equality", "Unequality")
 CONNECTIVES = ("Or", "Implies", "Equivalent")
 # Under these a term need not be defined everywhere.
@@ -112,7 +111,7 @@ class AsWritten:
 
     def comparison(self, exact: bool, mark: int, text: str, *sides: Any) -> Any:
         signs = text.split()
-        results = (PYTHON[sign](a, b) for sign, a, b in zip(signs, sides, sides[1:], strict=False))
+        results = (COMPARISONS[sign](a, b) for sign, a, b in zip(signs, sides, sides[1:], strict=False))
         if not any(isinstance(side, Basic) for side in sides):
             return all(results) if len(signs) > 1 else next(results)
         return self._formula(exact, mark, signs, sides, results.__next__)

@@ -16,6 +16,16 @@ class Unproved(Exception):
     """The checker cannot accept something. The message says what."""
 
 
+def reason_for(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "it is nested too deeply"
+    return (
+        str(error)
+        if isinstance(error, Unproved)
+        else f"it could not be read: {type(error).__name__}: {error}"
+    )
+
+
 @dataclass(frozen=True, eq=False)
 class Theorem:
     """For all real values of its symbols that meet `assume`, `claim` is defined and true.
@@ -64,9 +74,12 @@ class Use:
     values: tuple[tuple[Any, Any], ...] = ()
 
 
-def instance(assumption: Any, values: Mapping[Any, Any]) -> Use:
-    """Use a `ForAll` assumption at particular values of its variables."""
-    return Use(assumption, tuple(values.items()))
+@dataclass(frozen=True)
+class Citation:
+    """A step: the name of a standard lemma, and what it is applied to."""
+
+    name: str
+    arguments: tuple[Any, ...]
 
 
 @dataclass(frozen=True)

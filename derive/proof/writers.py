@@ -10,12 +10,12 @@ from typing import Any
 import sympy
 from sympy.printing.latex import LatexPrinter, greek_letters_set
 
-from derive.proof.checker import prove
-from derive.proof.lemmas import LEMMAS, Citation
+from derive.proof.kernel.lemmas import LEMMAS
+from derive.proof.kernel.statement import declared
+from derive.proof.kernel.terms import INVERSE, Link
 from derive.proof.loader import Topic
-from derive.proof.statement import declared
-from derive.proof.terms import INVERSE, Link
-from derive.proof.theorem import Theorem, Use
+from derive.proof.proving import prove
+from derive.proof.theorem import Citation, Theorem, Use
 from numeric.errors import InputError
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.

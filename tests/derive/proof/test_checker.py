@@ -30,10 +30,10 @@ from derive.proof import (
     prove,
     taylor,
 )
-from derive.proof.balls import Point
-from derive.proof.lemmas import Citation
-from derive.proof.search import Search
-from derive.proof.terms import compare
+from derive.proof.kernel.balls import Point
+from derive.proof.kernel.checker import Proof
+from derive.proof.kernel.terms import compare
+from derive.proof.theorem import Citation
 from numeric.errors import InputError
 
 x, y, s, t = sympy.symbols("x y s t", real=True)
@@ -115,12 +115,13 @@ def test_a_false_claim_is_refuted(claim, assume):
 @pytest.fixture
 def no_counterexamples(monkeypatch):
     """A witness found early would hide a rule that proves too much."""
-    monkeypatch.setattr(Search, "counterexample", lambda self, thorough: None)
+    find = Proof._find
+    monkeypatch.setattr(Proof, "_find", lambda self, **kind: None if kind["refuting"] else find(self, **kind))
 
 
 @pytest.mark.parametrize(("claim", "assume"), FALSE, ids=str)
 def test_the_rules_alone_prove_no_false_claim(claim, assume, no_counterexamples, monkeypatch):
-    monkeypatch.setattr("derive.proof.solver.MOST_SECONDS", 0.15)
+    monkeypatch.setattr("derive.proof.effort.MOST_SECONDS", 0.15)
     assert verdict(claim, assume).status == "undecided"
 
 
@@ -172,7 +173,7 @@ def test_a_true_claim_beyond_the_solver_is_not_refuted():
 def test_running_out_of_effort_is_not_a_pass(monkeypatch):
     claim = x**4 * y**2 + x**2 * y**4 + 1 >= 3 * x**2 * y**2
     assert verdict(claim).status == "proved"
-    monkeypatch.setattr("derive.proof.solver.TRIES", [("qfnra-nlsat", 1)])
+    monkeypatch.setattr("derive.proof.effort.TRIES", [("qfnra-nlsat", 1)])
     assert verdict(claim).status == "undecided"
 
 

@@ -22,7 +22,7 @@ def reject(monkeypatch):
 
     def judge(twin):
         with monkeypatch.context() as patch:
-            patch.setattr("derive.proof.solver.MOST_SECONDS", 0.15)
+            patch.setattr("derive.proof.effort.MOST_SECONDS", 0.15)
             return prove(twin)
 
     return judge

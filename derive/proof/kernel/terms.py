@@ -8,6 +8,9 @@ from sympy import Basic, Expr, Lambda, atan, erf, erfinv, exp, log, pi, sqrt, ta
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
+BOUNDED = (erf, atan, sympy.sin, sympy.cos)
+KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.sign, sympy.floor)
+
 
 class Random(sympy.Symbol):
     """A real random variable of any law. Outside `E`, what is said of it holds almost surely."""

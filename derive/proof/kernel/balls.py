@@ -9,8 +9,8 @@ import sympy
 from flint import arb, fmpq
 from sympy import Basic, Expr
 
-from derive.proof.algebra import SIGNS
-from derive.proof.terms import E, Linked, Normal
+from derive.comparisons import COMPARISONS
+from derive.proof.kernel.terms import E, Linked, Normal
 from numeric.balls import precision
 
 BITS = 256
@@ -40,10 +40,9 @@ class Point:
             return bool(formula)
         if isinstance(formula, sympy.Rel):
             left, right = map(self.enclose, formula.args)
-            signs = {sign for sign, excluded in ((-1, left >= right), (1, left <= right)) if not excluded}
-            signs |= set() if left != right else {0}
-            wanted = SIGNS[formula.rel_op]
-            return True if signs <= wanted else None if signs & wanted else False
+            excluded = {-1: left >= right, 0: left != right, 1: left <= right}
+            truths = {COMPARISONS[formula.rel_op](sign, 0) for sign in excluded if not excluded[sign]}
+            return truths.pop() if len(truths) == 1 else None
         if not isinstance(formula, sympy.logic.boolalg.BooleanFunction):
             return None
         parts = [self.holds(part) for part in formula.args]

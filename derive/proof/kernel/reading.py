@@ -12,25 +12,27 @@ import sympy
 from sympy import Basic, Expr, S, Symbol, exp, log
 from sympy.logic.boolalg import Boolean
 
-from derive.proof import terms
-from derive.proof.terms import INVERSE, E, Linked, Normal, Random, compare, is_random, rebuild, replace
+from derive.proof.kernel import terms
+from derive.proof.kernel.expectation import by_linearity, differentiate, effects_in, is_normal, substitute
+from derive.proof.kernel.terms import (
+    BOUNDED,
+    INVERSE,
+    KINKED,
+    E,
+    Integrable,
+    Linked,
+    Random,
+    Varies,
+    compare,
+    is_random,
+    rebuild,
+)
 from derive.proof.theorem import Unproved
 
 Reading = tuple[Any, tuple[Boolean, ...]]
 
-BOUNDED = (sympy.erf, sympy.atan, sympy.sin, sympy.cos)
 SMOOTH = (sympy.Add, sympy.Mul, sympy.Pow, exp, log, Linked, E, *BOUNDED)
-KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.sign, sympy.floor)
-LOGIC = (
-    sympy.Rel,
-    sympy.And,
-    sympy.Or,
-    sympy.Not,
-    sympy.Equivalent,
-    sympy.Xor,
-    terms.Varies,
-    terms.Integrable,
-)
+LOGIC = (sympy.Rel, sympy.And, sympy.Or, sympy.Not, sympy.Equivalent, sympy.Xor, Varies, Integrable)
 REWRITTEN = {
     sympy.sinh: lambda x: (exp(x) - exp(-x)) / 2,
     sympy.cosh: lambda x: (exp(x) + exp(-x)) / 2,
@@ -59,12 +61,8 @@ def read(node: Basic, smooth_in: frozenset[Symbol] = frozenset()) -> Reading:
     if isinstance(node, sympy.CRootOf) and node.is_real:
         return node, ()
     if node.func is log and len(node.args) == 2:
-        return read(
-            sympy.Mul(
-                log(node.args[0], evaluate=False), 1 / log(node.args[1], evaluate=False), evaluate=False
-            ),
-            smooth_in,
-        )
+        top, bottom = (log(arg, evaluate=False) for arg in node.args)
+        return read(sympy.Mul(top, 1 / bottom, evaluate=False), smooth_in)
     if node.is_Float:
         return _decimal(node), ()
     if isinstance(node, Symbol):
@@ -85,10 +83,10 @@ def read(node: Basic, smooth_in: frozenset[Symbol] = frozenset()) -> Reading:
     if moving and node.func not in SMOOTH:
         raise Unproved(f"{node} may have no derivative")
     if node.func is E:
-        plain, more = _linear(*args)
+        plain, more = by_linearity(*args)
         return plain, needs + more
-    if node.func is terms.Varies and _is_normal(*args):
-        return sympy.Or(*(compare(args[0].diff(z), "!=", 0) for z in _effects(*args))), needs
+    if node.func is Varies and is_normal(*args):
+        return sympy.Or(*(compare(args[0].diff(z), "!=", 0) for z in effects_in(*args))), needs
     plain = _link(*args) if node.func is Linked else rebuild(node, args)
     if plain is not node and plain.has(S.ImaginaryUnit, S.ComplexInfinity, S.NaN):
         raise Unproved(f"{node} is not a real number")
@@ -139,70 +137,10 @@ def _expit_derivative(order: int) -> sympy.Poly:
     return q if order == 0 else _expit_derivative(order - 1).diff() * q * (1 - q)
 
 
-def _linear(integrand: Expr) -> Reading:
-    """E is linear, E 1 = 1, and independent standard normals have the moments 0, 1, 0, 3, 0, 15, ..."""
-    total, needs = [], []
-    for term in sympy.Add.make_args(sympy.expand(integrand)):
-        random, fixed = sympy.sift(sympy.Mul.make_args(term), is_random, binary=True)
-        product, powers = sympy.Mul(*random), [factor.as_base_exp() for factor in random]
-        if all(isinstance(base, Normal) and k.is_Integer and k > 0 for base, k in powers):
-            fixed += [0 if k % 2 else sympy.factorial2(k - 1) for _, k in powers]
-        else:
-            fixed.append(E(product))
-            needs += [] if has_all_moments(product) else [terms.Integrable(product)]
-        total.append(sympy.Mul(*fixed))
-    return sympy.Add(*total), tuple(needs)
-
-
-def has_all_moments(node: Expr) -> bool:
-    """Say whether every moment is finite by form alone, and so locally bounded in the parameters."""
-    if not is_random(node) or isinstance(node, (Normal, *BOUNDED)):
-        return True
-    if isinstance(node, Linked):
-        return node.args[1] != INVERSE
-    if isinstance(node, exp):
-        return _is_normal(node.exp)
-    natural_power = node.is_Pow and node.exp.is_Integer and node.exp > 0
-    closed = natural_power or isinstance(node, (sympy.Add, sympy.Mul, *KINKED))
-    return closed and all(map(has_all_moments, node.args))
-
-
-def _effects(node: Expr) -> list[Random]:
-    return [symbol for symbol in node.free_symbols if isinstance(symbol, Random)]
-
-
-def _is_normal(node: Expr) -> bool:
-    """Say whether `node` is a constant plus constant multiples of standard normals."""
-    effects = _effects(node)
-    linear = node.is_polynomial(*effects) and not any(is_random(node.diff(z)) for z in effects)
-    return not effects or (linear and all(isinstance(z, Normal) for z in effects))
-
-
-def substitute(plain: Basic, values: dict[Basic, Basic]) -> Basic:
-    """Replace symbols, refusing what would change the meaning of an E."""
-    for symbol, value in values.items():
-        if isinstance(symbol, Normal):
-            raise Unproved(f"{symbol} is standard normal, and cannot be replaced")
-        under_expectation = any(part.has(symbol) for part in plain.atoms(E, terms.Varies, terms.Integrable))
-        if under_expectation and is_random(value) and not isinstance(symbol, Random):
-            raise Unproved(f"{symbol} is a constant under E, and cannot become the random {value}")
-    return replace(plain, values)
-
-
 def _variable(symbol: Any) -> Symbol:
     if not isinstance(symbol, Symbol) or isinstance(symbol, Random):
         raise Unproved(f"{symbol} must be a symbol that is not random")
     return read(symbol)[0]
-
-
-def _differentiate(plain: Expr, x: Symbol) -> Expr:
-    derivative = plain.diff(x)
-    inside = {each: each.expr.args[0] for each in derivative.atoms(sympy.Derivative)}
-    # Lemma: differentiation under the expectation, which needs a dominated derivative.
-    for integrand in inside.values():
-        if not (has_all_moments(integrand) and has_all_moments(integrand.diff(x))):
-            raise Unproved(f"the derivative of {integrand} is not known to be dominated")
-    return derivative.xreplace({each: E(_differentiate(inside[each], x)) for each in inside})
 
 
 def _derivative(node: sympy.Derivative, smooth_in: frozenset[Symbol]) -> Reading:
@@ -211,7 +149,7 @@ def _derivative(node: sympy.Derivative, smooth_in: frozenset[Symbol]) -> Reading
     if node.has(E) and any(is_random(need) and need.has(*variables) for need in needs):
         raise Unproved(f"{node.expr} is not known to be defined near the point")
     for x in variables:
-        plain, more = read(_differentiate(plain, x))
+        plain, more = read(differentiate(plain, x))
         needs += more
     return plain, needs
 
@@ -239,7 +177,7 @@ def _remainder(node: terms.Remainder, smooth_in: frozenset[Symbol]) -> Reading:
 def _guarded(guard: Boolean, node: Basic) -> Reading:
     """Read `node`, which need only be defined where `guard` holds. An E takes in every outcome."""
     plain, needs = read(node)
-    if node.has(E, terms.Varies, terms.Integrable) and is_random(guard):
+    if node.has(E, Varies, Integrable) and is_random(guard):
         return plain, needs
     return plain, tuple(sympy.Implies(guard, need) for need in needs)
 

@@ -14,7 +14,8 @@ import sympy
 from sympy import Expr
 from sympy.logic.boolalg import Boolean
 
-from derive.proof.terms import E, Linked, compare
+from derive.comparisons import COMPARISONS
+from derive.proof.kernel.terms import E, Linked, compare
 
 # Numerator and monic denominator, as FLINT polynomials.
 Form = tuple[Any, Any]
@@ -25,7 +26,6 @@ ONE = RING.constant(1)
 ROOT = 6
 MOST_TERMS = 10**7
 MOST_POWER = 1000
-SIGNS = {"==": {0}, "!=": {-1, 1}, ">": {1}, ">=": {0, 1}, "<": {-1}, "<=": {-1, 0}}
 
 
 class TooLarge(ArithmeticError):
@@ -66,9 +66,9 @@ class Algebra:
         except (TooLarge, ZeroDivisionError):
             return False
         if self._without_powers_of_roots(numerator).is_zero():
-            return 0 in SIGNS[goal.rel_op]
+            return COMPARISONS[goal.rel_op](0, 0)
         sign = self._sign(numerator) * self._sign(denominator)
-        return sign != 0 and sign in SIGNS[goal.rel_op]
+        return sign != 0 and COMPARISONS[goal.rel_op](sign, 0)
 
     def _without_powers_of_roots(self, polynomial: Any) -> Any:
         """Apply root**q = top/bottom, and clear the denominator."""
@@ -78,11 +78,9 @@ class Algebra:
                 polynomial, coefficient = divmod(polynomial, root)
                 coefficients.append(coefficient)
             for k, coefficient in enumerate(coefficients):
+                whole, rest = divmod(k, q)
                 polynomial += (
-                    coefficient
-                    * root ** (k % q)
-                    * top ** (k // q)
-                    * bottom ** (len(coefficients) // q - k // q)
+                    coefficient * root**rest * top**whole * bottom ** (len(coefficients) // q - whole)
                 )
         return polynomial
 

@@ -1,4 +1,4 @@
-"""Derives the claim of a theorem from its assumptions, step by step."""
+"""Judges a theorem: derives its claim from its assumptions step by step, or certifies a witness."""
 
 from functools import cached_property
 from typing import Any
@@ -7,75 +7,66 @@ from weakref import WeakKeyDictionary
 import sympy
 from sympy import Basic
 
-from derive.proof.facts import Facts
-from derive.proof.lemmas import DIFFERENTIATION, TAYLOR, Citation, rule_of
-from derive.proof.reading import read, substitute
-from derive.proof.search import Search
-from derive.proof.statement import Statement, bound, is_bound, unbound
-from derive.proof.terms import FORMULAS, E, ForAll, Link, Random, Remainder, Str, is_random
-from derive.proof.theorem import Result, Theorem, Unproved, Use
-from numeric.errors import InputError
+from derive.proof.kernel.expectation import substitute
+from derive.proof.kernel.facts import Facts, Search
+from derive.proof.kernel.lemmas import DIFFERENTIATION, TAYLOR, rule_of
+from derive.proof.kernel.reading import read
+from derive.proof.kernel.statement import Statement, bound, is_bound, unbound
+from derive.proof.kernel.terms import FORMULAS, E, ForAll, Link, Random, Remainder, Str, is_random
+from derive.proof.kernel.witness import Case
+from derive.proof.theorem import Citation, Result, Theorem, Unproved, Use, reason_for
 
 # Only the checker writes here, so a theorem cannot bring its own verdict.
-_CHECKED: "WeakKeyDictionary[Theorem, tuple[dict[str, Any], Statement | None]]" = WeakKeyDictionary()
+_VERDICTS: "WeakKeyDictionary[Theorem, dict[str, Any]]" = WeakKeyDictionary()
 
 
-def prove(theorem: Theorem) -> Result:
-    """Check a theorem. It is `proved`, `refuted` with a certified witness, or `undecided`.
-
-    >>> x = sympy.Symbol("x", real=True)
-    >>> prove(Theorem("tangent", sympy.exp(x) >= 1 + x)).status
-    'proved'
-    >>> prove(Theorem("too strict", sympy.exp(x) > 1 + x)).witness
-    {'x': '0'}
-    """
-    if type(theorem) is not Theorem:
-        raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
-    if theorem not in _CHECKED:
-        statement = None
+def judge(theorem: Theorem, search: Search) -> Result:
+    if theorem not in _VERDICTS:
         try:
-            statement = Statement(theorem)
-            verdict = _judge(theorem, statement)
-        except Unproved as failure:
-            verdict = {"status": "undecided", "reason": str(failure)}
-        except RecursionError:
-            verdict = {"status": "undecided", "reason": "it is nested too deeply"}
+            verdict = Proof(theorem, search).verdict()
         except Exception as error:  # whatever SymPy or z3 raises, it is not a proof
-            verdict = {
-                "status": "undecided",
-                "reason": f"it could not be read: {type(error).__name__}: {error}",
-            }
-        _CHECKED[theorem] = verdict, statement
-    return Result(theorem, **_CHECKED[theorem][0])
-
-
-def _judge(theorem: Theorem, statement: Statement) -> dict[str, Any]:
-    search, proof = Search(statement), Proof(theorem, statement)
-    witness, gap = search.counterexample(thorough=False), None
-    if witness is None:
-        try:
-            proof.check()
-        except Unproved as failure:
-            witness, gap = search.counterexample(thorough=True), failure
-    if witness is not None:
-        return {"status": "refuted", "witness": witness}
-    if not search.example():
-        if proof.facts.exclude(sympy.true):
-            raise Unproved("the assumptions contradict each other")
-        raise gap or Unproved("the assumptions may contradict each other: no example of them was found")
-    if gap is not None:
-        raise gap
-    return {"status": "proved", "lemmas": tuple(sorted(proof.lemmas)), "uses": tuple(proof.uses)}
+            verdict = {"status": "undecided", "reason": reason_for(error)}
+        _VERDICTS[theorem] = verdict
+    return Result(theorem, **_VERDICTS[theorem])
 
 
 class Proof:
-    def __init__(self, theorem: Theorem, statement: Statement) -> None:
-        self.theorem, self.statement = theorem, statement
-        self.facts = Facts()
+    def __init__(self, theorem: Theorem, search: Search) -> None:
+        self.theorem, self.search, self.statement = theorem, search, Statement(theorem)
+        self.facts = Facts(search)
         self.lemmas: set[str] = set()
         self.uses: dict[str, None] = {}
 
-    def check(self) -> None:
+    def verdict(self) -> dict[str, Any]:
+        """Raise `Unproved` if the theorem is neither proved nor refuted."""
+        witness, gap = self._find(refuting=True, thorough=False), None
+        if witness is None:
+            try:
+                self._derive()
+            except Unproved as failure:
+                witness, gap = self._find(refuting=True, thorough=True), failure
+        if witness is not None:
+            return {"status": "refuted", "witness": witness}
+        if self._find(refuting=False, thorough=True) is None:
+            if self.facts.exclude(sympy.true):
+                raise Unproved("the assumptions contradict each other")
+            raise gap or Unproved("the assumptions may contradict each other: no example of them was found")
+        if gap is not None:
+            raise gap
+        return {"status": "proved", "lemmas": tuple(sorted(self.lemmas)), "uses": tuple(self.uses)}
+
+    def _find(self, refuting: bool, thorough: bool) -> dict[str, str] | None:
+        """Return a certified counterexample, or example of the assumptions."""
+        for link in ("expit", "cauchy"):
+            case = Case(self.statement, link, refuting)
+            for guess in self.search.guesses(case, thorough):
+                if (found := case.certify(guess, self.search)) is not None:
+                    return found
+            if not (case.links and thorough):
+                break
+        return None
+
+    def _derive(self) -> None:
         """Raise `Unproved` unless the claim follows."""
         self._note_lemmas(*self.statement.assumptions, *self.theorem.claims)
         self._assume()
@@ -140,10 +131,9 @@ class Proof:
         self.lemmas.add(citation.name)
 
     def _use(self, theorem: Theorem, values: dict[Basic, Basic]) -> None:
-        result = prove(theorem)
-        statement = _CHECKED[theorem][1]
-        if result.status != "proved" or statement is None:
+        if (result := judge(theorem, self.search)).status != "proved":
             raise Unproved(f"it uses {theorem.name}, which is {result.status}")
+        statement = Statement(theorem)
         if any(map(is_bound, [*values, *values.values()])):
             raise Unproved("a bound symbol cannot be named")
         for symbol, value in values.items():

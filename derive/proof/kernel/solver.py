@@ -1,15 +1,11 @@
 """Real inequalities, by z3.
 
 A term that is not algebraic becomes an unknown, tied to the others by true facts about its function.
-So "no solution" is a proof, while a solution is only a hint. Effort is counted in z3's own steps
-and in processor time, so a verdict does not depend on the machine's load.
+So "no solution" is a proof, while a solution is only a hint.
 """
 
-import math
-import operator
-import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any
 
@@ -18,16 +14,16 @@ import z3
 from sympy import Basic, Expr, S
 from sympy.logic.boolalg import Boolean
 
-from derive.proof.balls import Point
-from derive.proof.reading import read
-from derive.proof.terms import INVERSE, Linked
+from derive.comparisons import COMPARISONS
+from derive.proof.kernel.balls import Point
+from derive.proof.kernel.reading import read
+from derive.proof.kernel.terms import INVERSE, Linked
 from derive.proof.theorem import Unproved
 from numeric.balls import precision
 
-# z3's two methods in the order tried, and how many of its own steps each try may take.
-TRIES = (("qfnra-nlsat", 20_000), ("smt", 50_000), ("qfnra-nlsat", 3_000_000))
-# Processor time, for the rare search whose steps z3 does not count.
-MOST_SECONDS = 1.0
+# Yields one of z3's methods, and limits in steps and milliseconds, for as long as it is worth trying.
+Tries = Callable[[], Iterable[tuple[str, int, int]]]
+
 MOST_POWER = 64
 # Of the bounds on a constant such as exp(2). Longer ones slow z3 down.
 BITS = 40
@@ -38,12 +34,6 @@ CONNECTIVES = {
     sympy.Implies: z3.Implies,
     sympy.Equivalent: lambda first, *rest: z3.And(*(first == other for other in rest)),
     sympy.Xor: lambda *parts: reduce(z3.Xor, parts),
-    sympy.Eq: operator.eq,
-    sympy.Ne: operator.ne,
-    sympy.Lt: operator.lt,
-    sympy.Le: operator.le,
-    sympy.Gt: operator.gt,
-    sympy.Ge: operator.ge,
     sympy.Add: z3.Sum,
     sympy.Mul: z3.Product,
     sympy.Abs: lambda x: z3.If(x < 0, -x, x),
@@ -57,8 +47,8 @@ CONNECTIVES = {
 class Solver:
     """With `fine`, it knows more of each function, and is slower."""
 
-    def __init__(self, fine: bool) -> None:
-        self.fine = fine
+    def __init__(self, tries: Tries, fine: bool) -> None:
+        self.tries, self.fine = tries, fine
         self.context = z3.Context()
         self.terms: dict[Basic, Any] = {}
         self.axioms: list[Any] = []
@@ -69,34 +59,17 @@ class Solver:
     def impossible(self, formulas: Iterable[Boolean]) -> bool:
         """Say whether the formulas cannot all hold. If z3 thinks that they can, `model` is how."""
         problem = [*map(self.term, formulas), *self.axioms]
-        for method, effort in TRIES:
-            if (answer := self._ask(method, effort, problem)) != z3.unknown:
-                break
-        return answer == z3.unsat
-
-    def _ask(self, method: str, effort: int, problem: list[Any]) -> Any:
-        # z3 knows only the wall clock. If a busy machine ran it out, ask again with longer.
-        for patience in (1.25, 5, 20, 80):
+        self.model = None
+        for method, steps, milliseconds in self.tries():
             solver = z3.Tactic(method, self.context).solver()
-            solver.set(rlimit=effort, timeout=int(1000 * patience * MOST_SECONDS))
+            solver.set(rlimit=steps, timeout=milliseconds)
             solver.add(problem)
-            clock, processor = time.perf_counter(), time.thread_time()
-            answer = solver.check()
-            timed_out = answer == z3.unknown and time.perf_counter() - clock > patience * MOST_SECONDS * 0.9
-            if not timed_out or time.thread_time() - processor >= MOST_SECONDS:
+            if (answer := solver.check()) == z3.unsat:
+                return True
+            if answer == z3.sat:
+                self.model = solver.model()
                 break
-        self.model = solver.model() if answer == z3.sat else None
-        return answer
-
-    def refine(self, digits: int) -> bool:
-        """Add the true value of exp near each point where `model` guessed it. Say whether any was new."""
-        count = len(self.terms)
-        for _, x, _ in list(self.graphs[sympy.exp]) if self.model is not None else ():
-            value = self.model.eval(x, model_completion=True)
-            value = value.approx(digits + 1) if z3.is_algebraic_value(value) else value
-            if z3.is_rational_value(value) and abs(near := round(value.as_fraction(), digits)) < 100:
-                self.term(sympy.exp(sympy.Rational(near)))
-        return len(self.terms) > count
+        return False
 
     def term(self, node: Basic) -> Any:
         if node not in self.terms:
@@ -108,9 +81,9 @@ class Solver:
             return z3.RealVal(f"{node.p}/{node.q}", self.context)
         if node in (S.true, S.false):
             return z3.BoolVal(bool(node), self.context)
+        if isinstance(node, sympy.Rel):
+            return COMPARISONS[node.rel_op](*map(self.term, node.args))
         if node.func in CONNECTIVES:
-            if self.fine and isinstance(node, sympy.Rel) and node.has(sympy.log):
-                self._join_logarithms(node.lhs - node.rhs)
             return CONNECTIVES[node.func](*map(self.term, node.args))
         if isinstance(node, sympy.Piecewise):
             value = self.term(node.args[-1].expr)
@@ -127,13 +100,12 @@ class Solver:
             self._describe(node, self._defined(node), unknown)
         return unknown
 
-    def _defined(self, *nodes: Expr) -> Any:
-        """Every fact below is stated only where its terms are defined."""
+    def _defined(self, node: Expr) -> Any:
+        """Every fact below is stated only where its term is defined."""
         try:
-            conditions = [condition for node in nodes for condition in read(node)[1]]
+            return z3.And(*map(self.term, read(node)[1]), self.context)
         except Unproved:
-            conditions = [S.false]
-        return z3.And(*map(self.term, conditions), self.context)
+            return self.term(S.false)
 
     def _state(self, where: Any, *facts: Any) -> None:
         self.axioms.append(z3.Implies(where, z3.And(facts)))
@@ -145,8 +117,6 @@ class Solver:
                 self._state(where, y >= str(ball.lower().fmpq()), y <= str(ball.upper().fmpq()))
         if node.func is sympy.exp or node is S.Exp1:
             self._exponential(where, self.term(node.as_base_exp()[1]), y)
-            if self.fine:
-                self._split_exponential(where, node.as_base_exp()[1], y)
         elif node.func is sympy.log:
             self._exponential(where, y, self.term(node.args[0]))
         elif node.is_Pow:
@@ -195,29 +165,6 @@ class Solver:
             # Taylor's cubic bounds exp x and exp(-x) from below, and |tanh(x/2)| < |x/2|.
             even, odd, excess = 1 + x * x / 2, x + x * x * x / 6, x * (y + 1) - 2 * (y - 1)
             self._state(z3.And(where, x != 0), y > even + odd, y * (even - odd) < 1, x * excess > 0)
-
-    def _split_exponential(self, where: Any, exponent: Expr, y: Any) -> None:
-        """exp(a + b) = exp a exp b, and exp(p a/q)**q = (exp a)**p."""
-        parts = sympy.Add.make_args(sympy.expand_mul(exponent))
-        multiple, rest = parts[0].as_coeff_Mul()
-        if len(parts) > 1:
-            self._state(where, y == z3.Product([self.term(sympy.exp(part)) for part in parts]))
-        elif multiple != 1 and rest != 1 and max(abs(multiple.p), multiple.q) <= 8:
-            left, right = (
-                z3.Product([y] * multiple.q),
-                z3.Product([self.term(sympy.exp(rest))] * abs(multiple.p)),
-            )
-            self._state(where, left == right if multiple > 0 else left * right == 1)
-
-    def _join_logarithms(self, total: Expr) -> None:
-        """exp Σ c log a = Π a**c."""
-        terms = [term.as_coeff_Mul() for term in sympy.Add.make_args(total)]
-        logs = [(c, term) for c, term in terms if term.func is sympy.log]
-        scale = math.lcm(*(c.q for c, _ in logs))
-        if len(logs) > 1 and all(abs(c * scale) <= MOST_POWER for c, _ in logs):
-            x = self.term(sum(c * scale * term for c, term in logs))
-            y = self.term(sympy.Mul(*(term.args[0] ** (c * scale) for c, term in logs)))
-            self._exponential(self._defined(*(term for _, term in logs)), x, y)
 
     def _power(self, where: Any, node: Expr, y: Any) -> None:
         base, power = self.term(node.base), node.exp

@@ -1,39 +1,18 @@
-"""The statement of a theorem in plain form, and the test of an example or a counterexample."""
+"""The statement of a theorem in plain form."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.proof.balls import Point
-from derive.proof.facts import Facts
-from derive.proof.reading import read, read_formula, substitute
-from derive.proof.terms import (
-    E,
-    ForAll,
-    Integrable,
-    Random,
-    Str,
-    Varies,
-    compare,
-    is_random,
-    rebuild,
-    replace,
-)
+from derive.proof.kernel.reading import read, read_formula
+from derive.proof.kernel.terms import ForAll, Random, compare, is_random, replace
 from derive.proof.theorem import Theorem, Unproved
 
-SIGNS = {
-    "zero": "==",
-    "positive": ">",
-    "negative": "<",
-    "nonnegative": ">=",
-    "nonpositive": "<=",
-    "nonzero": "!=",
-}
+SIGNS = dict(zero="==", positive=">", negative="<", nonnegative=">=", nonpositive="<=", nonzero="!=")  # noqa: C408
 
 
 class Statement:
@@ -94,50 +73,3 @@ def declared(symbols: Iterable[Symbol]) -> list[Boolean]:
         facts += [compare(x, sign, 0) for name, sign in SIGNS.items() if getattr(symbol, f"is_{name}")][:1]
         facts += [compare(sympy.floor(x), "==", x)] if symbol.is_integer else []
     return facts
-
-
-@dataclass(frozen=True)
-class Shape:
-    """Particular links, and a law of two equally likely outcomes, for a statement about all."""
-
-    links: dict[Basic, Str]
-    outcomes: tuple[dict[Basic, Symbol], ...]
-
-    def cases(self, formulas: Iterable[Boolean]) -> list[Boolean]:
-        """Return each formula at each outcome."""
-        concrete = [self._expect(self._link(formula)) for formula in formulas]
-        return list(dict.fromkeys(replace(each, outcome) for each in concrete for outcome in self.outcomes))
-
-    def _link(self, formula: Boolean) -> Boolean:
-        return read(replace(formula, self.links))[0]
-
-    def _expect(self, node: Basic) -> Basic:
-        node = rebuild(node, [self._expect(arg) for arg in node.args])
-        if not isinstance(node, E | Varies | Integrable):
-            return node
-        values = [replace(node.args[0], outcome) for outcome in self.outcomes]
-        if isinstance(node, E):
-            return sympy.Add(*(E(value) if is_random(value) else value for value in values)) / 2
-        if isinstance(node, Integrable):
-            return sympy.And(*map(Integrable, filter(is_random, values)))
-        return sympy.Or(*map(Varies, filter(is_random, values)), compare(values[0], "!=", values[1]))
-
-
-def certain(statement: Statement, formulas: list[Boolean], values: dict[Symbol, Expr]) -> bool:
-    """Say whether all the formulas are true at `values`: by balls, or else by exact arithmetic."""
-    for plain, symbol in statement.symbols.items():
-        wanted = {} if isinstance(symbol, Random) else symbol.assumptions0
-        if any(getattr(values[plain], f"is_{name}") is not truth for name, truth in wanted.items()):
-            return False
-    point = Point(values)
-    if not all(point.enclose(symbol).is_finite() for symbol in values):
-        return False
-    if any(point.holds(formula) is False for formula in formulas):
-        return False
-    try:
-        for formula in formulas:
-            if not point.holds(formula):
-                Facts().establish(substitute(formula, values))
-    except (Unproved, TypeError, ValueError):  # SymPy raises the last two of a value that is not real
-        return False
-    return True

@@ -1,37 +1,45 @@
 """What is known so far in a proof, and the one test of whether something follows from it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 from sympy.logic.boolalg import Boolean, BooleanFunction
 
-from derive.proof.algebra import Algebra
-from derive.proof.balls import Point
-from derive.proof.reading import has_all_moments, read_formula
-from derive.proof.solver import Solver
-from derive.proof.terms import Integrable, compare
+from derive.proof.kernel.algebra import Algebra
+from derive.proof.kernel.balls import Point
+from derive.proof.kernel.expectation import has_all_moments
+from derive.proof.kernel.reading import read_formula
+from derive.proof.kernel.solver import Solver, Tries
+from derive.proof.kernel.terms import Integrable, compare
 from derive.proof.theorem import Unproved
 
-REFINEMENTS = (1, 1, 2, 3, 4, 6)
+
+class Search(NamedTuple):
+    """What the kernel is given to check. Bad suggestions can only leave a theorem undecided."""
+
+    # How hard z3 should try.
+    tries: Tries
+    # Identities to add before each new try of a solver.
+    hints: Callable[[Solver, list[Boolean]], Iterable[list[Boolean]]]
+    # Values that may satisfy a `Case`: a few, or with True all that are worth trying.
+    guesses: Callable[[Any, bool], Iterable[dict[sympy.Symbol, sympy.Expr]]]
 
 
 class Facts:
-    def __init__(self) -> None:
+    def __init__(self, search: Search) -> None:
+        self.search = search
         self.known: dict[Boolean, None] = {sympy.true: None}
         self.algebra = Algebra([])
 
-    def assume(self, formula: Any) -> Boolean:
+    def assume(self, formula: Any) -> None:
         """Take a formula as true, once it is shown to be defined."""
-        plain = self.defined(formula)
-        self.add(plain)
-        return plain
+        self.add(self.defined(formula))
 
     def establish(self, formula: Any) -> None:
         """Show that a formula is defined and follows, and add it."""
-        plain = self.defined(formula)
-        for part in _parts(plain):
+        for part in _parts(self.defined(formula)):
             if not self.imply(part):
                 raise Unproved(f"could not show that {part}")
             self.add(part)
@@ -87,20 +95,21 @@ class Facts:
         problem = [*self.known, formula]
         if self.coarse.impossible(problem):
             return True
-        for digits in REFINEMENTS if self.coarse.graphs else ():
+        for identities in self.search.hints(self.fine, problem) if self.coarse.graphs else ():
+            for identity, conditions in map(read_formula, identities):
+                if Algebra([]).shows(identity):
+                    problem.append(sympy.Implies(sympy.And(*conditions), identity))
             if self.fine.impossible(problem):
                 return True
-            if not self.fine.refine(digits):
-                break
         return False
 
     @cached_property
     def coarse(self) -> Solver:
-        return Solver(fine=False)
+        return Solver(self.search.tries, fine=False)
 
     @cached_property
     def fine(self) -> Solver:
-        return Solver(fine=True)
+        return Solver(self.search.tries, fine=True)
 
 
 def _parts(plain: Boolean) -> tuple[Boolean, ...]:

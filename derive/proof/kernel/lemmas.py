@@ -1,13 +1,9 @@
 """The standard lemmas: all the analysis that is taken on trust.
 
-A proof cites one by calling it. The checker looks the name up here, proves what the lemma `needs`,
+A step only names one. The checker looks the name up here, proves what the lemma `needs`,
 and only then accepts what it `gives`. z is a `Normal`, and t a symbol that nothing is assumed of.
 """
 
-import inspect
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import wraps
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
@@ -16,9 +12,10 @@ from sympy import And, Derivative, Expr, Implies, Symbol, exp, factorial
 from sympy.core.symbol import uniquely_named_symbol
 from sympy.logic.boolalg import Boolean
 
-from derive.proof.reading import has_all_moments, read
-from derive.proof.terms import At, E, Normal, Random, Var, Varies, compare, is_random, replace
-from derive.proof.theorem import Unproved
+from derive.proof.kernel.expectation import has_all_moments
+from derive.proof.kernel.reading import read
+from derive.proof.kernel.terms import At, E, Normal, Random, Var, Varies, compare, is_random, replace
+from derive.proof.theorem import Citation, Unproved
 
 
 class Rule(NamedTuple):
@@ -156,14 +153,6 @@ LEMMAS = MappingProxyType({
 })  # fmt: skip
 
 
-@dataclass(frozen=True)
-class Citation:
-    """A step: the name of a lemma, and what it is applied to."""
-
-    name: str
-    arguments: tuple[Any, ...]
-
-
 def rule_of(citation: Citation) -> Rule:
     _, build = LEMMAS.get(citation.name, ("", None))
     if build is None:
@@ -177,22 +166,3 @@ def _plainly(argument: Any) -> Any:
         return argument
     argument = sympy.sympify(argument, strict=True)
     return replace(argument, {atom: read(atom)[0] for atom in argument.atoms(Symbol, sympy.Float)})
-
-
-def _citing(build: Callable[..., Rule]) -> Callable[..., Citation]:
-    name = next(name for name, (_, rule) in LEMMAS.items() if rule is build)
-
-    @wraps(build)
-    def cite(*arguments: Any, **named: Any) -> Citation:
-        return Citation(name, inspect.signature(build).bind(*arguments, **named).args)
-
-    return cite
-
-
-positivity = _citing(_positivity)
-jensen = _citing(_jensen)
-taylor = _citing(_taylor)
-fundamental_theorem = _citing(_fundamental_theorem)
-heat_uniqueness = _citing(_heat_uniqueness)
-by_parts = _citing(_by_parts)
-change_of_variable = _citing(_change_of_variable)

@@ -1,0 +1,21 @@
+"""Joins the kernel to the search that feeds it."""
+
+from derive.proof import search
+from derive.proof.kernel.checker import judge
+from derive.proof.theorem import Result, Theorem
+from numeric.errors import InputError
+
+
+def prove(theorem: Theorem) -> Result:
+    """Check a theorem. It is `proved`, `refuted` with a certified witness, or `undecided`.
+
+    >>> from sympy import Symbol, exp
+    >>> x = Symbol("x", real=True)
+    >>> prove(Theorem("tangent", exp(x) >= 1 + x)).status
+    'proved'
+    >>> prove(Theorem("too strict", exp(x) > 1 + x)).witness
+    {'x': '0'}
+    """
+    if type(theorem) is not Theorem:
+        raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
+    return judge(theorem, search)
