@@ -9,9 +9,10 @@ import pandas as pd
 
 from numeric.adjustment.variables import Rows, Variable, as_binary, read_numbers, read_variable
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.spread import FloatArray
 from numeric.tables import find_column
-from numeric.tables.columns import Codes, cell_error, column_place, listing
+from numeric.tables.columns import Codes, cell_error, column_place
 
 _PROBE_ROWS = 4096
 _MOSTLY_DISTINCT = 0.9
@@ -124,7 +125,7 @@ def complete_cases(frame: pd.DataFrame, roles: Roles) -> tuple[Sample, int, list
     if not complete.any():
         raise InputError("No row can be used" + (f". Missing: {', '.join(gaps)}." if gaps else "."))
     notes = [
-        f"In {v.name}, read as other spellings of its labels: {listing(v.merged)}." for v in used if v.merged
+        f"In {v.name}, read as other spellings of its labels: {listed(v.merged)}." for v in used if v.merged
     ]
     if dropped := int(peopled.sum() - complete.sum()):
         people = f" ({np.nansum(count.values[peopled & ~complete]):,.0f} people)" if count else ""

@@ -9,9 +9,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.spread import FloatArray
 from numeric.tables import cells
-from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error, listing
+from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
@@ -96,7 +97,7 @@ def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.I
     if not variable.has_two_values_at_most():
         codes, labels = variable.levels()
         column = pd.Series(np.array(labels)[codes], index, name=variable.name)
-        problem = f"is one of {len(labels)} values ({listing(labels)}), but the {role} must have two."
+        problem = f"is one of {len(labels)} values ({listed(labels)}), but the {role} must have two."
         raise cell_error(column, codes == np.bincount(codes).argmin(), problem)
     pair = [float(variable.values.min()), float(variable.values.max())]
     labels = [variable.text(value) for value in pair]
@@ -107,7 +108,7 @@ def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.I
     elif matches := [place for place in (0, 1) if _meaning(labels[place]) == _meaning(level)]:
         one = labels.index(str(level)) if str(level) in labels else matches[0]
     else:
-        raise InputError(f"The {role} {variable.name!r} has no level {level!r}: it has {listing(labels)}.")
+        raise InputError(f"The {role} {variable.name!r} has no level {level!r}: it has {listed(labels)}.")
     return replace(
         variable, values=(variable.values == pair[one]).astype(float), labels=[labels[1 - one], labels[one]]
     )

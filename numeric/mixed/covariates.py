@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.mixed.inputs import level_codes, listed, numbers, one_per_row, position
+from numeric.listing import listed
+from numeric.mixed.inputs import level_codes, numbers, one_per_row, position
 from numeric.mixed.terms import Part, Term
 from numeric.spread import FloatArray
 

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.mixed.covariates import Covariates
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.inputs import (
     finite,
     is_frame,
     level_codes,
-    listed,
     matrix,
     numbers,
     one_per_row,

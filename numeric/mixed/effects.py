@@ -8,7 +8,8 @@ import numpy as np
 from numeric.covariance import covariance_root
 from numeric.errors import InputError
 from numeric.laws import Law, resolve_law
-from numeric.mixed.inputs import is_frame, labelled_covariance, listed, own_labels, texts
+from numeric.listing import listed
+from numeric.mixed.inputs import is_frame, labelled_covariance, own_labels, texts
 from numeric.spread import FloatArray
 
 

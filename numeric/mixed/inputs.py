@@ -8,16 +8,12 @@ import numpy as np
 
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.spread import FloatArray, as_floats
 
 
 def is_frame(value: object) -> bool:
     return hasattr(value, "columns")
-
-
-def listed(labels: Iterable[object]) -> str:
-    shown = [f"{str(label)!r:.40}" for label in labels]
-    return ", ".join(shown[:12]) + (", ..." if len(shown) > 12 else "")
 
 
 def finite(name: str, values: Any) -> FloatArray:

@@ -8,11 +8,12 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.links import Link, resolve_link
+from numeric.listing import listed
 from numeric.mixed.contrasts import attenuation_claim
 from numeric.mixed.design import Design
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.estimator import Estimator
-from numeric.mixed.inputs import finite, fixed_effects, listed, matrix
+from numeric.mixed.inputs import finite, fixed_effects, matrix
 from numeric.mixed.intervals import Uncertainty
 from numeric.mixed.model_file import read_model_file
 from numeric.mixed.predictor import Averaged, Conditional

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from numeric.errors import InputError
-from numeric.mixed.inputs import listed, texts
+from numeric.listing import listed
+from numeric.mixed.inputs import texts
 
 MODEL_FIELDS = (
     *("beta", "random_cov", "beta_cov", "joint_cov", "joint_scale", "link", "law"),

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.spread import FloatArray
 from numeric.tables import cells
 
@@ -31,21 +32,16 @@ def column_place(frame: pd.DataFrame, name: Hashable) -> int:
     if not places:
         known = [str(own) for own in names]
         close = difflib.get_close_matches(str(name), known, 1)
-        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listing(known, 20)}."
+        hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(known, 20)}."
         raise InputError(f"No column is named {name!r}. {hint}")
     return places[0]
-
-
-def listing(texts: list[str], most: int = 5) -> str:
-    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
-    return ", ".join(repr(text[:60]) for text in texts[:most]) + rest
 
 
 def cell_error(column: pd.Series, faulty: NDArray[np.bool_], problem: str) -> InputError:
     """Return an error that names the first faulty row of `column` and its value."""
     place = int(np.argmax(faulty))
     value = column.iloc[place]
-    shown = "an empty cell" if pd.isna(value) else listing([cells.tidy(value)])
+    shown = "an empty cell" if pd.isna(value) else listed([cells.tidy(value)])
     return InputError(f"Column {column.name!r}, row {column.index[place]}: {shown} {problem}")
 
 
@@ -101,7 +97,7 @@ def _not_numbers(column: pd.Series, spellings: Spellings, hint: str) -> InputErr
     if not all(marks):
         faulty, problem = [not own for own in marks], f"is not a number. {hint}".strip()
     elif {"."} in marks and {","} in marks:
-        rarer = min({"."}, {","}, key=marks.count)
+        rarer = min(map(frozenset, ".,"), key=marks.count)
         faulty, problem = [own == rarer for own in marks], "has another decimal mark than other rows."
     else:
         faulty = [cells.numbers([text]) is None for text in spellings.texts]
