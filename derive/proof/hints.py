@@ -21,7 +21,8 @@ def hints(solver: Solver, problem: list[Boolean]) -> Iterator[list[Boolean]]:
     """Yield the identities to add before each of the solver's tries."""
     for formula in problem:
         solver.term(formula)
-    yield [identity for node in list(solver.terms) for identity in _identities(node)]
+    # erfinv comes from the formula for the probit, and cannot be read back.
+    yield [each for node in list(solver.terms) if not node.has(sympy.erfinv) for each in _identities(node)]
     for decimals in DECIMALS:
         # To mention exp at a number is to give z3 its true value and tangent there.
         guessed = dict.fromkeys(map(exp, _guessed_exponents(solver, decimals)))
@@ -34,11 +35,8 @@ def _guessed_exponents(solver: Solver, decimals: int) -> Iterator[Expr]:
     for _, x, _ in solver.graphs[exp] if solver.model is not None else ():
         value = solver.model.eval(x, model_completion=True)
         value = value.approx(decimals + 1) if z3.is_algebraic_value(value) else value
-        if (
-            z3.is_rational_value(value)
-            and abs(near := round(value.as_fraction(), decimals)) < LARGEST_EXPONENT
-        ):
-            yield sympy.Rational(near)
+        if z3.is_rational_value(value) and abs(value.as_fraction()) < LARGEST_EXPONENT:
+            yield sympy.Rational(round(value.as_fraction(), decimals))
 
 
 def _identities(node: Basic) -> Iterator[Boolean]:

@@ -1,7 +1,10 @@
 """Joins the kernel to the search that feeds it."""
 
-from derive.proof import search
+from derive.proof.effort import tries
+from derive.proof.hints import hints
 from derive.proof.kernel.checker import judge
+from derive.proof.kernel.facts import Search
+from derive.proof.search import guesses
 from derive.proof.theorem import Result, Theorem
 from numeric.errors import InputError
 
@@ -18,4 +21,4 @@ def prove(theorem: Theorem) -> Result:
     """
     if type(theorem) is not Theorem:
         raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
-    return judge(theorem, search)
+    return judge(theorem, Search(tries, hints, guesses))

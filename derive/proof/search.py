@@ -12,6 +12,7 @@ from sympy import Expr, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 from sympy.solvers.solveset import invert_real
 
+from derive.proof.effort import tries
 from derive.proof.hints import hints
 from derive.proof.kernel.balls import Point
 from derive.proof.kernel.solver import Solver
@@ -80,10 +81,9 @@ def _samples(unknowns: list[Symbol], formulas: list[Boolean]) -> Iterator[Values
 def _models(unknowns: list[Symbol], formulas: list[Boolean]) -> Iterator[Values]:
     problem = [each for each in formulas if not is_bound(each)]
     equations = [each for each in problem if isinstance(each, sympy.Eq)]
-    coarse, fine = Solver(fine=False), Solver(fine=True)
-    for solver, identities in itertools.chain(
-        [(coarse, [])], ((fine, each) for each in hints(fine, problem))
-    ):
+    coarse, fine = Solver(tries, fine=False), Solver(tries, fine=True)
+    hinted = ((fine, identities) for identities in hints(fine, problem))
+    for solver, identities in itertools.chain([(coarse, [])], hinted):
         problem += identities
         if solver.impossible(problem) or solver.model is None:
             return

@@ -19,7 +19,7 @@ def instance(assumption: ForAll, values: Mapping[Symbol, Any]) -> Use:
 
 
 def positivity(relation: Any, equal_only_if: Any = None) -> Citation:
-    """From X <= Y almost surely, get E X <= E Y; likewise for the other orders and `Eq`. X alone means X >= 0.
+    """From X <= Y almost surely, get E X <= E Y; likewise for < and `Eq`. X alone means X >= 0.
 
     If X = Y forces `equal_only_if=Eq(b, c)`, the inequality is strict when b varies.
     """

@@ -78,10 +78,8 @@ class Algebra:
                 polynomial, coefficient = divmod(polynomial, root)
                 coefficients.append(coefficient)
             for k, coefficient in enumerate(coefficients):
-                whole, rest = divmod(k, q)
-                polynomial += (
-                    coefficient * root**rest * top**whole * bottom ** (len(coefficients) // q - whole)
-                )
+                tops, bottoms = k // q, len(coefficients) // q - k // q
+                polynomial += coefficient * root ** (k % q) * top**tops * bottom**bottoms
         return polynomial
 
     def _sign(self, polynomial: Any) -> int:
