@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -33,6 +33,10 @@ class Law:
     constant: Callable[[sympy.Symbol], sympy.Expr] = field(default=lambda symbol: symbol)
     source: numeric_laws.Law | None = None
     last_order: int = sys.maxsize  # past it, a moment does not exist
+    rational: bool = True  # no raw moment holds a symbol
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return resolve_law, (self.source,)
 
     def moment(self, j: int) -> sympy.Expr:
         """Return E z^j, exactly."""
@@ -71,7 +75,11 @@ class Moments(Law):
             return sympy.S.Zero if symmetric and j % 2 else given.get(j, sympy.Symbol(f"mu_{j}", real=True))
 
         shown = ", ".join(f"mu_{j} = {value}" for j, value in given.items() if j > 2)
-        super().__init__(f"moments({shown})" if shown else "symbolic", moment, symmetric)
+        super().__init__(f"moments({shown})" if shown else "symbolic", moment, symmetric, rational=False)
+        self._arguments = (skewness, kurtosis, *higher)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Moments, symmetric=self.symmetric), self._arguments
 
     def __repr__(self) -> str:
         return f"<Moments {self.label}>"
@@ -140,10 +148,10 @@ def _log_gamma(law: Any) -> Law:
             if 1 not in parts:
                 ways = math.prod(math.factorial(i) ** n * math.factorial(n) for i, n in parts.items())
                 powers = (sympy.Symbol(f"kappa_{i}", real=True) ** n for i, n in parts.items() if i > 2)
-                terms.append(sympy.Mul(math.factorial(j) // ways, *powers))
-        return sympy.Add(*terms)
+                terms.append(sympy.Mul(math.factorial(j) // ways, *powers, evaluate=False))
+        return sympy.Add(*terms, evaluate=False)  # evaluating would take longer than the whole derivation
 
-    return Law(law.label, moment, symmetric=False, constant=cumulant, source=law)
+    return Law(law.label, moment, symmetric=False, constant=cumulant, source=law, rational=False)
 
 
 def _mixture(law: Any) -> Law:

@@ -1,6 +1,6 @@
 """Links, described by their inverse f as a SymPy expression in eta."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import TypeAlias
 
@@ -18,11 +18,18 @@ LARGEST_POWER = 64
 
 @dataclass(frozen=True)
 class Link:
-    """`inverse` is f and `forward` is the inverse of f (None where unknown), both as functions of eta."""
+    """`inverse` is f and `forward` is the inverse of f (None where unknown), both as functions of eta.
+
+    `named` gives f and f' where they print under names of their own. `bounded` and `diverges` are true
+    where it is known that f is bounded, and that its series under the normal law diverges at every v > 0.
+    """
 
     name: str
     inverse: sympy.Expr
     forward: sympy.Expr | None = None
+    named: tuple[sympy.Expr, sympy.Expr] | None = field(default=None, compare=False)
+    bounded: bool = False
+    diverges: bool = False
 
     @property
     def label(self) -> str:
@@ -49,9 +56,15 @@ class Link:
 LINKS = {
     link.name: link
     for link in (
-        Link("logit", 1 / (1 + sympy.exp(-eta)), sympy.log(eta / (1 - eta))),
-        Link("probit", sympy.erfc(-eta / sympy.sqrt(2)) / 2, sympy.sqrt(2) * sympy.erfinv(2 * eta - 1)),
-        Link("cloglog", 1 - sympy.exp(-sympy.exp(eta)), sympy.log(-sympy.log(1 - eta))),
+        Link("logit", 1 / (1 + sympy.exp(-eta)), sympy.log(eta / (1 - eta)), bounded=True, diverges=True),
+        Link(
+            "probit",
+            sympy.erfc(-eta / sympy.sqrt(2)) / 2,
+            sympy.sqrt(2) * sympy.erfinv(2 * eta - 1),
+            named=(sympy.Function("Phi")(eta), sympy.Function("phi")(eta)),
+            bounded=True,
+        ),
+        Link("cloglog", 1 - sympy.exp(-sympy.exp(eta)), sympy.log(-sympy.log(1 - eta)), bounded=True),
         Link("log", sympy.exp(eta), sympy.log(eta)),
     )
 }

@@ -7,6 +7,7 @@ import numpy as np
 import sympy
 from flint import arb
 
+from derive.enclosures import enclose, outside_arb
 from derive.nonlinear.arithmetic import PROBE, Double, Estimate, Evaluation, Multiple
 from derive.nonlinear.ring import Polynomial, Ring, factors, is_gate
 from numeric.balls import precision
@@ -22,6 +23,7 @@ class Step(NamedTuple):
     exponents: np.ndarray
     choice: np.ndarray
     runs: np.ndarray
+    in_arb: bool
 
 
 class Horner:
@@ -46,7 +48,9 @@ class Horner:
                 self.width = max(self.width, len(table))
             exponents, choice = np.unique(table[:, 0], return_inverse=True)
             runs = np.flatnonzero(np.r_[True, np.diff(table[:, 1:], axis=0).any(axis=1)])
-            self._steps.append(Step(parts[index], exponents[:, None], choice, runs))
+            self._steps.append(
+                Step(parts[index], exponents[:, None], choice, runs, outside_arb(parts[index]) is None)
+            )
             table = table[runs, 1:]
 
     def in_doubles(self, inputs: Inputs) -> Estimate:
@@ -65,13 +69,14 @@ class Horner:
         return Estimate(self._fold(self._doubles, powers), abs(swollen - size) / PROBE + 4 * unit * size)
 
     def in_balls(self, arithmetic: Multiple, inputs: Inputs) -> Estimate:
-        """Take the parts from mpmath, which has every function, and sum the terms in Arb, which is faster."""
+        """Compute in Arb, and take from mpmath, which is slower, the parts that need its other functions."""
         evaluation = Evaluation(arithmetic, inputs)
-        parts = [evaluation(step.part) for step in self._steps]
         with precision(arithmetic.bits):
+            balls = {symbol: _ball(values, 0) for symbol, values in inputs.items()}
             powers = (
-                _ball(*part) ** step.exponents.astype(object)
-                for part, step in zip(parts, self._steps, strict=True)
+                (enclose(step.part, balls) if step.in_arb else _ball(*evaluation(step.part)))
+                ** step.exponents.astype(object)
+                for step in self._steps
             )
             total = self._fold(np.array(list(map(arb, self._coefficients))), powers)
             return Estimate(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))

@@ -7,8 +7,9 @@ from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import acb, arb, arb_poly, fmpq_mpoly
+from flint import arb, arb_poly, fmpq_mpoly
 
+from derive.enclosures import enclose, outside_arb
 from derive.laws import resolve_law
 from derive.links import Link
 from derive.series.engine import expansion
@@ -21,7 +22,6 @@ from numeric.balls import precision
 from numeric.errors import InputError
 
 MAX_BOUND_ORDER = 80
-_FUNCTIONS = frozenset({"exp", "log", "erf", "erfc", "atan", "sinh", "cosh", "tanh", "asinh"})
 
 
 def remainder_bound(series: Terms, sd: Any, var: Any) -> float:
@@ -40,7 +40,7 @@ def enclosure(series: Terms, x: Any, sd: Any, var: Any) -> tuple[float, float]:
         centre = _mean(Terms("m", series.order, series.link, series.law), arb(to_flint(x)), variance)
         low, high = centre - radius, centre + radius
         if series.quantity == "m":
-            least, most = (_ball(end, None) for end in series.link.limits)
+            least, most = (_ball(end) for end in series.link.limits)
             return max(-_upper(-low), -_upper(-least)), min(_upper(high), _upper(most))
         inverse = series.link.inverse
         return _last(lambda y: _ball(inverse, arb(y)) < low), -_last(lambda y: _ball(inverse, arb(-y)) > high)
@@ -60,7 +60,7 @@ def _remainder(series: Terms, variance: Fraction) -> arb:
         if moment := series.law.moment(j):
             if moment.free_symbols:
                 raise InputError(f"The bound needs the value of moment {j}.")
-            total += abs(_ball(moment, None)) * sigma**j / math.factorial(j) * supremum(series.link, j)
+            total += abs(_ball(moment)) * sigma**j / math.factorial(j) * supremum(series.link, j)
     return total
 
 
@@ -125,29 +125,18 @@ def _mean(series: Terms, x: arb, variance: Fraction) -> arb:
         return sum(powers, arb())
 
     scale, denominator = (
-        _ball(series.law.unit, None) * arb(to_flint(variance)).sqrt(),
+        _ball(series.law.unit) * arb(to_flint(variance)).sqrt(),
         at(series.ring.denominator),
     )
     total = sum(at(term.numerator) * scale**term.power / denominator**term.weight for term in series.terms)
     return _ball(series.start, x) + _ball(series.factor, x) * total
 
 
-def _ball(node: sympy.Expr, x: arb | None) -> arb:
+def _ball(node: sympy.Expr, x: arb | None = None) -> arb:
     """Enclose the value of an expression at eta = x."""
-    if node.is_Rational:
-        return arb(to_flint(node))
-    if node in (eta, sympy.pi, sympy.E):
-        return x if node == eta else arb.pi() if node == sympy.pi else arb.const_e()
-    parts = [_ball(part, x) for part in node.args]
-    if node.is_Add or node.is_Mul:
-        return sum(parts) if node.is_Add else math.prod(parts)
-    if node.is_Pow:
-        return parts[0] ** parts[1]
-    if isinstance(node, sympy.polygamma):
-        return acb(parts[1]).polygamma(parts[0]).real
-    if (name := type(node).__name__) not in _FUNCTIONS:
-        raise InputError(f"The rigorous bound cannot enclose {node!s:.60}.")
-    return getattr(parts[0], name)()
+    if (part := outside_arb(node)) is not None:
+        raise InputError(f"The rigorous bound cannot enclose {part!s:.60}.")
+    return enclose(node, {eta: x})
 
 
 def _upper(ball: arb) -> float:

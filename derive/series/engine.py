@@ -7,7 +7,7 @@ the same ratio as those of m:
     (dg/ds) (dm/d eta) = (dg/d eta) (dm/ds).
 
 The link has dropped out. Dividing by f' and comparing powers of s gives each term of g from the
-earlier ones.
+earlier ones. High orders under logit take a faster way to the same terms: see residues.py.
 """
 
 import math
@@ -19,7 +19,8 @@ from flint import fmpq, fmpq_mpoly, fmpz
 
 from derive.laws import Law
 from derive.links import LINKS, Link
-from derive.series.ring import HalvedLogitRing, Ring
+from derive.series.residues import LogitResidues
+from derive.series.ring import Ring
 from numeric.errors import InputError
 from numeric.progress import progress
 
@@ -28,6 +29,8 @@ MAX_ORDER = 300
 MAX_ORDER_OTHER_LAWS = 100
 MAX_ORDER_TWO_VARIABLES = 30
 MAX_ORDER_MANY_VARIABLES = 15
+# Below this order the recurrence is as fast.
+FIRST_ORDER_BY_RESIDUES = 20
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ def order_limit(link: Link, law: Law) -> int:
     if link.name in LINKS and law.label == "normal":
         return MAX_ORDER
     variables = Ring(link, [])
-    if law.source is None or law.label.startswith("log-gamma") or len(variables.symbols) > 2:
+    if not law.rational or len(variables.symbols) > 2:
         return MAX_ORDER_MANY_VARIABLES
     return MAX_ORDER_OTHER_LAWS if len(variables.symbols) == 1 else MAX_ORDER_TWO_VARIABLES
 
@@ -60,22 +63,30 @@ class Expansion:
         self.stride = 2 if law.symmetric else 1
         self.powers = range(self.stride, 2 * order + 1, self.stride)
         self.ring = Ring(link, [law.raw_moment(j) for j in self.powers])
-        halved = link == LINKS["logit"] and law.symmetric and len(self.ring.symbols) == 1
-        self._work: Any = HalvedLogitRing(self.ring) if halved else self.ring
+        self._residues = None
+        if link == LINKS["logit"] and law.symmetric and law.rational and order >= FIRST_ORDER_BY_RESIDUES:
+            moments = (moment.leading_coefficient() for moment in self.ring.moments)
+            residues = LogitResidues(
+                [mu / fmpz.fac_ui(j) for j, mu in zip(self.powers, moments, strict=True)]
+            )
+            self._residues = residues if residues.suffices else None
 
     def term(self, quantity: str, power: int) -> Term:
         """Return the term in sigma^power, for a power in `powers`."""
         k = power // self.stride
-        weight = power if quantity == "slope" else power - 1
+        if quantity == "slope":
+            return Term(power, self.ring.derivative(self.term("g", power).numerator, power - 1), power)
         if quantity == "m":
-            element = self._weights[k] * self._derivatives[power]
+            numerator = self._weights[k] * self._derivatives[power] / self._scale(k)
+        elif self._residues:
+            numerator = self.ring.from_univariate(self._residues.term(k))
         else:
-            element = self._predictor[quantity == "slope"][k]
-        return Term(power, self._work.publish(element, weight) / self._scale(k), weight)
+            numerator = self._predictor[k - 1] / self._scale(k)
+        return Term(power, numerator, power - 1)
 
     def derivative(self, j: int) -> Term:
         """Return f^(j) / f', for j up to 2 * order + 1."""
-        return Term(0, self._work.publish(self._derivatives[j], j - 1), j - 1)
+        return Term(0, self._derivatives[j], j - 1)
 
     def _scale(self, k: int) -> int:
         return math.factorial(k) * self.stride**k
@@ -83,33 +94,32 @@ class Expansion:
     @cached_property
     def _weights(self) -> list[Any]:
         """The moments, scaled so that all are 1 for the normal law. Its arithmetic is then in integers."""
-        pairs = enumerate(zip(self.powers, self._work.moments, strict=True), start=1)
+        pairs = enumerate(zip(self.powers, self.ring.moments, strict=True), start=1)
         return [1, *(moment * fmpq(self._scale(k), math.factorial(j)) for k, (j, moment) in pairs)]
 
     @cached_property
-    def _derivatives(self) -> dict[int, Any]:
-        work = self._work
-        ratios = {1: work.one}
+    def _derivatives(self) -> dict[int, fmpq_mpoly]:
+        ratios = {1: self.ring.one}
         for j in range(1, self.powers.stop):
-            ratios[j + 1] = work.derivative(ratios[j], j - 1) + work.times_ratio(ratios[j], j - 1)
+            ratios[j + 1] = self.ring.derivative(ratios[j], j - 1) + self.ring.ratio * ratios[j]
         return ratios
 
     @cached_property
-    def _predictor(self) -> tuple[list[Any], list[Any]]:
-        """The terms of g (the first, eta, is left as None) and of its slope."""
+    def _predictor(self) -> list[fmpq_mpoly]:
+        """The terms of dg/ds, which are those of g after eta."""
         m_eta = [weight * self._derivatives[self.stride * k + 1] for k, weight in enumerate(self._weights)]
         m_s = [
             weight * self._derivatives[j] for j, weight in zip(self.powers, self._weights[1:], strict=True)
         ]
-        g: list[Any] = [None]
-        slope = [self._work.one]
+        g_s: list[fmpq_mpoly] = []
+        g_eta = [self.ring.one]
         for k, power in progress(enumerate(self.powers), "deriving", len(self.powers)):
-            total = slope[k] * m_s[0]
+            total = g_eta[k] * m_s[0]
             for i in range(k):
-                total += fmpz.bin_uiui(k, i) * (slope[i] * m_s[k - i] - g[i + 1] * m_eta[k - i])
-            g.append(total)
-            slope.append(self._work.derivative(total, power - 1))
-        return g, slope
+                total += fmpz.bin_uiui(k, i) * (g_eta[i] * m_s[k - i] - g_s[i] * m_eta[k - i])
+            g_s.append(total)
+            g_eta.append(self.ring.derivative(total, power - 1))
+        return g_s
 
 
 expansion = lru_cache(maxsize=8)(Expansion)

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from derive.series.ring import Ring, to_sympy
+from derive.series.ring import Ring, indeterminates, to_sympy
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24
@@ -31,18 +31,26 @@ class SymPyNotation:
         return base**exponent
 
     def product(self, number: fmpq, above: list[sympy.Expr], below: list[sympy.Expr]) -> sympy.Expr:
-        if number != 1 and len(above) == 1 and not below and above[0].is_Pow and not above[0].is_number:
+        factors = [*above, *(1 / factor for factor in below)]
+        if number != 1 and len(factors) == 1 and factors[0].is_Pow and not factors[0].base.is_Rational:
             # Already canonical. Evaluating would ask SymPy's assumptions about each new integer.
-            return sympy.Mul(to_sympy(number), *above, evaluate=False)
-        return sympy.Mul(to_sympy(number), *above, *(1 / factor for factor in below))
+            return sympy.Mul._from_args((to_sympy(number), *factors), is_commutative=True)
+        return sympy.Mul(to_sympy(number), *factors)
 
     def sum(self, terms: list[sympy.Expr]) -> sympy.Expr:
         unlike = {term.as_coeff_Mul()[1] for term in terms if not term.is_Add}
         if len(unlike) < len(terms):
             return sympy.Add(*terms)
         # Nothing to collect, so SymPy's canonical order is all that evaluation would add.
-        ordered = sorted(terms, key=lambda term: (not term.is_Rational, _CANONICAL(term)))
-        return sympy.Add(*ordered, evaluate=False)
+        # Its comparisons are slow, and few are needed once the terms are nearly in order.
+        ordered = sorted(terms, key=_nearly_canonical)
+        ordered.sort(key=lambda term: (not term.is_Rational, _CANONICAL(term)))
+        return sympy.Add._from_args(tuple(ordered), is_commutative=True)
+
+
+def _nearly_canonical(term: sympy.Expr) -> tuple[int, bool, int]:
+    number = term.args[0] if term.is_Mul and term.args[0].is_Rational else sympy.S.One
+    return len(term.args), not number.is_Integer, number.p
 
 
 class Writer:
@@ -61,7 +69,7 @@ class Writer:
         powers, rest = [(numerator, 1), (self._ring.denominator, -weight)], []
         for part in (part for other in others for part in sympy.Mul.make_args(other)):
             base, exponent = part.xreplace(self._symbols).as_base_exp()
-            if exponent.is_Integer and self._is_element(base):
+            if exponent.is_Integer and set(indeterminates(base)) <= set(self._ring.symbols):
                 powers.append((self._ring.convert(base), int(exponent)))
             else:
                 rest.append(part)
@@ -72,11 +80,6 @@ class Writer:
             side, part = (below, 1 / part) if part.is_Pow and part.exp.is_negative else (above, part)
             side.insert(0 if part.is_number else len(side), self._notation.atom(part))
         return self._notation.product(number, above, below)
-
-    def _is_element(self, node: sympy.Expr) -> bool:
-        if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer and node.exp > 0):
-            return all(map(self._is_element, node.args))
-        return node.is_Rational or node in self._ring.symbols
 
     def _factor_product(self, powers: Factors) -> tuple[fmpq, Factors]:
         number = fmpq(1)

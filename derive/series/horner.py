@@ -1,17 +1,18 @@
 """The sum over the table of a stable form, for NumPy arrays, in as much precision as each point needs."""
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache, reduce
+from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import arb, arb_poly
 
+from derive.series.matrices import product
 from derive.series.stable import StableForm
 from numeric.balls import precision
 from numeric.spread import FloatArray
 
 # All rows are evaluated at once, on blocks of this many values, which stay in the cache.
-_BLOCK = 32_768
+_BLOCK = 16_384
 _SPLITTER = 2.0**27 + 1
 # How far the terms may exceed their sum before one double, and then two, no longer suffice.
 _ONE_DOUBLE, _TWO_DOUBLES = 16, 1e17
@@ -45,17 +46,19 @@ class _Side:
     def total(self, y: FloatArray, step: FloatArray) -> FloatArray:
         if not self._form.paired:
             return _in_step(_plain(self._table, y), step)
-        rounded = self._table[:, ::2] + self._table[:, 1::2]
-        powers = np.ascontiguousarray(np.vander(y, rounded.shape[1]).T)
-        # Not `@`: on products this small, BLAS loses far more to its threads than it gains.
-        total = _in_step(np.einsum("ki,in->kn", rounded, powers), step)
-        size = _in_step(np.einsum("ki,in->kn", abs(rounded), abs(powers)), abs(step))
+        powers = _powers(y, self._rounded.shape[1])
+        total = _in_step(product(self._rounded, powers), step)
+        size = _in_step(product(abs(self._rounded), np.abs(powers, out=powers)), abs(step))
         if (cancels := size > _ONE_DOUBLE * abs(total)).any():
             total[cancels] = _in_step(_compensated(self._table, y[cancels]), step[cancels])
         if self._exact and (cancels := size > _TWO_DOUBLES * abs(total)).any():
             with precision(self._bits):
                 total[cancels] = list(map(self._exact_total, y[cancels].tolist(), step[cancels].tolist()))
         return total
+
+    @cached_property
+    def _rounded(self) -> FloatArray:
+        return self._table[:, ::2] + self._table[:, 1::2]
 
     @cached_property
     def _exact_rows(self) -> list[arb_poly]:
@@ -66,7 +69,19 @@ class _Side:
 
 
 def _in_step(rows: FloatArray, step: FloatArray) -> FloatArray:
-    return reduce(lambda total, row: total * step + row, rows[::-1])
+    total = rows[-1]
+    for row in rows[-2::-1]:
+        total *= step
+        total += row
+    return total
+
+
+def _powers(y: FloatArray, count: int) -> FloatArray:
+    """Return the rows y^(count - 1), ..., y, 1. `np.vander` takes ten times as long."""
+    powers = np.ones((count, len(y)))
+    for i in reversed(range(count - 1)):
+        np.multiply(powers[i + 1], y, out=powers[i])
+    return powers
 
 
 def _plain(table: FloatArray, y: FloatArray) -> FloatArray:

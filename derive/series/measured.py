@@ -20,6 +20,7 @@ LARGEST_SD = 64.0
 SMALLEST_SD = 2.0**-60
 # The float64 quadrature is good to 1e-12 relative, so a smaller error cannot be told from its own.
 RESOLUTION = 1e-12
+_UNDERFLOW = 1e-250
 
 
 class Gauge:
@@ -32,6 +33,9 @@ class Gauge:
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
         low, high = map(float, eta)
         self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), GRID_POINTS)), low, high)
+        if self._link.tails is None:
+            # Where a user's link underflows, each value needs a quadrature in mpmath. The ends stand for those.
+            self._eta = np.union1d(self._eta[self._link.derivative(self._eta) > _UNDERFLOW], [low, high])
         self.least_tolerance = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
 
     def error_at(self, sd: Any, var: Any) -> float:

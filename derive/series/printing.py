@@ -17,8 +17,6 @@ from numeric.progress import progress
 
 # A notebook shows this many orders and then dots: a browser cannot typeset megabytes.
 LONGEST_DISPLAYED = 20
-# f and f', where they have names of their own.
-_NAMED = {"probit": (sympy.Function("Phi")(eta), sympy.Function("phi")(eta))}
 _ENDS_IN_EXPONENT = re.compile(r"(\^|\*\*)(\w+|\([^()]*\))$")
 
 
@@ -124,7 +122,7 @@ def written_terms(series: Terms, notation: Text, longest: int | None = None) -> 
     names = _names(series)
     shown = {value: name for value, name in zip(series.ring.values, names, strict=True) if value.has(eta)}
     found = series.ring.link
-    mean, density = _NAMED.get(series.link.name, (found.mean.xreplace(shown), found.density.xreplace(shown)))
+    mean, density = series.link.named or (found.mean.xreplace(shown), found.density.xreplace(shown))
     start = mean if series.quantity == "m" else series.start
     written = [notation.expression(start)] if start else []
     writer = Writer(series.ring, notation, names)

@@ -5,7 +5,8 @@ Each derivative in eta adds 1 to the weight, and the recurrences only ever add t
 weight, so no fraction is ever formed or reduced.
 """
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy
@@ -58,8 +59,7 @@ class Ring:
         if node.is_Add:
             return sum(map(self.convert, node.args), 0 * self.one)
         if node.is_Mul:
-            first, rest = node.as_two_terms()
-            return self.convert(first) * self.convert(rest)
+            return math.prod(map(self.convert, node.args))
         if node.is_Pow:
             return self.convert(node.base) ** int(node.exp)
         return self.one * to_flint(node) if node.is_Rational else self._generators[node]
@@ -78,49 +78,23 @@ class Ring:
     def derivative(self, element: fmpq_mpoly, weight: int) -> fmpq_mpoly:
         return self._flow(element) - weight * self._denominator_rate * element
 
-    def times_ratio(self, element: fmpq_mpoly, weight: int) -> fmpq_mpoly:
-        return self.ratio * element
-
-    def publish(self, element: fmpq_mpoly, weight: int) -> fmpq_mpoly:
-        return element
-
     def from_univariate(self, polynomial: fmpq_poly) -> fmpq_mpoly:
         rest = (0,) * (len(self.symbols) - 1)
         whole = self.context.from_dict({(i, *rest): c for i, c in enumerate(polynomial.numer().coeffs())})
         return whole / polynomial.denom()
 
 
+def indeterminates(node: sympy.Expr) -> Iterator[sympy.Expr]:
+    """Yield the parts in which an expression is a polynomial with rational coefficients."""
+    if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer and node.exp > 0):
+        for part in node.args:
+            yield from indeterminates(part)
+    elif not node.is_Rational:
+        yield node
+
+
 def _as_polynomial(node: sympy.Expr, constants: dict[sympy.Expr, sympy.Symbol]) -> sympy.Expr:
     """Write a moment as a polynomial, entering each part that is not one in `constants`."""
-    if node.is_Rational:
-        return node
-    if node.is_Add or node.is_Mul or (node.is_Pow and node.exp.is_Integer and node.exp > 0):
-        return node.func(*(_as_polynomial(part, constants) for part in node.args))
-    return constants.setdefault(node, node if node.is_Symbol else sympy.Dummy())
-
-
-class HalvedLogitRing:
-    """The logit ring at half the degree, for symmetric laws with rational moments.
-
-    With u = p(1 - p) and t = 1 - 2p, an element of even weight is N(u) and one of odd weight is
-    t N(u). Such a law never multiplies two odd elements, so only N is kept.
-    """
-
-    _U = fmpq_poly([0, 1])
-    _T_SQUARED = 1 - 4 * _U
-
-    def __init__(self, ring: Ring) -> None:
-        self._ring = ring
-        self.one = fmpq_poly([1])
-        self.moments = [moment.leading_coefficient() for moment in ring.moments]
-
-    def derivative(self, element: fmpq_poly, weight: int) -> fmpq_poly:
-        inner = element.derivative()  # u' = u t and t' = -2u
-        return self._U * (self._T_SQUARED * inner - 2 * element if weight % 2 else inner)
-
-    def times_ratio(self, element: fmpq_poly, weight: int) -> fmpq_poly:
-        return self._T_SQUARED * element if weight % 2 else element
-
-    def publish(self, element: fmpq_poly, weight: int) -> fmpq_mpoly:
-        in_p = element(fmpq_poly([0, 1, -1]))
-        return self._ring.from_univariate(in_p * fmpq_poly([1, -2]) if weight % 2 else in_p)
+    for part in set(indeterminates(node)) - constants.keys():
+        constants[part] = part if part.is_Symbol else sympy.Dummy()
+    return node.xreplace({part: name for part, name in constants.items() if part != name})

@@ -170,6 +170,9 @@ class Series:
 
         return pade(self.terms, eta, sd, var, degrees)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Series, (self.terms,)
+
     def __str__(self) -> str:
         return self.text()
 

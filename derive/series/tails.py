@@ -26,13 +26,14 @@ def tail_safe(function: sympy.Expr) -> sympy.Expr:
     -expm1(-exp(eta))
     """
     upper, lower = (
-        _one_side(function.subs(eta, sign * _SIZE)).xreplace({_SIZE: sign * eta}) for sign in (1, -1)
+        _one_side(in_exponentials(function).subs(eta, sign * _SIZE)).xreplace({_SIZE: sign * eta})
+        for sign in (1, -1)
     )
     return sympy.Piecewise((upper, eta > 0), (lower, True))
 
 
 def _one_side(function: sympy.Expr) -> sympy.Expr:
-    function = _over_one_denominator(in_exponentials(function))
+    function = _over_one_denominator(function)
     for applies, rewrite in (
         (sympy.Add, _without_growth),
         (sympy.log, lambda node: sympy.expand_log(node, deep=False)),

@@ -26,6 +26,10 @@ class Terms:
     link: Link
     law: Law
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the question alone: FLINT's rings cannot be pickled."""
+        return Terms, (self.quantity, self.order, self.link, self.law)
+
     @property
     def description(self) -> str:
         return f"{self.quantity} through v^{self.order}, link {self.link.label}, law {self.law.label}"
@@ -35,7 +39,7 @@ class Terms:
         """What a reader of the printed or exported series could not guess."""
         law: Any = self.law.source
         notes = []
-        if (self.link.name, self.law.label) == ("logit", "normal"):
+        if self.link.diverges and self.law.label == "normal":
             notes.append("The full series diverges for every v > 0: a higher order is not always better.")
         if law is None:
             notes.append(
@@ -43,9 +47,8 @@ class Terms:
             )
         elif law.own_sd is not None:
             notes.append(f"The law is scaled to variance v. As given, it has v = {float(law.variance)!r}.")
-            notes += [f"It is also centred: for the law as given, add {float(law.mean)!r} to eta."] * bool(
-                law.mean
-            )
+            if law.mean:
+                notes.append(f"It is also centred: for the law as given, add {float(law.mean)!r} to eta.")
         return notes
 
     @cached_property
@@ -96,7 +99,7 @@ class Terms:
     def require_mean(self) -> None:
         """Refuse a link that outgrows the tails of Student's t: its formal series would stand for nothing."""
         source = self.law.source
-        if source is None or source.name != "t" or self.link.name in ("logit", "probit", "cloglog"):
+        if source is None or source.name != "t" or self.link.bounded:
             return
         weighed = self.link.inverse / (1 + eta**2) ** sympy.Rational(source.parameters["df"] / 2)
         ends = [limit(weighed, end) for end in (-sympy.oo, sympy.oo)]

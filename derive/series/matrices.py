@@ -1,0 +1,17 @@
+"""Matrix products that stay on one thread."""
+
+import numpy as np
+
+from numeric.spread import FloatArray
+
+# OpenBLAS shares a larger product among threads. On a busy machine, waiting for them costs a hundredfold.
+_MOST_MULTIPLICATIONS = 2**18
+
+
+def product(left: FloatArray, right: FloatArray) -> FloatArray:
+    """Return `left @ right`, a few rows at a time."""
+    result = np.empty((len(left), right.shape[1]))
+    count = max(_MOST_MULTIPLICATIONS // right.size, 1)
+    for start in range(0, len(left), count):
+        np.matmul(left[start : start + count], right, out=result[start : start + count])
+    return result
