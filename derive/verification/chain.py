@@ -11,6 +11,7 @@ from derive.series.engine import MAX_ORDER, order_limit
 from derive.series.series import expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report
+from derive.verification.sample import ETAS, Sample
 from numeric.errors import ConvergenceError
 from numeric.progress import progress
 from numeric.quantities import SERIES_QUANTITIES
@@ -41,7 +42,7 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
             [expand(quantity, n, link=link, law=law) for quantity in SERIES_QUANTITIES]
             for n in (order, min(order + 1, last))
         )
-        samples = [coefficients.Sample(x, further, order) for x in coefficients.ETAS]
+        samples = [Sample(x, further, order) for x in ETAS]
         stages += [
             partial(coefficients.checks, samples),
             partial(generated.checks, series, samples),

@@ -7,13 +7,14 @@ to the next; and past its last moment Student's t leaves sigma^df.
 import math
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from derive.series.series import Series
-from derive.verification.coefficients import Real, Sample
 from derive.verification.report import Check
+from derive.verification.sample import Real, Sample
 from numeric import reference
+from numeric.progress import progress
 
 TOLERANCE = 0.05
 GUARD_DIGITS = 12
@@ -140,9 +141,9 @@ def _errors(series: Sequence[Series], sample: Sample, sd: Fraction, digits: int)
     mp, link, law = sample.mp, sample.link.numeric(), sample.law.numeric()
     true = reference.evaluate(sample.x, sd=sd, link=link, law=law, digits=digits)
     errors = {}
-    for one in series:
+    for one in progress(series, "Errors against quadrature"):
         terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(one.quantity))]
-        sums = [mp.fsum(terms[: 2 * order + 1]) for order in range(one.order)]
+        sums = list(accumulate(terms))[: 2 * one.order : 2]
         sums.append(mp.convert(one.lambdify("mpmath")(sample.x, sd=sd, digits=digits + 5)))
         value = mp.convert(true[one.quantity])
         noise = abs(value) * mp.mpf(10) ** (3 - digits)

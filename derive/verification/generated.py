@@ -8,9 +8,10 @@ from functools import cache
 import numpy as np
 
 from derive.series.series import Series
-from derive.verification.coefficients import Sample
 from derive.verification.report import Check
+from derive.verification.sample import Sample
 from numeric import reference
+from numeric.progress import progress
 
 SD = Fraction(1, 4)
 ETAS = (-4.0, -1.0, 0.0, 0.5, 1.5)
@@ -25,7 +26,7 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
     reach = float(samples[0].mp.root(samples[0].evaluate(samples[0].law.moment(degree)), degree))
     sd = min(0.1, 1 / (degree + 1), 0.2 / reach)
     true = cache(lambda x: reference.evaluate(x, sd=sd, link=link, law=law, digits=17))
-    for one in series:
+    for one in progress(series, "Generated functions"):
         yield _exact_forms(one, samples[0])
         function = one.lambdify()
         rounding = _rounding_error(one, sd)

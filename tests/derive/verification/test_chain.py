@@ -9,6 +9,7 @@ from derive.laws import resolve_law
 from derive.series.series import Series
 from derive.series.terms import Terms
 from derive.verification import coefficients, convergence, generated, properties
+from derive.verification.sample import ETAS, Sample
 from numeric import ConvergenceError, marginal, reference
 from numeric.laws import LAWS
 from numeric.links import LINKS
@@ -23,7 +24,7 @@ def sampled(order, **model):
     series, further = (
         [derive.expand(quantity, n, **model) for quantity in ("m", "g", "slope")] for n in (order, order + 1)
     )
-    return series, [coefficients.Sample(coefficients.ETAS[1], further, order)]
+    return series, [Sample(ETAS[1], further, order)]
 
 
 def corrupt(monkeypatch, quantity, power, error):
@@ -176,7 +177,7 @@ def test_orders_beyond_the_references_digits_are_not_claimed(monkeypatch):
 
 def test_past_its_last_moment_students_t_errs_like_sigma_to_its_degrees_of_freedom():
     series = [derive.expand(quantity, 1, law="t(3)") for quantity in ("m", "g", "slope")]
-    for check in convergence.checks(series, [coefficients.Sample(coefficients.ETAS[1], series, 1)]):
+    for check in convergence.checks(series, [Sample(ETAS[1], series, 1)]):
         assert check.passed
         assert "errs like v^1.500, expected 1.5" in check.detail
 
