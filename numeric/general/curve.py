@@ -10,7 +10,8 @@ from numeric.general.estimates import Estimates, in_tail
 from numeric.general.expectation import Landmarks, Placement, expect
 from numeric.general.interpolation import Box, Fit, fitted, interpolated
 from numeric.general.own_link import OwnLink
-from numeric.general.panels import Indices, integrate
+from numeric.general.panels import Indices
+from numeric.general.rise import rise
 from numeric.general.roots import increasing_roots
 from numeric.general.saddle import at_saddle
 from numeric.laws import Law, Mixture
@@ -20,7 +21,6 @@ from numeric.spread import FloatArray
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000
 _BULK = 1000
-_SHORT = 5e-4  # over this share of the link's scale, Simpson's rule can be exact to rounding
 _NEAR_ZERO = 0.01  # a smaller g, or difference of two, has lost too many digits to cancellation
 
 
@@ -61,11 +61,9 @@ class Curve:
     def _inverse(self, g: FloatArray, sd: FloatArray) -> FloatArray:
         def miss(rows: Indices, eta: FloatArray) -> tuple[FloatArray, FloatArray]:
             reached, slope = self._g_and_slope("inverse", eta, sd[rows])
-            # Far out, g grows like a power of eta: step along that power rather than along the tangent.
-            error, power = reached - g[rows], slope * eta / reached
-            step = eta * np.expm1(np.log1p(-error / reached) / power)
-            far = (np.abs(eta) > self.scale) & (power > 0) & (power < 1) & (step != 0) & np.isfinite(step)
-            return error, np.where(far, -error / step, slope)
+            # Far out, g grows like a power of eta, so match asinh g: this is that difference, uncancelled.
+            root = np.hypot(1, reached)
+            return 2 * np.arctanh((reached - g[rows]) / (root + np.hypot(1, g[rows]))), slope / root
 
         return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
 
@@ -93,38 +91,18 @@ class Curve:
         return g, slope
 
     def _rise(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return g(start + width) - g(start) as the integral of the slope: by Simpson's rule if it is flat."""
-        result = np.full(len(start), np.nan)
-        if (short := np.abs(width) < _SHORT * self.scale).any():
-            first, middle, last = (
-                self.in_bulk("slope", start[short] + t * width[short], sd[short]) for t in (0, 0.5, 1)
-            )
-            bend = first - 2 * middle + last
-            flat = (np.abs(last - first) <= 3e-3 * middle) & (np.abs(bend) <= 2e-6 * middle)
-            result[short] = np.where(flat, width[short] * (middle + bend / 6), np.nan)
-        if (rest := np.isnan(result)).any():
-            result[rest] = self._integrated_slope(start[rest], width[rest], sd[rest])
-        return result
-
-    def _integrated_slope(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
-        def sample(rows: Indices, t: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
-            eta = start[rows] + width[rows] * t
-            slopes = self.values("slope", eta.ravel(), np.broadcast_to(sd[rows], t.shape).ravel())
-            return np.zeros(t.shape), [slopes.reshape(t.shape)]
-
-        count = len(start)
-        mean = integrate(sample, np.arange(count), np.zeros(count), np.ones(count), count, order=8)
-        return width * np.exp(mean.scale) * mean.values[0]
+        return rise(partial(self.in_bulk, "slope"), start, width, sd)
 
     def _polished(self, g: FloatArray, eta: FloatArray, sd: FloatArray) -> FloatArray:
         """Take a Newton step on E[f(x) - f(g)] = 0, whose rounding error shrinks with sd."""
         nodes, weights = np.polynomial.legendre.leggauss(6)
         link = self.own or self.link
         g = np.where(np.abs(g - eta) < 1e-14, eta, g)
+        placement = Placement(self.law, 1, eta, sd, np.ones(len(g), bool))
+        lead = eta - g + placement.components()[1].max(axis=0)  # of the offsets' origin over g
 
         def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:
-            base = g[rows]
-            step = x - base
+            base, step = g[rows], lead[rows] + offset
             slope = sum(
                 w / 2 * link.derivative(base + step * (1 + t) / 2)
                 for t, w in zip(nodes, weights, strict=True)
@@ -133,7 +111,7 @@ class Curve:
             return np.zeros(x.shape), [np.where(np.abs(step) < 0.1 * self.scale, step * slope, far)]
 
         marks = Landmarks(self.centre, self.scale, np.zeros_like, np.ones_like, 5)
-        miss = expect(integrand, Placement(self.law, 1, eta, sd, np.zeros(len(g), bool)), marks)
+        miss = expect(integrand, placement, marks)
         return g + np.exp(miss.scale) * miss.values[0] / link.derivative(g)
 
     def _confirmed(self, job: str, names: Sequence[str], eta: FloatArray, sd: FloatArray) -> FloatArray:

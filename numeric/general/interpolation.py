@@ -15,7 +15,7 @@ from numeric.spread import FloatArray
 _NODES = chebyshev.chebpts2(20)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
 _TOLERANCE = 1e-13
-_LEAST_POINTS = {1: 60, 2: 400}  # by the number of axes; fewer do not repay a fit
+_LEAST_POINTS = {1: 60, 2: 600}  # by the number of axes; fewer do not repay a fit
 _POINTS_AT_ONCE = 4000
 _LONGEST_LOG_SD = 1.0
 _FINEST = 2**-8  # of the longest box; what is still rough in so small a one is noise

@@ -15,33 +15,53 @@ _FARTHEST = 690  # asinh of the largest root sought
 def increasing_roots(
     function: Callable[[Indices, FloatArray], tuple[FloatArray, FloatArray]], start: FloatArray
 ) -> FloatArray:
-    """Solve function(rows, x) = 0, given its values and slopes, by Newton's method inside a bracket.
+    """Solve function(rows, x) = 0, given its values and slopes, by inverse Hermite steps inside a bracket.
 
-    Brackets grow and shrink in asinh x, since a heavy tail can put a root at any order of magnitude.
+    Steps and brackets are measured in asinh x, since a heavy tail can put a root at any order of magnitude.
     """
     roots, rows, x = np.empty_like(start), np.arange(len(start)), start
     low, high, last = np.full_like(x, -np.inf), np.full_like(x, np.inf), np.full_like(x, np.inf)
+    earlier = np.full((3, len(x)), np.nan)
     for _ in range(_STEPS):
         value, slope = function(rows, x)
         low, high = np.where(value < 0, x, low), np.where(value > 0, x, high)
-        step = np.where(value == 0, 0, -value / slope)
-        u, newton = np.arcsinh(x), x + step
-        settled = np.abs(step) <= 1e-9 * np.minimum(np.abs(x), 1) + 1e-13 * np.abs(x)
+        u, run = np.arcsinh(x), 1 / (slope * np.hypot(1, x))
+        newton = np.where(value == 0, 0, -value * run)
+        bend = _hermite_correction(u, value, run, *earlier)
+        curved = np.abs(bend) < np.abs(newton) / 2
+        stride = newton + np.where(curved, bend, 0)
+        proposed = x + 2 * np.cosh(u + stride / 2) * np.sinh(stride / 2)
+
+        # The correction is the error of Newton's step, and is itself right to about the last stride.
+        size, left = np.minimum(np.abs(x), 1), np.abs(bend) * np.minimum(10 * last, 1)
+        settled = np.abs(proposed - x) <= 1e-9 * size + 1e-13 * np.abs(x)
+        settled |= curved & (np.abs(stride) < 1e-5 * size) & (left < 1e-15 * size)
         # A root next to 0 may be lost in the function's rounding, and have no relative digits to find.
         pinned = high - low <= 4e-16 * np.maximum(np.abs(x), 1e-3 * np.abs(start[rows]))
         beyond = (np.abs(u) >= _FARTHEST - 1) & (value * x < 0)
-        roots[rows] = np.select([settled, beyond], [newton, x * np.inf], x)
-        stride = np.arcsinh(newton) - u
-        reach = 2 + np.abs(u)
-        bisected = np.where(
-            high - low < np.abs(x), (low + high) / 2, np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2)
-        )
-        widened = np.sinh(np.clip(u - np.sign(value) * reach, -_FARTHEST, _FARTHEST))
-        trusted = (low < newton) & (newton < high) & (np.abs(stride) <= np.minimum(0.6 * last, reach))
-        x = np.where(trusted, newton, np.where(np.isinf(high - low), widened, bisected))
-        last = np.where(trusted, np.abs(stride), 2 * np.abs(np.arcsinh(x) - u))
-        going = ~(settled | pinned | beyond)
-        if not going.any():
+        roots[rows] = np.select([settled, beyond], [proposed, x * np.inf], x)
+        if not (going := ~(settled | pinned | beyond)).any():
             return roots
+
+        reach = 2 + np.abs(u)
+        trusted = (low < proposed) & (proposed < high) & (np.abs(stride) <= np.minimum(0.9 * last, reach))
+        widened = np.sinh(np.clip(u - np.sign(value) * reach, -_FARTHEST, _FARTHEST))
+        x = np.where(trusted, proposed, np.where(np.isinf(high - low), widened, _middle(low, high)))
+        last = np.where(trusted, np.abs(stride), 2 * np.abs(np.arcsinh(x) - u))
+        earlier = np.array([u, value, run])[:, going]
         rows, x, low, high, last = rows[going], x[going], low[going], high[going], last[going]
     raise ConvergenceError("Could not invert the curve: Newton's method did not settle.")
+
+
+def _hermite_correction(
+    u: FloatArray, value: FloatArray, run: FloatArray, u0: FloatArray, value0: FloatArray, run0: FloatArray
+) -> FloatArray:
+    """Return what the cubic through two points of u(value), with slopes `run`, adds to Newton's step."""
+    gap = value0 - value
+    secant = (u0 - u) / gap
+    return value * value / gap * (secant - run - value0 / gap * (run0 - 2 * secant + run))
+
+
+def _middle(low: FloatArray, high: FloatArray) -> FloatArray:
+    narrow = high - low < np.minimum(np.abs(low), np.abs(high))
+    return np.where(narrow, (low + high) / 2, np.sinh((np.arcsinh(low) + np.arcsinh(high)) / 2))

@@ -42,8 +42,7 @@ def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Estimates, NDA
 
 
 def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probabilities: FloatArray) -> Found:
-    """Each component peaks w below its mean, where w e**w = v e**(eta + mean). Gauss-Hermite does the rest."""
-    v = sds * sds
+    """Use Gauss-Hermite at each component's peak, w below its mean, where w e**w = v e**(eta + mean)."""
     w = special.wrightomega(eta + means + 2 * np.log(sds))
     peak = np.where(w > 1, np.log(w) - 2 * np.log(sds), eta + means - w)
     hazard, width = np.exp(np.minimum(peak, 700)), sds / np.sqrt(1 + w)
@@ -52,7 +51,7 @@ def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probab
     terms = _WEIGHTS[:, None, None] / math.sqrt(2 * math.pi) * np.exp(-bend)
     drift = (terms * np.expm1(steps)).sum(axis=0) / terms.sum(axis=0)
 
-    # A component adds exp(rest - e**level) to the mean. Levels are taken from the lowest, without cancellation.
+    # A component adds exp(rest - e**level) to the mean. Levels count from the lowest, free of cancellation.
     rest = log_probabilities + np.log(terms.sum(axis=0)) - np.log1p(w) / 2
     level = np.log1p(w / 2) + np.where(w.max(axis=0) > 1, peak, means - w)
     lowest = (peak + np.log1p(w / 2)).min(axis=0)

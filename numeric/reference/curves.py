@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from fractions import Fraction
 
+from numeric.exact import exact
 from numeric.laws import Law
 from numeric.links import LOG, LOGIT, PROBIT, Link
 from numeric.reference import logit_normal, quadrature
-from numeric.reference.precision import Point, Real, log2, mp, real
+from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
+from numeric.reference.side import Side
 
 
 class Curve:
@@ -14,6 +16,24 @@ class Curve:
 
     def __init__(self, link: Link, law: Law, variance: Fraction) -> None:
         self.link, self.law, self.variance = link, law, variance
+        self.odd = link.symmetric and law.symmetric
+
+    def values(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
+        """Return the `point` at eta, with the relative digits of a small g restored if g is odd."""
+        point = self.point(eta, bits, wanted)
+        if "g" in wanted and self.odd and (not eta or abs(real(point.g)) < 2**-8):
+            return point._replace(g=self.rise(Fraction(), eta, bits) if eta else eta)
+        return point
+
+    def root(self, target: Fraction, start: Real, bits: int) -> Real:
+        """Return the eta at which g equals `target`."""
+
+        def miss(eta: Real) -> tuple[Real, Real]:
+            point = self.values(exact("eta", eta), bits + 10, ["g", "slope"])
+            return real(point.g) - real(target), real(point.slope)
+
+        # Newton's last step, of size 2**(-2 bits/3), leaves an error of about its square.
+        return increasing_root(miss, start, 2 * bits // 3)
 
     def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
         """Return the quantities at eta. Only those `wanted` need be right."""
@@ -28,7 +48,8 @@ class Curve:
     def _difference(self, start: Fraction, end: Fraction, bits: int) -> Real:
         bits += max(0, -log2(end - start)) + max(0, log2(start))
         with mp.workprec(bits + 16):
-            return self.point(end, bits, ["g"]).g - self.point(start, bits, ["g"]).g
+            before = 0 if self.odd and not start else self.point(start, bits, ["g"]).g
+            return self.point(end, bits, ["g"]).g - before
 
 
 class Line(Curve):
@@ -42,7 +63,7 @@ class Line(Curve):
         with mp.workprec(bits + 16 + 2 * max(0, log2(eta)) + 2 * abs(log2(self.variance))):
             intercept, slope = self.coefficients()
             g = real(intercept) + real(slope) * real(eta) if self.variance else eta
-            side = quadrature.Side(self.link, eta)
+            side = Side(self.link, eta)
             return Point(side.origin + side.sign * side.mass(real(g)), g, slope, 1 - slope)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:

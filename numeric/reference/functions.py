@@ -11,7 +11,7 @@ from numeric.laws import Law, Mixture, resolve_law
 from numeric.links import LOG, Link, resolve_link
 from numeric.quantities import QUANTITIES
 from numeric.reference.curves import Curve, curve_of
-from numeric.reference.precision import Point, Real, confirmed, increasing_root, real
+from numeric.reference.precision import Real, confirmed, real
 from numeric.spread import chosen_spread, negative_spread
 
 DIGITS = 30
@@ -145,51 +145,32 @@ def conditional_predictor(
     """
     curve, shift = _model(sd, var, link, law)
     target, digits = _predictor("g", g), _digits(digits)
-    if not curve.variance or (_is_odd(curve) and not target):
+    if not curve.variance or (curve.odd and not target):
         return confirmed(lambda _: [target - shift], digits)[0]
     eta = None
 
     def solve(bits: int) -> list[Real]:
         nonlocal eta
         if eta is None:  # the search is done cheaply, and only the last steps at full precision
-            eta = _root(curve, target, real(target), 40)
-        eta = _root(curve, target, eta, bits)
+            eta = curve.root(target, real(target), 40)
+        eta = curve.root(target, eta, bits)
         return [eta - real(shift)]
 
     return confirmed(solve, digits)[0]
 
 
-def _root(curve: Curve, target: Fraction, start: Real, bits: int) -> Real:
-    def miss(eta: Real) -> tuple[Real, Real]:
-        point = _point(curve, exact("eta", eta), bits + 10, ["g", "slope"])
-        return real(point.g) - real(target), real(point.slope)
-
-    # Newton's last step, of size 2**(-2 bits/3), leaves an error of about its square.
-    return increasing_root(miss, start, 2 * bits // 3)
-
-
 def values(
     wanted: Sequence[str], eta: Number, sd: Number, var: Number, link: str | Link, law: str | Law, digits: int
 ) -> list[Real]:
+    """Return the `wanted` quantities at eta, from one quadrature."""
     curve, shift = _model(sd, var, link, law)
     x = _predictor("eta", eta) + shift
 
     def compute(bits: int) -> list[Real]:
-        point = _point(curve, x, bits, wanted)
+        point = curve.values(x, bits, wanted)
         return [getattr(point, name) for name in wanted]
 
     return confirmed(compute, _digits(digits))
-
-
-def _point(curve: Curve, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
-    point = curve.point(eta, bits, wanted)
-    if "g" in wanted and _is_odd(curve) and (not eta or abs(real(point.g)) < 2**-8):
-        return point._replace(g=curve.rise(Fraction(), eta, bits) if eta else eta)
-    return point
-
-
-def _is_odd(curve: Curve) -> bool:
-    return curve.link.symmetric and curve.law.symmetric
 
 
 def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[Curve, Fraction]:

@@ -53,7 +53,8 @@ def _narrow(eta: Real, v: Real, bits: int) -> Moments:
         weights = list(islice(_gaussian(step, point), count))
         first = second = 0
         for stride in (mp.sqrt(v) * step, -mp.sqrt(v) * step):
-            for weight, growth in zip(progress(weights, "integrating"), _geometric(stride, point), strict=False):
+            growths = _geometric(stride, point)
+            for weight, growth in zip(progress(weights, "integrating"), growths, strict=False):
                 ratio = (growth << point) // (one + (odds * growth >> point))  # q / e**eta
                 term = weight * ratio >> point
                 first += term

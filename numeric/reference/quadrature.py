@@ -2,104 +2,21 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import partial
-from typing import Any
 
-import numpy as np
 from flint import arb
 
-from numeric.errors import ConvergenceError, InputError
+from numeric.errors import ConvergenceError
 from numeric.laws import Density, Law, Mixture
 from numeric.links import CLOGLOG, LOGIT, Link
-from numeric.reference.fast_context import fast, to_arb, to_mpmath
-from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
+from numeric.reference.fast_context import to_arb
+from numeric.reference.precision import Point, Real, log2, mp, real
 from numeric.reference.rule import Probe, Rule
+from numeric.reference.side import FAR, Side
 
 
 def _most_spare_bits(link: Link) -> int:
     """Return the cancellation worth paying for. Only `exp` is known to stay cheap at a huge precision."""
     return 25_000 if link in (LOGIT, CLOGLOG) else 3000
-
-
-class Side:
-    """A link seen from its nearer bound: `mass` is f - lower (sign 1) or upper - f (sign -1)."""
-
-    def __init__(self, link: Link, eta: Fraction, reach: float = 1e5) -> None:
-        if not (link.mp_inverse and link.mp_derivative):
-            raise InputError(
-                f"The reference needs mp_inverse and mp_derivative, which the link {link.name} lacks."
-            )
-        self.link, self.reach, (lower, upper) = link, reach, link.bounds
-        self.sign = -1 if np.isfinite(upper) and (eta > 0 or np.isinf(lower)) else 1
-        bound = lower if self.sign > 0 else upper
-        self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
-        self._inverse, self._derivative, self.spare = link.mp_inverse, link.mp_derivative, 0
-        if not link.tails:
-            self.spare = self._spare_bits(real(eta))
-
-    def _is_flat(self, x: Real) -> bool:
-        """Far beyond any x that matters, a doubly exponential tail would be costly to evaluate."""
-        if abs(x) < self.reach or np.isinf(self.link.bounds[bool(x > 0)]):
-            return False
-        if self.link.tails:
-            return x > 0 and not self.link.symmetric
-        with np.errstate(all="ignore"):
-            return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
-
-    def _spare_bits(self, eta: Real) -> int:
-        """Return the bits that a user's formula loses at eta. Where it is smaller still, it is negligible."""
-        earlier = mp.zero
-        for spare in (20, 60, 300, 340, 1500, 1540, 5000):
-            with mp.extraprec(spare):
-                value = self.mass(eta)
-            if value and (-mp.mag(value) < spare or mp.almosteq(value, earlier, mp.eps, 0)):
-                break
-            earlier = value
-        return spare + 20
-
-    def mass(self, x: Real) -> Real:
-        link = self.link
-        if self._is_flat(x):
-            return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
-        if self.sign < 0 and link.tails:
-            return self._complement(mp, x)
-        with mp.extraprec(self.spare):
-            return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
-
-    def derivative(self, x: Real) -> Real:
-        with mp.extraprec(self.spare):
-            return mp.zero if self._is_flat(x) else mp.convert(self._derivative(mp, x))
-
-    def _complement(self, context: Any, x: Any) -> Any:
-        return self.link.mp_complement(context, x) if self.link.mp_complement else self._inverse(context, -x)
-
-    def on_arb(self) -> tuple[Probe, Probe]:
-        """Return `mass` and `derivative` as functions of Arb's numbers."""
-        if self.link.tails:
-            mass = self._inverse if self.sign > 0 else self._complement
-            return partial(mass, fast), partial(self._derivative, fast)
-        return lambda x: to_arb(self.mass(to_mpmath(x))), lambda x: to_arb(self.derivative(to_mpmath(x)))
-
-    def solve(self, mass: Real, start: Real) -> Real:
-        """Return the x at which `mass` is reached."""
-        if self.is_tail and not mass:
-            raise ConvergenceError(
-                f"The mean is too close to its bound for the link {self.link.name} to be inverted."
-            )
-
-        def miss(x: Real) -> tuple[Real, Real]:
-            reached, slope = self.mass(x), self.derivative(x)
-            if not self.is_tail:
-                return reached - mass, slope
-            # On the scale of asinh(log), even a doubly exponential tail is nearly straight.
-            ratio, level = mp.log(reached / mass), mp.log(mass)
-            bend = abs(ratio) > 1
-            value = mp.asinh(level + ratio) - mp.asinh(level) if bend else ratio
-            return self.sign * value, reached and slope / reached / (
-                mp.hypot(1, level + ratio) if bend else 1
-            )
-
-        return increasing_root(miss, start, mp.prec - 12)
 
 
 class Quadrature:
@@ -109,7 +26,7 @@ class Quadrature:
         """Raises the working precision to what the rule's points need."""
         size = max(map(abs, etas))
         has_points = isinstance(law, Mixture) and not all(part.sd for part in law.components)
-        self.side = Side(link, etas[0], 1e5 if has_points else min(1e5, 1.5 * float(size) + 2 * bits + 1000))
+        self.side = Side(link, etas[0], FAR if has_points else min(FAR, 1.5 * float(size) + 2 * bits + 1000))
         # The bits that rounding in x costs: a steep tail multiplies it.
         self.noise = 2 * max(0, log2(size)) + max(0, log2(variance))
         if self.side.is_tail:
@@ -134,15 +51,15 @@ class Quadrature:
     def probes(self, side: Side, k: int = 0) -> tuple[Probe, Probe]:
         """Return the mass and f' at the k-th eta as functions of b, remembered at the present precision."""
         eta, (mass, derivative) = to_arb(self.etas[k]), side.on_arb()
-        return _remembered(lambda b: mass((eta + b).mid())), _remembered(lambda b: derivative((eta + b).mid()))
+        return _remembered(mass, eta), _remembered(derivative, eta)
 
 
-def _remembered(probe: Probe) -> Probe:
+def _remembered(function: Probe, eta: arb) -> Probe:
     known: dict[int, tuple[arb, arb]] = {}  # keeping b alive keeps its id its own
 
     def recall(b: arb) -> arb:
         if id(b) not in known:
-            known[id(b)] = b, probe(b).mid()
+            known[id(b)] = b, function((eta + b).mid()).mid()
         return known[id(b)][1]
 
     return recall
@@ -187,31 +104,34 @@ def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fractio
     with mp.workprec(bits + 16 + max(0, -log2(end - start))):
         work = Quadrature(link, law, variance, [start, end], bits)
         side, rule, spare = work.side, work.rule, 0
-        while spare < _most_spare_bits(link):
-            first, increase = work.probes(side)[0], _increase(work)
-            rule.refine([first])
-            before = rule.mean(first)
-            lost_below = mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec)
-            if link.tails or abs(rule.mean(increase)) > lost_below:
-                rule.refine([increase])
-                g, change = side.solve(before, work.etas[0]), rule.mean(increase)
-                if abs(change) < mp.ldexp(abs(before), -bits):
-                    return change / side.derivative(g)
-                with mp.extraprec(max(0, mp.mag(before / change))):
-                    return side.solve(before + side.sign * change, g) - side.solve(before, g)
-            spare = 2 * spare + 60
+        while True:
+            (first, _), (second, _) = work.probes(side, 0), work.probes(side, 1)
+            rule.refine([first, second])
+            before, after = rule.mean(first), rule.mean(second)
+            if link.tails or abs(after - before) > mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec):
+                break
+            if (spare := 2 * spare + 60) > _most_spare_bits(link):
+                raise ConvergenceError("Could not confirm a digit of the contrast.")
             mp.prec += spare
-    raise ConvergenceError("Could not confirm a digit of the contrast.")
+        g = side.solve(before, work.etas[0])
+        if abs(after - before) > abs(before) / 16:
+            return side.solve(after, g) - g
+        rule.refine([increase := _increase(work, first, second)])
+        if abs(change := rule.mean(increase)) < mp.ldexp(abs(before), -bits):
+            return change / side.derivative(g)
+        with mp.extraprec(mp.mag(before / change)):
+            return side.solve(before + side.sign * change, g) - side.solve(before, g)
 
 
-def _increase(work: Quadrature) -> Probe:
+def _increase(work: Quadrature, first: Probe, second: Probe) -> Probe:
     """Return f(end + b) - f(start + b). A built-in link gives it from the nearer bound, free of loss."""
-    link, turn = work.side.link, to_arb(-work.etas[0])
-    sides = [Side(link, Fraction(eta)) if link.tails else work.side for eta in (-1, 1)]
-    ways = [(side.sign, work.probes(side, 0)[0], work.probes(side, 1)[0]) for side in sides]
+    link, sign, turn = work.side.link, work.side.sign, to_arb(-work.etas[0])
+    other = Side(link, Fraction(sign))
+    other_first, other_second = work.probes(other, 0)[0], work.probes(other, 1)[0]
 
     def increase(b: arb) -> arb:
-        sign, first, second = ways[b > turn]
+        if link.tails and sign * (b - turn) > 0:
+            return (sign * (other_first(b) - other_second(b))).mid()
         return (sign * (second(b) - first(b))).mid()
 
     return increase

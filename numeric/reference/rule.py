@@ -99,7 +99,9 @@ class Part:
     def _panel(self, low: arb, high: arb) -> Panel:
         width = high - low
         points, heights = zip(*(self._node(low + width * node) for node in self.nodes), strict=True)
-        masses = [(width * weight * height).mid() for weight, height in zip(self.weights, heights, strict=True)]
+        masses = [
+            (width * weight * height).mid() for weight, height in zip(self.weights, heights, strict=True)
+        ]
         return Panel(low.mid(), high.mid(), points, masses)
 
     def mean(self, probe: Probe) -> arb:

@@ -1,0 +1,96 @@
+"""A link's values at any precision, measured from one of its bounds."""
+
+from fractions import Fraction
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from numeric.errors import ConvergenceError, InputError
+from numeric.links import Link
+from numeric.reference.fast_context import fast, to_arb, to_mpmath
+from numeric.reference.precision import Real, increasing_root, mp, real
+from numeric.reference.rule import Probe
+
+FAR = 1e5  # beyond this, a doubly exponential tail is taken for flat
+
+
+class Side:
+    """A link seen from its nearer bound: `mass` is f - lower (sign 1) or upper - f (sign -1)."""
+
+    def __init__(self, link: Link, eta: Fraction, reach: float = FAR) -> None:
+        if not (link.mp_inverse and link.mp_derivative):
+            raise InputError(
+                f"The reference needs mp_inverse and mp_derivative, which the link {link.name} lacks."
+            )
+        self.link, self.reach, (lower, upper) = link, reach, link.bounds
+        self.sign = -1 if np.isfinite(upper) and (eta > 0 or np.isinf(lower)) else 1
+        bound = lower if self.sign > 0 else upper
+        self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
+        self._inverse, self._derivative, self.spare = link.mp_inverse, link.mp_derivative, 0
+        if not link.tails:
+            self.spare = self._spare_bits(real(eta))
+
+    def _is_flat(self, x: Real) -> bool:
+        """Far beyond any x that matters, a doubly exponential tail would be costly to evaluate."""
+        if abs(x) < self.reach or np.isinf(self.link.bounds[bool(x > 0)]):
+            return False
+        if self.link.tails:
+            return x > 0 and not self.link.symmetric
+        with np.errstate(all="ignore"):
+            return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
+
+    def _spare_bits(self, eta: Real) -> int:
+        """Return the bits that a user's formula loses at eta. Where it is smaller still, it is negligible."""
+        earlier = mp.zero
+        for spare in (20, 60, 300, 340, 1500, 1540, 5000):
+            with mp.extraprec(spare):
+                value = self.mass(eta)
+            if value and (-mp.mag(value) < spare or mp.almosteq(value, earlier, mp.eps, 0)):
+                break
+            earlier = value
+        return spare + 20
+
+    def mass(self, x: Real) -> Real:
+        link = self.link
+        if self._is_flat(x):
+            return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
+        if self.sign < 0 and link.tails:
+            return self._complement(mp, x)
+        with mp.extraprec(self.spare):
+            return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
+
+    def derivative(self, x: Real) -> Real:
+        with mp.extraprec(self.spare):
+            return mp.zero if self._is_flat(x) else mp.convert(self._derivative(mp, x))
+
+    def _complement(self, context: Any, x: Any) -> Any:
+        return self.link.mp_complement(context, x) if self.link.mp_complement else self._inverse(context, -x)
+
+    def on_arb(self) -> tuple[Probe, Probe]:
+        """Return `mass` and `derivative` as functions of Arb's numbers."""
+        if self.link.tails:
+            mass = self._inverse if self.sign > 0 else self._complement
+            return partial(mass, fast), partial(self._derivative, fast)
+        return lambda x: to_arb(self.mass(to_mpmath(x))), lambda x: to_arb(self.derivative(to_mpmath(x)))
+
+    def solve(self, mass: Real, start: Real) -> Real:
+        """Return the x at which `mass` is reached."""
+        if self.is_tail and not mass:
+            raise ConvergenceError(
+                f"The mean is too close to its bound for the link {self.link.name} to be inverted."
+            )
+
+        def miss(x: Real) -> tuple[Real, Real]:
+            reached, slope = self.mass(x), self.derivative(x)
+            if not self.is_tail:
+                return reached - mass, slope
+            # On the scale of asinh(log), even a doubly exponential tail is nearly straight.
+            ratio, level = mp.log(reached / mass), mp.log(mass)
+            bend = abs(ratio) > 1
+            value = mp.asinh(level + ratio) - mp.asinh(level) if bend else ratio
+            return self.sign * value, reached and slope / reached / (
+                mp.hypot(1, level + ratio) if bend else 1
+            )
+
+        return increasing_root(miss, start, mp.prec - 12)
