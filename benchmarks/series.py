@@ -6,6 +6,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -23,20 +24,31 @@ from derive.series.engine import expansion
 from derive.series.variables import link_variables
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
-LAWS = ("two-point", "uniform", "logistic", "laplace", "t(25)", "log-gamma(2)")
-LAWS += ("discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 3:1:0.25)")
-# Plain SymPy would run for hours on some jobs. It is stopped at the first order that takes this long.
-PEER_SECONDS = 0.5
+# (link, law, target order, target seconds, an order below which plain SymPy takes less than PEER_SECONDS)
+DERIVATIONS = (
+    ("logit", "normal", 30, 1, 5),
+    ("probit", "normal", 30, 1, 4),
+    ("cloglog", "normal", 30, 1, 4),
+    ("log", "normal", 30, 1, 12),
+    *(("logit", law, 10, 1, 5) for law in ("two-point", "uniform", "logistic", "laplace", "t(25)")),
+    ("logit", "log-gamma(2)", 10, 1, 2),
+    ("logit", "discrete(-1:0.75, 3:0.25)", 10, 1, 4),
+    ("logit", "mixture(-1:0.5:0.75, 3:1:0.25)", 10, 1, 4),
+    ("logit", "symbolic", 4, 2, 4),
+    (CAUCHIT, "normal", 4, 2, 3),
+)
+# Plain SymPy would take hours at some target orders, so it is compared at the first that takes this long.
+PEER_SECONDS = 1
 
 GP_SCRIPT = """
 n = 100; x; p; d = p; m = p + O(x^(n + 1));
 for (k = 1, n, for (i = 1, 2, d = deriv(d, p) * p * (1 - p)); m += d * x^k / (2^k * k!));
 print(poldegree(polcoef(log(m / p) - log((1 - m) / (1 - p)), n, x), p));
 """
-OURS_TO_100 = """
+OURS = """
 import time, derive.series.series as series
 start = time.perf_counter()
-series.expand("g", 100).coefficient(100)
+series.expand("g", {order}).coefficient({order})
 print(time.perf_counter() - start)
 """
 
@@ -75,14 +87,15 @@ def with_plain_sympy(order: int, link: str | sympy.Expr, law: str) -> sympy.Expr
     return g.xreplace({name: described.inverse.diff(eta, j) for j, name in enumerate(names)})
 
 
-def derivation_row(order: int, link: str | sympy.Expr, law: str, seconds: int) -> Row:
-    ours = from_cold(lambda: derive.expand("g", order, link=link, law=law).expr)
-    for reached in range(1, order + 1):
-        if (peer := from_cold(lambda n=reached: with_plain_sympy(n, link, law), 1e-9)) > PEER_SECONDS:
-            break
-    note = "" if reached == order else f"SymPy's time is for order {reached} only"
-    job = f"g to order {order} with `.expr`, link {resolve_link(link).name}, law {law}"
-    return Row(job, ours, "plain SymPy", peer, f"{seconds} s; 20× where SymPy takes over 1 s", note)
+def derivation_rows(link: str | sympy.Expr, law: str, target: int, seconds: int, order: int) -> Iterator[Row]:
+    def ours(n: int) -> tuple[str, float]:
+        job = f"g to order {n} with `.expr`, link {resolve_link(link).name}, law {law}"
+        return job, from_cold(lambda: derive.expand("g", n, link=link, law=law).expr, 0.1)
+
+    yield Row(*ours(target), target=f"{seconds} s")
+    while (peer := from_cold(partial(with_plain_sympy, order, link, law), 1e-9)) < PEER_SECONDS:
+        order += 1
+    yield Row(*ours(order), "plain SymPy", peer, "20×")
 
 
 def logit_rows() -> Iterator[Row]:
@@ -92,7 +105,7 @@ def logit_rows() -> Iterator[Row]:
     ours = from_cold(lambda: derive.expand("g", 50).coefficient(50))
     yield Row("g to order 50, with `coefficient(50)`", ours, "SymPy `rs_log`", peer, "100×")
 
-    _, megabytes, seconds = run_process(sys.executable, "-c", OURS_TO_100)
+    _, megabytes, seconds = run_process(sys.executable, "-c", OURS.format(order=100))
     peer = None
     if shutil.which("gp"):
         with tempfile.TemporaryDirectory() as folder:
@@ -102,6 +115,9 @@ def logit_rows() -> Iterator[Row]:
         assert int(degree) == 199
     job = "g to order 100, with `coefficient(100)`"
     yield Row(job, float(seconds), "PARI/GP", peer, "20×, under 500 MB", f"{megabytes:.0f} MB")
+
+    _, megabytes, seconds = run_process(sys.executable, "-c", OURS.format(order=300))
+    yield Row("g to order 300, with `coefficient(300)`", float(seconds), note=f"{megabytes:.0f} MB")
 
 
 def function_rows() -> Iterator[Row]:
@@ -131,12 +147,8 @@ def function_rows() -> Iterator[Row]:
 
 def rows() -> Iterator[Row]:
     yield from logit_rows()
-    for link in ("logit", "probit", "cloglog", "log"):
-        yield derivation_row(30, link, "normal", 1)
-    for law in LAWS:
-        yield derivation_row(10, "logit", law, 1)
-    yield derivation_row(4, "logit", "symbolic", 2)
-    yield derivation_row(4, CAUCHIT, "normal", 2)
+    for derivation in DERIVATIONS:
+        yield from derivation_rows(*derivation)
     yield from function_rows()
     yield command_row("series", "g", "--order", "4", target="1.5 s")
     yield command_row("series", "g", "--order", "60", "--format", "r")

@@ -30,7 +30,7 @@ def outside_arb(expression: sympy.Expr) -> sympy.Basic | None:
 
 
 def enclose(node: sympy.Expr, known: dict[sympy.Expr, Any]) -> Any:
-    """Return a ball, or an array of them. `known` gives those of the symbols, and gains those of the parts."""
+    """Return a ball, or an array of them. `known` holds those of the symbols, and gains the rest."""
     if node.is_Rational:
         return arb(fmpq(node.p, node.q))
     if node in _CONSTANTS:

@@ -15,6 +15,8 @@ from derive.nonlinear.ring import Polynomial, Ring, add, multiply
 from numeric.progress import progress
 
 MAX_ORDER = 100
+# A browser cannot typeset a longer formula.
+MOST_TERMS_DISPLAYED = 500
 
 
 class MeanSeries:
@@ -25,12 +27,15 @@ class MeanSeries:
     ) -> None:
         self._ring = ring
         self._terms = terms
-        self._variances = set(omega.diagonal())
+        self._omega = omega
         self.order = len(terms) - 1
         self.symbols = argument_symbols(None, symbols)
 
     def __repr__(self) -> str:
         return f"<MeanSeries of order {self.order} in {', '.join(map(str, self.symbols)) or 'no symbols'}>"
+
+    def _repr_latex_(self) -> str | None:
+        return f"$${sympy.latex(self.expr)}$$" if sum(map(len, self._terms)) <= MOST_TERMS_DISPLAYED else None
 
     def term(self, k: int) -> sympy.Expr:
         """Return the terms of degree k in the covariance. Term 0 is the plug-in value μ(x, 0)."""
@@ -47,7 +52,7 @@ class MeanSeries:
         The arguments are `symbols` unless listed. They go in order or by name, and broadcast.
         """
         symbols = argument_symbols(arguments, set(self.symbols))
-        return MeanFunction(self._ring, add(self._terms), symbols, self._variances)
+        return MeanFunction(self._ring, add(self._terms), symbols, self._omega)
 
 
 def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries:

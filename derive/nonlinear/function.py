@@ -9,9 +9,10 @@ import numpy as np
 import sympy
 
 from derive.expressions import bind_arrays, in_blocks, is_shared
-from derive.nonlinear.arithmetic import Estimate, Multiple, require_computable
+from derive.nonlinear.arithmetic import Double, Estimate, Evaluation, Multiple, require_computable
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
+from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 from numeric.spread import FloatArray
 
@@ -32,16 +33,16 @@ class MeanFunction:
         ring: Ring,
         polynomial: Polynomial,
         arguments: Sequence[sympy.Symbol],
-        variances: set[sympy.Expr],
+        omega: sympy.Matrix,
     ) -> None:
         self.arguments = list(arguments)
-        self._variances = variances
+        self._omega = omega
         self._ring = ring
         self._polynomial = polynomial
         self._plans: dict[tuple[sympy.Symbol, ...], Horner] = {}
         powers = {factor for monomial in polynomial for factor in factors(monomial)}
         parts = sympy.Tuple(*{ring.parts[index] for index, _ in powers})
-        require_computable(parts)
+        require_computable(sympy.Tuple(parts, *omega))
         singular = [ring.parts[index] for index, exponent in powers if exponent < 0]
         singular += [
             node.base for node in parts.atoms(sympy.Pow) if not (node.exp.is_Integer and node.exp > 0)
@@ -54,7 +55,7 @@ class MeanFunction:
     def __call__(self, /, *positional: Any, **named: Any) -> FloatArray:
         arrays = bind_arrays(self.arguments, positional, named)
         for symbol, array in zip(self.arguments, arrays, strict=True):
-            if symbol in self._variances and (array < 0).any():
+            if symbol in set(self._omega.diagonal()) and (array < 0).any():
                 raise InputError(f"The variance {symbol} must be 0 or more, got {np.nanmin(array)}.")
         plan = self._plan([not is_shared(array) for array in arrays])
         return in_blocks(partial(self._block, plan), arrays, max(BLOCK // plan.width, 64))
@@ -66,7 +67,10 @@ class MeanFunction:
         return self._plans[varying]
 
     def _block(self, plan: Horner, columns: list[FloatArray], count: int) -> FloatArray:
-        result = _trusted(plan.in_doubles(dict(zip(self.arguments, columns, strict=True))), count)
+        inputs = dict(zip(self.arguments, columns, strict=True))
+        if self._omega.free_symbols:
+            _require_covariances(self._omega, inputs)
+        result = _trusted(plan.in_doubles(inputs), count)
         if (hard := np.flatnonzero(np.isnan(result))).size:
             points = np.array([np.broadcast_to(column, count)[hard] for column in columns]).reshape(
                 -1, hard.size
@@ -124,6 +128,17 @@ class MeanFunction:
             return inputs
 
         return moved
+
+
+def _require_covariances(omega: sympy.Matrix, inputs: dict[sympy.Symbol, np.ndarray]) -> None:
+    """Refuse values at which a symbolic covariance is none. Only the worst point is examined in full."""
+    evaluation = Evaluation(Double(), inputs)
+    entries = np.broadcast_arrays(*(evaluation(entry).value for entry in omega))
+    matrices = np.stack(entries, axis=1).reshape(-1, *omega.shape)
+    if len(matrices := matrices[np.isfinite(matrices).all(axis=(1, 2))]):
+        roots = np.linalg.eigvalsh(matrices)
+        worst = np.argmin(roots[:, 0] / np.maximum(abs(roots).max(axis=1), Double.underflow))
+        checked_covariance("cov", matrices[worst])
 
 
 def _trusted(estimate: Estimate, count: int) -> FloatArray:

@@ -17,6 +17,7 @@ from derive.series.functions import exact_point
 from derive.series.ring import Ring, to_flint
 from derive.series.stable import univariate
 from derive.series.terms import Terms
+from derive.series.variables import in_exponentials
 from derive.symbols import eta
 from numeric.balls import precision
 from numeric.errors import InputError
@@ -72,6 +73,9 @@ def supremum(link: Link, j: int) -> arb:
     supremum is taken at a real root of f^(j+1), and those are the roots of a polynomial.
     """
     with precision(_bits(j // 2)):
+        plain, rate = _unscaled(link.inverse)
+        if plain != link.inverse:
+            return supremum(Link("custom", plain), j) * _ball(rate) ** j
         # Under another name logit is expanded in exp(eta). In p, its roots would crowd against 1.
         derivatives = expansion(Link("custom", link.inverse), resolve_law("normal"), (j + 1) // 2)
         ring = derivatives.ring
@@ -86,9 +90,19 @@ def supremum(link: Link, j: int) -> arb:
         return largest
 
 
+def _unscaled(inverse: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
+    """Return F and c > 0 such that f(eta) = F(c eta + d), taking both constants out of a lone exponential."""
+    written = in_exponentials(inverse)
+    for power in written.atoms(sympy.exp):
+        rate = power.exp.diff(eta)
+        if rate.is_number and rate != 0 and not written.xreplace({power: sympy.Dummy()}).has(eta):
+            return written.xreplace({power: sympy.exp(sympy.sign(rate) * eta)}), abs(rate)
+    return inverse, sympy.S.One
+
+
 def _require_bounded_and_smooth(link: Link, ring: Ring) -> None:
     if not all(end.is_finite for end in link.limits):
-        raise InputError(f"There is no uniform bound under link {link.label}, because f is unbounded.")
+        raise InputError("There is no uniform bound under this link, because f is unbounded.")
     (variable, *others) = ring.values
     linear = isinstance(variable, sympy.exp) and (variable.exp / eta).is_Rational
     if others or not (linear or variable == eta):
@@ -100,9 +114,7 @@ def _require_bounded_and_smooth(link: Link, ring: Ring) -> None:
     except NotImplementedError:
         smooth = False
     if not smooth or _real_roots(ring.denominator, ring) or not _ball(link.derivative, arb()) > 0:
-        raise InputError(
-            f"The rigorous bound needs f' smooth and positive, which is not shown for {link.label}."
-        )
+        raise InputError("The rigorous bound needs f' smooth and positive, which is not shown for this link.")
 
 
 def _real_roots(element: fmpq_mpoly, ring: Ring) -> list[tuple[arb, arb]]:

@@ -12,6 +12,8 @@ from derive.series.ring import Ring, indeterminates, to_sympy
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24
+# The same, for the factor of one product of moments: a term can hold hundreds of those.
+FULLY_FACTORED_INNER_DEGREE = 10
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 Factors = list[tuple[fmpq_mpoly, int]]
 
@@ -73,7 +75,7 @@ class Writer:
                 powers.append((self._ring.convert(base), int(exponent)))
             else:
                 rest.append(part)
-        number, factors = self._factor_product(powers)
+        number, factors = self._factor_product(powers, FULLY_FACTORED_DEGREE)
         above = [self._power(factor, power) for factor, power in factors if power > 0]
         below = [self._power(factor, -power) for factor, power in factors if power < 0]
         for part in rest:
@@ -81,11 +83,11 @@ class Writer:
             side.insert(0 if part.is_number else len(side), self._notation.atom(part))
         return self._notation.product(number, above, below)
 
-    def _factor_product(self, powers: Factors) -> tuple[fmpq, Factors]:
+    def _factor_product(self, powers: Factors, degree: int) -> tuple[fmpq, Factors]:
         number = fmpq(1)
         merged: Factors = []
         for element, exponent in powers:
-            scale, factors = self._factor(element)
+            scale, factors = self._factor(element, degree)
             number *= scale**exponent
             for factor, power in factors:
                 earlier = sum(count for other, count in merged if other == factor)
@@ -95,9 +97,9 @@ class Writer:
                 ]
         return number, sorted(merged, key=lambda pair: _complexity(pair[0]))
 
-    def _factor(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
+    def _factor(self, element: fmpq_mpoly, degree: int) -> tuple[fmpq, Factors]:
         """Return a number and integer polynomials, each with a positive lowest term."""
-        if element.total_degree() <= FULLY_FACTORED_DEGREE:
+        if element.total_degree() <= degree:
             number, found = element.factor()
         else:
             number, found = self._divide_out(element)
@@ -137,7 +139,8 @@ class Writer:
             if len(groups) == 1:
                 terms += [self._notation.product(c, self._monomial(own), []) for own, c in group.items()]
             else:
-                number, factors = self._factor_product([(self._ring.context.from_dict(group), 1)])
+                inner = self._ring.context.from_dict(group)
+                number, factors = self._factor_product([(inner, 1)], FULLY_FACTORED_INNER_DEGREE)
                 above = self._monomial(shared) + [self._power(*pair) for pair in factors]
                 terms.append(self._notation.product(number, above, []))
         return self._notation.sum(terms)

@@ -41,28 +41,34 @@ def exact_point(series: Terms, x: Any, sd: Any, var: Any) -> tuple[Fraction, Fra
     return exact("eta", x) + shift, spread**2 if name == "sd" else spread
 
 
-def numpy_function(series: Terms, as_exported: bool = False) -> Callable[..., Any]:
-    form = stable_form(series)
-    compute = (
-        numpy_lambdify([eta, v], form.result, form.steps, horner=array_horner(form, not as_exported))
-        if form
-        else np.vectorize(PreciseSeries(series).rounded, otypes=[float])
-    )
+class NumpyFunction:
+    """The truncated series in float64: function(eta, *, sd=, var=). The arguments broadcast.
 
-    def function(eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
-        """Evaluate the truncated series in float64. The arguments broadcast; give sd or var."""
-        shift, sd, var = own_spread(series, sd, var)
+    `as_exported` stops at the precision that exported code has.
+    """
+
+    def __init__(self, series: Terms, as_exported: bool = False) -> None:
+        self._series, self._as_exported = series, as_exported
+        if form := stable_form(series):
+            horner = array_horner(form, not as_exported)
+            self._compute = numpy_lambdify([eta, v], form.result, form.steps, horner=horner)
+        else:
+            self._compute = np.vectorize(PreciseSeries(series).rounded, otypes=[float])
+
+    def __call__(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
+        shift, sd, var = own_spread(self._series, sd, var)
         name, given = chosen_spread(sd, var)
         float_spread(sd, var)  # refuses a negative one
 
         @np.errstate(all="ignore")
         def flat(x: FloatArray, spread: FloatArray) -> FloatArray:
-            values = compute(x + float(shift), spread**2 if name == "sd" else spread)
+            values = self._compute(x + float(shift), spread**2 if name == "sd" else spread)
             return np.where(np.isnan(x) | np.isnan(spread), np.nan, values)
 
         return broadcast_call(flat, {"eta": eta, name: given})
 
-    return function
+    def __reduce__(self) -> tuple[Any, ...]:
+        return NumpyFunction, (self._series, self._as_exported)
 
 
 def numpy_names() -> dict[str, Any]:

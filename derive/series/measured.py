@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from derive.series.functions import exact_point, numpy_function
+from derive.series.functions import NumpyFunction, exact_point
 from derive.series.terms import Terms
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
@@ -26,7 +26,7 @@ _UNDERFLOW = 1e-250
 class Gauge:
     def __init__(self, series: Terms, eta: Sequence[float] = ETA_RANGE, as_exported: bool = False) -> None:
         self._series = series
-        self._function = numpy_function(series, as_exported)
+        self._function = NumpyFunction(series, as_exported)
         self._link, self._law = series.link.numeric(), series.law.numeric()
         if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
@@ -34,7 +34,7 @@ class Gauge:
         low, high = map(float, eta)
         self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), GRID_POINTS)), low, high)
         if self._link.tails is None:
-            # Where a user's link underflows, each value needs a quadrature in mpmath. The ends stand for those.
+            # Where a user's link underflows, each value needs mpmath's quadrature. Only the ends are kept.
             self._eta = np.union1d(self._eta[self._link.derivative(self._eta) > _UNDERFLOW], [low, high])
         self.least_tolerance = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
 

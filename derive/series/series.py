@@ -87,11 +87,11 @@ class Series:
         >>> expand("g", 10).lambdify()([-800, 0, 800], var=0.1)
         array([-799.95,    0.  ,  799.95])
         """
-        from derive.series.functions import mpmath_function, numpy_function
+        from derive.series.functions import NumpyFunction, mpmath_function
 
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', got {modules!r:.60}.")
-        return numpy_function(self.terms) if modules == "numpy" else mpmath_function(self.terms)
+        return NumpyFunction(self.terms) if modules == "numpy" else mpmath_function(self.terms)
 
     def code(self, language: str, name: str = "series") -> str:
         """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""

@@ -120,3 +120,8 @@ def test_an_expansion_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("derive.nonlinear.ring.MAX_TERMS", 50)
     with pytest.raises(InputError, match="more than 50 terms"):
         expand_mean(MEANS[0], [b, c], OMEGA, 4)
+
+
+def test_a_series_shows_as_mathematics():
+    effect, variance = sympy.symbols("b w")
+    assert expand_mean(sympy.exp(effect), [effect], variance)._repr_latex_() == r"$$\frac{w}{2} + 1$$"

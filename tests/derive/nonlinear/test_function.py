@@ -102,6 +102,13 @@ def test_a_negative_variance_is_refused():
         expand_mean(exp(b1), [b1], x).lambdify()([1, -1])
 
 
+def test_values_that_make_no_covariance_are_refused():
+    function = expand_mean(exp(b1 + b2), [b1, b2], [[x, y], [y, 1]]).lambdify()
+    np.testing.assert_allclose(function(4, [2, -2, math.nan]), [5.5, 1.5, math.nan])
+    with pytest.raises(InputError, match=r"correlation of 1\.5"):
+        function(4, [0, 3, 1])
+
+
 def test_names_of_symbols_stay_text():
     odd = [sympy.Symbol(name) for name in ("1/0 # a", "lambda", "exp", "self")]
     function = expand_mean(sympy.sin(sum(odd)) + b1, [b1], 1).lambdify()

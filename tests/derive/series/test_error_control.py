@@ -106,3 +106,17 @@ def test_pade_reports_a_pole_in_range():
     assert (beyond.value, *beyond.poles) == pytest.approx((-2, 2))
     with pytest.raises(numeric.InputError, match="at most 1"):
         series.pade(0, var=1, degrees=(1, 1))
+
+
+def test_the_bound_of_a_scaled_and_shifted_logit():
+    scaled = derive.expand("m", 3, link=1 / (1 + sympy.exp(1 - sympy.pi * eta / sympy.sqrt(3))))
+    expected = derive.expand("m", 3).remainder_bound(var=0.1 * math.pi**2 / 3)
+    assert scaled.remainder_bound(var=0.1) == pytest.approx(expected, rel=1e-13)
+    low, high = scaled.enclosure(0.5, var=0.1)
+    assert low < numeric.marginal_mean(0.5 * math.pi / math.sqrt(3) - 1, var=0.1 * math.pi**2 / 3) < high
+
+
+def test_loglog_is_measured_where_its_mean_underflows():
+    """It mirrors cloglog. The error is largest at eta = -10, where f is exp(-22026)."""
+    loglog, cloglog = (derive.expand("g", 2, link=link) for link in (sympy.exp(-sympy.exp(-eta)), "cloglog"))
+    assert loglog.max_error(sd=0.003) == pytest.approx(cloglog.max_error(sd=0.003), rel=1e-6)

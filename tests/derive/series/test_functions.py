@@ -47,6 +47,7 @@ def test_mpmath_function_against_sympy():
         exp(-exp(-eta)),
         1 - (1 + exp(eta)) ** -0.5,
         (1 + sympy.tanh(eta)) / 2,
+        1 / (1 + 10**-eta),
         sympy.log(1 + exp(eta)),
         (1 + sympy.erf(eta)) ** 2 / 4,
         (1 / (1 + exp(-eta)) + (1 + sympy.erf(eta)) / 2) / 2,

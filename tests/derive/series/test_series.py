@@ -1,4 +1,5 @@
 import math
+import pickle
 
 import pytest
 import sympy
@@ -8,6 +9,7 @@ from sympy import Rational, exp
 import derive
 import numeric
 from derive import eta, p, v
+from derive.series import engine, residues
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + Rational(1, 2)
 
@@ -163,3 +165,65 @@ def test_limits_and_indices():
     with pytest.raises(numeric.InputError, match="from 0 to 2"):
         derive.expand("g", 2).coefficient(3)
     assert derive.expand("g", 0).expr == eta
+
+
+@pytest.mark.parametrize(
+    ("law", "order"),
+    [
+        ("normal", 20),
+        ("normal", 47),
+        ("logistic", 24),
+        ("t(8388585)", 20),  # a prime that would be used divides its moments' denominators
+        ("discrete(-3:0.1, 0:0.8, 3:0.1)", 21),
+    ],
+)
+def test_residues_give_the_terms_of_the_recurrence(law, order, monkeypatch):
+    series = derive.expand("g", order, law=law)
+    assert series.terms.expansion._residues
+    monkeypatch.setattr(engine, "FIRST_ORDER_BY_RESIDUES", 1000)
+    plain = engine.Expansion(series.link, series.law, order)
+    assert series.terms.terms == [plain.term("g", power) for power in plain.powers]
+
+
+def test_the_recurrence_takes_over_when_the_primes_run_out(monkeypatch):
+    expected = derive.expand("g", 20).terms
+    monkeypatch.setattr(residues, "_PRIMES_BELOW", 200)
+    assert engine.Expansion(expected.link, expected.law, 20).term("g", 40) == expected.terms[-1]
+
+
+@pytest.mark.parametrize(
+    ("options", "limit"),
+    [
+        ({"law": "uniform"}, 100),
+        ({"link": CAUCHIT}, 100),
+        ({"link": 1 - (1 + exp(eta)) ** -sympy.Symbol("a")}, 30),
+        ({"link": 1 - (sympy.Symbol("b") + exp(eta)) ** -sympy.Symbol("a")}, 15),
+        ({"law": "log-gamma(2)"}, 15),
+    ],
+)
+def test_each_limit_on_the_order(options, limit):
+    with pytest.raises(numeric.InputError, match=f"at most {limit} for link .* got {limit + 1}"):
+        derive.expand("g", limit + 1, **options)
+
+
+def test_the_limit_itself_is_allowed():
+    assert derive.expand("m", 300, link="log").coefficient(300) == exp(eta) / (2**300 * math.factorial(300))
+
+
+def test_moments_may_be_any_constants():
+    a = sympy.Symbol("a")
+    law = derive.Moments(sympy.sqrt(2) + 1 / a, 9 + sympy.sin(a) ** 2 + 1 / a)
+    series = derive.expand("g", 2, link="log", law=law)
+    assert same(series.sigma_coefficient(3), law.moment(3) / 6)
+    assert same(series.sigma_coefficient(4), (law.moment(4) - 3) / 24)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"link": "probit", "law": "t(7)"}, {"link": CAUCHIT, "law": derive.Moments(0, 4, symmetric=True)}],
+)
+def test_a_series_and_its_function_can_be_pickled(options):
+    series = derive.expand("m", 2, **options)
+    function, text = series.lambdify(), series.text()
+    assert pickle.loads(pickle.dumps(series)).text() == text
+    assert pickle.loads(pickle.dumps(function))(1, sd=0.3) == function(1, sd=0.3)
