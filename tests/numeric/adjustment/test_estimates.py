@@ -24,6 +24,8 @@ def fit(formula, frame, **options):
         (["age", "group"], "interaction", "x * (age + group)", "age + group"),
         (["age", "group"], "main", "x + age + group", "age + group"),
         (["old", "group"], "saturated", "x * old * group", "old * group"),
+        (["old", "group"], "saturated", "x * old * group", "old + group"),
+        (["old", "group"], "interaction", "x * (old + group)", "old * group"),
         (["age", "site"], "main", "x + age + C(site)", "age + C(site)"),
     ],
 )
@@ -35,7 +37,7 @@ def test_contrasts_match_statsmodels(people, analyse, confounders, model, outcom
         categorical=confounders[1:],
         weights="w",
         outcome_model=model,
-        propensity_model="saturated" if model == "saturated" else "main",
+        propensity_model="saturated" if "*" in propensity else "main",
     )
     outcome_fit, score = fit(f"y ~ {outcome}", people), fit(f"x ~ {propensity}", people).predict()
 
@@ -91,7 +93,9 @@ def test_statas_sobel_variance_for_a_continuous_confounder(people, analyse):
     full, line = fit("y ~ x + age", people.assign(w=1)), WLS.from_formula("age ~ x", people).fit()
     theta_variance = line.bse["x"] ** 2 * line.df_resid / len(people)
     variance = (line.params["x"] * full.bse["age"]) ** 2 + full.params["age"] ** 2 * theta_variance
-    assert analyse(people, "age", se="stata").se["khb_difference"] == approx(np.sqrt(variance))
+    se = analyse(people, "age", se="stata").se
+    assert se["khb_difference"] == approx(np.sqrt(variance))
+    assert se["khb_naive"] == approx(fit("y ~ x", people.assign(w=1)).bse["x"])
 
 
 @pytest.mark.parametrize(("lower", "method"), [(0, "stata-suest"), (1, "stata-sureg")])
@@ -147,6 +151,23 @@ def test_the_bootstrap_is_seeded_and_owns_up_to_lost_resamples(analyse):
     assert first.se["khb_full"] != other.se["khb_full"]
     assert np.isnan(first.se["conditional_adjusted"])
     assert "resamples: too many" in first.note["conditional_adjusted"]
+    assert first.note["khb_full"] == ""
+    frame.loc[7, "n"] = 3
+    few = analyse(frame, "z", count="n", se="bootstrap", replicates=40).loc["conditional_adjusted"]
+    assert few.se > 0 and few.note.endswith("of 40 resamples: left out.")
+
+
+def test_log_odds_ratios_get_normal_intervals(people, analyse):
+    expected = fit("y ~ x + age + group", people.assign(w=1), cov_type="HC0").conf_int(0.1).loc["x"]
+    row = analyse(people, confidence=0.9).loc["khb_full"]
+    assert [row.low, row.high] == approx(expected.tolist())
+    assert [row.odds_ratio_low, row.odds_ratio_high] == approx(np.exp(expected).tolist())
+
+
+def test_three_levels_or_more_each_get_a_share(people, analyse):
+    shares = analyse(people.assign(old=people.age > 0), ["old", "group"]).estimate.filter(like="share")
+    assert shares.index.str[10:-1].tolist() == ["old", "group", "group = b", "group = c"]
+    assert shares.iloc[2:].sum() == approx(shares["khb_share[group]"])
 
 
 def test_fiellers_limits_are_where_the_test_just_rejects():

@@ -64,7 +64,7 @@ def test_a_level_without_events_leaves_the_limits_that_are_finite(people, analys
 def test_a_level_without_exposed_rows(people, analyse):
     table = analyse(people[~((people.group == "c") & (people.x == 1))])
     assert withheld(table) == {"marginal_adjusted", "conditional_adjusted", "ipw_adjusted"}
-    assert "group = c" in table.note["marginal_adjusted"]
+    assert table.note["marginal_adjusted"] == "Withheld. No one in the group x = 1 has group = c."
     assert "group = c" in table.note["ipw_adjusted"]
 
 
@@ -116,12 +116,39 @@ def test_a_confounder_that_copies_the_exposure(people, analyse):
     table = analyse(people.assign(copy=1 - people.x), ["age", "copy"])
     assert withheld(table) == {"marginal_adjusted", "conditional_adjusted", "ipw_adjusted", "khb_full"}
     assert table.note["khb_full"] == "Withheld. Collinear: x, copy."
+    notes = analyse(people.assign(copy=1 - people.x), ["age", "copy"], outcome_model="main").note
+    assert notes["marginal_adjusted"] == notes["conditional_adjusted"] == table.note["khb_full"]
+
+
+def test_collinear_concomitants_matter_only_if_they_copy_the_exposure(people, analyse):
+    people = people.assign(copy=1 - people.x, twice=2 * people.dose)
+    table = analyse(people, concomitants=["copy"])
+    assert set(table.note[["khb_reduced", "khb_difference"]]) == {"Withheld. Collinear: x, copy."}
+    both, one = (analyse(people, concomitants=names).se for names in (["dose", "twice"], ["dose"]))
+    assert both.to_numpy() == approx(one.to_numpy())
+
+
+def test_a_separated_level_withholds_its_share_even_if_the_groups_have_as_much_of_it(analyse):
+    frame = pd.DataFrame({"z": [0] * 4 + [1] * 4, "x": [0, 0, 1, 1] * 2, "y": [0, 1] * 4})
+    table = analyse(frame.assign(n=[30, 20, 25, 25, 10, 0, 10, 0]), "z", count="n")
+    assert np.isnan(table.estimate["khb_difference"]) and "The estimate stands" in table.note["khb_full"]
+    assert "stands" not in table.note["khb_percent"]
 
 
 def test_an_exposure_group_without_events(people, analyse):
     table = analyse(people.assign(y=people.y * people.x))
     assert withheld(table) == set(MAIN)
     assert table.note["marginal_unadjusted"] == "Withheld. No one in the group x = 0 has y = 1."
+    table = analyse(people.assign(y=people.y | people.x))
+    assert table.note["marginal_unadjusted"] == "Withheld. No one in the group x = 1 has y = 0."
+
+
+@pytest.mark.parametrize("x", [0, 1])
+def test_separation_in_one_group_is_told_with_that_group(people, analyse, x):
+    people.loc[(people.x == x) & (people.group == "c"), "y"] = 0
+    notes, cause = analyse(people).note, f"Separation in the group x = {x}: 0 of"
+    assert notes["conditional_unadjusted"].startswith(f"Withheld. {cause}")
+    assert notes["marginal_adjusted"].startswith(cause) and "stands" in notes["marginal_adjusted"]
 
 
 def test_a_percentage_of_nothing_is_withheld(analyse):
@@ -134,3 +161,9 @@ def test_a_percentage_of_nothing_is_withheld(analyse):
 def test_a_dominant_weight_is_pointed_out(people, analyse):
     people.loc[people.index[people.x == 1][0], "age"] = -15
     assert "barely overlap" in analyse(people).note["ipw_adjusted"]
+    # Each exposed person with z = 0 stands for 500 of the 1,600.
+    frame = pd.DataFrame({"z": [0] * 4 + [1] * 4, "x": [0, 0, 1, 1] * 2, "y": [0, 1] * 4})
+    table = analyse(frame.assign(n=[499, 499, 1, 1, 150, 150, 150, 150]), "z", count="n")
+    assert "One person carries 31%" in table.note["ipw_adjusted"]
+    table = analyse(frame.assign(n=[4990, 4990, 10, 10, 1500, 1500, 1500, 1500]), "z", count="n")
+    assert table.note["ipw_adjusted"] == ""
