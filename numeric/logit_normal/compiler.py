@@ -1,5 +1,6 @@
 """What the compiled kernels share: how they are compiled, and the codes of what they compute."""
 
+import threading
 from collections.abc import Callable
 from functools import cache, wraps
 from typing import Any
@@ -20,6 +21,7 @@ WRITE = types.Array(types.float64, 1, "C")
 FILL = types.intp(types.intp, READ, READ, types.boolean, WRITE)
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, "no_cfunc_wrapper": True}
+_COMPILING = threading.Lock()
 
 helper = numba.njit(no_cpython_wrapper=True, **_OPTIONS)
 
@@ -30,11 +32,17 @@ def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @cache
         def compiled() -> Callable[..., Any]:
-            try:
-                return numba.njit(signature, cache=True, **_OPTIONS)(function)
-            except RuntimeError:  # Neither the install nor the user's cache folder can be written.
-                return numba.njit(signature, **_OPTIONS)(function)
+            with _COMPILING:  # Threads that arrive together would each compile it.
+                return _compile(function, signature)
 
         return wraps(function)(lambda *arguments: compiled()(*arguments))
 
     return decorate
+
+
+@cache
+def _compile(function: Callable[..., Any], signature: Any) -> Callable[..., Any]:
+    try:
+        return numba.njit(signature, cache=True, **_OPTIONS)(function)
+    except (RuntimeError, OSError):  # Neither the install nor the user's cache folder can be written.
+        return numba.njit(signature, **_OPTIONS)(function)
