@@ -49,6 +49,8 @@ def orders(
         ax.plot(best, shown[best], marker="o", markersize=11, fillstyle="none", color=colour)
     positive = [error for _, errors in lines for error in errors if error] or [1.0]
     ax.set_ylim(min(positive) / 30, min(max(positive) * 10, max(LARGEST_SHOWN, min(positive) * 1e6)))
+    last = max(len(lines[0][1]) - 1, 1)
+    ax.set_xlim(-last / 25, last + last / 25)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set(xlabel="order n: terms through $v^n$", ylabel="measured absolute error")
     style.title(

@@ -28,9 +28,10 @@ def curves(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the conditional curve f(eta) and, for each spread (default sd 1, 2, 4), the marginal m(eta)."""
+    link = _numeric_link(link)
     ax = _draw(numeric.marginal_mean, "conditional (σ = 0)", (1, 2, 4), sd, var, eta, link, law, ax)
     ax.set_ylabel("marginal mean m(η)")
-    if link == "log":
+    if link.name == "log":
         ax.set_yscale("log")
     return ax
 
@@ -45,10 +46,15 @@ def slope(
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw g'(eta), the marginal slope over the conditional one, for each spread (default sd 0.5 to 4)."""
+    link = _numeric_link(link)
     ax = _draw(numeric.marginal_slope, "σ = 0", (0.5, 1, 2, 4), sd, var, eta, link, law, ax)
     ax.set_ylabel("g′(η): marginal over conditional slope")
     ax.set_ylim(0, max(1.05, ax.get_ylim()[1]))
     return ax
+
+
+def _numeric_link(link: Any) -> numeric.Link:
+    return link if isinstance(link, numeric.Link) else resolve_link(link).numeric()
 
 
 def _draw(
@@ -58,21 +64,21 @@ def _draw(
     sd: Any,
     var: Any,
     eta: Sequence[float],
-    link: Any,
+    link: numeric.Link,
     law: Any,
     ax: "Axes | None",
 ) -> "Axes":
     ends = as_floats("eta", eta)
     if ends.shape != (2,) or not -1e300 < ends[0] < ends[1] < 1e300:
         raise InputError(f"eta must be a range (low, high) with low below high, got {eta!r:.60}.")
-    x = np.linspace(ends[0], ends[1], POINTS)
-    link, law = link if isinstance(link, numeric.Link) else resolve_link(link).numeric(), resolve_law(law)
+    x, law = np.linspace(ends[0], ends[1], POINTS), resolve_law(law)
     lines = [
         (label, function(x, link=link, **spread)) for label, spread in style.spreads(sd, var, law, default)
     ]
 
     ax = style.axes(ax)
-    ax.plot(x, function(x, sd=0, link=link), label=without_spread, **style.REFERENCE_LINE)
+    label = without_spread if var is None else without_spread.replace("σ", "v")
+    ax.plot(x, function(x, sd=0, link=link), label=label, **style.REFERENCE_LINE)
     for (label, y), colour, dashes in zip(lines, style.COLOURS, style.DASHES, strict=False):
         ax.plot(x, y, label=label, color=colour, linestyle=dashes, linewidth=1.8)
     ax.set(xlabel=style.ETA_LABEL, xlim=tuple(ends))

@@ -40,9 +40,13 @@ def forest(counts, ax):
 def test_curves_are_the_exact_probit_ones(ax):
     assert derive.plot.curves(var=[3, 8], link="probit", eta=(-4, 2), ax=ax) is ax
     lines = labelled(ax)
-    for label, scale in {"conditional (σ = 0)": 1, "v = 3": 2, "v = 8": 3}.items():
+    for label, scale in {"conditional (v = 0)": 1, "v = 3": 2, "v = 8": 3}.items():
         np.testing.assert_allclose(lines[label][1], ndtr(lines[label][0] / scale), rtol=1e-12)
     assert ax.get_xlim() == (-4, 2)
+
+
+def test_the_log_link_gets_a_log_scale_however_it_is_spelt(ax):
+    assert derive.plot.curves(link="Log", ax=ax).get_yscale() == "log"
 
 
 def test_a_law_with_its_own_spread_is_drawn_as_given(ax):
@@ -69,6 +73,7 @@ def test_orders_show_the_best_order_and_the_divergence(ax):
 def test_a_series_that_ends_has_nothing_to_draw(ax):
     derive.plot.orders("g", 1, sd=1, order=3, link="log", ax=ax)
     assert list(labelled(ax)) == ["σ = 1: no error found at order 1"]
+    assert all(tick == int(tick) for tick in ax.get_xticks())
 
 
 def test_formula_map_marks_the_largest_error(ax):
