@@ -2,26 +2,29 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
+from typing import Any
 
 import numpy as np
 from scipy.integrate import quad
 
 import numeric
 from benchmarks.timing import Row, best_time
-from numeric.laws import Density, resolve_law
-from numeric.links import LINKS
+from numeric.general.curve import remembered_fit
+from numeric.laws import LAWS, Density, resolve_law
+from numeric.links import CLOGLOG, LOG, LOGIT, PROBIT
 
 POINTS = 10_000
-LAWS = [
-    "normal",
-    "two-point",
-    "uniform",
-    "logistic",
-    "laplace",
-    "t(5)",
-    "log-gamma(2)",
-    "bridge",
-    "mixture(-1:0.5:0.7, 2:0.1:0.3)",
+TARGET = "10 µs"
+MIXTURE = "mixture(-1:0.5:0.7, 2:0.1:0.3)"
+FAMILIES = [resolve_law(text).standardised() for text in (*LAWS, "t(5)", "log-gamma(2)", MIXTURE)]
+FUNCTIONS = [
+    "marginal_mean",
+    "marginal_predictor",
+    "marginal_slope",
+    "attenuation",
+    "marginal_contrast",
+    "conditional_predictor",
 ]
 CAUCHIT = numeric.Link(
     lambda x: np.arctan2(1, -x) / np.pi,
@@ -41,38 +44,31 @@ def plain_mean(link: numeric.Link, law: Density) -> float:
         return quad(integrand, -end, end, epsabs=0, epsrel=1e-12)[0]
 
 
+def seconds_a_point(name: str, eta: Any, **model: Any) -> float:
+    """Time a first call, which finds no interpolation left over from an earlier one."""
+    points = [numeric.marginal_predictor(eta, **model) if name == "conditional_predictor" else eta]
+    points += [eta + 1] * (name == "marginal_contrast")
+
+    def call() -> None:
+        remembered_fit.cache_clear()
+        getattr(numeric, name)(*points, **model)
+
+    return best_time(call, 0.05) / np.size(eta)
+
+
 def rows() -> Iterator[Row]:
     random = np.random.default_rng(0)
     eta, sds = random.uniform(-8, 8, POINTS), random.uniform(0.1, 3, POINTS)
-    for name in ("logit", "probit", "cloglog"):
-        for law in (resolve_law(text).standardised() for text in LAWS):
-            ours = best_time(partial(numeric.marginal_mean, eta, sd=sds, link=name, law=law), 0.2) / POINTS
-            job = f"m, {name}, {law.name}, a point with its own σ"
-            if isinstance(law, Density):
-                yield Row(
-                    job, ours, "scipy quad", best_time(partial(plain_mean, LINKS[name], law), 0.02), "10 µs"
-                )
-            else:
-                yield Row(job, ours, target="10 µs")
-    calls = {
-        name: getattr(numeric, name)
-        for name in (
-            "marginal_mean",
-            "marginal_predictor",
-            "marginal_slope",
-            "attenuation",
-            "conditional_predictor",
-        )
-    }
-    calls["marginal_contrast"] = lambda x, **model: numeric.marginal_contrast(x, x + 1, **model)
-    for name, call in calls.items():
-        for label, x, sd in (
-            ("one call", 1.0, 1.0),
-            ("a point with its own σ", eta, sds),
-            ("a point, one σ", eta, 1.0),
-        ):
-            seconds = best_time(partial(call, x, sd=sd, link="cloglog"), 0.2) / np.size(x)
-            yield Row(f"{name}, cloglog, normal, {label}", seconds, target="10 µs" if np.ndim(x) else "")
-    for link in (LINKS["log"], CAUCHIT):
-        seconds = best_time(partial(numeric.marginal_predictor, eta, sd=sds, link=link), 0.2) / POINTS
-        yield Row(f"marginal_predictor, {link.name}, normal, a point with its own σ", seconds)
+    for link, law in product((LOGIT, PROBIT, CLOGLOG), FAMILIES):
+        times = {name: seconds_a_point(name, eta, sd=sds, link=link, law=law) for name in FUNCTIONS}
+        slowest, job = max(times, key=times.__getitem__), f"{link.name}, {law.name}, a point with its own σ"
+        peer = best_time(partial(plain_mean, link, law), 0.02) if isinstance(law, Density) else None
+        yield Row(f"m, {job}", times["marginal_mean"], "scipy quad" if peer else "", peer, TARGET)
+        yield Row(f"Slowest of the six, {job}", times[slowest], target=TARGET, note=f"`{slowest}`")
+    for name in FUNCTIONS:
+        call = partial(seconds_a_point, name, link=CLOGLOG)
+        yield Row(f"`{name}`, cloglog, normal, one call", call(1.0, sd=1.0))
+        yield Row(f"`{name}`, cloglog, normal, a point, one σ", call(eta, sd=1.0), target=TARGET)
+    for link in (LOG, CAUCHIT):
+        seconds = seconds_a_point("marginal_predictor", eta, sd=sds, link=link)
+        yield Row(f"g, {link.name}, normal, a point with its own σ", seconds)

@@ -36,7 +36,7 @@ def rows() -> Iterator[Row]:
             best_time(partial(reference.marginal_mean, eta, sd=sd, digits=1000)),
         )
     for link, law in (("cloglog", "normal"), ("probit", "t(5)"), ("logit", "two-point")):
-        for digits in (20, 100):
+        for digits in (20, 100, 300):
             call = partial(reference.evaluate, 1, sd=1, link=link, law=law, digits=digits)
             yield Row(f"reference.evaluate, {link}, {law}, {digits} digits", best_time(call, 0.2))
     yield command_row("eval", "--eta", "1", "--sd", "2", "--digits", "50")

@@ -16,11 +16,13 @@ from numeric.general.roots import increasing_roots
 from numeric.general.saddle import at_saddle
 from numeric.laws import Law, Mixture
 from numeric.links import CLOGLOG, Link
+from numeric.progress import progress
 from numeric.spread import FloatArray
 
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000
 _BULK = 1000
+_SATURATED = 1e120  # m has reached its bound here, unless a tail falls as a power; further out, logs overflow
 _NEAR_ZERO = 0.01  # a smaller g, or difference of two, has lost too many digits to cancellation
 
 
@@ -45,6 +47,8 @@ class Curve:
         """Return one of the four quantities or, if the job is "inverse", the inverse of g."""
         if job == "inverse":
             return self._inverse(x, sd)
+        if job == "m" and self.link.tails and self.law.decay(sd, 1).power:
+            x = np.clip(x, -_SATURATED, _SATURATED)
         return self._g_and_slope("g", x, sd)[0] if job == "g" else self._confirmed(job, [job], x, sd)[0]
 
     def contrast(self, start: FloatArray, end: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
@@ -72,7 +76,7 @@ class Curve:
         if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE:
             return self.values(job, x, sd)
         # A user's functions need not give the same values at the next call, so their fits are not kept.
-        fit_of = partial(_fit.__wrapped__ if self.own else _fit, self.link, self.law, job)
+        fit_of = partial(remembered_fit.__wrapped__ if self.own else remembered_fit, self.link, self.law, job)
         result = interpolated(fit_of, x, sd, self.scale)
         if (direct := np.isnan(result)).any():
             result[direct] = self.values(job, x[direct], sd[direct])
@@ -129,8 +133,9 @@ class Curve:
                         continue
                 estimates = self._estimates(job, eta[rows], sd[rows], side)
                 result[:, rows] = [getattr(estimates, name) for name in names]
-                for row in rows[estimates.doubtful | np.isnan(result[:, rows]).any(axis=0)]:
-                    result[:, row] = self._from_reference(names, eta[row], sd[row])
+                result[:, rows[estimates.doubtful]] = np.nan
+        for row in progress(np.flatnonzero(np.isnan(result).any(axis=0)), "confirming doubtful values"):
+            result[:, row] = self._from_reference(names, eta[row], sd[row])
         return result
 
     def _estimates(self, quantity: str, eta: FloatArray, sd: FloatArray, side: int) -> Estimates:
@@ -155,5 +160,5 @@ class Curve:
 
 
 @lru_cache(maxsize=2048)
-def _fit(link: Link, law: Law, job: str, box: Box) -> Fit:
+def remembered_fit(link: Link, law: Law, job: str, box: Box) -> Fit:
     return fitted(partial(Curve(link, law).values, job), box)

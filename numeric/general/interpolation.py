@@ -55,7 +55,7 @@ def interpolated(fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, lo
             near = np.abs(points / size[:, None]).max(axis=0) < 2**39
             groups.append((rows[near], points[:, near], size))
         elif (high > low).any():
-            axis = np.argmax(high - low)
+            axis = int(np.argmax(high - low))
             lower = points[axis] / size[axis] < (low[axis] + high[axis] + 1) // 2
             halves = np.flatnonzero(lower), np.flatnonzero(~lower)
             groups += [(rows.take(half), points.take(half, axis=1), size) for half in halves]

@@ -109,7 +109,7 @@ class OwnLink:
         slope = density / self.derivative(g)
         doubtful = ~(error < 3e-13) | ~np.isfinite({"m": total, "g": g}.get(quantity, slope))
         if quantity == "attenuation" and self.link.mp_inverse:
-            doubtful |= np.abs(1 - slope) < SMALL_ATTENUATION / 10
+            doubtful |= np.abs(1 - slope) < SMALL_ATTENUATION / 2
         if self.link.attenuates:
             slope = np.minimum(slope, 1)
         return Estimates(origin + side * total, g, slope, 1 - slope, doubtful)

@@ -85,8 +85,11 @@ def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wa
                 g = side.solve(total, g)
                 slope = rule.mean(density) / side.derivative(g)
                 break
-            if (spare := 2 * spare + min(lost, 2 * spare + 200)) > _most_spare_bits(link):
-                raise ConvergenceError("Could not confirm a digit of the attenuation: it may be exactly 0.")
+            if spare == (most := _most_spare_bits(link)):
+                raise ConvergenceError(
+                    f"Could not confirm the attenuation: it is 0, or below about 1e-{most * 3 // 10}."
+                )
+            spare = min(most, 2 * spare + min(lost, 2 * spare + 200))
             mp.prec = unspent + spare
             mass, density = work.probes(side)
         return Point(side.origin + side.sign * total, g, slope, 1 - slope)
@@ -94,7 +97,7 @@ def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wa
 
 def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
     """Return the Jensen gap, whose mean is f'(g) times the attenuation, as a function of b."""
-    slope_of_log = mp.diff(lambda x: mp.log(side.derivative(x)), g)
+    slope_of_log = mp.diff(side.derivative, g) / side.derivative(g)
     level, height, tilt = map(to_arb, (side.mass(g), side.derivative(g), side.sign * slope_of_log))
     return lambda b: (height + tilt * (mass(b) - level) - density(b)).mid()
 

@@ -115,8 +115,8 @@ class Part:
             terms = list(map(mul, panel.masses, map(probe, panel.points)))
             if not (size := sum(map(abs, terms), fast.zero).mid()).is_finite():
                 raise ConvergenceError("The integrand is not finite. The mean may not exist.")
-            last = sum((abs(sum(map(mul, terms, rule))) for rule in self.null_rules), fast.zero).mid()
-            last *= len(terms)
+            last = sum(abs(sum(map(mul, terms, rule), fast.zero)) for rule in self.null_rules)
+            last = (last * arb(len(terms))).mid()
             # The rule is exact to twice the degree of these last coefficients: credit most of that decay.
             error = last * min(fast.one, (8 * last / size).mid()) ** 0.75 if size > 0 else size
             outer = abs(terms[0 if panel.low < 0 else -1]) / (self.weights[0] * (panel.high - panel.low))

@@ -6,13 +6,26 @@ from typing import Any
 
 import numpy as np
 
+from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.links import Link
+from numeric.links.link import PreciseFunction
 from numeric.reference.fast_context import fast, to_arb, to_mpmath
 from numeric.reference.precision import Real, increasing_root, mp, real
 from numeric.reference.rule import Probe
 
 FAR = 1e5  # beyond this, a doubly exponential tail is taken for flat
+
+
+def _quickly(function: PreciseFunction, x: Real) -> Real:
+    """Evaluate a built-in link by Arb or, where that underflows, by mpmath."""
+    with precision(mp.prec):
+        return to_mpmath(function(fast, to_arb(x))) or function(mp, x)
+
+
+def _log(x: Real) -> Real:
+    with precision(mp.prec):
+        return to_mpmath(to_arb(x).log())
 
 
 class Side:
@@ -55,23 +68,28 @@ class Side:
         link = self.link
         if self._is_flat(x):
             return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
-        if self.sign < 0 and link.tails:
-            return self._complement(mp, x)
+        if link.tails:
+            return _quickly(self._tail, x)
         with mp.extraprec(self.spare):
             return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
 
     def derivative(self, x: Real) -> Real:
+        if self._is_flat(x):
+            return mp.zero
+        if self.link.tails:
+            return _quickly(self._derivative, x)
         with mp.extraprec(self.spare):
-            return mp.zero if self._is_flat(x) else mp.convert(self._derivative(mp, x))
+            return mp.convert(self._derivative(mp, x))
 
-    def _complement(self, context: Any, x: Any) -> Any:
-        return self.link.mp_complement(context, x) if self.link.mp_complement else self._inverse(context, -x)
+    def _tail(self, context: Any, x: Any) -> Any:
+        if self.sign < 0 and self.link.mp_complement:
+            return self.link.mp_complement(context, x)
+        return self._inverse(context, self.sign * x)
 
     def on_arb(self) -> tuple[Probe, Probe]:
         """Return `mass` and `derivative` as functions of Arb's numbers."""
         if self.link.tails:
-            mass = self._inverse if self.sign > 0 else self._complement
-            return partial(mass, fast), partial(self._derivative, fast)
+            return partial(self._tail, fast), partial(self._derivative, fast)
         return lambda x: to_arb(self.mass(to_mpmath(x))), lambda x: to_arb(self.derivative(to_mpmath(x)))
 
     def solve(self, mass: Real, start: Real) -> Real:
@@ -85,12 +103,13 @@ class Side:
             reached, slope = self.mass(x), self.derivative(x)
             if not self.is_tail:
                 return reached - mass, slope
+            if not reached > 0:
+                return self.sign * mp.ninf, mp.zero
+            if abs(ratio := _log(reached / mass)) <= 1:
+                return self.sign * ratio, slope / reached
             # On the scale of asinh(log), even a doubly exponential tail is nearly straight.
-            ratio, level = mp.log(reached / mass), mp.log(mass)
-            bend = abs(ratio) > 1
-            value = mp.asinh(level + ratio) - mp.asinh(level) if bend else ratio
-            return self.sign * value, reached and slope / reached / (
-                mp.hypot(1, level + ratio) if bend else 1
-            )
+            level = _log(mass)
+            value = mp.asinh(level + ratio) - mp.asinh(level)
+            return self.sign * value, slope / reached / mp.hypot(1, level + ratio)
 
         return increasing_root(miss, start, mp.prec - 12)

@@ -8,24 +8,13 @@ from scipy import special
 
 import numeric
 from numeric import ConvergenceError, InputError, Link, general, reference
-from numeric.general.curve import Curve
+from numeric.general.curve import Curve, remembered_fit
 from numeric.laws import resolve_law
 from numeric.links import LINKS
 from numeric.quantities import QUANTITIES
 
 MIXTURE, DISCRETE = "mixture(-1:0.5:0.7, 2:0.1:0.3)", "discrete(-1:0.75, 3:0.25)"
-LAWS = [
-    "normal",
-    "two-point",
-    "uniform",
-    "logistic",
-    "laplace",
-    "t(5)",
-    "log-gamma(2)",
-    "bridge",
-    MIXTURE,
-    DISCRETE,
-]
+LAWS = [*numeric.laws.LAWS, "t(5)", "log-gamma(2)", MIXTURE, DISCRETE]
 ETA = np.array([-800, -30, -3, -1e-9, 0, 1e-300, 0.4, 8, 800])
 
 CAUCHIT = Link(
@@ -104,6 +93,14 @@ def test_cloglog_upper_tail():
         ("cloglog", "normal", 800, 0.5),
         ("cloglog", "normal", -200, 2),
         ("cloglog", "normal", 1e-5, 1e-6),
+        ("cloglog", "normal", 16, 1e-5),
+        ("cloglog", "normal", 30, 1e-3),
+        ("cloglog", "laplace", 30, 1e-8),
+        ("cloglog", "laplace", 18.78, 1e-8),
+        ("cloglog", "logistic", 9, 0.05),
+        ("cloglog", "log-gamma(2)", 40, 1e-7),
+        ("cloglog", MIXTURE, 18, 1e-6),
+        ("cloglog", "mixture(-1:0:0.5, 1:1:0.5)", 12, 0.1),
         ("cloglog", "two-point", 40, 1),
         ("cloglog", "uniform", 30, 0.3),
         ("cloglog", "t(5)", 300, 1),
@@ -116,7 +113,7 @@ def test_cloglog_upper_tail():
         ("logit", "two-point", 3, 50),
         ("logit", "laplace", -60, 0.6),
         ("logit", "log-gamma(0.1)", 5, 3),
-        (CAUCHIT, "normal", 1.5, 0.5),
+        (CAUCHIT, "normal", 2, 1),
         (CAUCHIT, "t(3)", -4, 20),
     ],
 )
@@ -125,11 +122,35 @@ def test_against_the_reference(link, law, eta, sd, unaided):
         close(evaluate(quantity, eta, sd, link, law), float(value))
 
 
-def test_a_doubtful_value_goes_to_the_reference():
-    # For a tiny v, the attenuation is v exp(eta) / 2 to first order in itself.
+def test_attenuation_at_a_tiny_variance(unaided):
+    # It is v exp(eta) / 2, to first order in itself.
     assert evaluate("attenuation", 28, 3e-10, "cloglog", "normal") == pytest.approx(
-        4.5e-20 * math.exp(28), rel=1e-6
+        4.5e-20 * math.exp(28), rel=1e-6, abs=0
     )
+
+
+def test_a_doubtful_value_goes_to_the_reference():
+    # Far out, the slope is the rate of the law's exponential tail.
+    close(evaluate("slope", -1e10, 100, "logit", "laplace"), math.sqrt(2) / 100)
+    with pytest.raises(ConvergenceError, match="Cannot confirm slope"):
+        evaluate("slope", -1e30, 100, "logit", "laplace")
+
+
+@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog"])
+def test_infinite_eta_gives_the_limits(link, law):
+    for quantity in ("slope", "attenuation"):
+        far, limit = evaluate(quantity, [-2e3, 2e3, -np.inf, np.inf], 2.5, link, law).reshape(2, 2)
+        assert_allclose(far, limit, atol=0.02)
+    close(evaluate("m", [-1e300, 1e300], 2.5, link, law), [0, 1])
+
+
+@pytest.mark.parametrize("width", [1e-9, 1e-4, 5e-3])
+def test_a_close_contrast_across_a_sharp_bend(width, unaided):
+    model = {"sd": 1e-8, "link": "cloglog", "law": "laplace"}
+    end = math.log(math.sqrt(2) * 1e8) + width / 100
+    exact = reference.marginal_contrast(end - width, end, **model, digits=14)
+    close(numeric.marginal_contrast(end - width, end, **model), float(exact))
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -220,6 +241,16 @@ def test_interpolation_changes_nothing(quantity, reach, sds):
     eta, sd = random.uniform(-reach, reach, 30_000), random.uniform(*sds, 30_000)
     many = evaluate(quantity, eta, sd, "cloglog", "laplace")
     close(many[:300], evaluate(quantity, eta[:300], sd[:300], "cloglog", "laplace"))
+
+
+def test_a_fit_is_made_once_and_values_do_not_depend_on_earlier_calls():
+    eta = np.linspace(-2, 2, 2000)
+    remembered_fit.cache_clear()
+    first = evaluate("m", eta, 0.9, "cloglog", "normal")
+    made = remembered_fit.cache_info().misses
+    evaluate("m", eta * 1.01, 0.9, "cloglog", "normal")
+    assert remembered_fit.cache_info().misses == made > 0
+    assert (evaluate("m", eta, 0.9, "cloglog", "normal") == first).all()
 
 
 def test_past_the_range_of_a_doubly_exponential_tail():

@@ -173,3 +173,22 @@ def test_a_users_link_that_cancels_in_its_tails():
 
 def test_g_in_the_gap_between_two_points():
     agree(reference.marginal_predictor(8, sd=3000, law="two-point"), 4 * fine.exp(-3000) * fine.sinh(8), 30)
+    g = reference.marginal_predictor(1, sd=356, link="probit", law="two-point")
+    agree(g, (fine.ncdf(-355) - fine.ncdf(-357)) / 2 / fine.npdf(0), 30)
+
+
+def test_contrast_where_the_tail_falls_by_many_orders():
+    model = {"sd": 1, "link": "cloglog", "law": "two-point"}
+    ends = [fine.log(fine.exp(fine.mpf(eta) - 1) + fine.log(2)) for eta in (30, "30.01")]
+    agree(reference.marginal_contrast(30, "30.01", **model), ends[1] - ends[0], 30)
+
+
+def test_attenuation_behind_thousands_of_digits_of_cancellation():
+    value = reference.attenuation(10**4, sd=1, link="cloglog", law="two-point", digits=10)
+    agree(value, fine.log(2) * fine.exp(-9999), 10)
+
+
+def test_panels_at_high_precision():
+    # With b uniform on ±1, m is half the rise of log(1 + exp(x)) from eta - 1 to eta + 1.
+    m = reference.marginal_mean(3, var="1/3", law="uniform", digits=400)
+    agree(m, fine.log((1 + fine.exp(4)) / (1 + fine.exp(2))) / 2, 400)
