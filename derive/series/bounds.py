@@ -107,7 +107,7 @@ def _require_bounded_and_smooth(link: Link, ring: Ring) -> None:
     linear = isinstance(variable, sympy.exp) and (variable.exp / eta).is_Rational
     if others or not (linear or variable == eta):
         raise InputError(
-            "The rigorous bound needs f''/f' to be a rational function of eta or of exp(c * eta)."
+            "The rigorous bound needs f''/f' to be a rational function of eta or of exp(c * eta + d)."
         )
     try:
         smooth = link.name != "custom" or sympy.singularities(link.inverse, eta, sympy.Reals).is_empty

@@ -12,7 +12,7 @@ from numeric.balls import precision
 from numeric.spread import FloatArray
 
 # All rows are evaluated at once, on blocks of this many values, which stay in the cache.
-_BLOCK = 16_384
+_BLOCK = 32_768
 _SPLITTER = 2.0**27 + 1
 # How far the terms may exceed their sum before one double, and then two, no longer suffice.
 _ONE_DOUBLE, _TWO_DOUBLES = 16, 1e17
@@ -24,7 +24,7 @@ def array_horner(form: StableForm, exact: bool) -> Callable[[FloatArray, np.ndar
 
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
         y, flip, step = np.broadcast_arrays(y, flip, step)
-        total, size = np.empty(y.shape), _BLOCK // len(form.table)
+        total, size = np.empty(y.shape), _BLOCK // (len(form.table) * (2 if form.paired else 1))
         for side, chosen in zip(sides, (np.flatnonzero(~flip), np.flatnonzero(flip)), strict=True):
             for points in (chosen[start : start + size] for start in range(0, len(chosen), size)):
                 total[points] = side.total(y[points], step[points])

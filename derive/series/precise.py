@@ -7,8 +7,10 @@ from typing import Any
 
 import mpmath
 import sympy
+from flint import acb, arb
 from sympy.printing.pycode import MpmathPrinter
 
+from numeric.balls import precision
 from numeric.errors import ConvergenceError
 
 _GUARD_BITS = 64
@@ -44,7 +46,7 @@ class _Printer(MpmathPrinter):
         return self._print(sympy.Rational(node))
 
     def _print_polygamma(self, node: sympy.polygamma) -> str:
-        return f"mp.psi({node.args[0]}, {self._print(node.args[1])})"
+        return f"polygamma(mp, {node.args[0]}, {self._print(node.args[1])})"
 
     def _print_normal_cdf(self, node: sympy.Function) -> str:
         return f"mp.ncdf(bounded(mp, {self._print(node.args[0])}, 500))"
@@ -55,10 +57,16 @@ def _bounded(context: mpmath.MPContext, x: Any, bits: int = 4096) -> Any:
     return x * context.inf if context.mag(x) > bits else x
 
 
+def _polygamma(context: mpmath.MPContext, n: int, x: Any) -> Any:
+    """Arb's is far faster than mpmath's."""
+    with precision(context.prec + _GUARD_BITS):
+        return context.mpf(acb(arb(x)).polygamma(n).real.mid())
+
+
 @lru_cache(maxsize=256)
 def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Callable[..., Any]:
     """Return function(context, *arguments), which computes in that mpmath context alone."""
-    names = {"bounded": _bounded}
+    names = {"bounded": _bounded, "polygamma": _polygamma}
     return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
 
 

@@ -51,8 +51,8 @@ class Text:
     def sum(self, terms: list[str]) -> str:
         return self.group(" ".join([terms[0], *map(_signed, terms[1:])]))
 
-    def remainder(self, size: sympy.Expr) -> str:
-        return f"O({self.expression(size)})"
+    def remainder(self, size: sympy.Expr, letter: str = "O") -> str:
+        return letter + self.group(self.expression(size))
 
     def lines(self, name: str, terms: list[str], legend: list[str]) -> str:
         rows = [f"{name} = {terms[0]}", *(f"{' ' * len(name)} {_signed(term)}" for term in terms[1:])]
@@ -92,9 +92,6 @@ class Latex(Text):
             return " ".join([rf"\frac{{{number}}}{{{bottom[0]}}}", *rest])
         return rf"\frac{{{' '.join(top)}}}{{{' '.join(bottom)}}}" if bottom else " ".join(top)
 
-    def remainder(self, size: sympy.Expr) -> str:
-        return f"O{self.group(self.expression(size))}"
-
     def lines(self, name: str, terms: list[str], legend: list[str]) -> str:
         rows = [f"{name} &= {terms[0]}", *(rf"&\quad {_signed(term)}" for term in terms[1:])]
         rows += [r"&\text{where } " + r",\quad ".join(legend)] * bool(legend)
@@ -108,13 +105,17 @@ def _signed(term: str) -> str:
 def equation(series: Terms, notation: Text, longest: int | None = None) -> str:
     """Write the whole series, or its first `longest` orders, with its remainder and its abbreviations."""
     terms = written_terms(series, notation, longest)
-    size = (
-        v ** (series.order + 1)
-        if series.law.symmetric
-        else sigma ** (2 * series.order + 1 + (not series.order))
-    )
     name = "g'" if series.quantity == "slope" else series.quantity
-    return notation.lines(name, [*terms, notation.remainder(size)], legend(series, notation))
+    return notation.lines(name, [*terms, _remainder(series, notation)], legend(series, notation))
+
+
+def _remainder(series: Terms, notation: Text) -> str:
+    order = series.order
+    if order == series.law.last_order:  # the moment that would bound it by the next power is infinite
+        return notation.remainder(v**order, "o")
+    return notation.remainder(
+        v ** (order + 1) if series.law.symmetric or not order else sigma ** (2 * order + 1)
+    )
 
 
 def written_terms(series: Terms, notation: Text, longest: int | None = None) -> list[str]:

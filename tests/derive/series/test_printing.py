@@ -53,3 +53,11 @@ def test_a_notebook_shows_mathematics_of_bounded_length():
     assert derive.expand("g", 2)._repr_latex_() == f"$${derive.expand('g', 2).latex()}$$"
     long = derive.expand("g", 30)._repr_latex_()
     assert r"\cdots" in long and "v^{20}" in long and "v^{21}" not in long
+
+
+@pytest.mark.parametrize(
+    ("order", "law", "remainder"),
+    [(1, "t(5)", "O(v^2)"), (2, "t(5)", "o(v^2)"), (2, "t(6)", "o(v^2)"), (1, "symbolic", "O(sigma^3)")],
+)
+def test_the_remainder_claims_only_what_the_moments_allow(order, law, remainder):
+    assert f"+ {remainder}\n" in derive.expand("g", order, law=law).text()
