@@ -12,6 +12,7 @@ READING_ORDER = (
     "log_concave",
     "exact",
     "rates",
+    "khb_any_confounder",
     "khb_collapses",
     "khb_decomposition",
     "khb_weighting",

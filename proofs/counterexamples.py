@@ -22,6 +22,17 @@ plug_in_is_not_the_average = Theorem(
     claim=abs(expit(1) - two_point_mean(expit, 1, 1) - Rational("0.0407")) < Rational("0.00005"),
 )
 
+
+def two_point_slope(link: Link, at: Expr, size: Expr) -> Expr:
+    return At(Derivative(link.inverse(two_point_mean(link, eta, size)), eta), eta, at)
+
+
+no_single_factor = Theorem(
+    "no_single_factor",
+    about="With b = ±1, g' is below 0.79 at η = 0 and above 0.9 at η = 3: no one factor converts effects.",
+    claim=[two_point_slope(expit, 0, 1) < Rational("0.79"), two_point_slope(expit, 3, 1) > Rational("0.9")],
+)
+
 unequal_laws_reverse_the_sign = Theorem(
     "unequal_laws_reverse_the_sign",
     about="If v goes from 0 to 9 while η rises from 1 to 1.2, then g falls.",
@@ -52,7 +63,7 @@ cauchit_inflates = Theorem(
 cauchit_inflates_at_2 = Theorem(
     "cauchit_inflates_at_2",
     about="One such case: with b = ±1/2, g' exceeds 1 at η = 2.",
-    claim=At(Derivative(cauchy.inverse(two_point_mean(cauchy, eta, Rational(1, 2))), eta), eta, 2) > 1,
+    claim=two_point_slope(cauchy, 2, Rational(1, 2)) > 1,
 )
 
 t = general[2]

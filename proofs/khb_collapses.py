@@ -1,7 +1,7 @@
 """KHB: the four odds ratios, and when adjustment changes nothing.
 
 The cell with X = x and Z = z has risk p(x, z) and size n(x, z), both positive. Equation numbers are those
-of Karlson, Popham and Holm. Each result is proved for 2, 3 and 4 levels of Z.
+of Karlson, Popham and Holm. These results are about the expressions of derive.khb for 2, 3 and 4 levels of Z.
 """
 
 from derive.proofs.tables import average, below_one, equal, general, level_sizes, log_odds

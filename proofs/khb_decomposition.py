@@ -1,10 +1,11 @@
 """KHB: tables without interaction, and what the decomposition measures.
 
 Exposure multiplies the odds by k at each z (10), and level z multiplies them by M(z) at each x (11);
-o is the odds at X = 0, Z = 0. θ(z) = Pr(z | X = 1) - Pr(z | X = 0). Each result is proved for 2, 3 and 4
-levels of Z, except the one on least squares, which is for a binary Z such as the dummy of one level.
+o is the odds at X = 0, Z = 0. θ(z) = Pr(z | X = 1) - Pr(z | X = 0). These results are about the expressions
+of derive.khb for 2, 3 and 4 levels of Z; the one on least squares is for 2.
 """
 
+from derive.proofs.khb_any_confounder import N0, N1, d0, d1, least, loss, squares_add
 from derive.proofs.tables import LEVELS, below_one, equal, factors, general, k, log_odds, odds
 from sympy import Expr, Implies, log, symbols
 
@@ -68,15 +69,7 @@ no_interaction_odds_ratios = {levels: conditional_theorem(t) for levels, t in no
 
 binary = general[2]
 n = binary.weight
-a, c, d0, d1, least, loss = symbols("a c d_0 d_1 S_0 S", real=True)
-N0, N1 = symbols("N_0 N_1", positive=True)
-
-squares_add = Theorem(
-    "squares_add",
-    about="Adding weighted squares raises a sum, unless they vanish.",
-    assume=[equal(loss, least + N0 * d0**2 + N1 * d1**2)],
-    claim=[loss >= least, Implies(equal(loss, least), equal(d0, 0) & equal(d1, 0))],
-)
+a, c = symbols("a c", real=True)
 
 
 def squared_error(intercept: Expr, slope: Expr) -> Expr:
@@ -88,7 +81,7 @@ best, other = squared_error(share, binary.theta), squared_error(a, c)
 misses = {d0: a - share, d1: a + c - share - binary.theta}
 
 theta_is_least_squares = Theorem(
-    "theta_is_least_squares",
+    "theta_is_least_squares_2_levels",
     about="Of all lines a + c X fitted to Z, only that of slope θ has the least squared error.",
     claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
     steps=[squares_add.at({loss: other, least: best, N0: sum(n[0]), N1: sum(n[1]), **misses})],

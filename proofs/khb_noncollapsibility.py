@@ -1,7 +1,7 @@
 """KHB: non-collapsibility, and the two percentages.
 
 There is no interaction, and X is independent of Z: the cells have sizes w(z) and c w(z). The result is
-proved for 2 and 3 levels of Z. For a Z of any law it is odds_ratio_bound, with b the log of M(Z).
+about the expressions of derive.khb for 2 and 3 levels of Z.
 """
 
 from itertools import combinations

@@ -1,6 +1,7 @@
 """KHB: inverse probability weighting.
 
-Each person is weighted by 1/Pr(X | Z). Each result is proved for 2, 3 and 4 levels of Z.
+Each person is weighted by 1/Pr(X | Z). These results are about the expressions of derive.khb for 2, 3 and 4
+levels of Z.
 """
 
 from derive.proofs.tables import average, below_one, equal, general, level_sizes, log_odds

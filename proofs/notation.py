@@ -1,6 +1,6 @@
 """The notation that the topics share."""
 
-from sympy import Derivative, Expr, symbols
+from sympy import Derivative, Expr, factorial, symbols
 
 from derive.proof import E, Link, Normal, Random
 
@@ -14,6 +14,11 @@ f = Link("f")  # any inverse link
 def mean(link: Link, effect: Expr, at: Expr = eta) -> Expr:
     """The marginal mean m."""
     return E(link(at + effect))
+
+
+def mean_series(link: Link, order: int, variance: Expr) -> Expr:
+    """The series for m under a normal intercept."""
+    return sum(link(eta, 2 * k) * (variance / 2) ** k / factorial(k) for k in range(order + 1))
 
 
 def predictor(link: Link, effect: Expr, at: Expr = eta) -> Expr:

@@ -3,11 +3,11 @@
 The intercept is σ z with z standard normal, so v = σ² and O(σ⁴) is O(v²). Under logit, p = expit η.
 """
 
-from derive.proofs.notation import eta, f, mean, predictor, r, sigma, slope, v, z
+from derive.proofs.notation import eta, f, mean, mean_series, predictor, r, sigma, slope, v, z
 from sympy import Add, Derivative, Eq, Equivalent, Expr, Ne, Rational
 
 import derive
-from derive.proof import Remainder, Theorem, expit
+from derive.proof import Remainder, Theorem, expit, gompertz
 
 b = sigma * z
 
@@ -35,10 +35,10 @@ first_order_logit = Theorem(
 )
 
 
-def printed(quantity: str) -> Expr:
-    """The series of order 2 that `derive.expand` gives, in this file's symbols."""
-    series = derive.expand(quantity, 2)
-    terms = Add(*(series.coefficient(k) * sigma ** (2 * k) for k in range(3)))
+def printed(quantity: str, order: int, variance: Expr, link: str = "logit") -> Expr:
+    """The series that `derive.expand` gives, in this file's symbols."""
+    series = derive.expand(quantity, order, link=link)
+    terms = Add(*(series.coefficient(k) * variance**k for k in range(order + 1)))
     return terms.xreplace({derive.p: p, derive.eta: eta})
 
 
@@ -46,10 +46,20 @@ second_order_logit = Theorem(
     "second_order_logit",
     about="The series of order 2 that derive.expand gives for m and g are right up to O(v³).",
     claim=[
-        Remainder(mean(expit, b) - printed("m"), sigma, 6),
-        Remainder(predictor(expit, b) - printed("g"), sigma, 6),
+        Remainder(mean(expit, b) - printed("m", 2, sigma**2), sigma, 6),
+        Remainder(predictor(expit, b) - printed("g", 2, sigma**2), sigma, 6),
     ],
 )
+
+fourth_order = {
+    name: Theorem(
+        f"fourth_order_{name}",
+        about=f"Under {name}, the link maps the order 4 series that derive.expand gives for g onto that of "
+        "m, up to O(v⁵). remainder_bound_order_4 holds the latter to m itself.",
+        claim=Remainder(link(printed("g", 4, v, name)) - mean_series(link, 4, v), v, 5),
+    )
+    for name, link in {"logit": expit, "cloglog": gompertz}.items()
+}
 
 corrections_pull_to_the_middle = Theorem(
     "corrections_pull_to_the_middle",

@@ -1,6 +1,8 @@
 """Joins the kernel to the search that feeds it."""
 
-from derive.proof.effort import tries
+from functools import partial
+
+from derive.proof.effort import Effort
 from derive.proof.hints import hints
 from derive.proof.kernel.checker import judge
 from derive.proof.kernel.facts import Search
@@ -21,4 +23,5 @@ def prove(theorem: Theorem) -> Result:
     """
     if type(theorem) is not Theorem:
         raise InputError(f"prove takes a Theorem, got {type(theorem).__name__}.")
-    return judge(theorem, Search(tries, hints, guesses))
+    # Apart, so that a vain attempt at a proof leaves the search for a witness its time.
+    return judge(theorem, Search(Effort().tries, hints, partial(guesses, Effort().tries)))

@@ -12,10 +12,9 @@ from sympy import Expr, Rational, S, Symbol
 from sympy.logic.boolalg import Boolean
 from sympy.solvers.solveset import invert_real
 
-from derive.proof.effort import tries
 from derive.proof.hints import hints
 from derive.proof.kernel.balls import Point
-from derive.proof.kernel.solver import Solver
+from derive.proof.kernel.solver import Solver, Tries
 from derive.proof.kernel.statement import is_bound
 from derive.proof.kernel.terms import E, Linked, Normal, replace
 from derive.proof.kernel.witness import Case
@@ -39,14 +38,16 @@ QUICK_GUESSES, GUESSES, EXACT_TRIES = 4, 150, 12
 QUICK_SLOW_GUESSES, SLOW_GUESSES = 2, 8
 
 
-def guesses(case: Case, thorough: bool) -> Iterator[Values]:
+def guesses(tries: Tries, case: Case, thorough: bool) -> Iterator[Values]:
     """Yield the values that are worth certifying: a few samples, then z3's models, then more samples."""
     formulas, slow = case.formulas, _has_integral(sympy.Tuple(*case.formulas))
     samples = _samples(case.unknowns, formulas)
     quick = itertools.islice(samples, QUICK_SLOW_GUESSES if slow else QUICK_GUESSES)
     rest = itertools.islice(samples, SLOW_GUESSES if slow else GUESSES)
     exact_tries = EXACT_TRIES
-    for values in itertools.chain(quick, _models(case.unknowns, formulas), rest) if thorough else quick:
+    for values in (
+        itertools.chain(quick, _models(tries, case.unknowns, formulas), rest) if thorough else quick
+    ):
         point = Point(values)
         if any(point.holds(formula) is False for formula in formulas):
             continue
@@ -78,7 +79,7 @@ def _samples(unknowns: list[Symbol], formulas: list[Boolean]) -> Iterator[Values
             yield _satisfy(equations, values)
 
 
-def _models(unknowns: list[Symbol], formulas: list[Boolean]) -> Iterator[Values]:
+def _models(tries: Tries, unknowns: list[Symbol], formulas: list[Boolean]) -> Iterator[Values]:
     problem = [each for each in formulas if not is_bound(each)]
     equations = [each for each in problem if isinstance(each, sympy.Eq)]
     coarse, fine = Solver(tries, fine=False), Solver(tries, fine=True)

@@ -1,5 +1,7 @@
 """The rules of E: linearity, when it exists, and what may be substituted or differentiated under it."""
 
+from functools import lru_cache
+
 import sympy
 from sympy import Basic, Expr, Symbol, exp
 from sympy.logic.boolalg import Boolean
@@ -70,6 +72,7 @@ def substitute(plain: Basic, values: dict[Basic, Basic]) -> Basic:
     return replace(plain, values)
 
 
+@lru_cache(maxsize=1 << 10)
 def differentiate(plain: Expr, x: Symbol) -> Expr:
     derivative = plain.diff(x)
     inside = {each: each.expr.args[0] for each in derivative.atoms(sympy.Derivative)}

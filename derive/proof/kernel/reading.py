@@ -73,13 +73,13 @@ def read(node: Basic, smooth_in: frozenset[Symbol] = frozenset()) -> Reading:
         if isinstance(node, kind):
             return reader(node, smooth_in)
 
+    if not isinstance(node, LOGIC) and node.func not in (*SMOOTH, *KINKED, *REWRITTEN):
+        raise Unproved(f"the checker does not know {node if node.is_Atom else type(node).__name__}")
     args, needs = _read_all(node.args, smooth_in)
     moving = bool(smooth_in) and any(smooth_in & arg.free_symbols for arg in args)
     if node.func in REWRITTEN:
         plain, more = read(REWRITTEN[node.func](*args), smooth_in)
         return plain, needs + more
-    if not isinstance(node, LOGIC) and node.func not in (*SMOOTH, *KINKED):
-        raise Unproved(f"the checker does not know {node if node.is_Atom else node.func}")
     if moving and node.func not in SMOOTH:
         raise Unproved(f"{node} may have no derivative")
     if node.func is E:

@@ -29,9 +29,10 @@ def reject(monkeypatch):
 
 
 def flip(formula):
-    """Reverse an inequality, change the sign of one side of an equation, or promise a higher order."""
+    """Reverse an inequality, change the sign of one side of an equation, or spoil the last coefficient."""
     if isinstance(formula, Remainder):
-        return Remainder(*formula.args[:2], formula.args[2] + 1)
+        h, x, power = formula.args
+        return Remainder(h + x ** (power - 1), x, power)
     if isinstance(formula, sympy.Implies | sympy.And):
         return formula.func(*formula.args[:-1], flip(formula.args[-1]))
     if isinstance(formula, Eq):
@@ -56,6 +57,11 @@ def halved_bound(theorem):
     return replace(theorem, claim=error <= bound / 2)
 
 
+def one_order_higher(theorem):
+    h, x, power = theorem.claims[0].args
+    return replace(theorem, claim=Remainder(h, x, power + 1))
+
+
 # Nearer misses than a flipped sign. True marks those for which a witness is within the checker's reach.
 NEAR_MISSES = [
     ("risk_varies", without(0), True),
@@ -67,6 +73,7 @@ NEAR_MISSES = [
     ("odds_ratio_bound", without(0), True),
     ("corrections_pull_to_the_middle", without(1), True),
     ("slope_correction_peaks_at_one_half", claiming(v / 4, v / 5), True),
+    ("first_order_logit", one_order_higher, True),
     ("left_tail", without(0), True),
     ("remainder_bound_order_0", halved_bound, False),
     ("remainder_bound_order_1", without(0), False),
@@ -74,6 +81,9 @@ NEAR_MISSES = [
     ("probit_attenuates", without(0), True),
     ("probit_is_rescaled", claiming(eta / sympy.sqrt(1 + v), eta / (1 + v)), True),
     ("log_does_not_attenuate", without(0), False),
+    ("no_interaction_other_half", without(-1), True),
+    ("ipw_is_standardisation", without(-1), True),
+    ("noncollapsibility", without(0), True),
     ("collapse_by_independence_3_levels", without(-1), True),
     ("collapse_by_no_effect_3_levels", without(-1), True),
     ("no_interaction_other_half_2_levels", without(-1), True),
@@ -86,6 +96,7 @@ NEAR_MISSES = [
 NO_WITNESS = {
     "heat_equation",
     "equation_for_g",
+    "equation_for_g_under_log",
     "remainder_bound",
     "first_order_error_under_logit",
 }

@@ -1,0 +1,181 @@
+"""KHB for any confounder.
+
+Z has any law: any number of levels, a continuum, or several variables. E averages over it. At Z, the log
+odds of exposure are a, and those of the outcome are l₀ at X = 0 and l₁ at X = 1. So e = expit a is
+Pr(X = 1 | Z), and weighting by 1 - e or by e gives the law of Z given X = 0 or 1.
+"""
+
+from derive.proofs.any_link import mean_is_a_probability
+from derive.proofs.notation import b, eta, f
+from derive.proofs.signs import contrast_keeps_its_sign, eta0, eta1
+from derive.proofs.tables import equal
+from sympy import Expr, Implies, log, symbols
+
+from derive.proof import E, Integrable, Random, Theorem, Varies, expit, logit, positivity
+
+a, l0, l1 = Random("a"), Random("l_0"), Random("l_1")
+alpha, kappa, c, c0, c1 = symbols("alpha kappa c c_0 c_1", real=True)
+
+Pair = tuple[Expr, Expr]
+EVERYONE = (1, 1)
+
+
+def groups(exposure_log_odds: Expr = a) -> Pair:
+    return 1 - expit(exposure_log_odds), expit(exposure_log_odds)
+
+
+def average(value: Expr, weight: Expr) -> Expr:
+    return E(weight * value) / E(weight)
+
+
+def marginal(log_odds: Pair, weights: Pair) -> Expr:
+    """A(1, w) - A(0, w)."""
+    unexposed, exposed = (logit(average(expit(each), w)) for each, w in zip(log_odds, weights, strict=True))
+    return exposed - unexposed
+
+
+def conditional(log_odds: Pair, weights: Pair) -> Expr:
+    """L(1, w) - L(0, w)."""
+    unexposed, exposed = map(average, log_odds, weights)
+    return exposed - unexposed
+
+
+def nothing_changes(log_odds: Pair, weights: Pair) -> list[Expr]:
+    return [equal(ratio(log_odds, weights), ratio(log_odds, EVERYONE)) for ratio in (marginal, conditional)]
+
+
+logits = (l0, l1)
+# Pr(X = x, Y = y | Z), indexed [x][y].
+cells = [[w * (1 - expit(each)), w * expit(each)] for each, w in zip(logits, groups(), strict=True)]
+both_groups_occur = mean_is_a_probability.at({f: expit, eta: 0, b: a})
+both_outcomes_occur = [mean_is_a_probability.at({f: expit, eta: 0, b: each}) for each in logits]
+
+unadjusted_is_crude = Theorem(
+    "marginal_unadjusted_is_crude",
+    about="The marginal unadjusted odds ratio is that of the 2 by 2 table that ignores Z (1a = 1b).",
+    claim=equal(
+        marginal(logits, groups()), log(E(cells[1][1]) * E(cells[0][0]) / (E(cells[0][1]) * E(cells[1][0])))
+    ),
+    steps=[positivity(cell > 0) for row in cells for cell in row],
+)
+
+by_independence = Theorem(
+    "collapse_by_independence",
+    about="If X and Z are independent (6), so that a is a constant c, adjusted equals unadjusted, "
+    "marginally and conditionally.",
+    assume=[Integrable(l0), Integrable(l1)],
+    claim=nothing_changes(logits, groups(c)),
+    steps=both_outcomes_occur,
+)
+
+by_no_effect = Theorem(
+    "collapse_by_no_effect",
+    about="If Z has no effect on Y given X (7), so that l₀ and l₁ are constants, the same holds.",
+    claim=nothing_changes((c0, c1), groups()),
+    steps=[both_groups_occur],
+)
+
+gamma, Z = Random("gamma"), Random("Z")
+no_interaction = (alpha + gamma, alpha + kappa + gamma)
+
+
+def slope_on_X(value: Expr) -> Expr:
+    """E(value | X = 1) - E(value | X = 0). For the dummy of a level it is θ."""
+    return conditional((value, value), groups())
+
+
+other_half = Theorem(
+    "no_interaction_other_half",
+    about="Let the log odds at the reference level be c₀ and c₁, and write κ = ln k and γ = ln M(Z). "
+    "Then (10) and the half of (11) at X = 0 give the half at X = 1.",
+    assume=[equal(c1, c0 + kappa), equal(l0, c0 + gamma), equal(l1, l0 + kappa)],
+    claim=equal(l1, c1 + gamma),
+)
+
+odds_ratios = Theorem(
+    "no_interaction_odds_ratios",
+    about="Without interaction the conditional adjusted log odds ratio is κ (12). The unadjusted one adds "
+    "the slope of γ on X, which is θ ln M when γ = Z ln M (13).",
+    assume=[Integrable(gamma)],
+    claim=[
+        equal(conditional(no_interaction, EVERYONE), kappa),
+        equal(conditional(no_interaction, groups()), kappa + slope_on_X(gamma)),
+    ],
+    steps=[both_groups_occur],
+)
+
+
+def squared_error(intercept: Expr, slope: Expr) -> Expr:
+    return sum(E(w * (Z - intercept - slope * x) ** 2) for x, w in enumerate(groups()))
+
+
+d0, d1, least, loss = symbols("d_0 d_1 S_0 S", real=True)
+N0, N1 = symbols("N_0 N_1", positive=True)
+
+squares_add = Theorem(
+    "squares_add",
+    about="Adding weighted squares raises a sum, unless they vanish.",
+    assume=[equal(loss, least + N0 * d0**2 + N1 * d1**2)],
+    claim=[loss >= least, Implies(equal(loss, least), equal(d0, 0) & equal(d1, 0))],
+)
+
+start, theta = average(Z, groups()[0]), slope_on_X(Z)
+best, other = squared_error(start, theta), squared_error(c0, c1)
+misses = {d0: c0 - start, d1: c0 + c1 - start - theta}
+
+least_squares = Theorem(
+    "theta_is_least_squares",
+    about="Of all lines c₀ + c₁X fitted to a numeric Z, or to the dummy of a level, only that of slope θ "
+    "has the least squared error.",
+    assume=[Integrable(Z**2)],
+    claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
+    steps=[
+        both_groups_occur,
+        squares_add.at({loss: other, least: best, N0: E(groups()[0]), N1: E(groups()[1]), **misses}),
+    ],
+)
+
+base, reduced = average(gamma, groups()[0]), conditional(no_interaction, groups())
+residuals = [gamma - base - slope_on_X(gamma) * x for x in (0, 1)]
+
+reparametrisation = Theorem(
+    "khb_measures_conditional_confounding",
+    about="With γ replaced by its residual on X, the model is the same, and the coefficient of X is the "
+    "conditional unadjusted log odds ratio.",
+    assume=[Integrable(gamma)],
+    claim=[equal(no_interaction[x], alpha + base + reduced * x + residuals[x]) for x in (0, 1)],
+    steps=[both_groups_occur],
+)
+
+e0, e1, w0, w1, h = map(Random, ("e_0", "e_1", "w_0", "w_1", "h"))
+
+balance = Theorem(
+    "ipw_balances",
+    about="Let e₁ be Pr(X = x | Z) for either x. Once each person is weighted by 1/e₁, any integrable "
+    "function h of Z has its population mean in that group.",
+    assume=[e1 > 0, equal(w1, 1 / e1), Integrable(h)],
+    claim=equal(average(h, w1 * e1), E(h)),
+    steps=[positivity(equal(w1 * e1, 1)), positivity(equal(w1 * e1 * h, h))],
+)
+
+standardisation = Theorem(
+    "ipw_is_standardisation",
+    about="So the crude odds ratio of the weighted population is the marginal adjusted odds ratio.",
+    assume=[e0 > 0, e1 > 0, equal(e0, 1 - e1), equal(w0, 1 / e0), equal(w1, 1 / e1)],
+    claim=equal(marginal(logits, (w0 * e0, w1 * e1)), marginal(logits, EVERYONE)),
+    steps=[*both_outcomes_occur, balance.at({e1: e0, w1: w0, h: expit(l0)}), balance.at({h: expit(l1)})],
+)
+
+crude = marginal(no_interaction, groups(c))
+
+noncollapsibility = Theorem(
+    "noncollapsibility",
+    about="With no interaction, X independent of Z and a γ that varies, the marginal log odds ratio "
+    "lies strictly between 0 and κ.",
+    assume=[Varies(gamma)],
+    claim=[
+        Implies(kappa > 0, (crude > 0) & (crude < kappa)),
+        Implies(kappa < 0, (crude < 0) & (crude > kappa)),
+    ],
+    steps=[contrast_keeps_its_sign.at({b: gamma, eta0: alpha, eta1: alpha + kappa})],
+)
