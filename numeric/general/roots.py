@@ -44,8 +44,9 @@ def increasing_roots(
             return roots
 
         reach = 2 + np.abs(u)
-        trusted = (low < proposed) & (proposed < high) & (np.abs(stride) <= np.minimum(0.9 * last, reach))
         widened = np.sinh(np.clip(u - np.sign(value) * reach, -_FARTHEST, _FARTHEST))
+        trusted = (low < proposed) & (proposed < high) & (np.abs(stride) <= np.minimum(0.9 * last, reach))
+        trusted &= np.abs(u + stride) <= _FARTHEST
         x = np.where(trusted, proposed, np.where(np.isinf(high - low), widened, _middle(low, high)))
         last = np.where(trusted, np.abs(stride), 2 * np.abs(np.arcsinh(x) - u))
         earlier = np.array([u, value, run])[:, going]

@@ -113,7 +113,7 @@ def test_cloglog_upper_tail():
         ("logit", "two-point", 3, 50),
         ("logit", "laplace", -60, 0.6),
         ("logit", "log-gamma(0.1)", 5, 3),
-        (CAUCHIT, "normal", 2, 1),
+        (CAUCHIT, "normal", 0.5, 0.5),
         (CAUCHIT, "t(3)", -4, 20),
     ],
 )
@@ -263,3 +263,10 @@ def test_inverse_whose_root_is_zero(sd):
     g = numeric.marginal_predictor(0, sd=sd, link="cloglog", law="laplace")
     near = [g, np.nextafter(g, 1), np.nextafter(g, -1)]
     assert_allclose(numeric.conditional_predictor(near, sd=sd, link="cloglog", law="laplace"), 0, atol=1e-14)
+
+
+def test_inverse_whose_root_is_too_large_for_a_double():
+    # Under t(3), 1 - m falls as eta**-3, so that log eta is about exp(g) / 3.
+    g = np.linspace(6, 15, 60)
+    eta = numeric.conditional_predictor(g, sd=0.2, link="cloglog", law="t(3)")
+    assert_allclose(np.log(eta), np.where(g < 7.63, np.exp(g) / 3, np.inf), atol=3)
