@@ -3,6 +3,7 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread
 from derive.formula.printer import show
 from derive.formula.problems import Problem
 from derive.formula.reading.parser import Formula, definitions, read
+from derive.formula.reading.pieces import Remainder
 from derive.formula.search import GRID_WORK, GRIDS, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
@@ -29,8 +31,11 @@ ETA_RANGE = (-6.0, 6.0)
 SD_RANGE = (0.0, 2.0)
 LARGEST_LIMIT = 1e4
 COARSEST_GRID = (41, 5)
+# What that grid may cost: enough for a series of 100 terms.
+COARSEST_GRID_WORK = 4 * GRID_WORK
 # The default range of sd stops this far toward an infinite mean.
 SHORT_OF_INFINITE = 0.9
+SD_STEP = 0.01
 
 
 def check(
@@ -63,18 +68,21 @@ def check(
         raise InputError(f"through must be a whole number, 0 or more, got {through!r:.40}.")
     if within is not None and not (isinstance(within, numbers.Real) and 0 <= within < math.inf):
         raise InputError(f"within must be a number, 0 or more, got {within!r:.40}.")
-    parsed = read(_text(formula), definitions(where), quantity)
+    parsed = read(_text(formula), definitions(where), quantity, model.link.name)
     if model.link.forward is None and uses(parsed.tree, {"link"}):
         raise InputError("f^-1 is not known in closed form for this link. Write it out.")
     surface = Surface(model, quantity, parsed)
-    if surface.cost(*COARSEST_GRID) > GRID_WORK:
+    if (least_work := surface.cost(*COARSEST_GRID)) > COARSEST_GRID_WORK:
         raise InputError(
             "This formula is too much work to search: too many of its parts hold both eta and v."
         )
 
-    wanted = max(through or 0, (parsed.remainder or 0) // 2)
+    orders = {} if through is None else {f"right through v^{through}": Remainder(2 * through, little=True)}
+    if claimed := parsed.remainder:
+        orders[f"the error is {'o' if claimed.little else 'O'}({_spread(claimed.power)})"] = claimed
+    wanted = max((remainder.power // 2 for remainder in orders.values()), default=0)
     proved, order = _exactness_and_order(model, quantity, parsed, wanted)
-    grid = Grid.affordable(surface, etas, sds)
+    grid = Grid.affordable(surface, etas, sds, max(GRID_WORK, least_work))
     values = surface.values(grid.eta, grid.sd)
     found = list(problems.gaps(grid, values))
     is_exact = proved and not values.undefined.any() and not np.isnan(values.value).all()
@@ -88,15 +96,11 @@ def check(
 
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
-    agreed = math.inf if is_exact else order.size if order else -math.inf
-    claims = [Claim("exact", is_exact)] * bool(exact)
-    if through is not None:
-        claims.append(Claim(f"right through v^{through}", agreed > 2 * through))
-    if parsed.remainder is not None:
-        claims.append(Claim(f"the error is O({_spread(parsed.remainder)})", agreed >= parsed.remainder))
+    claims = [Claim("exact", verdict)] * bool(exact)
+    claims += [Claim(text, True) if is_exact else _order_claim(text, orders[text], order) for text in orders]
     if within is not None:
-        complete = is_exact or (within > 0 and all(problem.kind != "unresolved" for problem in found))
-        claims.append(Claim(f"within {within:g}", bool(complete and max_error + resolution <= within)))
+        text = f"within {within:g}"
+        claims.append(Claim(text, True) if is_exact else _size_claim(text, within, peak, found))
     return Verdict(
         quantity=quantity,
         link=model.link.label,
@@ -144,11 +148,14 @@ def _range(name: str, limits: Any) -> Range:
 
 def _sd_range(model: Model, sd: Any, var: Any) -> Range:
     if sd is None and var is None:
-        return SD_RANGE[0], min(SD_RANGE[1], round(SHORT_OF_INFINITE * model.largest_sd, 2))
+        low, high = SD_RANGE
+        model.require_mean(SD_STEP)
+        while not model.has_mean(high / SHORT_OF_INFINITE):
+            high = round(high - SD_STEP, 2)
+        return low, high
     name, limits = chosen_spread(sd, var)
     low, high = (math.sqrt(limit) if name == "var" else limit for limit in _range(name, limits))
-    if high >= model.largest_sd:
-        raise InputError(f"With this link and law the mean is infinite from sd = {model.largest_sd:.4g} on.")
+    model.require_mean(high)
     return low, high
 
 
@@ -214,7 +221,30 @@ def _exact_and_why(
     return None, "no difference was found, and no proof"
 
 
-def _spread(power: int) -> str:
+def _order_claim(text: str, remainder: Remainder, order: Agreement | None) -> Claim:
+    if order is None:
+        return Claim(text, None, "no power series could be compared")
+    holds = order.meets(remainder)
+    if holds is False or (holds and order.proved):
+        return Claim(text, holds)
+    if holds:
+        return Claim(text, True, "at sampled eta, not proved")
+    if order.piecewise and not order.proved:
+        return Claim(text, None, "no proof was found, and sampling eta can miss a piece of this formula")
+    return Claim(text, None, f"no term beyond v^{order.through} could be compared")
+
+
+def _size_claim(text: str, tolerance: float, peak: Peak | None, found: list[Problem]) -> Claim:
+    if peak and peak.error - peak.radius > tolerance:
+        return Claim(text, False)
+    if peak is None or any(problem.kind == "unresolved" for problem in found):
+        return Claim(text, None, "some points could not be evaluated")
+    if tolerance > 0 and peak.error + peak.radius <= tolerance:
+        return Claim(text, True)
+    return Claim(text, None, f"the error is known only to within {peak.radius:.1g}")
+
+
+def _spread(power: int | Fraction) -> str:
     return "".join(map(show, power_of_spread(power))).replace("**", "^") or "1"
 
 

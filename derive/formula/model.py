@@ -1,6 +1,5 @@
 """What a check needs to know of a link and a law: derivatives, series and closed forms."""
 
-import math
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -17,14 +16,16 @@ from numeric.errors import InputError
 
 MAX_COMPONENTS = 24
 # The highest order compared, lower where the true coefficients grow faster.
-MAX_ORDER = 64
+MAX_ORDER = 101
 MAX_ORDER_SKEWED = 40
 MAX_ORDER_OWN_LINK = 13
-MAX_ORDER_LOG_GAMMA = 9
-# E exp(b), and the sd from which it is infinite.
-EXPONENTIAL_MEANS: dict[str, tuple[Expr, float]] = {
-    "laplace": (1 / (1 - sigma**2 / 2), math.sqrt(2)),
-    "logistic": (sympy.sqrt(3) * sigma / sympy.sin(sympy.sqrt(3) * sigma), math.pi / math.sqrt(3)),
+MAX_ORDER_TRANSCENDENTAL = 9
+# Closed forms are optional: a link or law with none is judged by its series and its values.
+# E exp(b), from which the mean under the log link follows.
+EXPONENTIAL_MEANS = {
+    "normal": sympy.exp(v / 2),
+    "laplace": 1 / (1 - sigma**2 / 2),
+    "logistic": sympy.sqrt(3) * sigma / sympy.sin(sympy.sqrt(3) * sigma),
 }
 # The integral of f, from which the mean under a uniform law follows.
 INTEGRALS = {
@@ -54,18 +55,30 @@ class Model:
         """The link as `numeric` knows it."""
         return self.link.numeric()
 
-    @property
-    def is_symmetric(self) -> bool:
-        return self.link.name in ("logit", "probit") and self.law.symmetric
+    @cached_property
+    def moments(self) -> MomentLaw | None:
+        """The law as the series know it: None if its shape changes with its variance."""
+        try:
+            return resolve_law(self.law)
+        except InputError:
+            return None
 
     @property
-    def largest_sd(self) -> float:
-        """The sd from which the mean is infinite."""
-        if self.link.name != "log":
-            return math.inf
-        if self.law.name in ("t", "bridge"):
-            raise InputError(f"Under the log link the {self.law.label} law has an infinite mean.")
-        return EXPONENTIAL_MEANS.get(self.law.name, (None, math.inf))[1]
+    def is_symmetric(self) -> bool:
+        """Whether m(-eta) = 1 - m(eta)."""
+        return self.law.symmetric and self.values.symmetric and self.values.bounds == (0, 1)
+
+    def require_mean(self, sd: float) -> None:
+        """Refuse an sd at which the mean is infinite."""
+        if self.link.name == "log" and sd > 0:
+            self.law.require_exponential_mean(sd**2)
+
+    def has_mean(self, sd: float) -> bool:
+        try:
+            self.require_mean(sd)
+        except InputError:
+            return False
+        return True
 
     @property
     def forward(self) -> Expr:
@@ -78,18 +91,20 @@ class Model:
 
     @property
     def highest_order(self) -> int:
-        if self.law.name == "t":
-            limit = math.ceil(self.law.parameters["df"] / 2) - 1
-        else:
-            limit = MAX_ORDER_LOG_GAMMA if self.law.name == "log-gamma" else MAX_ORDER
-        own_link = MAX_ORDER if self.link.name in LINKS else MAX_ORDER_OWN_LINK
-        return min(limit, own_link, MAX_ORDER if self.law.symmetric else MAX_ORDER_SKEWED)
+        if (moments := self.moments) is None:
+            return 0
+        limits = [moments.last_order, MAX_ORDER if moments.symmetric else MAX_ORDER_SKEWED]
+        if self.link.name not in LINKS:
+            limits.append(MAX_ORDER_OWN_LINK)
+        if moments.last_order > 1 and moments.raw_moment(4).free_symbols:
+            limits.append(MAX_ORDER_TRANSCENDENTAL)
+        return min(limits)
 
     def coefficients(self, quantity: str, span: int) -> list[Expr]:
         """Return the factors of sigma**j for j below `span`, or for as many j as have one."""
         from derive.series import expand
 
-        if self.law.name == "bridge":
+        if self.moments is None:
             return [{"m": self.link.inverse, "g": eta, "slope": sympy.S.One}[quantity]]
         span = min(span, 2 * self.highest_order + 1)
         known = self._coefficients.setdefault(quantity, [])
@@ -126,10 +141,8 @@ class Model:
                 return eta / sympy.sqrt(1 + v)
             case "logit", "bridge":
                 return eta / sympy.sqrt(1 + 3 * v / sympy.pi**2)
-            case "log", "normal":
-                return eta + v / 2
             case "log", name if name in EXPONENTIAL_MEANS:
-                return eta + sympy.log(EXPONENTIAL_MEANS[name][0])
+                return eta + sympy.log(EXPONENTIAL_MEANS[name])
         return None
 
     def _mean(self) -> Expr | None:

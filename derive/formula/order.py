@@ -10,12 +10,13 @@ from fractions import Fraction
 from typing import Any
 
 from flint import arb
-from sympy import Expr
+from sympy import Expr, Rational
 
 from derive.formula.algebra.balls import Balls
 from derive.formula.algebra.exact import Exact
 from derive.formula.algebra.power_series import PowerSeries, Series
 from derive.formula.model import MAX_ORDER, Model
+from derive.formula.reading.pieces import Remainder
 from derive.formula.tree import Budget, Unsupported, call, raised, uses
 from derive.formula.vocabulary import KINKED
 from derive.symbols import eta, sigma, v
@@ -23,7 +24,10 @@ from numeric.balls import precision
 
 WORK = 5e6
 BITS = 1024
-POINTS = (0.37, -1.31, 2.17, -5.93, 5.89)
+# Two coefficients agree at a point only if their difference is known to be 0 to this many bits.
+AGREEING_BITS = 200
+# At 0 a term such as sigma phi(eta/sigma) shows, which vanishes to every order elsewhere.
+POINTS = (0.37, -1.31, 2.17, -5.93, 5.89, 0.0)
 # A formula with abs, min or max has pieces, and each must be met.
 MORE_POINTS = (*(k / 2 - 5.71 for k in range(24)), -6.43, 6.47, -31.7, 33.1)
 FAR_POINTS = (-1e9, 1e9)
@@ -39,6 +43,8 @@ class Agreement:
     size: int | Fraction
     wrong_at: tuple[float, str] | None = None  # an eta, and there the coefficient of formula - truth
     proved: bool = False
+    # The coefficients may come in pieces, so that agreement at some eta says nothing of the others.
+    piecewise: bool = False
     wrong_term: Expr | None = None
 
     @property
@@ -46,15 +52,21 @@ class Agreement:
         """The terms below sigma**power agree."""
         return math.ceil(self.size)
 
+    def meets(self, remainder: Remainder) -> bool | None:
+        """Tell whether the error is as small as claimed: None if that is not known."""
+        if self.size < remainder.power or (self.size == remainder.power and remainder.little):
+            return False if self.wrong_at else None
+        return True if self.proved or not self.piecewise else None
+
     @property
     def through(self) -> int:
         return max(-1, (self.power - 1) // 2)
 
 
-def power_of_spread(power: int) -> list[Expr]:
+def power_of_spread(power: int | Fraction) -> list[Expr]:
     """Return sigma**power as a list of at most one factor, in v where the power is even."""
     base, exponent = (sigma, power) if power % 2 else (v, power // 2)
-    return [base if exponent == 1 else raised(base, exponent)] * (exponent != 0)
+    return [base if exponent == 1 else raised(base, Rational(exponent))] * (exponent != 0)
 
 
 def degree(tree: Expr, known: dict[Expr, float] | None = None) -> float:
@@ -78,19 +90,21 @@ class Sampler:
 
     def compare(self, tree: Expr, span: int, points: tuple[float, ...] | None = None) -> Agreement | None:
         """Compare the terms below sigma**span. Return None if the formula has no series to compare."""
-        points = points or POINTS + MORE_POINTS * uses(tree, KINKED)
-        best = None
-        for x in points:
+        best, piecewise = None, uses(tree, KINKED)
+        for x in points or POINTS + MORE_POINTS * piecewise:
             try:
                 with precision(self.bits):
                     found = self._at(x, tree, span)
             except Unsupported:
-                if self.budget.left < 0:
-                    return best if best and best.wrong_at else None
-                continue
+                if self.budget.left >= 0:
+                    continue
+                if best and best.wrong_at:
+                    break
+                return None
             if best is None or (found.size, not found.wrong_at) < (best.size, not best.wrong_at):
                 best, span = found, min(span, max(1, found.power + 1))
-        return best
+        piecewise |= any(space.dropped_flat_term for space in self.spaces.values())
+        return best and replace(best, piecewise=piecewise)
 
     def _at(self, x: float, tree: Expr, span: int) -> Agreement:
         def space(width: int) -> PowerSeries:
@@ -104,7 +118,7 @@ class Sampler:
         for power in sorted(error.terms):
             if power < span and not error[power].contains(0):
                 return Agreement(power, _witness(x, error[power]))
-            if power < span and not error[power].rad() < arb(2) ** -200:
+            if power < span and not error[power].rad() < arb(2) ** -AGREEING_BITS:
                 raise Unsupported("too few digits left")
         return Agreement(min(span, error.order))
 
@@ -134,8 +148,12 @@ def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agr
         budget = exact.ring.budget
         error = _difference(lambda width: PowerSeries(exact, width, budget), tree, call(quantity, eta), span)
         found = replace(found, proved=error.lowest >= found.size)
-        if error.terms and error.lowest < found.power:
-            found = _missed_term(model, exact.tree(error[error.lowest]), error.lowest) or found
+        for power in sorted(power for power in error.terms if power < found.power):
+            left_over = exact.tree(error[power])
+            found = replace(found, piecewise=found.piecewise or uses(left_over, KINKED))
+            if witness := _nonzero_somewhere(model, left_over):
+                found = Agreement(power, witness, proved=power == error.lowest, piecewise=found.piecewise)
+                break
         if found.wrong_at and found.power < error.order:
             term = exact.tree(error[found.power], *power_of_spread(found.power))
             found = replace(found, wrong_term=term)
@@ -144,13 +162,13 @@ def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agr
     return found
 
 
-def _missed_term(model: Model, coefficient: Expr, power: int) -> Agreement | None:
+def _nonzero_somewhere(model: Model, coefficient: Expr) -> tuple[float, str] | None:
     """Look at a coefficient that did not cancel. On its own it shows however small or far out it is."""
     with precision(BITS):
         for x in POINTS + MORE_POINTS + FAR_POINTS:
             value = Balls(model, arb(x), None)(coefficient)
             if value.is_finite() and not value.contains(0):
-                return Agreement(power, _witness(x, value), proved=True)
+                return _witness(x, value)
     return None
 
 

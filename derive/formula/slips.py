@@ -28,6 +28,7 @@ MAX_SLIPS = 2
 # How many more powers of sigma are compared, to rank the changes that help.
 LOOK_AHEAD = 4
 LONGEST_SHOWN = 60
+SMALL_SD = 0.01
 # The scales c in expit(x) ~ Phi(c x). Their squares multiply v.
 SCALES = (16 * math.sqrt(3) / (15 * math.pi), math.sqrt(math.pi / 8), math.sqrt(3) / math.pi)
 SPREADS = (v, sigma, raised(sigma, 2))
@@ -57,6 +58,8 @@ def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> l
     changes = takewhile(lambda _: budget.left > 0, chain(_other_settings(surface, found, budget), edits))
     # A change must mend a whole order, or else remove a stray term in sigma.
     needed = 2 if found.power == 1 else 2 * found.through + 3
+    if (seen := own.compare(formula.tree, needed)) and seen.power >= needed:
+        return []  # the wrong term hides from the sampled eta, so any change would seem to help
     helpful = []
     for change in changes:
         # One eta and a few terms dismiss most changes.
@@ -97,12 +100,10 @@ def _other_settings(surface: Surface, found: Agreement, budget: Budget) -> Itera
             if name != quantity:
                 yield change(f"Another quantity's formula: for {name}", model, name)
     for link in LINKS:
-        if link != model.link.name and not (link == "log" and model.law.name in ("t", "bridge")):
+        if link != model.link.name and (other := Model(link, model.law)).has_mean(SMALL_SD):
             # Under the log link the slope is 1, which any formula with no early terms matches.
             margin = LOOK_AHEAD if (link, quantity) == ("log", "slope") else 0
-            yield change(
-                f"Another link's formula: under the {link} link", Model(link, model.law), quantity, margin
-            )
+            yield change(f"Another link's formula: under the {link} link", other, quantity, margin)
     for law in ("normal", "bridge", "two-point", "uniform"):
         if law != model.law.name and (law == "normal" or found.power > 0) and model.link.name != "custom":
             margin = 0 if law == "normal" else LOOK_AHEAD

@@ -19,8 +19,15 @@ LONGEST_TERM = 240
 
 @dataclass(frozen=True)
 class Claim:
+    """`holds` is None if the claim was neither shown nor refuted. `note` qualifies the answer."""
+
     text: str
-    holds: bool
+    holds: bool | None
+    note: str = ""
+
+    def __str__(self) -> str:
+        answer = {True: "holds", False: "FAILS", None: "UNDECIDED"}[self.holds]
+        return f"{self.text}: {answer}" + f" ({self.note})" * bool(self.note)
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,7 +43,7 @@ class Verdict:
     - `max_error`, `at_eta`, `at_sd`: the largest absolute error found, known to within `resolution`.
     - `problems`: poles, undefined regions, and breaches of the range or of 0 < g' < 1.
     - `slips`: simple changes that would explain the failure.
-    - `claims`, `passed`: each claim made, and whether all of them hold.
+    - `claims`, `passed`: each claim made, and whether all of them hold. An undecided one does not.
     """
 
     quantity: str
@@ -117,7 +124,7 @@ class Verdict:
             )
         rows += [("problem", str(problem)) for problem in self.problems]
         rows += [("likely slip", slip) for slip in self.slips]
-        rows += [("claim", f"{claim.text}: {'holds' if claim.holds else 'FAILS'}") for claim in self.claims]
+        rows += [("claim", str(claim)) for claim in self.claims]
         return "\n".join(f"{label:<15}{text}" for label, text in rows)
 
     def _order(self) -> str:

@@ -1,5 +1,7 @@
 """The fixed list of names that a formula may use."""
 
+import re
+
 from sympy import Expr, S
 
 from derive.symbols import eta, p, sigma, v
@@ -15,12 +17,14 @@ VALUES: dict[str, Expr] = {
     **dict.fromkeys(
         ["v", "var", "variance", "sigma2", "sigmasq", "sigma_sq", "sigma_squared", "sd2", "sd_sq"], v
     ),
-    **dict.fromkeys(["sigma", "sd", "SD"], sigma),
+    **dict.fromkeys(["sigma", "sd", "SD", "std"], sigma),
     **dict.fromkeys(["pi", "Pi", "PI", "_pi", "M_PI"], S.Pi),
     **dict.fromkeys(["e", "E"], S.Exp1),
     **dict.fromkeys(["TRUE", "True"], S.One),
     **dict.fromkeys(["FALSE", "False"], S.Zero),
 }
+# The subscripts that only label a variable, and are dropped.
+SUBSCRIPT = re.compile("_(?!sq)(00?|[a-zA-Z]{1,2}(_?0)?|i,j|hat|alpha|gamma|delta|nu)")
 
 # Names may be written in any case, except that phi is not Phi and one letter stands as it is.
 FUNCTIONS = _by_spelling(
@@ -32,17 +36,23 @@ FUNCTIONS = _by_spelling(
         "log2": "",
         "log10": "",
         "softplus": "log1pexp",
+        "logaddexp": "",
         "sqrt": "",
+        "hypot": "",
         "pow": "power",
         "square": "",
         "abs": "fabs absolute",
         "sign": "sgn",
         "max": "pmax maximum fmax",
         "min": "pmin minimum fmin",
+        "clip": "clamp",
         "expit": "plogis invlogit inv.logit inv_logit ilogit antilogit logistic sigmoid logistic.cdf Lambda",
+        "log_expit": "log_sigmoid logsigmoid",
         "logit": "qlogis logistic.ppf",
         "dlogis": "logistic.pdf logisticden",
-        "Phi": "pnorm ndtr norm.cdf normal normcdf probnorm invprobit ncdf",
+        "Phi": "varPhi pnorm ndtr norm.cdf normal normcdf probnorm invprobit ncdf normsdist",
+        "log_ndtr": "norm.logcdf",
+        "norm_sf": "",
         "phi": "varphi dnorm norm.pdf normalden normpdf npdf",
         "probit": "qnorm ndtri norm.ppf invnormal norminv",
         "cloglog": "",
@@ -89,9 +99,14 @@ INVERSES |= {inverse: name for name, inverse in INVERSES.items()}
 # Distribution functions, which take a location and a scale.
 DISTRIBUTIONS = {"expit": "cdf", "Phi": "cdf", "dlogis": "density", "phi": "density"}
 DISTRIBUTIONS |= {"logit": "quantile", "probit": "quantile"}
-KEYWORDS = _by_spelling({"x": "q p", "location": "mean loc", "scale": "sd", "lower.tail": "", "base": ""})
-ARGUMENT_COUNTS = {"pow": (2,), "max": (2,), "min": (2,), "polygamma": (2,), "zeta": (1, 2), "log": (1, 2)}
-ARGUMENT_COUNTS |= dict.fromkeys(DISTRIBUTIONS, (1, 2, 3)) | dict.fromkeys(["m", "g", "slope"], (1, 2))
+# Only these spellings do. The others differ by language in the order, or in taking a variance.
+WITH_SCALE = re.compile(r"[pqd](norm|logis)|(norm|logistic)\.(cdf|pdf|ppf)|n[cp]df")
+KEYWORDS = _by_spelling(
+    {"x": "q p", "location": "mean loc", "scale": "sd", "lower.tail": "lower", "log": "log_p", "base": ""}
+)
+ARGUMENT_COUNTS: dict[str, tuple[int, ...]]
+ARGUMENT_COUNTS = dict.fromkeys(["pow", "max", "min", "polygamma", "logaddexp", "hypot"], (2,))
+ARGUMENT_COUNTS |= dict.fromkeys(["zeta", "log", "m", "g", "slope"], (1, 2)) | {"clip": (3,)}
 
 MAX_POLYGAMMA = 40
 

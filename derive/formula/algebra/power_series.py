@@ -102,6 +102,8 @@ class PowerSeries(Algebra):
         self.base, self.span, self.budget = base, span, budget
         self.zero, one = base(S.Zero), base(S.One)
         self.assumed_zero: list[Any] = []
+        # Set once a term such as exp(-eta**2/v) is dropped: whether it vanishes depends on eta.
+        self.dropped_flat_term = False
         super().__init__(base.model, Series(self, {0: base(eta)}), Series(self, {1: one}))
         self.eta = self.known[eta]
 
@@ -160,7 +162,9 @@ class PowerSeries(Algebra):
         if x.lowest >= 0 or not (x := x.stripped()).terms or x.lowest >= 0:
             return 0
         sign = self.base.apply("sign", x[x.lowest])
-        return next((s for s in (1, -1) if (sign - s).is_zero()), 0)
+        direction = next((s for s in (1, -1) if (sign - s).is_zero()), 0)
+        self.dropped_flat_term |= direction != 0
+        return direction
 
     def _integral(self, name: str, x: Series, derivative: Series) -> Series:
         """Return F(x), given F'(x)."""
@@ -216,7 +220,7 @@ class PowerSeries(Algebra):
         return total + Series(self, {}, step.lowest * self.span)
 
     def marginal(self, quantity: str, x: Series) -> Series:
-        if self.model.law.name == "bridge" and (closed := self.model.closed_form(quantity)) is not None:
+        if self.model.moments is None and (closed := self.model.closed_form(quantity)) is not None:
             return self.at(x)(closed)
         coefficients = self.model.coefficients(quantity, self.span)
         # Student's t adds a term in sigma**df.

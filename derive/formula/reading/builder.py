@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from fractions import Fraction
 from functools import reduce
+from itertools import pairwise
 from operator import add, mul
 from typing import Any
 
@@ -15,17 +16,17 @@ from sympy import Expr, S
 
 from derive.formula.algebra.balls import Balls, call_cost
 from derive.formula.reading.calls import build_call
-from derive.formula.reading.pieces import Piece, check_implicit_product, check_reach
+from derive.formula.reading.pieces import Piece, Remainder, check_implicit_product, check_operator, check_sum
 from derive.formula.reading.source import Source
 from derive.formula.reading.tokens import Function
 from derive.formula.tree import HALF, call, negated, plus, raised, times
 from derive.formula.vocabulary import MARGINALS
-from derive.symbols import eta, p, sigma, v
+from derive.symbols import eta, sigma, v
 from numeric.balls import precision
 from numeric.errors import InputError
 
 MAX_DEPTH = 200
-MAX_NODES = 100_000
+MAX_NODES = 150_000
 MAX_DIGITS = 1000
 MAX_POWER = 1000
 MAX_CALLS = 500
@@ -44,7 +45,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         self.work = 0.0
         self.constants = Balls(None, None, None)  # type: ignore[arg-type]
 
-    def build(self, source: Source, parsed: Any) -> tuple[Piece, int | None]:
+    def build(self, source: Source, parsed: Any) -> tuple[Piece, Remainder | None]:
         self.source = source
         try:
             return self.transform(parsed)
@@ -105,7 +106,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         power = _power_of_sigma(size.tree)
         if power is None:
             raise self._error("A remainder must be a power of v or of sigma, as in O(v^2).", size)
-        return body, math.ceil(power) if letter == "O" else math.floor(power) + 1
+        return body, Remainder(Fraction(power.p, power.q), little=letter == "o")
 
     def number(self, token: Token) -> Piece:
         digits, _, exponent = token.lower().rstrip("l").partition("e")
@@ -129,13 +130,15 @@ class Builder(Transformer_NonRecursive[Token, Any]):
 
     def sum(self, first: Piece, *rest: Any) -> Piece:
         terms = [first, *map(self.signed, rest[::2], rest[1::2])]
+        for left, right in pairwise(terms):
+            check_sum(self.source, left, right)
         return self._piece(plus(*(term.tree for term in terms)), *terms, rational=_folded(add, terms))
 
     def signed(self, sign: Token, operand: Piece) -> Piece:
         if sign == "+":
             return operand
         rational = None if operand.rational is None else -operand.rational
-        form = operand.form if operand.form in ("open", "exponential") else "signed"
+        form = "signed" if operand.form in ("number", "brackets", "braces", "call") else operand.form
         return self._piece(negated(operand.tree), sign, operand, rational=rational, form=form)
 
     def term(self, first: Piece, *rest: Any) -> Piece:
@@ -144,12 +147,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             if isinstance(item, Token):
                 operator = item
                 continue
-            if operator is None and previous.tree == p and (item.form, item.tree) == ("brackets", eta):
-                continue  # p(eta) is p
             if operator is None:
                 check_implicit_product(self.source, previous, item, divided)
-            elif operator.type == "DIVIDE" and previous.form in ("open", "exponential"):
-                check_reach(self.source, previous, item)
+            else:
+                check_operator(self.source, previous, item, operator.type == "DIVIDE")
             divided = operator is not None and operator.type == "DIVIDE"
             factors.append(self._reciprocal(item) if divided else item)
             previous, operator = item, None
@@ -174,7 +175,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             loose = exponent.form not in ("braces", "brackets") and not latex
             piece = self._piece(call("exp", exponent.tree), base, exponent, bare_eta=False)
             return self._sized(replace(piece, form="exponential" if loose else ""))
-        return self._raised(base, exponent, base, exponent)
+        piece = self._raised(base, exponent, base, exponent)
+        return replace(piece, form="first power") if written in ("1", "-1") else piece
 
     def _raised(self, base: Piece, exponent: Piece, *span: Piece | Token) -> Piece:
         whole = exponent.rational
@@ -184,7 +186,11 @@ class Builder(Transformer_NonRecursive[Token, Any]):
             power = base.power * max(1, round(10 ** min(size, 9)) - 1)
         if power > MAX_POWER:
             raise self._error(f"Powers, nested ones multiplied, may reach {MAX_POWER}.", exponent)
-        tree = raised(base.tree, exponent.tree if whole is None else sympy.Rational(whole))
+        tree = (
+            base.tree
+            if whole == 1
+            else raised(base.tree, exponent.tree if whole is None else sympy.Rational(whole))
+        )
         piece = self._sized(self._piece(tree, *span, power=power))
         if base.rational and whole is not None and whole.denominator == 1 and _is_short(base.rational):
             return replace(piece, rational=base.rational**whole.numerator)

@@ -11,7 +11,7 @@ from lark import Lark, Token, UnexpectedToken
 from sympy import Expr
 
 from derive.formula.reading.builder import Builder
-from derive.formula.reading.pieces import Piece
+from derive.formula.reading.pieces import Piece, Remainder
 from derive.formula.reading.source import Source
 from derive.formula.reading.tokens import Tokens, plain_name
 from derive.formula.tree import call
@@ -23,20 +23,23 @@ MAX_DEFINITIONS = 50
 
 @dataclass(frozen=True)
 class Formula:
-    """A formula as read. A trailing O(.) claims that the error starts at sigma**remainder or later."""
+    """A formula as read, with the remainder that it claims, if any."""
 
     tree: Expr
-    remainder: int | None
+    remainder: Remainder | None
     # How many decimal digits its constants span, which sets the working precision.
     digits: int
 
 
-def read(text: str, where: Mapping[str, str] | None = None, quantity: str | None = None) -> Formula:
-    """Read `text`, with `where` saying what its other names stand for."""
+def read(
+    text: str, where: Mapping[str, str] | None = None, quantity: str | None = None, link: str | None = None
+) -> Formula:
+    """Read `text`, with `where` saying what its other names stand for. A left side must fit the rest."""
     rest, leading = Source.of(text).split_script()
     body, trailing = rest.split_definitions()
-    body, own = body.right_side(quantity), _by_name([*leading, *trailing])
-    reader = Reader(own | _by_name((name, Source.of(meaning)) for name, meaning in (where or {}).items()))
+    body, own = body.right_side(quantity, link), _by_name([*leading, *trailing])
+    given = _by_name((name, Source.of(meaning)) for name, meaning in (where or {}).items())
+    reader = Reader(own | given, [name for name in _by_name(leading) if name not in given])
     piece, remainder = reader.read(body)
     # Without the word "where", a definition that nothing uses may be the formula that was meant.
     if "where" not in text and (
@@ -70,7 +73,7 @@ def _by_name(pairs: Iterable[tuple[str, Source]]) -> dict[str, Source]:
 
 def _defined_name(text: str) -> str:
     name = plain_name(text.replace("²", "^2"))
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*(_[A-Za-z0-9,]+)?(\^?2)?", name):
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9]*([_.][A-Za-z0-9,]+)*(\^?2)?", name):
         raise InputError(f"--where needs a name on the left of '=', got {text!r:.60}.")
     return name
 
@@ -93,7 +96,7 @@ def _grammar() -> Lark:
 class Reader:
     """Reads the user's definitions, each after those that it uses, and then formulas."""
 
-    def __init__(self, meanings: dict[str, Source]) -> None:
+    def __init__(self, meanings: dict[str, Source], script: list[str]) -> None:
         self.defined: dict[str, Any] = {}
         self.builder = Builder()
         self.used: set[str] = set()
@@ -103,6 +106,9 @@ class Reader:
             name: {plain_name(word) for word in re.findall(r"[^\W\d][\w{}]*", part.part)}
             for name, part in meanings.items()
         }
+        # A script runs in order: a line does not see what a later one assigns.
+        for index, name in enumerate(script):
+            words[name] = words[name] - set(script[index:]) | set(script[:index])
         pending = list(meanings)
         while pending:
             ready = [name for name in pending if not words[name] & (set(pending) - {name})]
@@ -112,15 +118,15 @@ class Reader:
             self._define(ready[0], meanings[ready[0]])
 
     def _define(self, name: str, source: Source) -> None:
-        if function := FUNCTIONS.get(plain_name(source.part)):
-            self.defined[name] = function
+        if (spelling := plain_name(source.part)) in FUNCTIONS:
+            self.defined[name] = spelling
             return
         piece, _ = self.read(source)
         if name.endswith("^2"):
             name, piece = name[:-2], replace(piece, tree=call("sqrt", piece.tree), rational=None)
         self.defined[name] = piece
 
-    def read(self, source: Source) -> tuple[Piece, int | None]:
+    def read(self, source: Source) -> tuple[Piece, Remainder | None]:
         parser = _grammar().parse_interactive()
         tokens = Tokens(source, _grammar().lex(source.part), self.defined)
         try:

@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 from sympy import Expr, S
 
+from derive.formula.printer import opposite
 from derive.formula.reading.source import Source
+from derive.formula.tree import negated, raised, times
 from derive.symbols import p, sigma
 
 
@@ -18,7 +21,7 @@ class Piece:
     start: int
     end: int
     # How it was written: "number", "name", "brackets", "braces", "call", "signed", "factorial", or, with
-    # no brackets to end it, "open" (log x), "radical" (√x) or "exponential" (e^x).
+    # no brackets to end it, "open" (log x), "radical" (√x), "exponential" (e^x) or "first power" (x^1).
     form: str = ""
     depth: int = 1
     size: int = 1
@@ -28,6 +31,13 @@ class Piece:
     rational: Fraction | None = None
     # Whether it holds eta outside any function.
     bare_eta: bool = False
+
+
+class Remainder(NamedTuple):
+    """O(sigma**power) or, if `little`, o(sigma**power)."""
+
+    power: int | Fraction
+    little: bool = False
 
 
 def check_implicit_product(source: Source, left: Piece, right: Piece, divided: bool) -> None:
@@ -42,26 +52,55 @@ def check_implicit_product(source: Source, left: Piece, right: Piece, divided: b
         problem = "An operator is missing before this number."
     elif "\n" in gap and not latex:
         problem = "An operator is missing between these lines."
+    elif re.search(r"\s|quad", gap) and re.fullmatch(r"\(([1-9]\d?|[1-9]\.\d\d?)\)", written):
+        problem = "Ambiguous: a factor or an equation number? Write a * or leave it out."
     elif left.form == "open" and right.form not in ("open", "call"):
         problem = "Ambiguous: is this inside the function before it? Add brackets."
     elif left.form == "radical" and not gap:
         problem = "Ambiguous: is this under the root? Add brackets."
     elif left.form == "exponential" and not gap:
         problem = "Ambiguous: is this in the exponent? Add brackets."
-    elif left.form == "name" and right.form == "brackets" and (latex or not gap):
-        if left.tree in (p, sigma) and right.bare_eta:
-            problem = "Ambiguous: a product or a function? Write a * or expit(...)."
-        elif left.tree is S.Exp1:
-            problem = "Ambiguous: write e^(...) or e*(...)."
+    elif written.startswith(("(", "[", r"\{")) and (latex or not gap):
+        if left.form == "name" and re.match(r"\[\d+\]", written):
+            problem = "Ambiguous: a factor or an index? Write a * or leave it out."
+        elif _may_be_a_call(left, right):
+            problem = "Ambiguous: a product or a function? Write a *, or a function such as expit or exp."
     if problem:
         raise source.error(problem, right.start, right.end)
 
 
-def check_reach(source: Source, left: Piece, divisor: Piece) -> None:
-    """Refuse `tanh x/2` and `e^v/2`."""
-    if left.form == "open" and divisor.form not in ("open", "call"):
+def _may_be_a_call(left: Piece, right: Piece) -> bool:
+    """Tell σ(η/2), σ⁻¹(p), π(η), E(p) and u(v), for a name u that varies, from products such as p(1 - p)."""
+    name = opposite(left.tree) or left.tree
+    if left.form != "name":
+        return name == raised(sigma, -1) and left.form != "brackets"
+    inside = right.tree.base if right.tree.is_Pow and right.tree.exp.is_Integer else right.tree
+    if inside.is_Symbol and (name is S.Pi or not left.constant):
+        return True
+    return name is S.Exp1 or (name in (p, sigma) and right.bare_eta)
+
+
+def check_operator(source: Source, left: Piece, right: Piece, divides: bool) -> None:
+    """Refuse `tanh x/2`, `e^v/2`, `x^1/2`, and `1·702`, whose dot may be a decimal point."""
+    problem = None
+    if not divides:
+        written = source.text[left.start : right.end] if left.rational and right.form == "number" else ""
+        if re.fullmatch(r"-?\d+(·|\\cdot)\d+", written):
+            problem = "Ambiguous: a product or a decimal point? Write a * or a full stop."
+    elif left.form == "open" and right.form not in ("open", "call"):
+        problem = "Ambiguous: is this inside the function before it? Add brackets."
+    elif left.form in ("exponential", "first power") and right.form == "number":
+        problem = "Ambiguous: is this in the exponent? Add brackets."
+    if problem:
+        raise source.error(problem, right.start, right.end)
+
+
+def check_sum(source: Source, left: Piece, right: Piece) -> None:
+    """Refuse `√1+v`, whose bar was lost in copying, and `1 - π`, where π must be a probability."""
+    if re.search(r"(√|\b(sqrt|log|ln) )\s*1$", source.text[max(left.start, left.end - 12) : left.end]):
         raise source.error(
-            "Ambiguous: is this inside the function before it? Add brackets.", divisor.start, divisor.end
+            "Ambiguous: is this inside the function before it? Add brackets.", right.start, right.end
         )
-    if left.form == "exponential" and divisor.form == "number":
-        raise source.error("Ambiguous: is this in the exponent? Add brackets.", divisor.start, divisor.end)
+    if left.tree is S.One and right.tree in (negated(S.Pi), negated(times(S(2), S.Pi))):
+        message = "Ambiguous: is pi a probability here? Say so with --where pi=p, or write -pi + 1."
+        raise source.error(message, right.start, right.end)

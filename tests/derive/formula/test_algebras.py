@@ -56,7 +56,7 @@ def test_the_exact_form_has_the_same_value(text, x):
 
 @pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"m", "g", "slope"}))
 def test_every_function_has_the_value_that_sympy_gives_it(name):
-    first = "3, " if 1 not in ARGUMENT_COUNTS.get(FUNCTIONS[name], (1,)) or name == "zeta" else ""
+    first = "3, " * (1 if name == "zeta" else ARGUMENT_COUNTS.get(FUNCTIONS[name], (1,))[0] - 1)
     tree = read(f"{name}({first}eta sigma)").tree
     with precision(128):
         value = float(Balls(MODEL, arb(0.5), arb(0.75))(tree))

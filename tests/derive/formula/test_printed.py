@@ -22,8 +22,8 @@ def test_every_series_is_read_with_its_remainder(quantity, link, law):
     sampler = Sampler(Model(link, law), quantity, digits=20)
     for text in (series.text(), series.latex()):
         formula = read(text, quantity=quantity)
-        assert formula.remainder >= 7
-        assert sampler.compare(formula.tree, formula.remainder, (0.3,)).size >= formula.remainder
+        assert formula.remainder.power >= 7
+        assert sampler.compare(formula.tree, int(formula.remainder.power), (0.3,)).meets(formula.remainder)
 
 
 @pytest.mark.parametrize("form", ["text", "latex"])

@@ -27,6 +27,7 @@ def value(text, where=None):
 
 
 SPELLINGS = {
+    P * V: [r"p~v \times 1", r"p~\sigma^2"],
     X + V * (1 - 2 * P) / 2: [
         "eta + v*(1-2*p)/2",
         "eta + (var/2)(1 - 2p)",
@@ -44,6 +45,13 @@ SPELLINGS = {
         "marginal <- eta + 0.5 * sigma.b^2 * (1 - 2L * stats::plogis(eta))",
         "half <- 0.5  # a constant\r\nt = 1 - 2*p; out <- eta +\n  half*v*t",
         "eta + t (v/2), where t = 1 - 2q, q = p",
+        "η + 0·5 σ2(1 − 2p)",
+        "generate double g = `eta' + sigma_u^2* ///\n (1 - 2*invlogit(eta))/2 // Zeger et al.",
+        "half = v/2\nreturn(eta + half*(1 - 2*gtools::inv.logit(eta)))",
+        "q <- p; p <- 1 - 2*q; eta <- eta + sd.re^2*p/2; eta",
+        r"\[ \boxed{\log\frac{m(\eta)}{1-m(\eta)} = \boldsymbol{\eta} + \sigma_{u0}^2(1/2 - p)} \]",
+        r"\begin{align}\label{g} \mathrm{logit}\{P(Y=1|x)\} = \eta + \mathrm{Var}(u_i)(.5-p) \end{align}",
+        "d$g[i] <- d$eta_hat[i] + std^2*(0.5 - p[:, None])",
     ],
     1 - V * U: [
         "1 - vp(1-p)",
@@ -51,6 +59,8 @@ SPELLINGS = {
         r"\frac{dg}{d\eta} = 1 - \frac{ve^\eta}{(1+\mathrm{e}^{\eta})^2}",
         r"1 - \frac{v}{4}\operatorname{sech}^2(\eta/2)",
         "1 - v*dlogis(eta)",
+        r"1 + v\{-p(\eta_i) + p(\eta_i)^2\}",
+        r"-v~p~\left(1-p\right) + 1",
         "1 - v.*p.^1.*(1-p)",
         "1 - v e^η/(1+e^η)²",
     ],
@@ -59,12 +69,31 @@ SPELLINGS = {
         "norm.cdf(eta, scale=np.power(1 + v, 0.5))",
         "pnorm(0, mean = eta, sd = sqrt(1 + v), lower.tail = FALSE)",
         "normal(eta/sqrt(1+v))",
+        "exp(pnorm(0, eta, sqrt(1 + v), lower=F, log.p=T))",
+        "stats.norm.sf(-eta/np.hypot(1, sd))",
+        "np.exp(log_ndtr(np.clip(eta, -5, 5)/np.sqrt(1 + v)))",
+        r"\int \Phi(\eta+b)\phi(b)\,db = \Phi\{\eta(1+v)^{-1/2}\}",
         "Φ(η/√(1+σ²))",
+        r"m(x) = \mathbb{E}\,\Phi(\eta+b) = \varPhi(\eta/\sqrt{1+v})",
         r"E[Y] = \Phi\{\eta(1+v)^{-\frac12}\}",
         "(1 + Erf[eta/Sqrt[2 + 2 v]])/2",
     ],
-    P: ["logit⁻¹(η)", r"\text{logit}^{-1}\eta", "boot::inv.logit(eta)", "scipy.special.expit(eta)"],
-    16 * math.sqrt(3) / (15 * math.pi): [r"16\sqrt3/(15\pi)", "16√3/(15π)", "16*3^.5/15/_pi"],
+    P: [
+        "logit⁻¹(η)",
+        "logit−1(η)",
+        r"\text{logit}^{-1}\eta",
+        "boot::inv.logit(eta)",
+        "scipy.special.expit(eta)",
+        "exp(-np.logaddexp(0, -eta))",
+        "exp(log_expit(eta))",
+    ],
+    16 * math.sqrt(3) / (15 * math.pi): [
+        r"16\sqrt3/(15\pi)",
+        "16√3/(15π)",
+        "16*3^.5/15/_pi",
+        "16*sqrt(3)/15/c(pi)",
+        "=16*SQRT(3)/15/PI()",
+    ],
     -(V**2): ["-v^2", "-v**2", "-v²", "0 - +v v"],
     2**9: ["2^3^2", "2**3**2"],
     1.5e-3: [r"1.5\times10^{-3}", "1.5E-3", "1.5×10⁻³", "1.5*10^-3"],
@@ -73,6 +102,7 @@ SPELLINGS = {
     V**2 * U * (1 - 2 * P) * (1 - 12 * U) / 24: [
         r"\frac{\sigma^4}{4!}f^{(4)}(\eta)",
         "v²f⁽⁴⁾(η)/factorial(4)",
+        r"v^2 f^{(iv)}(\eta)/24",
     ],
     math.log10(V): [r"\log_{10} v", "log10(v)", "log(v, base=10)", "ln(v)/ln(10)"],
     V ** (1 / 3): [r"\sqrt[3]{v}", "v^(1/3)", "pow(v, 1/3)"],
@@ -90,6 +120,7 @@ def test_spellings(text, expected):
     [
         ("mu/sqrt(1 + c^2 s2)", ["mu=eta, s2=v", "c=3/4"], X / math.sqrt(1 + 9 * V / 16)),
         (r"h(\mu) + \tau^2 + \tau", {"μ": "eta", "tau^2": "v", "h": "expit"}, P + V + S),
+        (r"-\pi(x)^2", "pi=p, x=eta", -P * P),
         ("2a", {"a": "b + 1", "b": "eta"}, 2 * (X + 1)),
         ("v + p", {"v": "sigma", "p": "1 - p"}, S + 1 - P),
         (r"\sigma_b^2 + \sigma_e^2", {r"\sigma_e": "2"}, V + 4),
@@ -107,11 +138,17 @@ def test_bad_definitions(where):
 
 
 @pytest.mark.parametrize(
-    ("text", "power"),
-    [("1", None), ("1+O(v^2)", 4), (r"1+O(\sigma_b^3)", 3), ("1+o(σ²)", 3), ("1+...+O(v^{3/2})", 3)],
+    ("text", "remainder"),
+    [
+        ("1", None),
+        ("1+O(v^2) as v -> 0", (4, False)),
+        (r"1+O_p(\sigma_b^3), \quad \sigma_b \to 0", (3, False)),
+        ("1+o(σ²)", (2, True)),
+        ("1+...+O(v^{5/4})", (2.5, False)),
+    ],
 )
-def test_remainder(text, power):
-    assert read(text).remainder == power
+def test_remainder(text, remainder):
+    assert read(text).remainder == remainder
 
 
 @pytest.mark.parametrize(
@@ -129,7 +166,32 @@ def test_remainder(text, power):
         (r"\sigma\left(\eta/2\right)", r"(\eta/2\right)", "Ambiguous"),
         ("p(eta+v)", "(eta+v)", "Ambiguous"),
         ("1½", "½", "Ambiguous"),
-        ("σ2", "2", "operator is missing"),
+        ("η/1·702", "702", "decimal point"),
+        ("eta (1+v)^-1/2", "2", "exponent"),
+        ("η/√1+σ²", "σ²", "inside the function"),
+        (r"\eta + v \qquad (3)", "(3)", "equation number"),
+        (r"v\pi(1-\pi)", r"-\pi", "probability"),
+        (r"\pi(\eta)", r"(\eta)", "function"),
+        ("normalden(eta, sd)", "normalden(eta, sd)", "one argument"),
+        (r"\Phi(\eta; 0, 1+v)", r"\Phi(\eta; 0, 1+v)", "one argument"),
+        (r"\eta/\sqrt{\sigma^2+\sigma_b^2}", r"\sigma_b", "differ"),
+        ("var_u + sd_e^2", "sd_e", "differ"),
+        (r"\log m = \eta", r"\log m ", "link to check is logit"),
+        (r"\sum_{k=0}^3 v^k", r"\sum_{k=0}", "Write out"),
+        ("sd[1]^2", "[1]^2", "index"),
+        ("1/(1+e−η)", "e", "exponent lost"),
+        (r"\sigma^2_bf(\eta)", "_bf", "subscript in braces"),
+        ("var(p)", "(p)", "function"),
+        (r"p - \\ - v", "-", "repeated"),
+        ("Log[2, v]", "Log[2, v]", "base first"),
+        (r"g^{-1}(\eta)", "g", "inverse link"),
+        (r"\lambda v", r"\lambda", "Unknown name"),
+        (r"-\sigma(\eta)^2", r"(\eta)^2", "function"),
+        (r"p(\eta_0) - p", r"(\eta_0)", "function"),
+        (r"\sigma^{-1}(p)", "(p)", "function"),
+        ("k(σ²) η, k = 1/sqrt(1 + v)", "(σ²)", "function"),
+        ("v // 2", "/", "Unexpected"),
+        ("σ4", "4", "operator is missing"),
         ("1 000", "000", "operator is missing"),
         ("eta + etta", "etta", "Did you mean eta"),
         (r"\gamma(1-p)", r"\gamma", "Unknown name"),
@@ -161,7 +223,7 @@ def test_remainder(text, power):
 )
 def test_a_caret_marks_the_fault(text, culprit, message):
     with pytest.raises(InputError, match=message) as caught:
-        read(text, quantity="g")
+        read(text, quantity="g", link="logit")
     _, line, carets = str(caught.value).split("\n")
     assert line[carets.index("^") : len(carets)] == culprit
 

@@ -110,12 +110,33 @@ def test_one_changed_digit_is_caught_at_its_term(quantity, order, spoilt):
 
 def test_no_order_is_claimed_beyond_the_moments_that_exist():
     verdict = derive.check("g", "g(eta) + v^5", law="t(5)", eta=1, sd=1, through=3)
-    assert (verdict.exact, verdict.agrees_through, verdict.leading_error, verdict.passed) == (
-        False,
-        2,
-        None,
-        False,
-    )
+    assert (verdict.exact, verdict.agrees_through, verdict.leading_error) == (False, 2, None)
+    assert (verdict.claims[0].holds, verdict.passed) == (None, False)
+
+
+@pytest.mark.parametrize(
+    ("term", "holds", "shown"),
+    [
+        ("v^1.2", True, "v^1: holds"),
+        ("v (sin(eta)^2 + cos(eta)^2 - 1)", True, "holds (at sampled eta, not proved)"),
+        ("1e-200 v", False, "FAILS"),
+        ("v eta (eta - 0.37)(eta + 1.31)(eta - 2.17)(eta + 5.93)(eta - 5.89)", False, "FAILS"),
+        ("sigma phi(eta/sigma)", False, "FAILS"),
+        ("v (sqrt((eta - 10)^2) + eta - 10)", False, "FAILS"),
+        ("v (sin(eta)^2 + cos(eta)^2 - 1) sigma^-1 + v exp(-(1000 eta - 1000)^2)", False, "FAILS"),
+        ("v phi((eta - 1)/sigma)", None, "UNDECIDED (no proof"),
+        ("v max(0, 0.01 - |eta - 1|)", None, "UNDECIDED (no proof"),
+        ("v max(0, 0.01 - sqrt((eta - 1)^2))", None, "UNDECIDED (no proof"),
+    ],
+)
+def test_sampling_eta_passes_no_wrong_term(term, holds, shown):
+    verdict = derive.check("g", f"{FIRST_ORDER} + {term}", eta=1, sd=1, through=1)
+    assert (verdict.claims[0].holds, verdict.passed) == (holds, holds is True)
+    assert shown in str(verdict.claims[0])
+
+
+def test_no_slip_is_blamed_for_a_term_that_the_samples_miss():
+    assert not derive.check("g", f"{FIRST_ORDER} + v (sqrt((eta - 10)^2) + eta - 10)", eta=1, sd=1).slips
 
 
 def test_an_error_far_below_float64_is_measured():
@@ -128,6 +149,7 @@ def test_an_error_below_the_resolution_supports_no_tighter_claim():
     verdict = derive.check("m", "m(eta) + 1e-30 v", link="cloglog", within=1e-20)
     assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, 0, False)
     assert "none above" in str(verdict)
+    assert "within 1e-20: UNDECIDED" in str(verdict)
 
 
 def test_cancellation_is_no_error():
@@ -213,6 +235,8 @@ def test_slips(quantity, text, slip):
         (FIRST_ORDER, ["--exact"], 1),
         (FIRST_ORDER + " + O(v^2)", [], 0),
         (FIRST_ORDER + " + O(sigma^5)", [], 1),
+        (FIRST_ORDER + " + o(v^2)", [], 1),
+        (FIRST_ORDER + " + o(v)", ["--law", "t(2.5)"], 0),
         (FIRST_ORDER + " + sigma^3 + O(sigma^3)", [], 0),
         (FIRST_ORDER + " + sigma^3 + O(v^2)", [], 1),
         (FIRST_ORDER + " + v^2 log(v) + O(v^2)", [], 1),
@@ -234,7 +258,7 @@ def test_exit_status(cli, text, options, status):
 def test_json(cli):
     result = json.loads(cli("check", "g'", "1 - v p(1-p)", "--json", "--exact").stdout)
     assert result["parsed"] == "1 - v*p*(1 - p)"
-    assert result["claims"] == [{"text": "exact", "holds": False}]
+    assert result["claims"] == [{"text": "exact", "holds": False, "note": ""}]
     assert [result[key] for key in ("exact", "agrees_through", "at_eta", "at_sd")] == [False, 1, 0, 2]
 
 
@@ -252,6 +276,16 @@ def test_a_link_of_ones_own():
     cauchit = sympy.atan(eta) / sympy.pi + sympy.S.Half
     verdict = derive.check("g", eta - v * eta / (1 + eta**2), link=cauchit, eta=(0, 2), sd=(0, 1))
     assert (verdict.exact, verdict.agrees_through) == (False, 1)
+
+
+def test_symmetry_is_taken_from_the_link():
+    cauchit = sympy.atan(eta) / sympy.pi + sympy.S.Half
+    assert derive.check("m", "1 - m(-eta)", link=cauchit, eta=1, sd=1).exact
+
+
+def test_the_default_range_stops_short_of_an_infinite_mean():
+    low, high = derive.check("g", "eta + v/2", link="log", law="laplace").sd_range
+    assert low == 0 and 1.2 < high < math.sqrt(2)
 
 
 def test_the_callers_precision_is_left_alone():
