@@ -21,7 +21,8 @@ from numeric.spread import FloatArray
 Integrand = Callable[[Indices, FloatArray, FloatArray], tuple[FloatArray, Sequence[FloatArray | float]]]
 
 _DEPTH = 39  # exp(-39) of an integral is negligible
-_FARTHEST = 1e305
+_FARTHEST = 1e306  # for b and for b / sd
+_FARTHEST_CENTRE = 1e300  # from further away, a power tail that ends at _FARTHEST is cut too short
 
 
 @dataclass(frozen=True)
@@ -128,7 +129,10 @@ def _over_density(
             return logs + np.log(jacobian), [np.ones(1) * factor for factor in factors]
         return logs, [jacobian * factor for factor in factors]
 
-    return integrate(sample, rows, np.arcsinh(lows[used] / scale), np.arcsinh(highs[used] / scale), len(x))
+    result = integrate(sample, rows, np.arcsinh(lows[used] / scale), np.arcsinh(highs[used] / scale), len(x))
+    if not law.decay(sd, side).power:
+        result.error[np.abs(distance) > _FARTHEST_CENTRE * np.minimum(sd, 1)] = np.inf
+    return result
 
 
 def _pieces(
@@ -141,8 +145,9 @@ def _pieces(
     climb = np.fmin(marks.depth(x), np.log1p(apart / sd) * 2 - law.log_density(side * distance / sd, sd))
     away = _DEPTH + marks.least_depth + np.zeros_like(x)
     toward = away + np.maximum(climb, 0)
-    left = -np.minimum(sd * law.reach(np.where(ahead, away, toward), sd, -side), _FARTHEST)
-    right = np.minimum(sd * law.reach(np.where(ahead, toward, away), sd, side), _FARTHEST)
+    farthest = _FARTHEST * np.minimum(sd, 1)
+    left = -np.minimum(sd * law.reach(np.where(ahead, away, toward), sd, -side), farthest)
+    right = np.minimum(sd * law.reach(np.where(ahead, toward, away), sd, side), farthest)
     law_scale = np.minimum(sd * law.core(sd), marks.scale + apart)
     if law.bounded:  # anchored at its upper end, where the integrand can be very steep
         left, right, law_scale = left - right, 0 * right, np.minimum(law_scale, marks.detail(x))

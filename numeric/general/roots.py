@@ -9,7 +9,7 @@ from numeric.general.panels import Indices
 from numeric.spread import FloatArray
 
 _STEPS = 200
-_FARTHEST = 690  # asinh of the largest root sought
+_FARTHEST = 645  # asinh of the largest root sought, about 1e280
 
 
 def increasing_roots(

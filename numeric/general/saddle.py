@@ -21,7 +21,7 @@ from numeric.spread import FloatArray
 Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]
 
 _NODES, _WEIGHTS = special.roots_hermitenorm(20)
-_LEAST_ETA = 4.0
+_LEAST_ETA = 4.0  # below this, no spike is deep enough
 _WIDEST_SPIKE = 0.2  # as an sd; _NODES are too few for a wider one
 _LEAST_DEPTH = 45  # exp(-45) is negligible
 _NEAREST_KINK = 2e-3  # nearer to the law's centre, the attenuation loses too much to rounding
@@ -29,7 +29,7 @@ _NEAREST_KINK = 2e-3  # nearer to the law's centre, the attenuation loses too mu
 
 def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Estimates, NDArray[np.intp]]:
     """Return the estimates in the rows that qualify, and those rows."""
-    rows = np.flatnonzero(eta > _LEAST_ETA)
+    rows = np.flatnonzero((eta > _LEAST_ETA) & (law.decay(sd, -1).power in (1, 2)))
     g = slope = attenuation = eta[:0]
     if len(rows):
         shape, means, sds, log_probabilities = Placement(law, 1, eta, sd, eta > 0)[rows].components()
@@ -67,7 +67,7 @@ def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probab
         special.xlogy(shares, shares) - shares * rest
     ).sum(axis=0)
     valid = (width < _WIDEST_SPIKE).all(axis=0) & (np.log(attenuation) + g > math.log(_LEAST_DEPTH))
-    return valid & sds.any(), g, np.minimum(slope, 1), np.minimum(attenuation, 1)
+    return valid, g, np.minimum(slope, 1), np.minimum(attenuation, 1)
 
 
 def _exponential_tail(eta: FloatArray, sd: FloatArray, law: Density) -> Found:

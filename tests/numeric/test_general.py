@@ -268,5 +268,5 @@ def test_inverse_whose_root_is_zero(sd):
 def test_inverse_whose_root_is_too_large_for_a_double():
     # Under t(3), 1 - m falls as eta**-3, so that log eta is about exp(g) / 3.
     g = np.linspace(6, 15, 60)
-    eta = numeric.conditional_predictor(g, sd=0.2, link="cloglog", law="t(3)")
-    assert_allclose(np.log(eta), np.where(g < 7.63, np.exp(g) / 3, np.inf), atol=3)
+    eta = numeric.conditional_predictor(g, sd=1e-7, link="cloglog", law="t(3)")
+    assert_allclose(np.log(eta / 1e-7), np.where(g < 7.6, np.exp(g) / 3, np.inf), atol=1)
