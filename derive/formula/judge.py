@@ -3,7 +3,6 @@
 import math
 import numbers
 from collections.abc import Iterable, Mapping
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,17 +10,17 @@ import sympy
 
 from derive.formula import problems
 from derive.formula.algebra.exact import proves
+from derive.formula.claims import Claims
 from derive.formula.model import Model
-from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans
+from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans, spread_text
 from derive.formula.printer import show
 from derive.formula.problems import Problem
 from derive.formula.reading.parser import Formula, definitions, read
-from derive.formula.reading.pieces import Remainder
 from derive.formula.search import GRID_WORK, GRIDS, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
 from derive.formula.tree import uses
-from derive.formula.verdict import Claim, Verdict
+from derive.formula.verdict import Verdict
 from derive.series import Series
 from numeric.errors import InputError
 from numeric.quantities import resolve_quantity
@@ -64,11 +63,8 @@ def check(
     """
     quantity, model = resolve_quantity(quantity), Model(link, law)
     etas, sds = _range("eta", eta), _sd_range(model, sd, var)
-    if through is not None and not (isinstance(through, numbers.Integral) and through >= 0):
-        raise InputError(f"through must be a whole number, 0 or more, got {through!r:.40}.")
-    if within is not None and not (isinstance(within, numbers.Real) and 0 <= within < math.inf):
-        raise InputError(f"within must be a number, 0 or more, got {within!r:.40}.")
     parsed = read(_text(formula), definitions(where), quantity, model.link.name)
+    claims = Claims(exact, through, within, parsed.remainder)
     if model.link.forward is None and uses(parsed.tree, {"link"}):
         raise InputError("f^-1 is not known in closed form for this link. Write it out.")
     surface = Surface(model, quantity, parsed)
@@ -77,11 +73,7 @@ def check(
             "This formula is too much work to search: too many of its parts hold both eta and v."
         )
 
-    orders = {} if through is None else {f"right through v^{through}": Remainder(2 * through, little=True)}
-    if claimed := parsed.remainder:
-        orders[f"the error is {'o' if claimed.little else 'O'}({_spread(claimed.power)})"] = claimed
-    wanted = max((remainder.power // 2 for remainder in orders.values()), default=0)
-    proved, order = _exactness_and_order(model, quantity, parsed, wanted)
+    proved, order = _exactness_and_order(model, quantity, parsed, claims.highest_order)
     grid = Grid.affordable(surface, etas, sds, max(GRID_WORK, least_work))
     values = surface.values(grid.eta, grid.sd)
     found = list(problems.gaps(grid, values))
@@ -96,11 +88,6 @@ def check(
 
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
-    claims = [Claim("exact", verdict)] * bool(exact)
-    claims += [Claim(text, True) if is_exact else _order_claim(text, orders[text], order) for text in orders]
-    if within is not None:
-        text = f"within {within:g}"
-        claims.append(Claim(text, True) if is_exact else _size_claim(text, within, peak, found))
     return Verdict(
         quantity=quantity,
         link=model.link.label,
@@ -119,7 +106,7 @@ def check(
         sd_range=sds,
         problems=tuple(found),
         slips=tuple(find_slips(surface, order, etas, sds) if order and order.wrong_at else ()),
-        claims=tuple(claims),
+        claims=tuple(claims.judged(verdict, order, peak, found)),
         _surface=surface,
     )
 
@@ -212,40 +199,13 @@ def _exact_and_why(
         return True, "the difference reduces to zero symbolically"
     if order and order.wrong_at:
         x, coefficient = order.wrong_at
-        what = f"the coefficient of {_spread(order.power)}" if order.power else "the value at v = 0"
+        what = f"the coefficient of {spread_text(order.power)}" if order.power else "the value at v = 0"
         return False, f"{what} is off by {coefficient} at eta = {x:g}"
     if found and found[0].kind == "undefined":
         return False, f"it {found[0]}"
     if peak and peak.error > RESOLVED * peak.radius:
         return False, f"it is off by {peak.error:.3g} at eta = {peak.eta:.4g}, sd = {peak.sd:.4g}"
     return None, "no difference was found, and no proof"
-
-
-def _order_claim(text: str, remainder: Remainder, order: Agreement | None) -> Claim:
-    if order is None:
-        return Claim(text, None, "no power series could be compared")
-    holds = order.meets(remainder)
-    if holds is False or (holds and order.proved):
-        return Claim(text, holds)
-    if holds:
-        return Claim(text, True, "at sampled eta, not proved")
-    if order.piecewise and not order.proved:
-        return Claim(text, None, "no proof was found, and sampling eta can miss a piece of this formula")
-    return Claim(text, None, f"no term beyond v^{order.through} could be compared")
-
-
-def _size_claim(text: str, tolerance: float, peak: Peak | None, found: list[Problem]) -> Claim:
-    if peak and peak.error - peak.radius > tolerance:
-        return Claim(text, False)
-    if peak is None or any(problem.kind == "unresolved" for problem in found):
-        return Claim(text, None, "some points could not be evaluated")
-    if tolerance > 0 and peak.error + peak.radius <= tolerance:
-        return Claim(text, True)
-    return Claim(text, None, f"the error is known only to within {peak.radius:.1g}")
-
-
-def _spread(power: int | Fraction) -> str:
-    return "".join(map(show, power_of_spread(power))).replace("**", "^") or "1"
 
 
 def _leading_error(order: Agreement | None) -> str | None:

@@ -16,6 +16,7 @@ from derive.formula.algebra.balls import Balls
 from derive.formula.algebra.exact import Exact
 from derive.formula.algebra.power_series import PowerSeries, Series
 from derive.formula.model import MAX_ORDER, Model
+from derive.formula.printer import show
 from derive.formula.reading.pieces import Remainder
 from derive.formula.tree import Budget, Unsupported, call, raised, uses
 from derive.formula.vocabulary import KINKED
@@ -67,6 +68,10 @@ def power_of_spread(power: int | Fraction) -> list[Expr]:
     """Return sigma**power as a list of at most one factor, in v where the power is even."""
     base, exponent = (sigma, power) if power % 2 else (v, power // 2)
     return [base if exponent == 1 else raised(base, Rational(exponent))] * (exponent != 0)
+
+
+def spread_text(power: int | Fraction) -> str:
+    return "".join(map(show, power_of_spread(power))).replace("**", "^") or "1"
 
 
 def degree(tree: Expr, known: dict[Expr, float] | None = None) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sympy import Expr
 
+from derive.formula.claims import Claim
 from derive.formula.printer import to_sympy
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
@@ -15,19 +16,6 @@ from numeric.errors import InputError
 from numeric.spread import FloatArray, as_floats, float_spread
 
 LONGEST_TERM = 240
-
-
-@dataclass(frozen=True)
-class Claim:
-    """`holds` is None if the claim was neither shown nor refuted. `note` qualifies the answer."""
-
-    text: str
-    holds: bool | None
-    note: str = ""
-
-    def __str__(self) -> str:
-        answer = {True: "holds", False: "FAILS", None: "UNDECIDED"}[self.holds]
-        return f"{self.text}: {answer}" + f" ({self.note})" * bool(self.note)
 
 
 @dataclass(frozen=True, repr=False)

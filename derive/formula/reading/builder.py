@@ -16,9 +16,9 @@ from sympy import Expr, S
 
 from derive.formula.algebra.balls import Balls, call_cost
 from derive.formula.reading.calls import build_call
+from derive.formula.reading.names import Function
 from derive.formula.reading.pieces import Piece, Remainder, check_implicit_product, check_operator, check_sum
 from derive.formula.reading.source import Source
-from derive.formula.reading.tokens import Function
 from derive.formula.tree import HALF, call, negated, plus, raised, times
 from derive.formula.vocabulary import MARGINALS
 from derive.symbols import eta, sigma, v

@@ -2,7 +2,7 @@
 
 from sympy import Expr, S
 
-from derive.formula.reading.tokens import Function
+from derive.formula.reading.names import Function
 from derive.formula.tree import call, negated, plus, raised, times
 from derive.formula.vocabulary import ARGUMENT_COUNTS, DISTRIBUTIONS, MAX_POLYGAMMA, WITH_SCALE
 from derive.symbols import sigma, v

@@ -11,9 +11,11 @@ from lark import Lark, Token, UnexpectedToken
 from sympy import Expr
 
 from derive.formula.reading.builder import Builder
+from derive.formula.reading.layout import right_side, split_definitions, split_script
+from derive.formula.reading.names import plain_name
 from derive.formula.reading.pieces import Piece, Remainder
 from derive.formula.reading.source import Source
-from derive.formula.reading.tokens import Tokens, plain_name
+from derive.formula.reading.tokens import Tokens
 from derive.formula.tree import call
 from derive.formula.vocabulary import FUNCTIONS
 from numeric.errors import InputError
@@ -35,9 +37,9 @@ def read(
     text: str, where: Mapping[str, str] | None = None, quantity: str | None = None, link: str | None = None
 ) -> Formula:
     """Read `text`, with `where` saying what its other names stand for. A left side must fit the rest."""
-    rest, leading = Source.of(text).split_script()
-    body, trailing = rest.split_definitions()
-    body, own = body.right_side(quantity, link), _by_name([*leading, *trailing])
+    rest, leading = split_script(Source.of(text))
+    body, trailing = split_definitions(rest)
+    body, own = right_side(body, quantity, link), _by_name([*leading, *trailing])
     given = _by_name((name, Source.of(meaning)) for name, meaning in (where or {}).items())
     reader = Reader(own | given, [name for name in _by_name(leading) if name not in given])
     piece, remainder = reader.read(body)
@@ -55,7 +57,7 @@ def definitions(where: Mapping[str, Any] | Iterable[str] | str | None) -> dict[s
         return {str(name): str(meaning) for name, meaning in where.items()}
     pairs = []
     for text in [where] if isinstance(where, str) else where or ():
-        first, more = Source.of(str(text)).split_definitions()
+        first, more = split_definitions(Source.of(str(text)))
         name, equals, meaning = first.part.partition("=")
         if not equals:
             raise InputError(f"--where takes NAME=MEANING, as in mu=eta, got {text!r:.60}.")

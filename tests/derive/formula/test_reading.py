@@ -44,6 +44,8 @@ SPELLINGS = {
         r"\eta + \frac{v f''(\eta)}{2 f^{\prime}(\eta)} + \mathcal{O}(v^2)",
         "marginal <- eta + 0.5 * sigma.b^2 * (1 - 2L * stats::plogis(eta))",
         "half <- 0.5  # a constant\r\nt = 1 - 2*p; out <- eta +\n  half*v*t",
+        "half = v/2  # continued\neta + \\\n  half*(1 - 2*p)",
+        r"g(\eta) ~ \eta + v(1 - 2p)/2",
         "eta + t (v/2), where t = 1 - 2q, q = p",
         "η + 0·5 σ2(1 − 2p)",
         "generate double g = `eta' + sigma_u^2* ///\n (1 - 2*invlogit(eta))/2 // Zeger et al.",
