@@ -18,7 +18,7 @@ MODULES = [
 ]
 INTRODUCTION = """# Reference
 
-Every command and public name, generated from the code. `derive COMMAND --help` and Python's `help()` say more.
+Every command and public name, generated from the code. `--help` and `help()` say more.
 Anything not listed here is internal, and may change.
 """
 # Values have no docstring of their own.

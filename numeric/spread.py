@@ -28,8 +28,9 @@ def negative_spread(name: SpreadName, value: object) -> InputError:
 def as_floats(name: str, values: ArrayLike) -> FloatArray:
     """Return `values` as a float64 array, without a copy where it is one already."""
     try:
-        if np.iscomplexobj(values) or values is None:
-            raise TypeError(f"got {type(values).__name__}")
+        # NumPy would drop an imaginary part, and count a date in its units.
+        if values is None or np.asarray(values).dtype.kind in "cmM":
+            raise TypeError(f"got {values!r:.60}")
         return np.asarray(values, dtype=np.float64)
     except (TypeError, ValueError, OverflowError) as error:
         raise InputError(f"{name} must be real numbers: {error}.") from None
