@@ -57,6 +57,7 @@ def seconds_a_point(name: str, eta: Any, **model: Any) -> float:
 
 
 def rows() -> Iterator[Row]:
+    numeric.marginal_mean(0, sd=1)  # loads the compiled logit-normal kernel
     random = np.random.default_rng(0)
     eta, sds = random.uniform(-8, 8, POINTS), random.uniform(0.1, 3, POINTS)
     for link, law in product((LOGIT, PROBIT, CLOGLOG), FAMILIES):

@@ -82,7 +82,7 @@ class Density(Law):
         raise NotImplementedError
 
     def mp_density(self, mp: Any, sd: Any) -> Callable[[Any], Any]:
-        """Return a function proportional to the density of z, in the mpmath context `mp`."""
+        """Return a function proportional to the density of z, in the reference's `FastContext`."""
         raise NotImplementedError
 
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
