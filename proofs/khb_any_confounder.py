@@ -6,7 +6,7 @@ Pr(X = 1 | Z), and weighting by 1 - e or by e gives the law of Z given X = 0 or 
 """
 
 from derive.proofs.any_link import mean_is_a_probability
-from derive.proofs.notation import b, eta, f
+from derive.proofs.notation import b, eta, f, x
 from derive.proofs.signs import contrast_keeps_its_sign, eta0, eta1
 from derive.proofs.tables import equal
 from sympy import Expr, Implies, log, symbols
@@ -25,7 +25,7 @@ def groups(exposure_log_odds: Expr = a) -> Pair:
 
 
 def average(value: Expr, weight: Expr) -> Expr:
-    return E(weight * value) / E(weight)
+    return E(value) if weight == 1 else E(weight * value) / E(weight)
 
 
 def marginal(log_odds: Pair, weights: Pair) -> Expr:
@@ -106,7 +106,7 @@ odds_ratios = Theorem(
 
 
 def squared_error(intercept: Expr, slope: Expr) -> Expr:
-    return sum(E(w * (Z - intercept - slope * x) ** 2) for x, w in enumerate(groups()))
+    return sum(E(w * (Z - intercept - slope * X) ** 2) for X, w in enumerate(groups()))
 
 
 d0, d1, least, loss = symbols("d_0 d_1 S_0 S", real=True)
@@ -136,14 +136,14 @@ least_squares = Theorem(
 )
 
 base, reduced = average(gamma, groups()[0]), conditional(no_interaction, groups())
-residuals = [gamma - base - slope_on_X(gamma) * x for x in (0, 1)]
+residual = gamma - base - slope_on_X(gamma) * x
 
 reparametrisation = Theorem(
     "khb_measures_conditional_confounding",
     about="With γ replaced by its residual on X, the model is the same, and the coefficient of X is the "
     "conditional unadjusted log odds ratio.",
     assume=[Integrable(gamma)],
-    claim=[equal(no_interaction[x], alpha + base + reduced * x + residuals[x]) for x in (0, 1)],
+    claim=equal(alpha + kappa * x + gamma, alpha + base + reduced * x + residual),
     steps=[both_groups_occur],
 )
 

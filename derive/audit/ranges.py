@@ -11,13 +11,22 @@ from derive.audit.figure import Span
 from numeric.errors import InputError
 
 Box = dict[sympy.Symbol, Span]
+
+
+def _power(base: arb, exponent: arb) -> arb:
+    """Arb gives NaN for any power of a ball centred on 0, as an input printed 0.0 is."""
+    if base.mid() == 0 and exponent.is_integer() and exponent > 0:
+        return base * base.abs_upper() ** (exponent - 1)
+    return base**exponent
+
+
 # Each is continuous on any ball to which Arb gives a finite value, which the audit relies on.
 _ALIKE = ("exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma")
 OPERATIONS = {
     **{getattr(sympy, name): getattr(arb, name) for name in _ALIKE},
     sympy.Add: lambda *terms: reduce(add, terms),
     sympy.Mul: lambda *factors: reduce(mul, factors),
-    sympy.Pow: pow,
+    sympy.Pow: _power,
     sympy.Abs: abs,
     type(sympy.pi): arb.pi,
     type(sympy.E): arb.const_e,

@@ -1,9 +1,9 @@
 """The cells of a table: reading them, and saying which of them leaves a quantity undefined."""
 
-import math
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any
 
 import sympy
@@ -90,7 +90,7 @@ def read_cell(x: int, z: int, given_risk: Any, given_weight: Any) -> Cell:
 
 
 def _is_missing(value: object) -> bool:
-    return value is None or value is sympy.nan or (isinstance(value, float) and math.isnan(value))
+    return value is None or value is sympy.nan or (isinstance(value, Real) and value != value)
 
 
 def is_float(entry: object) -> bool:

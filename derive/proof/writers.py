@@ -2,14 +2,14 @@
 
 import re
 import string
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy.printing.latex import LatexPrinter, greek_letters_set
+from sympy.printing.latex import LatexPrinter
 
+from derive.proof.escapes import GREEK, LATEX_TEXT, MARKDOWN_TEXT
 from derive.proof.kernel.lemmas import LEMMAS
 from derive.proof.kernel.statement import declared
 from derive.proof.kernel.terms import INVERSE, Link
@@ -19,38 +19,7 @@ from derive.proof.theorem import Citation, Theorem, Use
 from numeric.errors import InputError
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
-LONGEST = 110
-GREEK = {
-    unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}"): spelling
-    for name in sorted(greek_letters_set - {"omicron"})
-    for case, spelling in (("SMALL", name), ("CAPITAL", name.capitalize()))
-    if case == "SMALL" or spelling in ("Gamma", "Delta", "Theta", "Lambda", "Pi", "Sigma", "Phi", "Omega")
-}
-LATEX_MATH = {
-    **{letter: rf"\{name}" for letter, name in GREEK.items()},
-    **{mark: f"{{}}^{{{digit}}}" for digit, mark in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
-    **{mark: f"{{}}_{{{digit}}}" for digit, mark in enumerate("₀₁₂₃₄₅₆₇₈₉")},
-    "⁻": "{}^{-}",
-    "√": r"\surd",
-    "∞": r"\infty",
-    "±": r"\pm",
-    "∘": r"\circ",
-    "∀": r"\forall",
-    "−": "-",
-    "≤": r"\le",
-    "≥": r"\ge",
-    "≠": r"\ne",
-    "′": "{}'",
-    "<": "<",
-    ">": ">",
-    "|": "|",
-}
-LATEX_TEXT = str.maketrans(
-    {character: rf"\ensuremath{{{math}}}" for character, math in LATEX_MATH.items()}
-    | {character: rf"\{character}" for character in "#$%&_{}"}
-    | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
-)
-MARKDOWN_TEXT = str.maketrans({character: rf"\{character}" for character in "\\`*_[]<>$#|&~"})
+LONGEST = 80
 
 
 @dataclass(frozen=True)
@@ -74,12 +43,13 @@ STYLES = {
     "latex": Style(
         LATEX_TEXT,
         "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\usepackage{amsmath,amssymb}\n"
-        "\\setlength{\\parindent}{0pt}\n\\begin{document}\n\n%s\n\n\\end{document}\n",
+        "\\setlength{\\parskip}{3pt}\n\\begin{document}\n\\raggedright\n\n%s\n\n\\end{document}\n",
         r"\section{%s}",
         r"\subsection*{%s}",
         r"\textbf{%s}",
         "$%s$",
-        "\\[\n%s\n\\]",
+        # Unlike a display, this breaks across lines.
+        "\\begin{center}\n$\\displaystyle %s$\n\\end{center}",
     ),
 }
 
@@ -163,15 +133,32 @@ class Printer(LatexPrinter):
 
     def _print(self, node: Any, **options: Any) -> str:
         printed = super()._print(node, **options)
-        if isinstance(node, sympy.Expr) and not options and not node.is_Mul and _width(printed) > LONGEST:
-            return self.names.setdefault(printed, rf"\mathcal{{T}}_{{{len(self.names) + 1}}}")
-        return printed
+        if not isinstance(node, sympy.Expr) or options:
+            return printed
+        if _width(printed) <= LONGEST:
+            return self.names.get(printed, printed)
+        if not node.is_Mul:
+            return self._abbreviate(printed)
+        # A name in place of a product would lose its sign, so its sums are named instead.
+        for base, _ in (factor.as_base_exp() for factor in node.args):
+            if base.is_Add and _width(inner := super()._print(base)) > LONGEST / 4:
+                self._abbreviate(inner)
+        return super()._print(node)
+
+    def _abbreviate(self, printed: str) -> str:
+        return self.names.setdefault(printed, rf"\mathcal{{T}}_{{{len(self.names) + 1}}}")
 
     def _print_Symbol(self, symbol: sympy.Symbol, style: str = "plain") -> str:
-        simple = re.fullmatch(r"[A-Za-z]+_?[A-Za-z0-9]*", symbol.name)
-        return super()._print_Symbol(symbol) if simple else _name(symbol.name)
+        # SymPy's own way reads xscr or xprime as markup, which may not compile.
+        if not (parts := re.fullmatch(r"([A-Za-z]+)(?:_?([0-9]+)|_([A-Za-z0-9]+))", symbol.name)):
+            return _name(symbol.name)
+        return f"{_name(parts[1])}_{{{parts[2] or _name(parts[3])}}}"
 
     _print_Dummy = _print_Random = _print_Normal = _print_Symbol
+
+    def _print_AppliedUndef(self, node: sympy.Basic, exp: str = "") -> str:
+        power = f"^{{{exp}}}" if exp else ""
+        return rf"{_name(node.func.__name__)}\left({', '.join(map(self._print, node.args))}\right){power}"
 
     def _print_E(self, node: sympy.Basic) -> str:
         return rf"\operatorname{{E}}\left[{self._print(node.args[0])}\right]"
@@ -182,7 +169,7 @@ class Printer(LatexPrinter):
         head = (
             r"\operatorname{logit}" if (link.name, order) == ("expit", INVERSE) else _name(link.name) + mark
         )
-        return rf"{head}\left({self._print(x)}\right)"
+        return rf"\mathop{{{{}}{head}}}\left({self._print(x)}\right)"
 
     def _print_At(self, node: sympy.Basic) -> str:
         return r"\left.{}\right|_{{{} = {}}}".format(*map(self._print, node.args))

@@ -2,7 +2,7 @@
 
 import math
 import operator
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import sympy
@@ -85,10 +85,20 @@ class Point:
         if len(normals) != 1:
             return UNKNOWN
         z = normals.pop()
-        edges = [arb(fmpq(2 * i - CELLS, CELLS)) * REACH for i in range(CELLS + 1)]
-        below = [(-edge / arb(2).sqrt()).erfc() / 2 for edge in edges]
-        total = 2 * below[0] * Point({**self.given, z: LINE}).enclose(integrand)
-        for i in range(CELLS if total.is_finite() else 0):
-            cell = Point({**self.given, z: edges[i].union(edges[i + 1])})
-            total += (below[i + 1] - below[i]) * cell.enclose(integrand)
+        total = arb(0)
+        for cell, chance in _cells():
+            total += chance * Point({**self.given, z: cell}).enclose(integrand)
+            if not total.is_finite():
+                return UNKNOWN
         return total
+
+
+@cache
+def _cells() -> list[tuple[arb, arb]]:
+    """Return balls that cover the line, the tails first, and the chance that a normal is counted in each."""
+    edges = [arb(fmpq(2 * i - CELLS, CELLS)) * REACH for i in range(CELLS + 1)]
+    below = [(-edge / arb(2).sqrt()).erfc() / 2 for edge in edges]
+    return [
+        (LINE, 2 * below[0]),
+        *((edges[i].union(edges[i + 1]), below[i + 1] - below[i]) for i in range(CELLS)),
+    ]

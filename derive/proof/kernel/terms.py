@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Lambda, atan, erf, erfinv, exp, log, pi, sqrt, tan
+from sympy import Basic, Expr, Lambda, atan, cacheit, erf, erfinv, exp, log, pi, sqrt, tan
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
 
@@ -120,6 +120,7 @@ class Linked(Expr):
         mark = "⁻¹" if order == INVERSE else "'" * order if order < 4 else f"^({order})"
         return f"{name}{mark}({printer.doprint(x)})".replace("expit⁻¹", "logit")
 
+    @cacheit
     def formula(self) -> Expr | None:
         """Write a particular link in elementary functions."""
         name, order, x = self.args

@@ -44,6 +44,8 @@ def status(*arguments, **options):
         ("0.2490", x * (1 - x), {x: "0.5"}, "consistent"),
         ("0.250", x * (1 - x), {x: "0.53"}, "flagged"),
         ("0.0000", (x - 0.52) ** 2, {x: "0.5"}, "consistent"),
+        ("0.002", x**2, {x: "0.0"}, "consistent"),
+        ("0.004", x**2, {x: "0.0"}, "flagged"),
         ("0.00", sympy.Abs(x - y), {x: "1", y: "1.2"}, "consistent"),
         # Across a pole, the values between the two ends are the ones not taken.
         ("500", 1 / x, {x: "0.0"}, "consistent"),

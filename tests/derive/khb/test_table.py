@@ -90,7 +90,7 @@ def test_interaction_leaves_only_khb_undefined():
     assert all("interaction" in message for message in messages.values())
 
 
-@pytest.mark.parametrize("placeholder", [None, math.nan, 0, 0.5])
+@pytest.mark.parametrize("placeholder", [None, math.nan, np.float32("nan"), 0, 0.5])
 def test_an_empty_cell_leaves_the_unadjusted_ratios(placeholder):
     table = Table([[0.2, 0.9], [0.4, placeholder]], [[300, 200], [250, 0]])
     messages = undefined(table, QUANTITIES)

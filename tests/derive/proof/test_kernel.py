@@ -25,6 +25,7 @@ from derive.proof import (
     jensen,
     logit,
     positivity,
+    prove,
     taylor,
 )
 from derive.proof.effort import Effort
@@ -133,15 +134,40 @@ def test_the_edge_of_a_domain_is_outside_it(claim, assume):
         derive(claim, assume)
 
 
+@pytest.mark.parametrize(
+    ("claim", "assume", "reason"),
+    [
+        (y > 0, [ForAll(Symbol("p", positive=True), Symbol("p", positive=True) > y)], "merely real"),
+        (Symbol("∀x", real=True) > y, [ForAll(x, x**2 > y)], "cannot begin"),
+        (compare(log(E(z) - 1), ">", 0), [], "not a real number"),
+        (Derivative(q, b) > 0, [], "not random"),
+        (Derivative(E(expit(logit(x * q))), x) < 2, [x > 0, x <= 1], "near the point"),
+        (Piecewise((1, x > 0)) > y, [y < 0], "must end with"),
+    ],
+    ids=str,
+)
+def test_what_has_no_clear_meaning_is_refused(claim, assume, reason):
+    with pytest.raises(Unproved, match=reason):
+        derive(claim, assume)
+
+
+def test_a_positive_power_of_zero_is_defined():
+    derive(x**y >= 0, [x >= 0, y > 0])
+
+
 bounded, slope_bounded = ForAll(x, f(x, 2) <= y), ForAll(t, f(t, 1) <= y)
 needs_a_bound = Theorem("needs a bound", f(0, 1) <= y, [slope_bounded], [instance(slope_bounded, {t: 0})])
+tangent = Theorem("tangent", exp(x) >= 1 + x)
 # The step alone is at fault: the claim is true.
 BAD_STEPS = [
     (positivity(Ne(b, 0)), [Ne(b, 0), Integrable(b)]),
     (positivity(b > 0), [b > 0]),
     (positivity(q**2, Eq(b, z)), []),
     (positivity((q - expit(z)) ** 2, Eq(b, z)), []),
-    (jensen(-(t**2), t, s, q, 0, 1), []),
+    (positivity(sympy.Max(b, 0), Eq(b, 0)), [Integrable(b)]),
+    (jensen(-(t**2), t, s, q, 0, 1), [Var(q) >= 0]),
+    (jensen(-(t**2), t, s, sin(b) ** 2, 0, 2), [Var(sin(b) ** 2) > 0]),
+    (jensen(-(t**2), t, s, sin(b) ** 2, -1, 1), [Var(sin(b) ** 2) > 0]),
     (jensen(t, t, s, q, 0, 1), [Var(q) > 0]),
     (jensen(-(t**2), t, t, q, 0, 1), [Var(q) > 0]),
     (jensen(-(t**3), t, s, q - 2, 0, 1), [Var(q) > 0]),
@@ -164,8 +190,9 @@ BAD_STEPS = [
     (needs_a_bound, [bounded]),
     (needs_a_bound, [f(t, 1) <= y]),
     (needs_a_bound.at({y: f(t, 1)}), []),
-    (Theorem("square", x**2 >= 0).at({x: 1 / y}), []),
-    (Theorem("square", x**2 >= 0).at({Symbol("∀x", real=True): y}), []),
+    (tangent.at({x: 1 / y}), []),
+    (needs_a_bound.at({Symbol("∀t", real=True): 0}), [f(0, 1) <= y]),
+    (tangent.at({s: log(y)}), [y >= 0]),
     (Eq(At(E(expit(x + z)), x, z), E(expit(2 * z))), []),
     (Eq(Derivative(Piecewise((x, x > 0), (0, True)), x), Piecewise((1, x > 0), (0, True))), []),
     (Remainder(x * b, x, 1), []),
@@ -178,6 +205,7 @@ BAD_STEPS = [
 
 @pytest.mark.parametrize(("step", "assume"), BAD_STEPS, ids=range(len(BAD_STEPS)))
 def test_a_step_that_misses_a_side_condition_is_refused(step, assume):
+    assert prove(needs_a_bound).status == prove(tangent).status == "proved"
     derive(y**2 >= 0, assume)
     with pytest.raises(Unproved, match="step 1"):
         derive(y**2 >= 0, assume, [step])
@@ -195,9 +223,16 @@ def test_a_step_that_misses_a_side_condition_is_refused(step, assume):
         ),
         (taylor(sin(t), t, 0, x, 2, 1), [], x - sin(x) <= abs(x**3) / 6, x - sin(x) < abs(x**3) / 6),
         (taylor(sin(t), t, 0, x, 2, 1), [], sin(x) - x <= abs(x**3) / 6, sin(x) - x < abs(x**3) / 6),
+        (fundamental_theorem(erf(t) ** 3, t, 0, x), [x > 0], erf(x) ** 3 > 0, erf(x) ** 3 > x),
+        (
+            jensen(log(t), t, s, q, 0, 1),
+            [Var(q) > 0, Integrable(log(q)), E(q) > 0],
+            E(log(q)) < log(E(q)),
+            E(log(q)) > log(E(q)),
+        ),
         (instance(bounded, {x: 0}), [bounded], f(0, 2) <= y, f(1, 2) <= y),
     ],
-    ids=range(5),
+    ids=range(7),
 )
 def test_a_step_gives_its_conclusion_and_no_more(step, assume, given, too_much):
     derive(given, assume, [step])
