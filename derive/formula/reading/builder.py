@@ -122,6 +122,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         if isinstance(token.value, Piece):
             return replace(token.value, start=token.start_pos or 0, end=token.end_pos or 0, form="name")
         tree = token.value
+        if tree.is_Integer:
+            return self._piece(tree, token, form="name", rational=Fraction(tree.p))
         return self._piece(tree, token, form="name", constant=not tree.is_Symbol, bare_eta=tree == eta)
 
     def group(self, opening: Token, inner: Piece, closing: Token) -> Piece:

@@ -1,11 +1,14 @@
 """Finds the formula in what was pasted: after a script's lines and a left side, before its definitions."""
 
 import re
+from collections.abc import Sized
 
 from derive.formula.reading.cleaning import GAP
 from derive.formula.reading.source import Source
+from numeric.errors import InputError
 
 LONGEST_LEFT_SIDE = 200
+MAX_DEFINITIONS = 50
 
 _RELATION = re.compile(r":?=|<-|[≈≃≅≐~]=?|\\(?:approx|simeq|doteq|cong|sim|equiv)(?![A-Za-z])")
 _DECORATION = re.compile(
@@ -40,6 +43,11 @@ _ASSIGNMENT = re.compile(
 )
 
 
+def check_count(definitions: Sized) -> None:
+    if len(definitions) > MAX_DEFINITIONS:
+        raise InputError(f"At most {MAX_DEFINITIONS} names can be defined.")
+
+
 def split_definitions(source: Source) -> tuple[Source, list[tuple[str, Source]]]:
     """Split "formula, where u = ..., t = ..." into the formula and what each name stands for."""
     marks, depth, counted = [], 0, source.start
@@ -49,6 +57,7 @@ def split_definitions(source: Source) -> tuple[Source, list[tuple[str, Source]]]
         opening = source.text[source.start : min(mark.start(), source.start + LONGEST_LEFT_SIDE)]
         if depth == 0 and _DECORATION.sub("", opening):
             marks.append(mark)
+            check_count(marks)
     ends = [mark.start() for mark in marks] + [source.end]
     meanings = [Source(source.text, mark.end(), end) for mark, end in zip(marks, ends[1:], strict=True)]
     return Source(source.text, source.start, ends[0]), list(zip((m[1] for m in marks), meanings, strict=True))
@@ -61,6 +70,7 @@ def split_script(source: Source) -> tuple[Source, list[tuple[str, Source]]]:
         if line[2].count("(") != line[2].count(")"):
             break
         assignments.append((line[1], Source(source.text, *line.span(2))))
+        check_count(assignments)
         start = line.end()
     return Source(source.text, start, source.end), assignments
 

@@ -11,7 +11,7 @@ from lark import Lark, Token, UnexpectedToken
 from sympy import Expr
 
 from derive.formula.reading.builder import Builder
-from derive.formula.reading.layout import right_side, split_definitions, split_script
+from derive.formula.reading.layout import check_count, right_side, split_definitions, split_script
 from derive.formula.reading.names import plain_name
 from derive.formula.reading.pieces import Piece, Remainder
 from derive.formula.reading.source import Source
@@ -19,8 +19,6 @@ from derive.formula.reading.tokens import Tokens
 from derive.formula.tree import call
 from derive.formula.vocabulary import FUNCTIONS
 from numeric.errors import InputError
-
-MAX_DEFINITIONS = 50
 
 
 @dataclass(frozen=True)
@@ -102,8 +100,7 @@ class Reader:
         self.defined: dict[str, Any] = {}
         self.builder = Builder()
         self.used: set[str] = set()
-        if len(meanings) > MAX_DEFINITIONS:
-            raise InputError(f"At most {MAX_DEFINITIONS} names can be defined.")
+        check_count(meanings)
         words = {
             name: {plain_name(word) for word in re.findall(r"[^\W\d][\w{}]*", part.part)}
             for name, part in meanings.items()

@@ -1,6 +1,7 @@
 """A stretch of a formula's text, and errors that point into it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from derive.formula.reading.cleaning import cleaned
 from numeric.errors import InputError
@@ -27,7 +28,7 @@ class Source:
     def part(self) -> str:
         return self.text[self.start : self.end]
 
-    @property
+    @cached_property
     def is_latex(self) -> bool:
         return "\\" in self.text
 

@@ -28,6 +28,7 @@ from numeric.links import LINKS
 # CPU seconds, so that a busy machine raises no alarm.
 READING_SECONDS, CHECKING_SECONDS = 1, 10
 COUNTS = Counter()
+pytestmark = pytest.mark.filterwarnings("ignore:Generating overly large repr")
 
 FRAGMENTS = r"""eta v p σ σ2 e π 0 1 2 .5 10 1e300 1e-300 + - * · / ^ ** ( ) { } [ ]
 \{ \} | , ; = <- ≈ ! ' _ _b
