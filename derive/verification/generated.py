@@ -1,9 +1,10 @@
 """The other forms of a series: its SymPy expression, its mpmath function and its NumPy function."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -29,7 +30,7 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
     for one in progress(series, "Generated functions"):
         yield _exact_forms(one, samples[0])
         function = one.lambdify()
-        rounding = _rounding_error(one, sd)
+        rounding = _rounding_error(one, function, sd)
         error = max(abs(function(x, sd=sd) - float(true(x)[one.quantity])) for x in ETAS)
         detail = f"rounding error {rounding:.0e}; {error:.0e} from quadrature at v = {sd**2:.2g}"
         yield Check("Generated functions", f"{one.quantity}, NumPy", rounding <= ROUNDING, detail)
@@ -49,7 +50,7 @@ def _exact_forms(series: Series, sample: Sample) -> Check:
     return Check("Generated functions", f"{series.quantity}, SymPy and mpmath", not wrong, detail)
 
 
-def _rounding_error(series: Series, sd: float) -> float:
+def _rounding_error(series: Series, function: Callable[..., Any], sd: float) -> float:
     """Return the NumPy function's largest distance from the exact truncated series, over max(1, |value|)."""
     points = [(x, sd**2) for x in ETAS]
     if (series.link.name, series.law.label) == ("logit", "normal") and 0 < series.order <= 60:
@@ -58,4 +59,4 @@ def _rounding_error(series: Series, sd: float) -> float:
     precise = series.lambdify("mpmath")
     exact = np.array([float(precise(x, var=variance, digits=17)) for x, variance in points])
     etas, variances = np.transpose(points)
-    return float(np.max(abs(series.lambdify()(etas, var=variances) - exact) / np.maximum(1, abs(exact))))
+    return float(np.max(abs(function(etas, var=variances) - exact) / np.maximum(1, abs(exact))))
