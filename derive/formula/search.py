@@ -83,6 +83,7 @@ def _with_finer_steps(surface: Surface, grid: Grid, errors: Values) -> tuple[Gri
     return Grid(eta, grid.sd), Values(*merged)
 
 
+@np.errstate(over="ignore")
 def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
     grid, errors = _with_finer_steps(surface, grid, errors)
     sizes = _certain_size(errors)
@@ -175,7 +176,7 @@ def _pole_between(surface: Surface, factor: Expr, ends: FloatArray) -> tuple[flo
     points = ends[0] - np.outer([1e-4, 1e-8, 1e-12], step)
     values = surface.values(*along(points))
     # Each step is 10,000 times closer, so a smooth function changes that much less.
-    with np.errstate(invalid="ignore"):
+    with np.errstate(invalid="ignore", over="ignore"):
         first, second = np.abs(np.diff(np.broadcast_to(values.value, 3)))
         noise = 10 * values.radius.max() + 1e-14 * abs(values.value.flat[0])
     return (float(ends[0, 0]), float(ends[0, 1])) if second > first / 2 + noise else None

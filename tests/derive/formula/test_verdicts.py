@@ -152,6 +152,10 @@ def test_an_error_below_the_resolution_supports_no_tighter_claim():
     assert "within 1e-20: UNDECIDED" in str(verdict)
 
 
+def test_an_error_near_overflow_raises_no_warning():
+    assert derive.check("m", "eta", link="log", eta=(-800, 800)).max_error > 1e300
+
+
 def test_cancellation_is_no_error():
     verdict = derive.check("g", f"{FIRST_ORDER} + 1e40 exp(eta) - 1e40 exp(eta/2)^2 + logit(expit(90)) - 90")
     assert verdict.max_error == pytest.approx(0.7689958)
