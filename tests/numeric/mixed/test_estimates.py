@@ -200,6 +200,25 @@ def test_differences_and_errors_keep_their_digits_in_the_tails():
     assert_allclose(odds * 1.49219675321767e-31 * math.exp(-8 + 0.125), 1, rtol=1e-3)
 
 
+@pytest.mark.parametrize("beta", [[-1, 4], [2, -3.5]])
+def test_a_large_difference_and_its_error(beta):
+    cov = np.array([[0.04, -0.01], [-0.01, 0.09]])
+    found = MixedModel(beta, 1.0, cov).contrast([1, 0], [1, 1], estimand="conditional")
+    m0, m1 = special.expit(np.cumsum(beta))
+    gradient = m1 * (1 - m1) * np.array([1, 1]) - m0 * (1 - m0) * np.array([1, 0])
+    assert abs(m1 - m0) > 0.5
+    assert_allclose(found.difference.estimate, m1 - m0)
+    assert_allclose(found.difference.se**2, gradient @ cov @ gradient)
+    assert (found.attenuated, found.note) == (False, "")
+
+
+@pytest.mark.parametrize(("link", "scale"), [("logit", "odds ratio"), ("probit", "link-scale contrast")])
+def test_attenuation_holds_whatever_the_rows_and_offsets(link, scale):
+    model = MixedModel({"(Intercept)": -1, "x": 1, "age": 0.1}, 2.0, link=link)
+    found = model.effect("x", (0, 1), {"age": [-3, 5]}, offset=[0.5, 2])
+    assert found.attenuated and scale in found.note and 0 < found.link_scale.estimate < 1
+
+
 def test_a_law_for_each_group():
     laws = {"a": Discrete([-1, 1], [0.5, 0.5]), "b": "bridge"}
     variances = {"a": None, "b": math.pi**2}  # A bridge law of this variance halves the predictor.
