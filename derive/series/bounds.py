@@ -81,11 +81,10 @@ def supremum(link: Link, j: int) -> arb:
         ring = derivatives.ring
         _require_bounded_and_smooth(link, ring)
         numerator, denominator = (
-            arb_poly(univariate(element, {}))
-            for element in (derivatives.derivative(j).numerator, ring.denominator)
+            arb_poly(univariate(element, {})) for element in (derivatives.derivative(j), ring.denominator)
         )
         largest = arb()
-        for x, at in _real_roots(derivatives.derivative(j + 1).numerator, ring):
+        for x, at in _real_roots(derivatives.derivative(j + 1), ring):
             largest = largest.max(abs(_ball(link.derivative, at) * numerator(x) / denominator(x) ** (j - 1)))
         return largest
 

@@ -84,9 +84,9 @@ class Expansion:
             numerator = self._predictor[k - 1] / self._scale(k)
         return Term(power, numerator, power - 1)
 
-    def derivative(self, j: int) -> Term:
-        """Return f^(j) / f', for j up to 2 * order + 1."""
-        return Term(0, self._derivatives[j], j - 1)
+    def derivative(self, j: int) -> fmpq_mpoly:
+        """Return Q^(j - 1) f^(j) / f', for j up to 2 * order + 1."""
+        return self._derivatives[j]
 
     def _scale(self, k: int) -> int:
         return math.factorial(k) * self.stride**k

@@ -79,8 +79,7 @@ class Ring:
         return self._flow(element) - weight * self._denominator_rate * element
 
     def from_univariate(self, polynomial: fmpq_poly) -> fmpq_mpoly:
-        rest = (0,) * (len(self.symbols) - 1)
-        whole = self.context.from_dict({(i, *rest): c for i, c in enumerate(polynomial.numer().coeffs())})
+        whole = self.context.from_dict({(i,): c for i, c in enumerate(polynomial.numer().coeffs())})
         return whole / polynomial.denom()
 
 

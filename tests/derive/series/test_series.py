@@ -227,3 +227,24 @@ def test_a_series_and_its_function_can_be_pickled(options):
     function, text = series.lambdify(), series.text()
     assert pickle.loads(pickle.dumps(series)).text() == text
     assert pickle.loads(pickle.dumps(function))(1, sd=0.3) == function(1, sd=0.3)
+
+
+def test_a_link_must_grow_more_slowly_than_students_tails_fall():
+    assert derive.expand("m", 1, link=eta + eta**5, law="t(5.5)").coefficient(1) == 10 * eta**3
+    with pytest.raises(numeric.InputError, match="mean is infinite"):
+        derive.expand("m", 1, link=eta + eta**5, law="t(5)")
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        ({}, ["diverges"]),
+        ({"link": "probit"}, []),
+        ({"law": "two-point"}, []),
+        ({"law": "symbolic"}, ["skewness"]),
+        ({"law": "discrete(1:0.5, 5:0.5)"}, ["v = 4.0", "add 3.0"]),
+    ],
+)
+def test_cautions_are_given_only_where_they_hold(options, said):
+    cautions = derive.expand("g", 1, **options).terms.cautions
+    assert all(words in caution for words, caution in zip(said, cautions, strict=True))
