@@ -28,14 +28,14 @@ CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
 DERIVATIONS = (
     ("logit", "normal", 30, 1, 5),
     ("probit", "normal", 30, 1, 4),
-    ("cloglog", "normal", 30, 1, 4),
+    ("cloglog", "normal", 30, 1, 5),
     ("log", "normal", 30, 1, 12),
     *(("logit", law, 10, 1, 5) for law in ("two-point", "uniform", "logistic", "laplace", "t(25)")),
-    ("logit", "log-gamma(2)", 10, 1, 2),
-    ("logit", "discrete(-1:0.75, 3:0.25)", 10, 1, 4),
-    ("logit", "mixture(-1:0.5:0.75, 3:1:0.25)", 10, 1, 4),
-    ("logit", "symbolic", 4, 2, 4),
-    (CAUCHIT, "normal", 4, 2, 3),
+    ("logit", "log-gamma(2)", 10, 1, 5),
+    ("logit", "discrete(-1:0.75, 3:0.25)", 10, 1, 5),
+    ("logit", "mixture(-1:0.5:0.75, 3:1:0.25)", 10, 1, 5),
+    ("logit", "symbolic", 4, 2, 5),
+    (CAUCHIT, "normal", 4, 2, 4),
 )
 # Plain SymPy would take hours at some target orders, so it is compared at the first that takes this long.
 PEER_SECONDS = 1
@@ -78,13 +78,16 @@ def with_ring_series(order: int) -> sympy.Expr:
 
 
 def with_plain_sympy(order: int, link: str | sympy.Expr, law: str) -> sympy.Expr:
-    """Taylor's formula for m, then `sympy.series` of the link. f's derivatives go in last, for speed."""
+    """Taylor's formula for m, then `sympy.series` of the link. Long expressions go in last, for speed."""
     described, moment = resolve_link(link), resolve_law(law).moment
     forward = described.forward or sympy.tan(sympy.pi * (eta - sympy.Rational(1, 2)))
     sigma, names = sympy.Symbol("sigma"), sympy.symbols(f"f:{2 * order + 1}")
-    m = sum(moment(j) * name * sigma**j / math.factorial(j) for j, name in enumerate(names))
+    long = {name: described.inverse.diff(eta, j) for j, name in enumerate(names)}
+    moments = [mu if (mu := moment(j)).is_Rational else sympy.Symbol(f"mu{j}") for j in range(len(names))]
+    long |= {mu: moment(j) for j, mu in enumerate(moments) if mu.is_Symbol}
+    m = sum(moments[j] * name * sigma**j / math.factorial(j) for j, name in enumerate(names))
     g = sympy.series(forward.subs(eta, m), sigma, 0, 2 * order + 1).removeO()
-    return g.xreplace({name: described.inverse.diff(eta, j) for j, name in enumerate(names)})
+    return g.xreplace(long)
 
 
 def derivation_rows(link: str | sympy.Expr, law: str, target: int, seconds: int, order: int) -> Iterator[Row]:
