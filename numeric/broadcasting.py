@@ -45,17 +45,13 @@ def _call(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> A
         raise InputError(f"The arguments do not broadcast together: {shapes}.") from None
     shared = [last.astype(np.float64).ravel()] if last.size == 1 else []
     varying = arrays if shared else [*arrays, last]
-    reading: list[Any] = [["readonly", "contig", "aligned"]] * len(varying)
-    with np.nditer(
-        [out, *varying],
-        flags=["external_loop", "buffered", "zerosize_ok"],
-        op_flags=[["writeonly"], *reading],
-        op_dtypes=[np.float64] * (len(varying) + 1),
-        casting="same_kind",
-        buffersize=CHUNK,
-    ) as chunks:
-        for target, *pieces in chunks:
-            target[...] = function(*pieces, *shared)
+    # Slicing `flat` copies just the slice. np.nditer would do this too, but miscasts scalars in NumPy 2.0.
+    whole = [np.broadcast_to(array, out.shape) for array in varying]
+    sources = [array.reshape(-1) if array.flags.c_contiguous else array.flat for array in whole]
+    for start in range(0, out.size, CHUNK):
+        chunk = slice(start, start + CHUNK)
+        pieces = (np.require(source[chunk], np.float64, "A") for source in sources)
+        out.reshape(-1)[chunk] = function(*pieces, *shared)
     return out[()]
 
 

@@ -7,8 +7,8 @@ is found in closed form if that tail is normal or exponential.
 import math
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import special
 
 from numeric.general.estimates import Estimates
 from numeric.general.expectation import Placement
@@ -20,7 +20,7 @@ from numeric.spread import FloatArray
 # The rows that qualify, and in them g, the slope and the attenuation.
 Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]
 
-_NODES, _WEIGHTS = special.roots_hermitenorm(20)
+_NODES, _WEIGHTS = scipy.special.roots_hermitenorm(20)
 _LEAST_ETA = 4.0  # below this, no spike is deep enough
 _WIDEST_SPIKE = 0.2  # as an sd; _NODES are too few for a wider one
 _LEAST_DEPTH = 45  # exp(-45) is negligible
@@ -43,7 +43,7 @@ def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Estimates, NDA
 
 def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probabilities: FloatArray) -> Found:
     """Use Gauss-Hermite at each component's peak, w below its mean, where w e**w = v e**(eta + mean)."""
-    w = special.wrightomega(eta + means + 2 * np.log(sds))
+    w = scipy.special.wrightomega(eta + means + 2 * np.log(sds))
     peak = np.where(w > 1, np.log(w) - 2 * np.log(sds), eta + means - w)
     hazard, width = np.exp(np.minimum(peak, 700)), sds / np.sqrt(1 + w)
     steps = width * _NODES[:, None, None]
@@ -57,14 +57,14 @@ def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probab
     lowest = (peak + np.log1p(w / 2)).min(axis=0)
     excess = level - level.min(axis=0)
     logs = rest - np.exp(lowest + np.log(np.expm1(excess)))
-    log_total = special.logsumexp(logs, axis=0)
+    log_total = scipy.special.logsumexp(logs, axis=0)
     shares, g = np.exp(logs - log_total), lowest + np.log1p(-log_total * np.exp(-lowest))
 
     rates = np.where(shares > 0, shares * np.exp(peak - g), 0)
     slope = (rates * (1 + drift)).sum(axis=0)
     # H - H' is the Kullback-Leibler divergence of the tilted law from the law itself.
     attenuation = (rates * (w / 2 - drift)).sum(axis=0) + np.exp(-g) * (
-        special.xlogy(shares, shares) - shares * rest
+        scipy.special.xlogy(shares, shares) - shares * rest
     ).sum(axis=0)
     valid = (width < _WIDEST_SPIKE).all(axis=0) & (np.log(attenuation) + g > math.log(_LEAST_DEPTH))
     return valid, g, np.minimum(slope, 1), np.minimum(attenuation, 1)
@@ -77,7 +77,7 @@ def _exponential_tail(eta: FloatArray, sd: FloatArray, law: Density) -> Found:
     stirling = np.where(
         a > 100,
         np.log(2 * np.pi / a) / 2 + (1 - 1 / (30 * a * a)) / (12 * a),
-        special.gammaln(a) - a * np.log(a) + a,
+        scipy.special.gammaln(a) - a * np.log(a) + a,
     )
     excess = np.log(sd) - law.log_density(-below / sd, sd) - stirling  # H - H', where H' = a
     margin = below - sd * law.exponential_beyond
