@@ -30,7 +30,7 @@ def line(row: Row) -> str:
 
 def report(area: str) -> None:
     module = importlib.import_module(f"benchmarks.{area}")
-    print(f"### {area}\n\n{module.__doc__.splitlines()[0]}\n")
+    print(f"## {area}\n\n{module.__doc__.splitlines()[0]}\n")
     print("| Job | Ours | Peer | Its time | Ratio | Target | Note |\n|---|--:|---|--:|--:|---|---|")
     for row in module.rows():
         print(line(row), flush=True)

@@ -120,11 +120,12 @@ def rows() -> Iterator[Row]:
     yield Row(job, ours, "`quad`, scaled from 1e3 points", seconds, note=worst_error(adaptive_quadrature))
     yield Row(job, ours, "plain `expit` (the floor)", best_time(partial(special.expit, eta)))
 
-    for sd in (0.5, 1.5, 4.0):
+    for sd in (0.5, 1.5, 4.0, 8.0):
         seconds = new_sd_time(numeric.marginal_mean, eta[:100], sd)
         yield Row(f"m, 100 points, new sd = {sd}", seconds, "8 probits", probits_time(eta[:100], sd), "1×")
     for name, function in FUNCTIONS.items():
-        yield Row(f"{name}, one scalar", new_sd_time(function, 0.7, 1.5), target="20 µs")
+        note = f"{1e6 * new_sd_time(function, 0.7, 8.0):.2g} µs at sd = 8"
+        yield Row(f"{name}, one scalar", new_sd_time(function, 0.7, 1.5), target="20 µs", note=note)
     for name, function in FUNCTIONS.items():
         seconds, where = slowest_region(function, rng)
         yield Row(f"{name}, a point of the slowest region", seconds, target="2 µs", note=where)

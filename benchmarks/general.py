@@ -1,4 +1,4 @@
-"""Float64 values for the other links and laws, per point, beside `scipy.integrate.quad`."""
+"""Float64 values for every link and law: the time a point, of 10,000 that each have their own σ."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -62,10 +62,11 @@ def rows() -> Iterator[Row]:
     eta, sds = random.uniform(-8, 8, POINTS), random.uniform(0.1, 3, POINTS)
     for link, law in product((LOGIT, PROBIT, CLOGLOG), FAMILIES):
         times = {name: seconds_a_point(name, eta, sd=sds, link=link, law=law) for name in FUNCTIONS}
-        slowest, job = max(times, key=times.__getitem__), f"{link.name}, {law.name}, a point with its own σ"
+        others = [f"{1e6 * times[name]:.2g}" for name in FUNCTIONS[1:]]
+        note = "µs for g {}, slope {}, attenuation {}, contrast {}, inverse {}".format(*others)
         peer = best_time(partial(plain_mean, link, law), 0.02) if isinstance(law, Density) else None
-        yield Row(f"m, {job}", times["marginal_mean"], "scipy quad" if peer else "", peer, TARGET)
-        yield Row(f"Slowest of the six, {job}", times[slowest], target=TARGET, note=f"`{slowest}`")
+        job = f"m, {link.name}, {law.name}"
+        yield Row(job, times["marginal_mean"], "scipy quad" if peer else "", peer, TARGET, note)
     for name in FUNCTIONS:
         call = partial(seconds_a_point, name, link=CLOGLOG)
         yield Row(f"`{name}`, cloglog, normal, one call", call(1.0, sd=1.0))

@@ -1,3 +1,4 @@
+import ast
 import io
 import json
 
@@ -10,11 +11,16 @@ from numeric import InputError, marginal_mean
 from numeric.testing import judge_answers, write_vectors
 
 
+def exact_numbers(column):
+    """Older pandas drops digits when it parses a float itself."""
+    return column if column.name in ("link", "law") else column.map(ast.literal_eval)
+
+
 @pytest.fixture(scope="module")
 def vectors():
     text = io.StringIO()
     write_vectors(text, scattered=16)
-    return pd.read_csv(io.StringIO(text.getvalue()))
+    return pd.read_csv(io.StringIO(text.getvalue()), dtype=str).apply(exact_numbers)
 
 
 @pytest.fixture
