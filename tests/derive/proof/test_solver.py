@@ -1,0 +1,73 @@
+"""All that z3 is told of a function holds of its true values, which SymPy supplies."""
+
+import pytest
+import sympy
+from sympy import CRootOf, Eq, Max, Min, Piecewise, Rational, S, atan, cbrt, cos, erf, exp, log, pi, sin, sqrt
+
+from derive.proof import Link, Varies, expit, logit
+from derive.proof.kernel.solver import Solver
+from derive.proof.kernel.terms import Linked, compare
+from tests.derive.proof.common import b, f, search, t, x, y
+
+half = S.Half
+POINTS = [(0, 0), (0, half / 5), (-half / 5, 0), (half, half), (1, -1), (-3, 2), (3, Rational(7, 2))]
+TERMS = [
+    [abs(x), sympy.sign(x), sympy.floor(y), Min(x, y), Max(x, y), x**3 * y, 1 / x**2],
+    [Piecewise((1, x > 2), (2, x > 0), (3, y > 0), (4, True))],
+    [exp(x), exp(y)],
+    [log(x), log(y)],
+    [erf(x), erf(y), atan(x), atan(y)],
+    [sin(x), sin(y), cos(x), cos(y)],
+    [sqrt(x), cbrt(y), x ** Rational(-3, 2)],
+    [x**y],
+    [x**65, y**66],
+    [f(x), f(y), f.inverse(x), f(x, 1), f(y, 1), f(x, 2), Link("g")(x), Link("g")(y, 1)],
+    [expit(x), logit(y)],
+    [pi, -exp(2), S.Exp1, CRootOf(t**3 - 2 * t - 5, 0)],
+]
+
+
+def true_value(term, point):
+    """Any link will do for f and g: here they are expit(8 x) and expit(x + 1)."""
+    if isinstance(term, Linked):
+        name, order, argument = term.args
+        scale, shift = {"f": (8, 0), "g": (1, 1), "expit": (1, 0)}[name.name]
+        if order < 0:
+            term = log(argument / (1 - argument)) / scale
+        else:
+            term = (1 / (1 + exp(-scale * argument - shift))).diff(argument, order)
+    return term.xreplace(point)
+
+
+@pytest.mark.parametrize("terms", TERMS, ids=lambda terms: str(terms[0]))
+def test_the_true_values_are_possible(terms):
+    solver = Solver(search().tries, fine=True)
+    for term in terms:
+        solver.term(term)
+    for values in POINTS:
+        point = dict(zip((x, y), map(S, values), strict=True))
+        facts = [compare(symbol, "==", value) for symbol, value in point.items()]
+        for term in terms:
+            if (value := true_value(term, point)).is_Rational:
+                facts.append(compare(term, "==", value))
+            elif (value := value.evalf(20)).is_Float:
+                value, error = Rational(value), Rational(1, 10**15)
+                facts += [compare(term, ">", value - error), compare(term, "<", value + error)]
+        assert not solver.impossible(facts), point
+        assert solver.model is not None, point
+
+
+def test_logic_is_translated_faithfully():
+    solver = Solver(search().tries, fine=False)
+    parts = x > 0, y > 0, x > y
+    formulas = [sympy.Equivalent(*parts), sympy.Xor(*parts), sympy.Implies(*parts[:2]), S.true, S.false]
+    for first, second in [(2, 1), (1, 2), (-1, 1), (-2, -1)]:
+        for formula in formulas:
+            truth = formula.xreplace({x: first, y: second})
+            assert solver.impossible([Eq(x, first), Eq(y, second), formula]) is not bool(truth)
+    assert not solver.impossible([Varies(b), ~Varies(b**2)])
+
+
+def test_nothing_is_said_of_a_term_that_cannot_be_read():
+    unread = exp(sympy.gamma(x))
+    assert not Solver(search().tries, fine=True).impossible([compare(unread, "<", 0)])

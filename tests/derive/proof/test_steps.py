@@ -1,0 +1,164 @@
+"""Each side condition of a step is seen to stop something."""
+
+import pytest
+import sympy
+from sympy import Derivative, Eq, Ne, Piecewise, Symbol, atan, erf, exp, log, sin, sqrt
+
+from derive.proof import (
+    At,
+    E,
+    ForAll,
+    Integrable,
+    Phi,
+    Remainder,
+    Theorem,
+    Var,
+    Varies,
+    by_parts,
+    change_of_variable,
+    expit,
+    fundamental_theorem,
+    heat_uniqueness,
+    instance,
+    jensen,
+    logit,
+    positivity,
+    prove,
+    taylor,
+)
+from derive.proof.kernel.terms import compare
+from derive.proof.theorem import Citation, Unproved
+from tests.derive.proof.common import b, derive, f, p, q, s, t, verdict, x, y, z
+
+squares = Theorem("squares", x**2 > 1, [x > 1])
+above_its_mean = Theorem("above", x >= E(expit(b)), [x >= expit(b)], [positivity(x >= expit(b))])
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "steps", "reason"),
+    [
+        (x > 0, [], [exp(x) >= 1 + x], "the claim"),
+        (x > 0, [], [x > 0], "step 1"),
+        (x > 0, [], [Theorem("false", x > 0)], "uses false, which is undecided"),
+        (x > 5, [], [Theorem("vacuous", x > 5, [x > 6, x < 0])], "uses vacuous"),
+        (y**2 > 1, [y > 0], [squares.at({x: y})], "y > 1"),
+        (y + 1 > 0, [], [Theorem("declared", compare(p, ">", 0)).at({p: y + 1})], "step 1"),
+        (expit(b) >= E(expit(b)), [], [above_its_mean.at({x: expit(b)})], "cannot become random"),
+        (Eq(E(expit(b)), 0.5), [], [Theorem("centred", Eq(E(z), 0)).at({z: b})], "cannot be replaced"),
+        (x > 0, [], [Theorem("logit", Eq(expit(0), 0.5)).at({expit: Phi})], "cannot be replaced"),
+        (f(0, 1) <= y, [], [instance(ForAll(x, f(x, 1) <= y), {x: 0})], "not a ForAll assumption"),
+        (x > 0, [], [Citation("my own lemma", (x > 0,))], "not a standard lemma"),
+        (E(expit(b)) > 0.5, [], [positivity(expit(b) > 0.5)], "step 1"),
+        (Var(expit(b)) > 0, [Varies(b)], [positivity(expit(b), Eq(b, b + x))], "case of equality"),
+        (x**2 < y**2, [x < y], [fundamental_theorem(t**2, t, x, y)], "step 1"),
+        (x**2 < y**2, [x < y, t > 0], [fundamental_theorem(t**2, t, x, y)], "any real number"),
+        (1 / x > 1 / y, [x < 0, y > 0], [fundamental_theorem(-1 / t, t, x, y)], "step 1"),
+        (x > 0, [], [fundamental_theorem(t, t, 0, t)], "any real number"),
+        (exp(x) <= 1 + x + x**2, [], [taylor(exp(t), t, 0, x, 1, 2)], "step 1"),
+        (x > 0, [], [taylor(sympy.sin(t), t, 0, p, 0, 1), Symbol("p", real=True) >= 0], "step 2"),
+        (x > 0, [], [jensen(t**2, t, s, expit(z), 0, 1)], "step 1"),
+        (x > 0, [], [by_parts(sympy.sign(z), z)], "no derivative"),
+        (x > 0, [], [by_parts(expit(b), b)], "Normal"),
+        (x > 0, [], [change_of_variable(expit(z), z, 2 * z)], "z or -z"),
+        (y > 0, [], [heat_uniqueness(exp(x + t), x, t, z, 0, 1)], "step 1"),
+    ],
+)
+def test_a_bad_proof_is_not_accepted(claim, assume, steps, reason, no_counterexamples):
+    result = verdict(claim, assume, steps)
+    assert result.status == "undecided"
+    assert reason in result.reason
+
+
+def test_a_bad_step_does_not_refute_a_true_claim():
+    assert verdict(exp(x) >= 1 + x, steps=[x > 0]).status == "undecided"
+
+
+def test_steps_reach_what_one_step_cannot():
+    claim, h = sympy.erf(p) < 2 * p, 2 * t - sympy.erf(t)
+    result = verdict(claim, steps=[fundamental_theorem(h, t, 0, p)])
+    assert (result.status, result.lemmas) == ("proved", ("the fundamental theorem of calculus",))
+
+
+bounded, slope_bounded = ForAll(x, f(x, 2) <= y), ForAll(t, f(t, 1) <= y)
+needs_a_bound = Theorem("needs a bound", f(0, 1) <= y, [slope_bounded], [instance(slope_bounded, {t: 0})])
+tangent = Theorem("tangent", exp(x) >= 1 + x)
+# The step alone is at fault: the claim is true.
+BAD_STEPS = [
+    (positivity(Ne(b, 0)), [Ne(b, 0), Integrable(b)]),
+    (positivity(b > 0), [b > 0]),
+    (positivity(q**2, Eq(b, z)), []),
+    (positivity((q - expit(z)) ** 2, Eq(b, z)), []),
+    (positivity(sympy.Max(b, 0), Eq(b, 0)), [Integrable(b)]),
+    (jensen(-(t**2), t, s, q, 0, 1), [Var(q) >= 0]),
+    (jensen(-(t**2), t, s, sin(b) ** 2, 0, 2), [Var(sin(b) ** 2) > 0]),
+    (jensen(-(t**2), t, s, sin(b) ** 2, -1, 1), [Var(sin(b) ** 2) > 0]),
+    (jensen(t, t, s, q, 0, 1), [Var(q) > 0]),
+    (jensen(-(t**2), t, t, q, 0, 1), [Var(q) > 0]),
+    (jensen(-(t**3), t, s, q - 2, 0, 1), [Var(q) > 0]),
+    (jensen((t - 1) ** 3, t, s, q + 2, 0, 1), [Var(q) > 0]),
+    (jensen(-(t**2) * expit(z), t, s, q, 0, 1), [Var(q) > 0]),
+    (fundamental_theorem(y, t, 0, 1), []),
+    (fundamental_theorem(log(t), t, 0, 1), []),
+    (fundamental_theorem(sqrt(t), t, 0, 1), []),
+    (fundamental_theorem(t, b, 0, 1), []),
+    (taylor(sin(t), t, 0, y, -1, 1), []),
+    (taylor(sin(t), t, 0, y, 0, 1 + t**2), []),
+    (by_parts(sin(exp(z**2)), z), [Integrable(z * exp(z**2) * sympy.cos(exp(z**2)))]),
+    (by_parts(atan(1 / z), z), [Ne(z, 0)]),
+    (change_of_variable(expit(z + b), z, -z), []),
+    (heat_uniqueness(x, x, t, z, 0, 1), []),
+    (heat_uniqueness(exp(x + t / 2), x, t, b, 0, 1), [Integrable(exp(b))]),
+    (heat_uniqueness(exp(x + t / 2), x, t, z, z, 1), []),
+    (heat_uniqueness(x**2 + t, x, t, z, 0, -1), []),
+    (heat_uniqueness(exp(x + t / 2), x, t, z, 0, 1), [t > 1]),
+    (needs_a_bound, [bounded]),
+    (needs_a_bound, [f(t, 1) <= y]),
+    (needs_a_bound.at({y: f(t, 1)}), []),
+    (tangent.at({x: 1 / y}), []),
+    (needs_a_bound.at({Symbol("∀t", real=True): 0}), [f(0, 1) <= y]),
+    (tangent.at({s: log(y)}), [y >= 0]),
+    (Eq(At(E(expit(x + z)), x, z), E(expit(2 * z))), []),
+    (Eq(Derivative(Piecewise((x, x > 0), (0, True)), x), Piecewise((1, x > 0), (0, True))), []),
+    (Remainder(x * b, x, 1), []),
+    (Remainder(sqrt(x), x, 1), []),
+    (Integrable(b**2), [Integrable(b)]),
+    (Integrable(logit(q)), []),
+    (Varies(x * z), []),
+]
+
+
+@pytest.mark.parametrize(("step", "assume"), BAD_STEPS, ids=range(len(BAD_STEPS)))
+def test_a_step_that_misses_a_side_condition_is_refused(step, assume):
+    assert prove(needs_a_bound).status == prove(tangent).status == "proved"
+    derive(y**2 >= 0, assume)
+    with pytest.raises(Unproved, match="step 1"):
+        derive(y**2 >= 0, assume, [step])
+
+
+@pytest.mark.parametrize(
+    ("step", "assume", "given", "too_much"),
+    [
+        (positivity(q >= x), [q >= x], E(q) >= x, E(q) > x),
+        (
+            fundamental_theorem(erf(t) + t, t, x, y),
+            [x <= y],
+            erf(x) + x <= erf(y) + y,
+            erf(x) + x < erf(y) + y,
+        ),
+        (taylor(sin(t), t, 0, x, 2, 1), [], x - sin(x) <= abs(x**3) / 6, x - sin(x) < abs(x**3) / 6),
+        (taylor(sin(t), t, 0, x, 2, 1), [], sin(x) - x <= abs(x**3) / 6, sin(x) - x < abs(x**3) / 6),
+        (fundamental_theorem(erf(t) ** 3, t, 0, x), [x > 0], erf(x) ** 3 > 0, erf(x) ** 3 > x),
+        (
+            jensen(log(t), t, s, q, 0, 1),
+            [Var(q) > 0, Integrable(log(q)), E(q) > 0],
+            E(log(q)) < log(E(q)),
+            E(log(q)) > log(E(q)),
+        ),
+        (instance(bounded, {x: 0}), [bounded], f(0, 2) <= y, f(1, 2) <= y),
+    ],
+    ids=range(7),
+)
+def test_a_step_gives_its_conclusion_and_no_more(step, assume, given, too_much):
+    derive(given, assume, [step])
+    with pytest.raises(Unproved, match="the claim"):
+        derive(too_much, assume, [step])
