@@ -20,7 +20,7 @@ from numeric.spread import FloatArray
 # The rows that qualify, and in them g, the slope and the attenuation.
 Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]
 
-_NODES, _WEIGHTS = scipy.special.roots_hermitenorm(20)
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(20)
 _LEAST_ETA = 4.0  # below this, no spike is deep enough
 _WIDEST_SPIKE = 0.2  # as an sd; _NODES are too few for a wider one
 _LEAST_DEPTH = 45  # exp(-45) is negligible
