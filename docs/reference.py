@@ -84,7 +84,7 @@ def commands(command: click.Command, path: str) -> Iterator[str]:
             yield from commands(command.get_command(context, name), f"{path} {name}")
         return
     arguments = [
-        p.name.upper() if p.required else f"[{p.name.upper()}]"
+        p.human_readable_name if p.required else f"[{p.human_readable_name}]"
         for p in command.params
         if isinstance(p, click.Argument)
     ]

@@ -11,6 +11,8 @@ from numeric.errors import InputError
 
 def load_figures(path: Path) -> list[Figure]:
     """Run the file and return its list named `figures`. What it prints goes to stderr."""
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
     try:
         with contextlib.redirect_stdout(sys.stderr):
             figures = runpy.run_path(str(path)).get("figures")

@@ -20,6 +20,15 @@ confidence_option = click.option(
 )
 
 
+def range_option(name: str, text: str) -> Any:
+    return click.option(name, type=(float, float), metavar="LOW HIGH", help=text)
+
+
+def given(options: dict[str, Any]) -> dict[str, Any]:
+    """Drop the options that were left out, so that the function's own defaults apply."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def table_options(command: Any) -> Any:
     """Add the options of `numeric.read_table`."""
     command = click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252.")(command)

@@ -1,15 +1,10 @@
-"""Writing results: JSON and aligned tables to stdout, whole files to disk."""
+"""Reporting results: JSON and aligned tables to stdout, and the exit status."""
 
 import json
-import tempfile
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
-
-from numeric.errors import InputError
 
 
 def echo_json(result: Mapping[str, Any]) -> None:
@@ -24,13 +19,6 @@ def echo_table(rows: Sequence[Sequence[str]]) -> None:
         click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
-@contextmanager
-def whole_file(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only once it is fully written."""
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            scratch = Path(folder) / path.name
-            yield scratch
-            scratch.replace(path)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from None
+def exit_unless(passed: bool) -> None:
+    if not passed:
+        raise click.exceptions.Exit(1)

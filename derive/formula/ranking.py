@@ -1,6 +1,6 @@
 """The well-known approximations to the logit-normal mean, ranked by `check`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from derive.formula.judge import check
 from numeric.progress import progress
@@ -55,23 +55,39 @@ HEADINGS = (
 )
 
 
-def ranking() -> str:
-    """Return a Markdown table, the smallest error in m first."""
-    rows = []
-    for name, formula, shortened in progress(APPROXIMATIONS, "Checking"):
-        mean, predictor = check("m", formula), check("g", f"logit({formula})")
-        order = mean.agrees_through
-        breach = min((problem.sd for problem in mean.problems if problem.kind == "slope"), default=None)
-        cells = (
-            name,
-            f"`{shortened or formula}`",
-            "no order" if order is None or order < 0 else f"v^{order}",
-            f"{mean.max_error:.2e}",
-            # A minimax formula has many peaks that only rounding tells apart.
-            "many, 0" if shortened else f"{mean.at_eta:.2f}, {mean.at_sd:.2f}",
-            f"{predictor.max_error:.2e}",
-            "no" if breach is None else f"from σ = {breach:.1f}",
+def ranking() -> list[dict[str, Any]]:
+    """Return the findings on each approximation, the smallest error in m first."""
+    records: list[dict[str, Any]] = []
+    for name, formula, _ in progress(APPROXIMATIONS, "Checking"):
+        mean = check("m", formula)
+        breaches = [problem.sd for problem in mean.problems if problem.kind == "slope"]
+        records.append(
+            {
+                "name": name,
+                "formula": formula,
+                **{key: getattr(mean, key) for key in ("agrees_through", "max_error", "at_eta", "at_sd")},
+                "max_error_in_g": check("g", f"logit({formula})").max_error,
+                "breaks_slope_from_sd": min(breaches, default=None),
+            }
         )
-        rows.append((mean.max_error, cells))
-    lines = [HEADINGS, ("---",) * len(HEADINGS), *(cells for _, cells in sorted(rows))]
+    return sorted(records, key=lambda record: record["max_error"])
+
+
+def markdown(records: list[dict[str, Any]]) -> str:
+    lines = [HEADINGS, ("---",) * len(HEADINGS), *map(_cells, records)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cells(record: dict[str, Any]) -> tuple[str, ...]:
+    shortened = next(each.shortened for each in APPROXIMATIONS if each.name == record["name"])
+    order, breach = record["agrees_through"], record["breaks_slope_from_sd"]
+    return (
+        record["name"],
+        f"`{shortened or record['formula']}`",
+        "no order" if order is None or order < 0 else f"v^{order}",
+        f"{record['max_error']:.2e}",
+        # A minimax formula has many peaks that only rounding tells apart.
+        "many, 0" if shortened else f"{record['at_eta']:.2f}, {record['at_sd']:.2f}",
+        f"{record['max_error_in_g']:.2e}",
+        "no" if breach is None else f"from σ = {breach:.1f}",
+    )

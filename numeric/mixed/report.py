@@ -102,12 +102,12 @@ class Report:
         }
         return pd.DataFrame(columns, pd.Index(self._labels, name="row"))
 
-    def to_json(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         model, fitted = self._model, self._fitted
         coefficients = fitted and {
             "names": fitted.names,
             "conditional": model.beta.tolist(),
-            "population_averaged": fitted.to_json(),
+            "population_averaged": fitted.as_dict(),
         }
         return {
             "link": model.link.name,
@@ -115,8 +115,8 @@ class Report:
             "uncertainty": model.uncertainty.label,
             "includes_variance_uncertainty": self._means.quantities["mean"][0].includes_variance_uncertainty,
             "rows": self._labels,
-            "means": self._means.to_json()["mean"],
-            "contrasts": [summary.to_json() for summary in self._contrasts],
-            "slopes": [summary.to_json() for summary in self._slopes],
+            "means": self._means.as_dict()["mean"],
+            "contrasts": [summary.as_dict() for summary in self._contrasts],
+            "slopes": [summary.as_dict() for summary in self._slopes],
             "coefficients": coefficients,
         }

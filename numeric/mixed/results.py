@@ -50,7 +50,7 @@ class Estimate:
 
         return pd.DataFrame({name: np.atleast_1d(getattr(self, name)) for name in NUMBERS}, index=self.names)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         return {name: np.asarray(getattr(self, name)).tolist() for name in NUMBERS}
 
     def __repr__(self) -> str:

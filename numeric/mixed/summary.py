@@ -42,10 +42,10 @@ class Summary:
                 for number in NUMBERS:
                     yield f"{name}_{_key(estimate.estimand)}_{number}", getattr(estimate, number)
 
-    def to_json(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, Any]:
         result: dict[str, Any] = {"title": self.title}
         for name, estimates in self.quantities.items():
-            result[name] = {_key(estimate.estimand): estimate.to_json() for estimate in estimates}
+            result[name] = {_key(estimate.estimand): estimate.as_dict() for estimate in estimates}
         if self.claims:
             result["attenuated"] = {_key(name): claim.attenuated for name, claim in self.claims.items()}
             result["notes"] = self.notes()

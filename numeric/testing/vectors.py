@@ -1,8 +1,11 @@
 """Test vectors for code in other languages."""
 
 import csv
+import io
 import math
+import os
 from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
 from numeric.errors import InputError
@@ -12,24 +15,27 @@ from numeric.progress import progress
 from numeric.quantities import QUANTITIES
 from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region
 from numeric.testing.truth import Truth, Uncovered
+from numeric.writing import whole_file
 
 SCATTERED = 200
 MAX_SCATTERED = 100_000
 
 
 def write_vectors(
-    file: TextIO,
+    file: str | os.PathLike[str] | TextIO,
     *,
     link: str | Link = "logit",
     law: str | Law = "normal",
     eta: tuple[float, float] | None = None,
     sd: tuple[float, float] | None = None,
     scattered: int = SCATTERED,
+    force: bool = False,
 ) -> int:
-    """Write inputs and their reference values as CSV, and return the number of rows.
+    """Write inputs and their reference values as CSV, to a path or an open file. Return the row count.
 
     The rows are a grid and `scattered` more points over the ranges of `check`, then the hard points.
     A range that is given replaces the default, and binds the hard points too.
+    A path that exists is replaced only with `force`.
 
     >>> import sys
     >>> write_vectors(sys.stdout, link="log", eta=(0, 0), sd=(2, 2))
@@ -37,6 +43,8 @@ def write_vectors(
     1,1,log,normal,0.0,2.0,7.38905609893065,2.0,1.0,0.0
     1
     """
+    if isinstance(file, str | os.PathLike) and os.path.exists(file) and not force:
+        raise InputError(f"{file} exists, and may hold answers. To replace it, pass --force or force=True.")
     if not 0 <= scattered <= MAX_SCATTERED:
         raise InputError(f"scattered must be from 0 to {MAX_SCATTERED}, got {scattered}.")
     truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
@@ -49,8 +57,14 @@ def write_vectors(
         with suppress(Uncovered):
             rows.append([*pair, *(truth.precise(quantity, *pair) for quantity in QUANTITIES)])
     truth.require_coverage((row[1] for row in rows), region.sd[1])
-    writer = csv.writer(file, lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
     # The true values have names of their own, so that a file sent back untouched cannot pass.
     writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(f"true_{name}" for name in QUANTITIES)])
     writer.writerows([i, len(rows), truth.link.name, truth.law.label, *row] for i, row in enumerate(rows, 1))
+    if isinstance(file, str | os.PathLike):
+        with whole_file(Path(file)) as scratch:
+            scratch.write_text(text.getvalue(), "utf-8")
+    else:
+        file.write(text.getvalue())
     return len(rows)

@@ -1,3 +1,5 @@
+"""`derive audit`: printed figures against their inputs."""
+
 from collections import Counter
 from dataclasses import asdict
 from pathlib import Path
@@ -5,17 +7,18 @@ from pathlib import Path
 import click
 
 from derive.cli.options import json_option
-from derive.cli.output import echo_json, echo_table
+from derive.cli.output import echo_json, echo_table, exit_unless
 
 
 @click.command("audit")
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("file", required=False, type=click.Path(path_type=Path))
 @json_option
 def command(file: Path | None, as_json: bool) -> None:
-    """Check printed figures against their inputs, allowing for rounding.
+    """Check printed figures against their inputs.
 
     FILE is a Python program, which is run, and defines `figures`: a list of derive.audit.Figure.
-    Without it, the published figures that this package reproduces are audited.
+    Without it, the published figures that this package reproduces are audited. Rounding is
+    allowed for. Exits 1 unless every figure is consistent, or a misprint listed as one.
     """
     from derive.audit import audit
     from derive.audit.files import load_figures
@@ -29,5 +32,4 @@ def command(file: Path | None, as_json: bool) -> None:
         echo_table([("figure", "printed", "inputs allow", "verdict"), *rows])
         counts = Counter(finding.verdict for finding in findings)
         click.echo("\n" + "; ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())))
-    if not passed:
-        raise SystemExit(1)
+    exit_unless(passed)

@@ -6,8 +6,9 @@ from typing import Any
 import click
 
 from derive.cli.options import confidence_option, json_option, table_options
-from derive.cli.output import echo_json, echo_table, whole_file
+from derive.cli.output import echo_json, echo_table
 from numeric.errors import InputError
+from numeric.writing import whole_file
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -46,11 +47,14 @@ def command(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Conditional, population-averaged and standardised effects of a fitted mixed model.
+    """Average a fitted mixed model over its random effects.
 
-    The rows come from DATA (CSV, TSV, xlsx or Stata, matched by column name), or else from the model
-    file. Conditional: the random effects at 0. Population-averaged: over the random effects.
-    Standardised: over the random effects, then over the rows.
+    Gives conditional effects (the random effects at 0), population-averaged ones (over the random
+    effects) and standardised ones (over those, then over the rows). The rows come from DATA (CSV, TSV,
+    xlsx or Stata, matched by column name), or else from MODEL.json, which holds the estimates:
+
+    \b
+      {"names": ["(Intercept)", "x"], "beta": [-1.2, 0.9], "random_cov": 2.5}
     """
     from numeric import MixedModel, read_table
     from numeric.mixed.report import Report
@@ -74,7 +78,7 @@ def command(
         with whole_file(out) as scratch:
             report.to_frame().to_csv(scratch)
     if as_json:
-        echo_json(report.to_json())
+        echo_json(report.as_dict())
         return
     for title, table, notes in report.tables():
         click.echo(title)

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from derive.cli.options import json_option, law_option, link_option
-from derive.cli.output import echo_json
+from derive.cli.options import given, json_option, law_option, link_option, range_option
+from derive.cli.output import echo_json, exit_unless
 
 
 class FormulaCommand(click.Command):
@@ -17,8 +17,13 @@ class FormulaCommand(click.Command):
         return super().parse_args(ctx, [f" {word}" if looks_like_formula(word) else word for word in args])
 
 
-def range_option(name: str, text: str) -> Any:
-    return click.option(name, type=(float, float), metavar="LOW HIGH", help=text)
+def judge(quantity: str, formula: str, **options: Any) -> Any:
+    from derive.formula import check
+    from derive.formula.reading.source import MAX_LENGTH
+
+    if formula == "-":
+        formula = click.open_file("-", encoding="utf-8-sig", errors="replace").read(MAX_LENGTH + 1)
+    return check(quantity, formula, **given(options))
 
 
 @click.command("check", cls=FormulaCommand)
@@ -36,27 +41,19 @@ def range_option(name: str, text: str) -> Any:
 @click.option("--through", type=int, metavar="N", help="Claim that it is right through v^N.")
 @click.option("--within", type=float, metavar="TOL", help="Claim that its error is at most TOL.")
 @json_option
-def command(quantity: str, formula: str, as_json: bool, **options: Any) -> None:
+def command(as_json: bool, **options: Any) -> None:
     """Judge a formula for m, g or the slope.
 
-    FORMULA is plain text, R, NumPy, Unicode or LaTeX, in eta, v or sigma, and p; give - to read it from
-    stdin. A trailing + O(v^2) is a claim too. The exit status is 1 unless every claim holds.
+    QUANTITY is m, g or slope. FORMULA is plain text, R, NumPy, Unicode or LaTeX, in eta, v or sigma, and
+    p; give - to read it from stdin. A trailing + O(v^2) is a claim too. Exits 1 unless every claim holds.
 
     \b
       derive check g "eta/sqrt(1 + 0.346 v)"
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """
-    from derive.formula import check
-    from derive.formula.reading.source import MAX_LENGTH
-
-    if formula == "-":
-        formula = click.open_file("-", encoding="utf-8-sig", errors="replace").read(MAX_LENGTH + 1)
-    verdict = check(
-        quantity, formula, **{name: value for name, value in options.items() if value is not None}
-    )
+    verdict = judge(**options)
     if as_json:
         echo_json(verdict.as_dict())
     else:
         click.echo(verdict)
-    if not verdict.passed:
-        raise click.exceptions.Exit(1)
+    exit_unless(verdict.passed)

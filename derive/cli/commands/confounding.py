@@ -38,9 +38,9 @@ def analyse(file: Path, sheet: str | None, decimal: str | None, encoding: str | 
 @_columns("--confounders", "Columns to adjust for. Put a name with a comma in double quotes.", required=True)
 @_columns("--categorical", "Those whose numbers are labels.")
 @_columns("--concomitants", "Columns that stay in both KHB models.")
-@click.option("--count", metavar="N", help="Column with the number of people in each row.")
-@click.option("--weights", metavar="W", help="Column of sampling weights.")
-@click.option("--cluster", metavar="ID", help="Column that names each row's cluster.")
+@click.option("--count", metavar="COLUMN", help="Column with the number of people in each row.")
+@click.option("--weights", metavar="COLUMN", help="Column of sampling weights.")
+@click.option("--cluster", metavar="COLUMN", help="Column that names each row's cluster.")
 @click.option("--outcome-level", metavar="LABEL", help="The outcome's value that counts as 1.")
 @click.option("--exposure-level", metavar="LABEL", help="The exposure's value that counts as 1.")
 @_choice("--outcome-model", ["interaction", "main", "saturated"], "Model of the outcome.")
@@ -52,9 +52,10 @@ def analyse(file: Path, sheet: str | None, decimal: str | None, encoding: str | 
 @table_options
 @json_option
 def command(as_json: bool, **options: Any) -> None:
-    """Measure confounding in a data file: marginal, conditional, IPW and KHB odds ratios.
+    """Measure confounding in a data file.
 
-    FILE is CSV, TSV, xlsx or Stata, with one row a person or, with --count, a group of people.
+    Gives the marginal, conditional, IPW and KHB odds ratios, unadjusted and adjusted. FILE is CSV, TSV,
+    xlsx or Stata, with one row a person or, with --count, a group of people.
     """
     table = analyse(**options)
     if as_json:

@@ -17,8 +17,9 @@ from derive.cli.output import echo_json, echo_table
 def command(
     eta: str, sd: str | None, var: str | None, digits: int, link: str, law: str, as_json: bool
 ) -> None:
-    """Print m, g, the slope and the attenuation, to any number of digits.
+    """Print exact values, to any number of digits.
 
+    They are the marginal mean m, the marginal predictor g, its slope, and the attenuation 1 - slope.
     Numbers are read exactly: 0.1 is one tenth, and 1/3 is one third.
     """
     from mpmath import nstr

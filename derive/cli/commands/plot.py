@@ -8,9 +8,9 @@ import click
 
 import derive
 from derive.cli.commands import check, confounding
-from derive.cli.options import law_option, link_option
-from derive.cli.output import whole_file
+from derive.cli.options import given, law_option, link_option, range_option
 from numeric.errors import InputError
+from numeric.writing import whole_file
 
 FORMATS = (".png", ".svg", ".pdf")
 
@@ -37,13 +37,9 @@ def _borrowed(source: click.Command, *unwanted: str) -> list[click.Parameter]:
     return [parameter for parameter in source.params if parameter.name not in ("as_json", *unwanted)]
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
-
-
 def _save(out: Path, draw: Callable[[Any], object]) -> None:
     if out.suffix.lower() not in FORMATS:
-        raise InputError(f"--out must end in {', '.join(FORMATS)}, got {out.name}.")
+        raise InputError(f"--out must end in .png, .svg or .pdf, got {out.name}.")
     from matplotlib import figure, rc_context
 
     from derive.plot.style import FIGURE
@@ -61,28 +57,31 @@ def command() -> None:
 
 
 @command.command()
-@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Range of eta.  [default: -6 6]")
+@range_option("--eta", "Range of eta.  [default: -6 6]")
 @_spread_options
 def curves(out: Path, **options: Any) -> None:
     """The conditional curve against marginal ones."""
-    _save(out, lambda ax: derive.plot.curves(ax=ax, **_given(options)))
+    _save(out, lambda ax: derive.plot.curves(ax=ax, **given(options)))
 
 
 @command.command()
-@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Range of eta.  [default: -10 10]")
+@range_option("--eta", "Range of eta.  [default: -10 10]")
 @_spread_options
 def slope(out: Path, **options: Any) -> None:
     """The slope g' over eta, for several spreads."""
-    _save(out, lambda ax: derive.plot.slope(ax=ax, **_given(options)))
+    _save(out, lambda ax: derive.plot.slope(ax=ax, **given(options)))
 
 
 @command.command()
 @click.argument("quantity", default="g")
 @click.option("--eta", default="0.5", show_default=True, metavar="NUMBER", help="Where to measure.")
-@click.option("--order", default=40, show_default=True, help="The highest order shown.")
+@click.option("--order", default=40, show_default=True, metavar="N", help="The highest order shown.")
 @_spread_options
 def orders(out: Path, **options: Any) -> None:
-    """The error of a series against its order."""
+    """The error of a series against its order.
+
+    QUANTITY is m, g (the default) or slope.
+    """
     _save(out, lambda ax: derive.plot.orders(ax=ax, **options))
 
 
@@ -90,7 +89,7 @@ def orders(out: Path, **options: Any) -> None:
 @out_option
 def formula(out: Path, **options: Any) -> None:
     """The error of a formula over eta and sigma. Reads FORMULA as `derive check` does."""
-    _save(out, lambda ax: derive.plot.formula(derive.check(**_given(options)), ax=ax))
+    _save(out, lambda ax: derive.plot.formula(check.judge(**options), ax=ax))
 
 
 @command.command(params=_borrowed(confounding.command))

@@ -7,9 +7,10 @@ from typing import Any
 import click
 
 from derive.cli.options import json_option
-from derive.cli.output import echo_json, echo_table, whole_file
+from derive.cli.output import echo_json, echo_table, exit_unless
 from numeric.errors import InputError
 from numeric.progress import progress
+from numeric.writing import whole_file
 
 SUFFIXES = {".md": "markdown", ".tex": "latex"}
 
@@ -21,17 +22,18 @@ SUFFIXES = {".md": "markdown", ".tex": "latex"}
     "style",
     type=click.Choice(["text", "markdown", "latex"], case_sensitive=False),
     default="text",
-    help="Print the verdicts (text, the default), or the proofs as an appendix.",
+    show_default=True,
+    help="Print the verdicts as text, or the proofs as an appendix.",
 )
 @click.option(
     "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the appendix to a .md or .tex file."
 )
 @json_option
 def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> None:
-    """Check the theorems in a file or folder; by default, the project's own.
+    """Check the project's theorems, or your own.
 
-    A proof file is a Python program, and is run: check only files that you would run.
-    The exit status is 0 only if every theorem is proved.
+    PATH is a proof file, or a folder of them. A proof file is a Python program, and is run: check only
+    files that you would run. Exits 1 unless every theorem is proved.
     """
     from derive.proof import load, prove, write
 
@@ -56,7 +58,7 @@ def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> N
         click.echo(write(topics, style), nl=False)
     else:
         _report(results)
-    click.get_current_context().exit(0 if passed else 1)
+    exit_unless(passed)
 
 
 def _record(result: Any) -> dict[str, Any]:

@@ -2,10 +2,20 @@
 
 import click
 
+from derive.cli.options import json_option
+from derive.cli.output import echo_json
+
 
 @click.command("rank")
-def command() -> None:
-    """Rank the well-known approximations to the logit-normal mean, as a Markdown table."""
-    from derive.formula.ranking import ranking
+@json_option
+def command(as_json: bool) -> None:
+    """Rank the usual approximations to the marginal mean.
 
-    click.echo(ranking())
+    Prints a Markdown table of their errors, for the logit link and a normal law.
+    """
+    from derive.formula.ranking import markdown, ranking
+
+    if as_json:
+        echo_json({"approximations": ranking()})
+    else:
+        click.echo(markdown(ranking()))

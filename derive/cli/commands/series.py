@@ -13,7 +13,7 @@ NOTATIONS = ("text", "latex")
 
 @click.command()
 @click.argument("quantity")
-@click.option("--order", default=2, show_default=True, help="Expand through v^ORDER, up to 300.")
+@click.option("--order", default=2, show_default=True, metavar="N", help="Through v^N, up to 300.")
 @link_option
 @law_option
 @click.option("--format", "form", default="text", show_default=True, help="text, latex, python, r, c or js.")
@@ -47,17 +47,18 @@ def command(
     random_slope: bool,
     as_json: bool,
 ) -> None:
-    """Print the series in v of QUANTITY (m, g or slope), or code for it.
+    """Print a series in the variance v, or code for it.
 
-    Under it stands the largest sigma up to which its error was measured to be small.
-    --law also takes 'symbolic', which leaves the moments as symbols.
+    QUANTITY is m (the marginal mean), g (the marginal predictor) or slope. Under the series stands the
+    largest sigma up to which its error was measured to be small. --law also takes 'symbolic', which
+    leaves the moments as symbols.
     """
     import derive
     from derive.series import report
 
     form = form.lower()
     if name is not None and form in NOTATIONS:
-        raise InputError("--name names an exported function, so it needs --format python, r, c or js.")
+        raise InputError("--name names an exported function, so it needs a language as --format.")
     if eta is None and (sd or var):
         raise InputError("--sd and --var give the point at which to report the error, so they need --eta.")
     if eta is not None and form not in NOTATIONS:

@@ -1,51 +1,40 @@
 """`derive vectors`: test vectors for code in other languages."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
 import click
 
-from derive.cli.options import json_option, law_option, link_option, table_options
-from derive.cli.output import echo_json, echo_table, whole_file
-
-Range = tuple[float, float] | None
+from derive.cli.options import json_option, law_option, link_option, range_option, table_options
+from derive.cli.output import echo_json, echo_table, exit_unless
 
 
 @click.group("vectors")
 def command() -> None:
-    """Test code in any language, through CSV files of inputs and answers."""
+    """Test code in any language, through CSV files."""
 
 
 @command.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
 @link_option
 @law_option
-@click.option("--eta", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
-@click.option("--sd", type=(float, float), metavar="LOW HIGH", help="Keep every point within this range.")
+@range_option("--eta", "Keep every point within this range.")
+@range_option("--sd", "Likewise for the standard deviation.")
 @click.option(
     "--scattered", default=200, show_default=True, help="Points besides the grid and the hard ones."
 )
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
-def write(file: Path | None, link: str, law: str, eta: Range, sd: Range, scattered: int, force: bool) -> None:
+def write(file: Path | None, **options: Any) -> None:
     """Write test vectors as CSV, to FILE or to stdout.
 
     Add your answers as a column named m, g, slope or attenuation, then run `derive vectors judge`.
     """
-    import io
-
-    from numeric.errors import InputError
     from numeric.testing import write_vectors
 
-    if file is not None and file.exists() and not force:
-        raise InputError(f"{file} exists, and may hold answers. Pass --force to replace it.")
-    text = io.StringIO()
-    rows = write_vectors(text, link=link, law=law, eta=eta, sd=sd, scattered=scattered)
-    if file is None:
-        click.echo(text.getvalue(), nl=False)
-        return
-    with whole_file(file) as scratch:
-        scratch.write_text(text.getvalue(), "utf-8")
-    click.echo(f"Wrote {rows} test vectors to {file}.", err=True)
+    rows = write_vectors(file or sys.stdout, **options)
+    if file:
+        click.echo(f"Wrote {rows} test vectors to {file}.", err=True)
 
 
 @command.command()
@@ -69,9 +58,10 @@ def judge(
     as_json: bool,
     **reading: Any,
 ) -> None:
-    """Judge the answers in FILE. Exit 1 if any is wrong or missing.
+    """Judge the answers in FILE.
 
     FILE needs the columns eta and sd (or var), and answers named m, g, slope or attenuation.
+    Exits 1 if any is wrong or missing.
     """
     from numeric import read_table
     from numeric.testing import judge_answers
@@ -100,5 +90,4 @@ def judge(
         if verdict.missing:
             click.echo(f"\n{verdict.missing} of the cases that were written are not in the file.")
         click.echo("\nPassed." if verdict.passed else "\nFAILED.")
-    if not verdict.passed:
-        raise SystemExit(1)
+    exit_unless(verdict.passed)

@@ -1,11 +1,13 @@
+"""`derive verify`: check the whole chain."""
+
 import click
 
 from derive.cli.options import json_option, law_option, link_option
-from derive.cli.output import echo_json
+from derive.cli.output import echo_json, exit_unless
 
 
 @click.command("verify")
-@click.option("--order", type=int, help="Last power of v.  [default: 6, or the last that the law has]")
+@click.option("--order", type=int, metavar="N", help="Through v^N.  [default: 6, or the law's last]")
 @link_option
 @law_option
 @json_option
@@ -24,5 +26,4 @@ def command(order: int | None, link: str, law: str, as_json: bool) -> None:
         echo_json({"passed": report.passed, **asdict(report)})
     else:
         click.echo(report)
-    if not report.passed:
-        raise SystemExit(1)
+    exit_unless(report.passed)

@@ -119,6 +119,14 @@ def test_the_link_and_law_travel_with_the_file(cli, judge, tmp_path):
     assert "probit, but logit was asked for" in judge(frame, "--link", "logit").stderr
 
 
+def test_vectors_go_to_a_path_from_python(tmp_path):
+    path = str(tmp_path / "vectors.csv")
+    assert write_vectors(path, link="log", eta=(0, 0), sd=(2, 2)) == 1
+    with pytest.raises(ValueError, match="force=True"):
+        write_vectors(path)
+    assert pd.read_csv(path).true_g.tolist() == [2]
+
+
 def test_an_existing_file_is_kept_unless_forced(cli, tmp_path):
     path, small = tmp_path / "vectors.csv", ["--eta", 1, 1, "--sd", 1, 1]
     path.write_text("answers")
