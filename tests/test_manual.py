@@ -14,12 +14,9 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
-FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE | doctest.IGNORE_EXCEPTION_DETAIL
-PAGES = [
-    page
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-    if re.search("^```(pycon|console)$", page.read_text("utf-8"), re.MULTILINE)
-]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [page for page in MANUAL if re.search("^```(pycon|console)$", page.read_text("utf-8"), re.MULTILINE)]
 
 
 def run_console(block, cli):
@@ -54,3 +51,20 @@ def test_examples(page, cli, tmp_path, monkeypatch):
             outcome = doctest.DocTestRunner(optionflags=FLAGS).run(test, out=report.append, clear_globs=False)
             assert not outcome.failed, "".join(report)
             names = test.globs
+
+
+def prose(page):
+    return BLOCK.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall("^#+ (.+)", prose(page), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_every_link_leads_somewhere_and_the_readme_to_every_page():
+    for page in MANUAL:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", prose(page)):
+            target = page.parent / name if name else page
+            assert target.exists() and (not anchor or anchor in anchors(target)), (page.name, name, anchor)
+    assert all(f"(docs/{page.name})" in prose(MANUAL[0]) for page in MANUAL[1:])
