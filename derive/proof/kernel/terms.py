@@ -157,6 +157,8 @@ def rebuild(node: Basic, args: Any) -> Basic:
 def replace(node: Basic, values: dict[Basic, Basic]) -> Basic:
     if node in values:
         return values[node]
+    if isinstance(node, sympy.CRootOf):  # A number: the variable of its polynomial is its own.
+        return node
     return rebuild(node, [replace(arg, values) for arg in node.args])
 
 

@@ -63,6 +63,7 @@ FALSE = [
     (x**2 >= x, []),
     (Ne(x**2, 2), []),
     (Ne(x**5 + x, 3), []),
+    (Ne(x, sympy.CRootOf(x**5 + x - 3, 0)), []),
     ((x - Rational(12345, 677)) ** 2 > Rational(1, 10**30), []),
     (x > 1, [Eq(exp(x), 2)]),
     (Implies(x > 0, expit(log(x)) > 0) & (x > -1), []),

@@ -162,3 +162,13 @@ def test_a_step_gives_its_conclusion_and_no_more(step, assume, given, too_much):
     derive(given, assume, [step])
     with pytest.raises(Unproved, match="the claim"):
         derive(too_much, assume, [step])
+
+
+def test_a_substitution_leaves_the_variable_of_a_root_alone():
+    root = sympy.CRootOf(x**5 + x - 3, 0)
+    above = Theorem("above the root", x > 1, [x > root])
+    assert prove(above).status == "proved"
+    derive(y > 1, [y > root], [above.at({x: y}), above.at({x: y + 1})])
+    # With 2 x for x inside it, the root would be halved, and this false claim would follow.
+    with pytest.raises(Unproved, match="step 1"):
+        derive(2 * x > 1, [2 * x > sympy.CRootOf(32 * x**5 + 2 * x - 3, 0)], [above.at({x: 2 * x})])
