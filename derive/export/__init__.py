@@ -24,7 +24,10 @@ _MEANINGS = {
 def source(series: Terms, language: str, name: str, tolerances: Sequence[float] = TOLERANCES) -> str:
     key = language.strip().lower().replace("javascript", "js") if isinstance(language, str) else None
     if key not in LANGUAGES:
-        raise InputError(f"Unknown language {language!r:.60}. Choose from {', '.join(LANGUAGES)}.")
+        raise InputError(
+            f"Unknown language {language!r:.60}. Choose from {', '.join(LANGUAGES)}, "
+            "or print the series as text or latex."
+        )
     target = LANGUAGES[key]
     _check_identifier(name, target)
     if (form := stable_form(series)) is None:
