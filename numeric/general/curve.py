@@ -14,6 +14,7 @@ from numeric.general.panels import Indices
 from numeric.general.rise import rise
 from numeric.general.roots import increasing_roots
 from numeric.general.saddle import at_saddle
+from numeric.general.starts import tabled_roots
 from numeric.laws import Law, Mixture
 from numeric.links import CLOGLOG, Link
 from numeric.progress import progress
@@ -55,7 +56,8 @@ class Curve:
         """Return g(end) - g(start). `width` is end - start, from before those two were rounded."""
         result = np.empty(len(width))
         close = np.abs(width) < _NEAR_ZERO * self.scale / 3
-        before, after = (self.in_bulk("g", eta[~close], sd[~close]) for eta in (start, end))
+        ends = np.append(start[~close], end[~close])
+        before, after = self.in_bulk("g", ends, np.tile(sd[~close], 2)).reshape(2, -1)
         result[~close] = after - before
         close[~close] = np.abs(after - before) < _NEAR_ZERO * self.scale / 3 + 1e-3 * np.abs(before)
         if close.any():
@@ -69,15 +71,29 @@ class Curve:
             root = np.hypot(1, reached)
             return 2 * np.arctanh((reached - g[rows]) / (root + np.hypot(1, g[rows]))), slope / root
 
-        return increasing_roots(miss, g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1))
+        start = g + np.clip(g, -3, 3) * (np.hypot(1, sd * 2 / self.scale) - 1)
+        if self.own or not self._costly(g):
+            return increasing_roots(miss, start)
+        tabled = tabled_roots(partial(self.values, "g"), g, sd)
+        found = (np.abs(tabled) > _NEAR_ZERO) & (g != 0)  # near 0, the table has no relative digits
+        return increasing_roots(miss, np.where(found, tabled, start), found)
+
+    def _costly(self, x: FloatArray) -> bool:
+        return len(x) >= _BULK and self.block <= _INTEGRALS_AT_ONCE
 
     def in_bulk(self, job: str, x: FloatArray, sd: FloatArray) -> FloatArray:
         """Return `values`, by interpolation where there are many points and each is costly."""
-        if len(x) < _BULK or self.block > _INTEGRALS_AT_ONCE:
+        if not self._costly(x):
             return self.values(job, x, sd)
+        if self.odd and not self.own and (upper := x > 0).any():  # one fit serves both sides
+            result = self.in_bulk(job, np.where(upper, -x, x), sd)
+            if job not in ("slope", "attenuation"):
+                result[upper] = (job == "m") - result[upper]
+            return result
         # A user's functions need not give the same values at the next call, so their fits are not kept.
         fit_of = partial(remembered_fit.__wrapped__ if self.own else remembered_fit, self.link, self.law, job)
-        result = interpolated(fit_of, x, sd, self.scale)
+        # The nodes of a fit are too few for a table of starts, so their roots cost several times as much.
+        result = interpolated(fit_of, x, sd, self.scale, 10 if job == "inverse" and not self.own else 1)
         if (direct := np.isnan(result)).any():
             result[direct] = self.values(job, x[direct], sd[direct])
         return result

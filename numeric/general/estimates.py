@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from numeric.general.expectation import Landmarks, Placement, expect
-from numeric.general.panels import Indices
-from numeric.laws import Law
+from numeric.general.expectation import Landmarks, Placement, expect, summed
+from numeric.general.panels import Indices, Integrals
+from numeric.laws import Law, Mixture
 from numeric.links.cloglog import LARGEST_EXPONENT
+from numeric.links.probit import NormalTail
 from numeric.links.tail import Tail
 from numeric.spread import FloatArray
 
@@ -38,7 +39,10 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
         logs, rate = tail.relative(base[rows], offset, x)
         return logs, [1.0] if quantity in ("m", "g") else [1.0, rate]
 
-    scale, values, error = expect(integrand, placement, replace(marks, span=tail.span))
+    if isinstance(tail, NormalTail) and isinstance(law, Mixture) and law.centred[1].any():
+        scale, values, error = _probit_mixture(tail, placement, base)
+    else:
+        scale, values, error = expect(integrand, placement, replace(marks, span=tail.span))
     log_ratio = scale + np.log(values[0])
     log_mass, offset = tail.log(base) + log_ratio, tail.offset_of(base, log_ratio)
     g = base + offset
@@ -68,6 +72,15 @@ def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law
         doubtful |= (tail.log(g) <= _LEAST_LOG) & (attenuation > 0)
     m = np.exp(log_mass) if side > 0 else -np.expm1(log_mass)
     return Estimates(m, side * g, slope, attenuation, doubtful)
+
+
+def _probit_mixture(tail: NormalTail, placement: Placement, base: FloatArray) -> Integrals:
+    """Return the means of F and F' in closed form: a component at x gives Φ(x / √(1 + sd²))."""
+    _, anchors, sds, log_probabilities = placement.components()
+    root, x = np.hypot(1, sds), placement.eta + anchors
+    offsets = np.where(placement.local, anchors - anchors.max(axis=0), x)
+    logs, rate = tail.relative(base, offsets / root - base * (sds / root) * (sds / (root + 1)), x / root)
+    return summed(logs + log_probabilities, [1.0, rate / root])
 
 
 def _placed(

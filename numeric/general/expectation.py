@@ -75,18 +75,20 @@ def expect(integrand: Integrand, placement: Placement, marks: Landmarks) -> Inte
     parts = []
     if points.any():
         logs, factors = integrand(np.arange(count), offsets[points], x[points])
-        logs = logs + log_probabilities[points]
-        scale = np.maximum(logs.max(axis=0), LOG_OF_NOTHING)
-        terms = np.exp(logs - scale)
-        parts.append(
-            Integrals(scale, np.array([(terms * factor).sum(axis=0) for factor in factors]), np.zeros(count))
-        )
+        parts.append(summed(logs + log_probabilities[points], factors))
     for k in np.flatnonzero(~points):
         part = _over_density(
             integrand, shape, placement.side, x[k], offsets[k], sds[k], placement.local, marks
         )
         parts.append(part._replace(scale=part.scale + log_probabilities[k]))
     return parts[0] if len(parts) == 1 else _added(parts)
+
+
+def summed(logs: FloatArray, factors: Sequence[FloatArray | float]) -> Integrals:
+    """Return the sums of exp(logs) factor down each column."""
+    scale = np.maximum(logs.max(axis=0), LOG_OF_NOTHING)
+    terms = np.exp(logs - scale)
+    return Integrals(scale, np.array([(terms * f).sum(axis=0) for f in factors]), np.zeros(len(scale)))
 
 
 def _added(parts: list[Integrals]) -> Integrals:

@@ -12,10 +12,10 @@ from numpy.polynomial import chebyshev
 from numeric.errors import ConvergenceError
 from numeric.spread import FloatArray
 
-_NODES = chebyshev.chebpts2(20)
+_NODES = chebyshev.chebpts2(25)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
 _TOLERANCE = 1e-13
-_LEAST_POINTS = {1: 60, 2: 600}  # by the number of axes; fewer do not repay a fit
+_LEAST_POINTS = {1: 60, 2: 750}  # by the number of axes; fewer do not repay a fit
 _POINTS_AT_ONCE = 4000
 _LONGEST_LOG_SD = 1.0
 _FINEST = 2**-8  # of the longest box; what is still rough in so small a one is noise
@@ -37,10 +37,13 @@ class Fit(NamedTuple):
     rough_axis: int = 0
 
 
-def interpolated(fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, longest: float) -> FloatArray:
+def interpolated(
+    fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, longest: float, crowding: int
+) -> FloatArray:
     """Return the function wherever the points are crowded and the error is negligible, and NaN elsewhere.
 
-    A box is at most `longest` in x, too short to hide a bump between its nodes.
+    A box is at most `longest` in x, too short to hide a bump between its nodes. Where sd varies, it
+    needs `crowding` times the usual number of points.
     """
     shared = float(sd[0]) if sd.min() == sd.max() else None
     points = x[None] if shared else np.array([x, np.log(sd)])
@@ -48,7 +51,7 @@ def interpolated(fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, lo
     groups = [(np.arange(len(x)), points, np.array([longest, _LONGEST_LOG_SD][: len(points)]))]
     while groups:
         rows, points, size = groups.pop()
-        if len(rows) < _LEAST_POINTS[len(size)]:
+        if len(rows) < _LEAST_POINTS[len(size)] * (1 if shared else crowding):
             continue
         low, high = np.floor(points.min(axis=1) / size), np.floor(points.max(axis=1) / size)
         if max(-low.min(), high.max()) > 2**40:  # the nodes of so remote or so small a box would merge

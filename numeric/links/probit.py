@@ -23,7 +23,8 @@ class NormalTail(Tail):
 
     def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         # With its Gaussian factor taken out on the lower side, F is `body` and F' is `density`.
-        density = np.exp(-0.5 * np.clip(x, 0, _VANISHES) ** 2) * (x < _VANISHES)
+        present = x < _VANISHES
+        density = np.exp(-0.5 * (np.clip(x, 0, _VANISHES) * present) ** 2) * present
         mills = _mills(np.abs(np.minimum(x, self.span)))
         body = np.where(x > 0, _ROOT_TWO_PI - mills * density, mills)
         below = np.minimum(offset, -base)

@@ -110,6 +110,9 @@ def test_cloglog_upper_tail():
         ("probit", "t(2.5)", -6, 1e-5),
         ("probit", "logistic", 35, 0.01),
         ("probit", DISCRETE, -20, 1e-9),
+        ("probit", MIXTURE, -30, 1e-4),
+        ("probit", MIXTURE, 2, 40),
+        ("probit", "mixture(-1:0:0.5, 1:1:0.5)", 300, 0.5),
         ("logit", "two-point", 3, 50),
         ("logit", "laplace", -60, 0.6),
         ("logit", "log-gamma(0.1)", 5, 3),
@@ -241,6 +244,29 @@ def test_interpolation_changes_nothing(quantity, reach, sds):
     eta, sd = random.uniform(-reach, reach, 30_000), random.uniform(*sds, 30_000)
     many = evaluate(quantity, eta, sd, "cloglog", "laplace")
     close(many[:300], evaluate(quantity, eta[:300], sd[:300], "cloglog", "laplace"))
+
+
+@pytest.mark.parametrize("quantity", QUANTITIES)
+def test_one_fit_serves_both_sides_of_a_symmetric_model(quantity):
+    eta = np.linspace(-12, 12, 2001)
+    many = evaluate(quantity, eta, 0.7, "probit", "logistic")
+    close(many[::10], evaluate(quantity, eta[::10], 0.7, "probit", "logistic"))
+
+
+@pytest.mark.parametrize(("link", "law"), [("probit", "t(5)"), ("cloglog", "laplace"), ("logit", MIXTURE)])
+def test_many_inverses_take_few_quadratures(link, law, unaided, monkeypatch):
+    random = np.random.default_rng(2)
+    eta, sd = random.uniform(-6, 6, 4000), random.uniform(0.5, 2, 4000)
+    eta[:3], sd[3:5] = (0, -40, 40), (1e-3, 30)  # none of these can start from the table
+    g, counts, estimates = evaluate("g", eta, sd, link, law), [], Curve._estimates
+
+    def counted(curve, job, eta, *rest):
+        counts.append(len(eta))
+        return estimates(curve, job, eta, *rest)
+
+    monkeypatch.setattr(Curve, "_estimates", counted)
+    assert_allclose(general.invert(g, sd, LINKS[link], family(law)), eta, rtol=1e-12, atol=1e-14)
+    assert sum(counts) < 2 * len(eta)
 
 
 def test_a_fit_is_made_once_and_values_do_not_depend_on_earlier_calls():
