@@ -131,7 +131,8 @@ def _over_density(
             return logs + np.log(jacobian), [np.ones(1) * factor for factor in factors]
         return logs, [jacobian * factor for factor in factors]
 
-    result = integrate(sample, rows, np.arcsinh(lows[used] / scale), np.arcsinh(highs[used] / scale), len(x))
+    low, high = np.arcsinh(lows[used] / scale), np.arcsinh(highs[used] / scale)
+    result = integrate(sample, rows, low, high, len(x), caution=law.caution)
     if not law.decay(sd, side).power:
         result.error[np.abs(distance) > _FARTHEST_CENTRE * np.minimum(sd, 1)] = np.inf
     return result

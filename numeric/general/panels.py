@@ -36,15 +36,16 @@ def integrate(
     count: int,
     order: int = 32,
     most: int = 300,
+    caution: float = 1,
 ) -> Integrals:
     """Add up the integrals over pieces: piece j runs from low[j] to high[j] and belongs to rows[j].
 
     A panel is halved until its error is negligible in its row, or the row has `most` panels. The rule
     includes a panel's ends, so that a peak, however narrow, lies in a panel that holds the largest
-    sample, and is found by halving.
+    sample, and is found by halving. `caution` raises the floor of a panel's error estimate.
     """
     piece = np.arange(len(rows))
-    scale, sums, errors = _measure(sample, piece, low, high, order)
+    scale, sums, errors = _measure(sample, piece, low, high, order, caution)
     result = Integrals(np.full(count, LOG_OF_NOTHING), np.zeros((len(sums), count)), np.zeros(count))
     while True:
         row = rows[piece]
@@ -66,7 +67,7 @@ def integrate(
             return result
         keep, middle = busy[row] & ~split, (low[split] + high[split]) / 2
         halves = np.tile(piece[split], 2), np.append(low[split], middle), np.append(middle, high[split])
-        fresh = (*halves, *_measure(sample, *halves, order))
+        fresh = (*halves, *_measure(sample, *halves, order, caution))
         piece, low, high, scale, sums, errors = (
             np.concatenate([old[..., keep], new], axis=-1)
             for old, new in zip((piece, low, high, scale, sums, errors), fresh, strict=True)
@@ -74,7 +75,7 @@ def integrate(
 
 
 def _measure(
-    sample: Sampler, piece: Indices, low: FloatArray, high: FloatArray, order: int
+    sample: Sampler, piece: Indices, low: FloatArray, high: FloatArray, order: int, caution: float
 ) -> tuple[FloatArray, FloatArray, FloatArray]:
     """Return each panel's log scale, integrals and error estimates."""
     nodes, functionals = _rule(order)
@@ -89,7 +90,7 @@ def _measure(
     sums, *coefficients = np.concatenate(moments, axis=-1).swapaxes(0, 1)
     earlier, last = np.abs(coefficients).reshape(2, 2, *sums.shape).sum(axis=1)
     # The rule is exact to twice the degree of the last coefficients. Credit half of the further decay.
-    errors = last * np.clip((last / (earlier + 1e-300)) ** 2, 1e-5, 1)
+    errors = last * np.clip((last / (earlier + 1e-300)) ** 2, min(1e-5 * caution, 1), 1)
     return np.concatenate(scales) + np.log(np.abs(width)), sums, errors
 
 

@@ -30,6 +30,7 @@ class LogGamma(Density):
         self.shape = parameter("shape", shape)
         if not SHAPES[0] <= self.shape <= SHAPES[1]:
             raise InputError(f"The shape of log-gamma must be from 0.001 to 1e6, got {shape}.")
+        self.caution = np.inf if self.shape < 0.2 else 1
 
     @property
     def parameters(self) -> dict[str, Any]:

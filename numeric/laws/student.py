@@ -29,6 +29,7 @@ class StudentT(Density):
             raise InputError(f"df must be at most {MAX_DF:.0e}. For the limit, use the normal law.")
         if self.df <= 2:
             raise InputError(f"Student's t has a variance only for df above 2, got {show(self.df)}.")
+        self.caution = math.inf if self.df < 5 else 100 if self.df < 20 else 1
 
     @property
     def parameters(self) -> dict[str, Any]:

@@ -116,6 +116,8 @@ def test_cloglog_upper_tail():
         ("logit", "two-point", 3, 50),
         ("logit", "laplace", -60, 0.6),
         ("logit", "log-gamma(0.1)", 5, 3),
+        ("logit", "log-gamma(0.001)", 5.665771685615464, 8.771120631291494),
+        ("logit", "t(2.001)", 1.7233489076706636, 1.6288980337855092),
         (CAUCHIT, "normal", 0.5, 0.5),
         (CAUCHIT, "t(3)", -4, 20),
     ],
