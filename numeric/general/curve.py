@@ -23,6 +23,7 @@ from numeric.spread import FloatArray
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000
 _BULK = 1000
+_LONG = 60_000
 _SATURATED = 1e120  # m has reached its bound here, unless a tail falls as a power; further out, logs overflow
 _NEAR_ZERO = 0.01  # a smaller g, or difference of two, has lost too many digits to cancellation
 
@@ -93,7 +94,9 @@ class Curve:
         # A user's functions need not give the same values at the next call, so their fits are not kept.
         fit_of = partial(remembered_fit.__wrapped__ if self.own else remembered_fit, self.link, self.law, job)
         # The nodes of a fit are too few for a table of starts, so their roots cost several times as much.
-        result = interpolated(fit_of, x, sd, self.scale, 10 if job == "inverse" and not self.own else 1)
+        # A long array, though, is often one chunk of several that share the fits.
+        dear = job == "inverse" and not self.own
+        result = interpolated(fit_of, x, sd, self.scale, (10 if len(x) < _LONG else 2) if dear else 1)
         if (direct := np.isnan(result)).any():
             result[direct] = self.values(job, x[direct], sd[direct])
         return result
