@@ -12,7 +12,7 @@ from derive.proof.kernel.balls import Point
 from derive.proof.kernel.expectation import has_all_moments
 from derive.proof.kernel.reading import read_formula
 from derive.proof.kernel.solver import Solver, Tries
-from derive.proof.kernel.terms import Integrable, compare
+from derive.proof.kernel.terms import Integrable, compare, rebuild
 from derive.proof.theorem import Unproved
 
 
@@ -83,7 +83,7 @@ class Facts:
     def _settle(self, formula: Boolean) -> Boolean:
         """Replace by its truth value each comparison that balls or the canonical form decide."""
         if isinstance(formula, BooleanFunction):
-            return formula.func(*map(self._settle, formula.args))
+            return rebuild(formula, [self._settle(part) for part in formula.args])
         if isinstance(formula, sympy.Rel):
             for truth, relation in ((sympy.true, formula), (sympy.false, formula.negated)):
                 if self.algebra.shows(relation) or (not relation.free_symbols and Point().holds(relation)):

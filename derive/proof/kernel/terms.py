@@ -151,6 +151,8 @@ def rebuild(node: Basic, args: Any) -> Basic:
     """Return `node` with new arguments. SymPy is never left to decide a comparison."""
     if all(new is old for new, old in zip(args, node.args, strict=True)):
         return node
+    if node.func is sympy.Equivalent:  # In pairs: SymPy would reduce Equivalent(A, x < y, y > x) to A.
+        return sympy.And(*(sympy.Equivalent(args[0], other) for other in args[1:]))
     return node.func(*args, evaluate=False) if isinstance(node, sympy.Rel) else node.func(*args)
 
 

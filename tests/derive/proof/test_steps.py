@@ -172,3 +172,14 @@ def test_a_substitution_leaves_the_variable_of_a_root_alone():
     # With 2 x for x inside it, the root would be halved, and this false claim would follow.
     with pytest.raises(Unproved, match="step 1"):
         derive(2 * x > 1, [2 * x > sympy.CRootOf(32 * x**5 + 2 * x - 3, 0)], [above.at({x: 2 * x})])
+
+
+def test_an_equivalence_of_three_does_not_become_one_of_its_parts():
+    u, v = sympy.symbols("u v", real=True)
+    gap = Eq(x - y, s - t)
+    three = Theorem("three", sympy.Equivalent(x < y, s < t, u > v), [gap, Eq(s - t, v - u)])
+    assert prove(three).status == "proved"
+    with pytest.raises(Unproved, match="the claim"):
+        derive(x < y, [gap], [three.at({u: t, v: s})])
+    with pytest.raises(Unproved, match="the claim"):
+        derive(sympy.Equivalent(x > 0, s < t, (t > s) & compare(exp(y), ">", 0)), [x > 0])
