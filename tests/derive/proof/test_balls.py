@@ -38,7 +38,7 @@ def test_a_link_and_its_inverse(link, value):
 
 def test_what_is_not_known_may_be_anything():
     unknown = [y, f(x, 1), f(x, 2), f.inverse(x + 1), E(b), E(z * Normal("w")), E(exp(z)), log(x)]
-    for term in [*unknown, Piecewise((1, y > 0), (2, True)), sympy.gamma(x)]:
+    for term in [*unknown, Piecewise((1, y > 0), (2, True)), sympy.gamma(sin(z))]:
         assert not Point(point).enclose(term).is_finite(), term
     assert Point().enclose(y).contains(-1e300)
     for term in (f(x), expit(y)):

@@ -9,7 +9,7 @@ from derive.proof.kernel.solver import Solver
 from derive.proof.kernel.terms import Linked, compare
 from tests.derive.proof.common import b, f, search, t, x, y
 
-half = S.Half
+half, root = S.Half, CRootOf(t**3 - 2 * t - 5, 0)
 POINTS = [(0, 0), (0, half / 5), (-half / 5, 0), (half, half), (1, -1), (-3, 2), (3, Rational(7, 2))]
 TERMS = [
     [abs(x), sympy.sign(x), sympy.floor(y), Min(x, y), Max(x, y), x**3 * y, 1 / x**2],
@@ -18,12 +18,13 @@ TERMS = [
     [log(x), log(y)],
     [erf(x), erf(y), atan(x), atan(y)],
     [sin(x), sin(y), cos(x), cos(y)],
-    [sqrt(x), cbrt(y), x ** Rational(-3, 2)],
+    [sqrt(x), cbrt(y), x ** Rational(-3, 2), y ** Rational(2, 3)],
     [x**y],
-    [x**65, y**66],
+    [x**69, y**66],
+    [sympy.Pow(x, 0, evaluate=False), sympy.Pow(y, 1, evaluate=False), exp(0, evaluate=False)],
     [f(x), f(y), f.inverse(x), f(x, 1), f(y, 1), f(x, 2), Link("g")(x), Link("g")(y, 1)],
     [expit(x), logit(y)],
-    [pi, -exp(2), S.Exp1, CRootOf(t**3 - 2 * t - 5, 0)],
+    [pi, -exp(2), S.Exp1, root],
 ]
 
 
@@ -36,7 +37,7 @@ def true_value(term, point):
             term = log(argument / (1 - argument)) / scale
         else:
             term = (1 / (1 + exp(-scale * argument - shift))).diff(argument, order)
-    return term.xreplace(point)
+    return term.xreplace(point).doit()
 
 
 @pytest.mark.parametrize("terms", TERMS, ids=lambda terms: str(terms[0]))
@@ -53,8 +54,32 @@ def test_the_true_values_are_possible(terms):
             elif (value := value.evalf(20)).is_Float:
                 value, error = Rational(value), Rational(1, 10**15)
                 facts += [compare(term, ">", value - error), compare(term, "<", value + error)]
+            else:  # Nothing may be said of a term where it is undefined.
+                facts.append(compare(term, "==", 7))
         assert not solver.impossible(facts), point
         assert solver.model is not None, point
+
+
+def test_a_derivative_may_repeat_a_value():
+    assert not Solver(search().tries, fine=True).impossible([x < y, Eq(f(x, 1), f(y, 1))])
+
+
+def test_each_fact_about_a_function_reaches_z3():
+    for claim in [
+        compare(pi, ">", 3) & compare(pi, "<", 4) & compare(exp(-1), "<", Rational(368, 1000)),
+        compare(root**3 - 2 * root, "==", 5),
+        (f(x) > 0) & (f(x) < 1) & (f(x, 1) > 0),
+        *(sympy.Equivalent(x < y, g(x) < g(y)) for g in (f, erf, atan, exp)),
+        (abs(erf(x)) < 1) & (abs(atan(x)) < 2) & Eq(sympy.sign(erf(x)), sympy.sign(x)),
+        Eq(sin(x) ** 2 + cos(x) ** 2, 1) & (sin(x) ** 2 <= x**2) & (cos(x) >= 1 - x**2 / 2),
+        (x < y) | (x > y) | Eq(sin(x), sin(y)),
+        Eq(x, 0) | (exp(x) > 1 + x + x**2 / 2 + x**3 / 6) & (exp(x) * (1 - x + x**2 / 2 - x**3 / 6) < 1),
+        (x <= 0) | (2 * (exp(x) - 1) < x * (exp(x) + 1)),
+        Eq(x, y) | (exp(x) > exp(y) * (1 + x - y)) & (exp(y) > exp(x) * (1 + y - x)),
+        (x < 0) | Eq((sqrt(x) - 1) * (sqrt(x) + 1), x - 1) & (sqrt(x) + 1 >= 1),
+        x**100 + 1 >= 1,
+    ]:
+        assert Solver(search().tries, fine=True).impossible([~claim]), claim
 
 
 def test_logic_is_translated_faithfully():

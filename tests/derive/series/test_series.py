@@ -231,8 +231,16 @@ def test_a_series_and_its_function_can_be_pickled(options):
 
 def test_a_link_must_grow_more_slowly_than_students_tails_fall():
     assert derive.expand("m", 1, link=eta + eta**5, law="t(5.5)").coefficient(1) == 10 * eta**3
-    with pytest.raises(numeric.InputError, match="mean is infinite"):
-        derive.expand("m", 1, link=eta + eta**5, law="t(5)")
+    for link in (eta + eta**5, exp(eta), -exp(-eta)):
+        with pytest.raises(numeric.InputError, match="mean is infinite"):
+            derive.expand("m", 1, link=link, law="t(5)")
+
+
+def test_a_symbol_without_a_value_is_named():
+    height, excess = sympy.symbols("height excess", positive=True)
+    law = derive.Moments(kurtosis=3 + excess, symmetric=True)
+    with pytest.raises(numeric.InputError, match=r"without a value \(excess, height\)"):
+        derive.expand("m", 2, link=height * exp(eta), law=law).lambdify()
 
 
 @pytest.mark.parametrize(
