@@ -43,3 +43,8 @@ def test_replacing_decides_nothing_and_changes_no_number():
     assert replace(x > root, {x: S(2)}).args == (2, root)
     assert replace(Tuple(x, y, 1), {x: y, y: x}) == (y, x, 1)
     assert compare(p, ">", 0).args == (p, 0)
+
+
+def test_an_equivalence_keeps_its_meaning_when_every_part_is_replaced():
+    formula = replace(sympy.Equivalent(x > 0, x > 1, x > 2), {x: y})
+    assert [bool(formula.subs(y, value)) for value in range(4)] == [True, False, False, True]
