@@ -1,5 +1,7 @@
 """The terms of a theorem mean what their docstrings say."""
 
+from itertools import product
+
 import pytest
 import sympy
 from sympy import CRootOf, Eq, S, Tuple
@@ -46,5 +48,6 @@ def test_replacing_decides_nothing_and_changes_no_number():
 
 
 def test_an_equivalence_keeps_its_meaning_when_every_part_is_replaced():
-    formula = replace(sympy.Equivalent(x > 0, x > 1, x > 2), {x: y})
-    assert [bool(formula.subs(y, value)) for value in range(4)] == [True, False, False, True]
+    formula = replace(sympy.Equivalent(x > 0, y > 0, p > 1), {x: x - 1, y: y - 1, p: p - 1})
+    for values in product((-1, 3), repeat=3):
+        assert formula.xreplace(dict(zip((x, y, p), values, strict=True))) == (len(set(values)) == 1)

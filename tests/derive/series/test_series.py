@@ -236,6 +236,11 @@ def test_a_link_must_grow_more_slowly_than_students_tails_fall():
             derive.expand("m", 1, link=link, law="t(5)")
 
 
+def test_a_skewed_series_stops_at_its_order():
+    # Under the log link g - eta is the cumulant generating function, with no third cumulant in order 1.
+    assert derive.expand("g", 1, link="log", law="log-gamma(2)").expr == eta + v / 2
+
+
 def test_a_symbol_without_a_value_is_named():
     height, excess = sympy.symbols("height excess", positive=True)
     law = derive.Moments(kurtosis=3 + excess, symmetric=True)
