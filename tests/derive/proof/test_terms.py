@@ -49,5 +49,5 @@ def test_replacing_decides_nothing_and_changes_no_number():
 
 def test_an_equivalence_keeps_its_meaning_when_every_part_is_replaced():
     formula = replace(sympy.Equivalent(x > 0, y > 0, p > 1), {x: x - 1, y: y - 1, p: p - 1})
-    for values in product((-1, 3), repeat=3):
+    for values in product((1, 3), repeat=3):
         assert formula.xreplace(dict(zip((x, y, p), values, strict=True))) == (len(set(values)) == 1)
