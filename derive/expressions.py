@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import sympy
 
+from numeric.broadcasting import flat_view
 from numeric.errors import InputError
 from numeric.progress import progress
 from numeric.spread import FloatArray, as_floats
@@ -100,7 +101,7 @@ def in_blocks(
 ) -> Any:
     """Return `function(columns, count)` over blocks of points. A shared value is a column of length 1."""
     result = np.empty(arrays[0].shape if arrays else ())
-    sources = [array.reshape(-1) if array.flags.c_contiguous else array.flat for array in arrays]
+    sources = list(map(flat_view, arrays))
     with np.errstate(all="ignore"):
         for start in progress(range(0, result.size, block), "blocks of points"):
             span = slice(start, start + block)

@@ -45,14 +45,18 @@ def _call(function: Callable[..., FloatArray], operands: Mapping[str, Any]) -> A
         raise InputError(f"The arguments do not broadcast together: {shapes}.") from None
     shared = [last.astype(np.float64).ravel()] if last.size == 1 else []
     varying = arrays if shared else [*arrays, last]
-    # Slicing `flat` copies just the slice. np.nditer would do this too, but miscasts scalars in NumPy 2.0.
-    whole = [np.broadcast_to(array, out.shape) for array in varying]
-    sources = [array.reshape(-1) if array.flags.c_contiguous else array.flat for array in whole]
+    sources = [flat_view(np.broadcast_to(array, out.shape)) for array in varying]
     for start in range(0, out.size, CHUNK):
         chunk = slice(start, start + CHUNK)
         pieces = (np.require(source[chunk], np.float64, "A") for source in sources)
         out.reshape(-1)[chunk] = function(*pieces, *shared)
     return out[()]
+
+
+def flat_view(array: np.ndarray) -> Any:
+    """Return something to slice as if `array` were flat. At most the slice is copied."""
+    # np.nditer could chunk too, but miscasts scalars in NumPy 2.0.
+    return array.reshape(-1) if array.flags.c_contiguous else array.flat
 
 
 def _real_array(name: str, operand: Any) -> np.ndarray:

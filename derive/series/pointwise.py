@@ -28,15 +28,10 @@ class BestOrder:
 
 
 def true_value(series: Terms, x: Fraction, variance: Fraction) -> Any:
-    from numeric import reference
+    from numeric.reference.functions import values
 
-    function = {
-        "m": reference.marginal_mean,
-        "g": reference.marginal_predictor,
-        "slope": reference.marginal_slope,
-    }
     link, law = series.link.numeric(), series.law.numeric()
-    return function[series.quantity](x, var=variance, link=link, law=law, digits=DIGITS)
+    return values([series.quantity], x, None, variance, link, law, DIGITS)[0]
 
 
 def precise_coefficients(series: Terms, x: Fraction) -> tuple[Any, list[Any]]:

@@ -6,6 +6,7 @@ import numpy as np
 from numba import types
 
 from numeric.logit_normal.compiler import READ, kernel
+from numeric.logit_normal.narrow import variance
 from numeric.logit_normal.values import evaluate
 from numeric.spread import FloatArray
 
@@ -23,8 +24,7 @@ def _choose(
     """Fill in the form for each pair, and return how many pairs have each."""
     close = outer = 0
     for index in range(eta0.size):
-        given = spread[index if spread.size > 1 else 0]
-        v = given if is_variance else given * given
+        v = variance(spread[index if spread.size > 1 else 0], is_variance)
         gap, middle = abs(eta1[index] - eta0[index]), abs(eta0[index] / 2 + eta1[index] / 2)
         forms[index] = _PLAIN
         if gap < middle / 2:

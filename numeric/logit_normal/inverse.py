@@ -7,6 +7,7 @@ from numba import types
 
 from numeric.errors import ConvergenceError
 from numeric.logit_normal.compiler import READ, WRITE, kernel
+from numeric.logit_normal.narrow import variance
 from numeric.logit_normal.values import evaluate
 from numeric.spread import FloatArray
 
@@ -17,8 +18,7 @@ _PLACES = types.Array(types.intp, 1, "C")
 @kernel((READ, READ, types.boolean, WRITE))
 def _guess(g: FloatArray, spread: FloatArray, is_variance: bool, x: FloatArray) -> None:
     for index in range(g.size):
-        given = spread[index if spread.size > 1 else 0]
-        v, target = given if is_variance else given * given, abs(g[index])
+        v, target = variance(spread[index if spread.size > 1 else 0], is_variance), abs(g[index])
         x[index] = target + v / 2
         if target < v / 2:
             # g is about linear near 0, about eta^2 / 2v from there to v, and eta - v/2 beyond.
