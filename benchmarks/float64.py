@@ -11,7 +11,7 @@ from scipy import integrate, special
 
 import numeric
 from benchmarks.timing import Row, best_time, run_process
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 MILLION = 1_000_000
 # The mixture of eight probit curves: the fastest approximation in common use.

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import sympy
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.broadcasting import flat_view
 from numeric.errors import InputError
 from numeric.progress import progress
-from numeric.spread import FloatArray, as_floats
 
 
 def as_expression(name: str, value: object) -> sympy.Expr:

@@ -13,8 +13,8 @@ from derive.series.functions import numpy_lambdify
 from derive.series.precise import confirmed, in_context
 from derive.series.tails import tail_safe
 from derive.symbols import eta
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 
 _PROBES = np.geomspace(0.37, 1e9, 36)
 _EPSILON = np.finfo(float).eps

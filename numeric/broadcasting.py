@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
-from numeric.spread import FloatArray, as_floats
 
 # Larger inputs go through in chunks of this many points, which bounds the working memory.
 CHUNK = 1 << 16

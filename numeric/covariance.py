@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
-from numeric.spread import FloatArray, as_floats
 
 # On the scale of correlations. It admits a singular matrix that was saved with seven digits.
 ROUNDING = 1e-6

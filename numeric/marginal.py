@@ -11,11 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.laws import LAWS, Law, resolve_law
 from numeric.links import LOGIT, Link, resolve_link
-from numeric.spread import FloatArray, SpreadName, chosen_spread, negative_spread
+from numeric.spread import SpreadName, chosen_spread, negative_spread
 
 LARGEST_SPREAD = 1e100
 _NORMAL = LAWS["normal"]

@@ -3,11 +3,11 @@
 from typing import Any, Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
 
-FloatArray = NDArray[np.float64]
 SpreadName = Literal["sd", "var"]
 
 
@@ -23,18 +23,6 @@ def chosen_spread(sd: Any, var: Any) -> tuple[SpreadName, Any]:
 def negative_spread(name: SpreadName, value: object) -> InputError:
     hint = " For a variance, pass var=." if name == "sd" else ""
     return InputError(f"{name} must be 0 or more, got {value}.{hint}")
-
-
-def as_floats(name: str, values: ArrayLike) -> FloatArray:
-    """Return `values` as a float64 array, without a copy where it is one already."""
-    try:
-        # NumPy would drop an imaginary part, and count a date in its units.
-        if values is None or (array := np.asarray(values)).dtype.kind in "cmM":
-            raise TypeError(f"got {values!r:.60}")
-        # Anything but plain numbers converts itself, as pandas does with its missing values.
-        return np.asarray(array if array.dtype.kind in "fiub" else values, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise InputError(f"{name} must be real numbers: {error}.") from None
 
 
 def float_spread(sd: ArrayLike | None, var: ArrayLike | None) -> tuple[SpreadName, FloatArray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from derive.formula.search import Grid
 from derive.formula.surface import Surface, Values
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 # What rounding cannot explain in a difference quotient.
 SLACK = 1e-7

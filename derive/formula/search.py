@@ -9,7 +9,7 @@ from sympy import Expr
 
 from derive.formula.surface import Surface, Values
 from derive.formula.tree import call, nodes
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 Range = tuple[float, float]
 # Points of eta and of sd, finest first.

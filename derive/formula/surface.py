@@ -18,9 +18,9 @@ from derive.formula.tree import call, nodes, uses
 from derive.formula.vocabulary import MARGINALS
 from derive.symbols import eta as eta_symbol
 from derive.symbols import p, sigma, v
+from numeric.arrays import FloatArray
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
-from numeric.spread import FloatArray
 
 FLOAT_FUNCTIONS = {"m": "marginal_mean", "g": "marginal_predictor", "slope": "marginal_slope"}
 # The relative error allowed for in the float64 functions.

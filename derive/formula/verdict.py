@@ -12,8 +12,9 @@ from derive.formula.claims import Claim
 from derive.formula.printer import to_sympy
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
+from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
-from numeric.spread import FloatArray, as_floats, float_spread
+from numeric.spread import float_spread
 
 LONGEST_TERM = 240
 

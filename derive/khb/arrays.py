@@ -10,8 +10,8 @@ import sympy
 from derive.expressions import argument_symbols, bind_arrays, in_blocks, numpy_function
 from derive.khb.cells import UndefinedError
 from derive.khb.table import PERCENTAGES, ROUNDING, Table
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 
 ORDINARY, EMPTY, NO_EVENTS, ALL_EVENTS = range(4)
 BLOCK = 1 << 13

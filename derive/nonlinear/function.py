@@ -12,9 +12,9 @@ from derive.expressions import bind_arrays, in_blocks, is_shared
 from derive.nonlinear.arithmetic import Double, Estimate, Evaluation, Multiple, require_computable
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
+from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 
 RTOL = 1e-12
 ATOL = 1e-305

@@ -8,9 +8,9 @@ import numpy as np
 import numeric
 from derive.links import resolve_link
 from derive.plot import style
+from numeric.arrays import as_floats
 from numeric.errors import InputError
 from numeric.laws import resolve_law
-from numeric.spread import as_floats
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

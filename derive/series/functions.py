@@ -18,10 +18,11 @@ from derive.series.stable import stable_form
 from derive.series.tails import tail_safe
 from derive.series.terms import Terms
 from derive.symbols import eta, v
+from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.spread import FloatArray, chosen_spread, float_spread, negative_spread
+from numeric.spread import chosen_spread, float_spread, negative_spread
 
 
 def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:

@@ -8,8 +8,8 @@ from flint import arb, arb_poly
 
 from derive.series.matrices import product
 from derive.series.stable import StableForm
+from numeric.arrays import FloatArray
 from numeric.balls import precision
-from numeric.spread import FloatArray
 
 # All rows are evaluated at once, on blocks of this many values, which stay in the cache.
 _BLOCK = 32_768

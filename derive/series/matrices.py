@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 # OpenBLAS shares a larger product among threads. On a busy machine, waiting for them costs a hundredfold.
 _MOST_MULTIPLICATIONS = 2**18

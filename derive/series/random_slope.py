@@ -15,9 +15,9 @@ from derive.series import printing
 from derive.series.series import Series, expand
 from derive.series.terms import Terms
 from derive.symbols import eta, v
+from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 
 _X = sympy.Symbol("x", real=True)
 

@@ -18,9 +18,9 @@ import sympy
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mat
 
 from derive.series.matrices import product
+from numeric.arrays import FloatArray
 from numeric.balls import precision
 from numeric.progress import progress
-from numeric.spread import FloatArray
 
 # Residues are doubles of at most half this size, so a sum of 500 products of two is exact.
 _PRIMES_BELOW = 2**23

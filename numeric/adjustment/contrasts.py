@@ -11,7 +11,7 @@ from numeric.adjustment.estimate import Estimate
 from numeric.adjustment.khb import exposure_coefficient
 from numeric.adjustment.logit import Logit
 from numeric.adjustment.sample import Sample
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _NAMES = [
     "marginal_unadjusted",

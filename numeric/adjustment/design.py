@@ -10,8 +10,8 @@ from scipy.linalg import lapack, solve_triangular
 
 from numeric.adjustment.sample import patterns
 from numeric.adjustment.variables import Rows, Variable
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 
 Matrix = Any  # An array in column order or, with many levels, a SciPy sparse array.
 MOST_TERMS = 2000

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import logit
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 
 @dataclass(frozen=True)

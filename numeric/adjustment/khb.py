@@ -7,7 +7,7 @@ from numeric.adjustment.design import Design, Factor, Term, gram
 from numeric.adjustment.estimate import Estimate
 from numeric.adjustment.logit import Logit
 from numeric.adjustment.sample import Sample
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _MOST_LEVELS_SHOWN = 12
 

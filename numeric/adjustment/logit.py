@@ -11,7 +11,7 @@ from numeric.adjustment.design import MOST_TERMS, Design, Factor, Matrix, dense,
 from numeric.adjustment.newton import Maximum, Plateau, Separation, maximise
 from numeric.adjustment.sample import patterns
 from numeric.adjustment.variables import Rows, Variable
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _NEGLIGIBLE = 1e-4  # Above what a nearly collinear column leaves over, far below a dummy's 1.
 

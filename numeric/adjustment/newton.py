@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from numeric.adjustment.design import Factor, Matrix, gram, take
 from numeric.adjustment.variables import Rows
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _BLOCK_ROWS = 16384  # A block stays in the processor's cache, which keeps time proportional to rows.
 _MOST_STEPS = 150

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from numeric.adjustment.variables import Rows, Variable, as_binary, read_numbers, read_variable
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.spread import FloatArray
 from numeric.tables import find_column
 from numeric.tables.columns import Codes, cell_error, column_place
 

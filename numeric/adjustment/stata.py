@@ -4,7 +4,7 @@ import numpy as np
 
 from numeric.adjustment.khb import Decomposition, exposure_selector
 from numeric.adjustment.logit import Logit
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 
 def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:

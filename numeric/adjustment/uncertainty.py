@@ -7,8 +7,8 @@ import numpy as np
 
 from numeric.adjustment.estimate import Estimate
 from numeric.adjustment.sample import Sample
+from numeric.arrays import FloatArray
 from numeric.progress import progress
-from numeric.spread import FloatArray
 
 Estimates = Mapping[str, Estimate]
 _MOST_LOST = 0.1

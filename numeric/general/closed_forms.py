@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.laws import Law
 from numeric.laws.bridge import Bridge
 from numeric.links import LOG, LOGIT, PROBIT, Link
-from numeric.spread import FloatArray
 
 # g = eta / sqrt(1 + (sd / unit)²)
 _UNITS = {(PROBIT.name, "normal"): 1.0, (LOGIT.name, "bridge"): Bridge.unit}

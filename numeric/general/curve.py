@@ -5,6 +5,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError, InputError
 from numeric.general.estimates import Estimates, in_tail
 from numeric.general.expectation import Landmarks, Placement, expect
@@ -18,7 +19,6 @@ from numeric.general.starts import tabled_roots
 from numeric.laws import Law, Mixture
 from numeric.links import CLOGLOG, Link
 from numeric.progress import progress
-from numeric.spread import FloatArray
 
 _INTEGRALS_AT_ONCE = 1500
 _POINTS_AT_ONCE = 16_000

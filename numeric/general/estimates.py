@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.general.expectation import Landmarks, Placement, expect, summed
 from numeric.general.panels import Indices, Integrals
 from numeric.laws import Law, Mixture
 from numeric.links.cloglog import LARGEST_EXPONENT
 from numeric.links.probit import NormalTail
 from numeric.links.tail import Tail
-from numeric.spread import FloatArray
 
 # Below this, 1 - slope has lost too many digits to serve as the attenuation.
 SMALL_ATTENUATION = 0.02

@@ -12,10 +12,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.general.panels import LOG_OF_NOTHING, Indices, Integrals, integrate
 from numeric.laws import Density, Law, Mixture
 from numeric.laws.classical import NORMAL, ROOT_THREE
-from numeric.spread import FloatArray
 
 # Given rows, offsets from each row's base and x itself, an integrand returns logs and factors.
 Integrand = Callable[[Indices, FloatArray, FloatArray], tuple[FloatArray, Sequence[FloatArray | float]]]

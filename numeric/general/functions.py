@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.general.closed_forms import Line, limit_of, line_of
 from numeric.general.curve import Curve
 from numeric.laws import Law, Mixture
 from numeric.links import Link
-from numeric.spread import FloatArray
 
 _IDENTITY = Line(0.0, 1.0, 0.0)
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.polynomial import chebyshev
 
+from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
-from numeric.spread import FloatArray
 
 _NODES = chebyshev.chebpts2(25)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.general.estimates import SMALL_ATTENUATION, Estimates
 from numeric.general.expectation import Landmarks, Placement, expect
@@ -12,7 +13,6 @@ from numeric.general.panels import Indices, Integrals, integrate
 from numeric.general.roots import increasing_roots
 from numeric.laws import Law
 from numeric.links import Link
-from numeric.spread import FloatArray
 
 Function = Callable[[FloatArray], FloatArray]
 

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.polynomial import legendre
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.lobatto import lobatto_rule
-from numeric.spread import FloatArray
 
 Indices = NDArray[np.intp]
 # Given pieces (P,) and nodes (n, P), a sampler returns logs and factors. Integrand k is exp(logs) factors[k].

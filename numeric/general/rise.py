@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.general.panels import Indices, integrate
-from numeric.spread import FloatArray
 
 Slope = Callable[[FloatArray, FloatArray], FloatArray]
 

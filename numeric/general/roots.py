@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
 from numeric.general.panels import Indices
-from numeric.spread import FloatArray
 
 _STEPS = 200
 _FINAL_STEP = 1e-9  # Newton's method leaves an error of about its square

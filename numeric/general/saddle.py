@@ -10,12 +10,12 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.general.estimates import Estimates
 from numeric.general.expectation import Placement
 from numeric.laws import Density, Law
 from numeric.laws.classical import NORMAL
 from numeric.laws.remainders import exp_remainder
-from numeric.spread import FloatArray
 
 # The rows that qualify, and in them g, the slope and the attenuation.
 Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]

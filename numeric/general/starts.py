@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _SDS = 0.05, 20  # beyond these, g bends too sharply for the table
 _REACH = 1.75  # the table ends at |eta| = sinh(_REACH) hypot(3, sd)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.laws.law import Decay, Density, infinite_mean
-from numeric.spread import FloatArray
 
 
 class Bridge(Density):

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.laws.law import Decay, Density, infinite_mean
 from numeric.laws.remainders import log_sinhc
-from numeric.spread import FloatArray
 
 ROOT_THREE = math.sqrt(3)
 _LOGISTIC_RATE = math.pi / ROOT_THREE

@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.spread import FloatArray
 
 
 class Decay(NamedTuple):

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import scipy
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.laws.law import Decay, Density, parameter
 from numeric.laws.remainders import exp_remainder
-from numeric.spread import FloatArray
 
 SHAPES = Fraction(1, 1000), 10**6
 

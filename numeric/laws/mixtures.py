@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.laws.law import Decay, Law, parameter, show
 from numeric.laws.remainders import exp_remainder
-from numeric.spread import FloatArray
 
 SUM_TOLERANCE = 1e-9
 LARGEST_VALUE = 10**100

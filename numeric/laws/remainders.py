@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 _EXP_SERIES = [1 / math.factorial(k) for k in range(16, 1, -1)]
 _SINH_SERIES = [1 / math.factorial(k) for k in range(31, 1, -2)]

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.laws.law import Decay, Density, infinite_mean, parameter, show
-from numeric.spread import FloatArray
 
 MAX_DF = 10**12
 

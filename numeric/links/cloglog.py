@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.links.link import Link
 from numeric.links.tail import Tail
-from numeric.spread import FloatArray
 
 LARGEST_EXPONENT = 690
 _GAP_SERIES = [(k + 1) / math.factorial(k + 2) for k in range(10, -1, -1)]

@@ -3,9 +3,9 @@
 import numpy as np
 import scipy
 
+from numeric.arrays import FloatArray
 from numeric.links.link import Link
 from numeric.links.tail import Tail
-from numeric.spread import FloatArray
 
 
 class LogisticTail(Tail):

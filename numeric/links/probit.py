@@ -5,9 +5,9 @@ import math
 import numpy as np
 import scipy
 
+from numeric.arrays import FloatArray
 from numeric.links.link import Link
 from numeric.links.tail import Tail
-from numeric.spread import FloatArray
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
 _VANISHES = 37.6  # the density beyond this underflows, and exp is slow when it does

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 
 class Tail(ABC):

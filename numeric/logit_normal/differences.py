@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numba import types
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal.compiler import READ, kernel
 from numeric.logit_normal.narrow import variance
 from numeric.logit_normal.values import evaluate
-from numeric.spread import FloatArray
 
 _PLAIN, _CLOSE, _OUTER = range(3)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)

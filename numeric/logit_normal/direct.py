@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal import narrow, wide
-from numeric.spread import FloatArray
 
 
 def integrate(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:

@@ -5,11 +5,11 @@ import math
 import numpy as np
 from numba import types
 
+from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
 from numeric.logit_normal.compiler import READ, WRITE, kernel
 from numeric.logit_normal.narrow import variance
 from numeric.logit_normal.values import evaluate
-from numeric.spread import FloatArray
 
 _MOST_STEPS = 30
 _PLACES = types.Array(types.intp, 1, "C")

@@ -11,6 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal.compiler import (
     ATTENUATION,
     FILL,
@@ -22,7 +23,6 @@ from numeric.logit_normal.compiler import (
     helper,
     kernel,
 )
-from numeric.spread import FloatArray
 
 _BANDS_PER_SD = 2
 _BANDS = 10

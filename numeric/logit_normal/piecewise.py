@@ -6,9 +6,9 @@ from functools import lru_cache
 import numpy as np
 from numba import types
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal.compiler import MEAN, PREDICTOR, READ, WRITE, kernel
 from numeric.logit_normal.direct import integrate
-from numeric.spread import FloatArray
 
 _PIECES = 512
 _TERMS = 8

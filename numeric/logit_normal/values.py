@@ -1,9 +1,9 @@
 """Choosing between a quadrature for each point and polynomial pieces for all."""
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal.compiler import CODES
 from numeric.logit_normal.direct import integrate
 from numeric.logit_normal.piecewise import interpolate
-from numeric.spread import FloatArray
 
 # From this many points on, fitting polynomial pieces to a shared spread pays for itself.
 FIT_FROM = 12_000

@@ -15,6 +15,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
+from numeric.arrays import FloatArray
 from numeric.logit_normal.compiler import (
     ATTENUATION,
     FILL,
@@ -26,7 +27,6 @@ from numeric.logit_normal.compiler import (
     kernel,
 )
 from numeric.logit_normal.narrow import LARGEST_VARIANCE, is_far
-from numeric.spread import FloatArray
 
 _STEP = 7 / 16
 _NODES = 176

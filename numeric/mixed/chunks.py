@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.mixed.delta import Linearised, joined
 from numeric.mixed.rows import Rows
-from numeric.spread import FloatArray
 
 # Larger chunks leave the cache, and take several times as long.
 MOST_ROWS = 2**13

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.mixed.inputs import level_codes, numbers, one_per_row, position
 from numeric.mixed.terms import Part, Term
-from numeric.spread import FloatArray
 
 
 class Covariates:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from numeric.spread import FloatArray
+from numeric.arrays import FloatArray
 
 Function = Callable[[FloatArray], FloatArray]
 

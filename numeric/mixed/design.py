@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.mixed.covariates import Covariates
@@ -22,7 +23,6 @@ from numeric.mixed.inputs import (
 )
 from numeric.mixed.rows import Rows
 from numeric.mixed.terms import Term, Vocabulary
-from numeric.spread import FloatArray
 
 
 class Design:

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.spread import FloatArray, as_floats
 
 
 def is_frame(value: object) -> bool:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.confidence import critical_value
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
 from numeric.mixed.delta import Function, Linearised
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.inputs import labelled_covariance
-from numeric.spread import FloatArray
 
 
 @dataclass(frozen=True)

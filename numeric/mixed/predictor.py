@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.links import Link
 from numeric.marginal import marginal_predictor, marginal_slope
@@ -18,7 +19,6 @@ from numeric.mixed.delta import Function, Linearised, central_difference, upward
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
-from numeric.spread import FloatArray
 
 Surface = Callable[[FloatArray, FloatArray], FloatArray]
 

@@ -6,8 +6,8 @@ from typing import Any, TypedDict
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.mixed.covariates import Covariates
-from numeric.spread import FloatArray
 
 
 class RowOptions(TypedDict, total=False):

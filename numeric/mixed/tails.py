@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.links import LINKS, Link
 from numeric.links.tail import Tail
 from numeric.mixed.delta import Function, Linearised
-from numeric.spread import FloatArray
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
 from numeric.progress import progress
-from numeric.spread import FloatArray, as_floats
 
 BATCH_VALUES = 1 << 16
 PROBES = 7

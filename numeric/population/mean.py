@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import ConvergenceError, InputError
 from numeric.population.integrand import Integrand
 from numeric.population.rules import Round, sobol, trapezoid
-from numeric.spread import FloatArray
 
 # Each method's rule, and the relative error that it aims at by default.
 METHODS = {"quadrature": (trapezoid, 1e-10), "qmc": (sobol, 1e-4)}

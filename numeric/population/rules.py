@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from numeric.arrays import FloatArray
 from numeric.population.integrand import Integrand
-from numeric.spread import FloatArray
 
 REPLICATES = 8
 # In standard deviations. Beyond the last, the normal density underflows.

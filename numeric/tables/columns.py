@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.spread import FloatArray
 from numeric.tables import cells
 
 Codes = NDArray[np.intp]

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.laws import Law, resolve_law
 from numeric.links import Link, resolve_link
 from numeric.quantities import QUANTITIES, resolve_quantity
-from numeric.spread import FloatArray
 from numeric.tables import cells, find_column, numeric_column, read_table
 from numeric.tables.columns import cell_error
 from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up

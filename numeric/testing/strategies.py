@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from hypothesis import strategies as st
 
+from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.spread import FloatArray
 from numeric.testing.search import shares
 
 if TYPE_CHECKING:
