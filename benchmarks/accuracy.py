@@ -9,7 +9,7 @@ import numpy as np
 import numeric
 from benchmarks.float64 import FUNCTIONS
 from numeric import reference
-from numeric.logit_normal import FIT_FROM
+from numeric.float64.logit_normal import FIT_FROM
 
 
 def draw(rng: random.Random) -> tuple[float, float]:

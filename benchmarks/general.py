@@ -10,9 +10,9 @@ from scipy.integrate import quad
 
 import numeric
 from benchmarks.timing import Row, best_time
-from numeric.general.curve import remembered_fit
-from numeric.laws import LAWS, Density, resolve_law
-from numeric.links import CLOGLOG, LOG, LOGIT, PROBIT
+from numeric.float64.curve import remembered_fit
+from numeric.model.laws import LAWS, Density, resolve_law
+from numeric.model.links import CLOGLOG, LOG, LOGIT, PROBIT
 
 POINTS = 10_000
 TARGET = "10 µs"

@@ -13,9 +13,9 @@ from sympy.utilities.iterables import partitions
 
 from derive.expressions import as_expression, without_floats
 from derive.symbols import eta, p, sigma, v
-from numeric import laws as numeric_laws
 from numeric.errors import InputError
 from numeric.exact import exact
+from numeric.model import laws as numeric_laws
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,7 +48,7 @@ class Link:
     def numeric(self) -> "numeric.Link":
         """Return the same link, described by its values."""
         from derive.link_values import described_by_values
-        from numeric.links import resolve_link
+        from numeric.model.links import resolve_link
 
         return resolve_link(self.name) if self.name in LINKS else described_by_values(self)
 

@@ -3,12 +3,6 @@ from . import testing as testing
 from .adjustment import confounding as confounding
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
-from .laws import Discrete as Discrete
-from .laws import Law as Law
-from .laws import LogGamma as LogGamma
-from .laws import NormalMixture as NormalMixture
-from .laws import StudentT as StudentT
-from .links import Link as Link
 from .marginal import attenuation as attenuation
 from .marginal import conditional_predictor as conditional_predictor
 from .marginal import marginal_contrast as marginal_contrast
@@ -16,5 +10,11 @@ from .marginal import marginal_mean as marginal_mean
 from .marginal import marginal_predictor as marginal_predictor
 from .marginal import marginal_slope as marginal_slope
 from .mixed import MixedModel as MixedModel
+from .model.laws import Discrete as Discrete
+from .model.laws import Law as Law
+from .model.laws import LogGamma as LogGamma
+from .model.laws import NormalMixture as NormalMixture
+from .model.laws import StudentT as StudentT
+from .model.links import Link as Link
 from .population import population_mean as population_mean
 from .tables import read_table as read_table

@@ -14,8 +14,8 @@ from numpy.typing import ArrayLike
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
-from numeric.laws import LAWS, Law, resolve_law
-from numeric.links import LOGIT, Link, resolve_link
+from numeric.model.laws import LAWS, Law, resolve_law
+from numeric.model.links import LOGIT, Link, resolve_link
 from numeric.spread import SpreadName, chosen_spread, negative_spread
 
 LARGEST_SPREAD = 1e100
@@ -141,9 +141,9 @@ def _apply(job: str, points: dict[str, Any], sd: Any, var: Any, link: str | Link
         if spreads.size > 1 or not 0 <= spreads.item() <= LARGEST_SPREAD:
             _check_range(name, spreads)
         if compiled:
-            return _routine(job, "numeric.logit_normal")(*arrays, name == "var")
+            return _routine(job, "numeric.float64.logit_normal")(*arrays, name == "var")
         sds = np.sqrt(spreads) if name == "var" else spreads
-        return _routine(job, "numeric.general")(*arrays[:-1], sds, link, law)
+        return _routine(job, "numeric.float64.functions")(*arrays[:-1], sds, link, law)
 
     return broadcast_call(compute, points)
 

@@ -11,8 +11,8 @@ from derive.laws import Law as MomentLaw
 from derive.laws import resolve_law
 from derive.links import LINKS, resolve_link
 from derive.symbols import eta, sigma, v
-from numeric import laws
 from numeric.errors import InputError
+from numeric.model import laws
 
 MAX_COMPONENTS = 24
 # The highest order compared, lower where the true coefficients grow faster.

@@ -8,7 +8,7 @@ from derive.links import resolve_link
 from derive.plot import style
 from derive.series.pointwise import errors_by_order
 from numeric.exact import exact
-from numeric.laws import resolve_law
+from numeric.model.laws import resolve_law
 from numeric.quantities import resolve_quantity
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from derive.links import resolve_link
 from derive.plot import style
 from numeric.arrays import as_floats
 from numeric.errors import InputError
-from numeric.laws import resolve_law
+from numeric.model.laws import resolve_law
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

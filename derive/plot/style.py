@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.laws import Law
+from numeric.model.laws import Law
 from numeric.spread import float_spread
 
 if TYPE_CHECKING:

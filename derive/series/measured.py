@@ -43,7 +43,7 @@ class Gauge:
         return self._error(math.sqrt(variance), float(shift))
 
     def _error(self, sd: float, shift: float = 0.0) -> float:
-        from numeric.general import evaluate
+        from numeric.float64.functions import evaluate
 
         x = self._eta + shift
         truth = evaluate(self._series.quantity, x, np.array([sd]), self._link, self._law)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-import numeric.laws
+import numeric.model.laws
 from derive.expressions import whole_number
 from derive.laws import Law, LawLike, resolve_law
 from derive.links import LinkLike, resolve_link
@@ -57,10 +57,10 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
     return Report(link.label, shape.label, order, tuple(checks))
 
 
-def _numeric_law(law: LawLike) -> numeric.laws.Law:
+def _numeric_law(law: LawLike) -> numeric.model.laws.Law:
     if isinstance(law, Law) or (isinstance(law, str) and law.strip().lower() == "symbolic"):
         return resolve_law(law).numeric()
-    return numeric.laws.resolve_law(law).standardised()
+    return numeric.model.laws.resolve_law(law).standardised()
 
 
 def _run(stage: Stage) -> list[Check]:

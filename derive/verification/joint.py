@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from numeric.links import LINKS, Link
+from numeric.model.links import LINKS, Link
 from numeric.testing.properties import Property, Relations
 from numeric.testing.subject import ONE, ZERO, Point, Relation, Subject, Term
 

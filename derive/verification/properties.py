@@ -12,8 +12,8 @@ from derive.series.series import expand
 from derive.verification.joint import STEP, joint_properties, round_trip
 from derive.verification.report import Check
 from numeric import marginal, reference
-from numeric.laws import Law
-from numeric.links import LINKS, Link
+from numeric.model.laws import Law
+from numeric.model.links import LINKS, Link
 from numeric.quantities import QUANTITIES
 from numeric.testing.findings import Findings, Violation
 from numeric.testing.points import HARD_POINTS, Region

@@ -3,12 +3,12 @@
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.links import Link
 from numeric.mixed.delta import Linearised
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.intervals import IDENTITY, Scale
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
+from numeric.model.links import Link
 
 _LOG = Scale(np.exp, np.exp)
 _FISHER = Scale(np.tanh, lambda z: np.cosh(z) ** -2.0)

@@ -8,9 +8,9 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.covariance import covariance_root
 from numeric.errors import InputError
-from numeric.laws import Law, resolve_law
 from numeric.listing import listed
 from numeric.mixed.inputs import is_frame, labelled_covariance, own_labels, texts
+from numeric.model.laws import Law, resolve_law
 
 
 class Blocks:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from numeric.links import Link
 from numeric.mixed import chunks, contrasts
 from numeric.mixed.delta import Linearised
 from numeric.mixed.intervals import IDENTITY, Scale, Uncertainty
@@ -14,6 +13,7 @@ from numeric.mixed.predictor import Averaged, Conditional, standardised_slope, t
 from numeric.mixed.results import NUMBERS, Estimate
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
+from numeric.model.links import Link
 
 
 @dataclass(frozen=True)

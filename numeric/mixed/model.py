@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.links import Link, resolve_link
 from numeric.listing import listed
 from numeric.mixed.contrasts import attenuation_claim
 from numeric.mixed.design import Design
@@ -19,6 +18,7 @@ from numeric.mixed.model_file import read_model_file
 from numeric.mixed.predictor import Averaged, Conditional
 from numeric.mixed.results import ESTIMANDS, NUMBERS, Contrast, Estimate, resolve_estimand
 from numeric.mixed.rows import RowOptions, Rows
+from numeric.model.links import Link, resolve_link
 
 
 class MixedModel:

@@ -12,13 +12,13 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.links import Link
 from numeric.marginal import marginal_predictor, marginal_slope
 from numeric.mixed.chunks import averaged
 from numeric.mixed.delta import Function, Linearised, central_difference, upward_difference
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
+from numeric.model.links import Link
 
 Surface = Callable[[FloatArray, FloatArray], FloatArray]
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.links import LINKS, Link
-from numeric.links.tail import Tail
 from numeric.mixed.delta import Function, Linearised
+from numeric.model.links import LINKS, Link
+from numeric.model.links.tail import Tail
 
 
 @dataclass(frozen=True)

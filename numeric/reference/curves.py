@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from fractions import Fraction
 
 from numeric.exact import exact
-from numeric.laws import Law
-from numeric.links import LOG, LOGIT, PROBIT, Link
+from numeric.model.laws import Law
+from numeric.model.links import LOG, LOGIT, PROBIT, Link
 from numeric.reference import logit_normal, quadrature
 from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
 from numeric.reference.side import Side

@@ -7,8 +7,8 @@ from typing import Any
 
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.laws import Law, Mixture, resolve_law
-from numeric.links import LOG, Link, resolve_link
+from numeric.model.laws import Law, Mixture, resolve_law
+from numeric.model.links import LOG, Link, resolve_link
 from numeric.quantities import QUANTITIES
 from numeric.reference.curves import Curve, curve_of
 from numeric.reference.precision import Real, confirmed, real

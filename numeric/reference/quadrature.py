@@ -6,8 +6,8 @@ from fractions import Fraction
 from flint import arb
 
 from numeric.errors import ConvergenceError
-from numeric.laws import Density, Law, Mixture
-from numeric.links import CLOGLOG, LOGIT, Link
+from numeric.model.laws import Density, Law, Mixture
+from numeric.model.links import CLOGLOG, LOGIT, Link
 from numeric.reference.fast_context import to_arb
 from numeric.reference.precision import Point, Real, log2, mp, real
 from numeric.reference.rule import Probe, Rule

@@ -14,9 +14,9 @@ from flint import arb
 
 from numeric.balls import precision
 from numeric.errors import ConvergenceError
-from numeric.laws import Density, Law, Mixture
-from numeric.laws.classical import NORMAL
 from numeric.lobatto import lobatto_rule
+from numeric.model.laws import Density, Law, Mixture
+from numeric.model.laws.classical import NORMAL
 from numeric.progress import progress
 from numeric.reference.fast_context import fast, to_arb, to_mpmath
 from numeric.reference.precision import Real, mp

@@ -8,8 +8,8 @@ import numpy as np
 
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
-from numeric.links import Link
-from numeric.links.link import PreciseFunction
+from numeric.model.links import Link
+from numeric.model.links.link import PreciseFunction
 from numeric.reference.fast_context import fast, to_arb, to_mpmath
 from numeric.reference.precision import Real, increasing_root, mp, real
 from numeric.reference.rule import Probe

@@ -10,8 +10,8 @@ import pandas as pd
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.laws import Law, resolve_law
-from numeric.links import Link, resolve_link
+from numeric.model.laws import Law, resolve_law
+from numeric.model.links import Link, resolve_link
 from numeric.quantities import QUANTITIES, resolve_quantity
 from numeric.tables import cells, find_column, numeric_column, read_table
 from numeric.tables.columns import cell_error

@@ -9,8 +9,8 @@ from functools import cache
 import hypothesis
 
 from numeric.errors import InputError
-from numeric.laws import Law
-from numeric.links import Link
+from numeric.model.laws import Law
+from numeric.model.links import Link
 from numeric.quantities import QUANTITIES, resolve_quantity
 from numeric.testing.caller import Caller, Function
 from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up

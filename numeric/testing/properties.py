@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from numeric.links import LINKS
+from numeric.model.links import LINKS
 from numeric.testing.subject import ONE, RTOL, ZERO, Point, Relation, Subject, Term, scale
 from numeric.testing.truth import Uncovered
 

@@ -16,7 +16,7 @@ from numeric.testing.search import shares
 if TYPE_CHECKING:
     import pandas as pd
 
-    from numeric.laws import Discrete
+    from numeric.model.laws import Discrete
 
 __all__ = ["confounding_tables", "covariance_matrices", "discrete_laws", "predictors", "spreads"]
 
@@ -65,7 +65,7 @@ def spreads(low: float = 0, high: float = 10) -> st.SearchStrategy[float]:
 @st.composite
 def discrete_laws(draw: st.DrawFn, max_size: int = 6, largest: float = 5) -> "Discrete":
     """Draw a `numeric.Discrete` with mean 0 on 2 to `max_size` distinct values, none beyond ±`largest`."""
-    from numeric.laws import Discrete
+    from numeric.model.laws import Discrete
 
     steps = draw(st.lists(st.integers(-100, 100), min_size=2, max_size=max_size, unique=True))
     weights = draw(st.lists(st.integers(1, 100), min_size=len(steps), max_size=len(steps)))

@@ -9,8 +9,8 @@ import numpy as np
 
 from numeric import marginal, reference
 from numeric.errors import ConvergenceError, InputError
-from numeric.laws import Law, resolve_law
-from numeric.links import Link, resolve_link
+from numeric.model.laws import Law, resolve_law
+from numeric.model.links import Link, resolve_link
 
 FLOAT64 = {
     "m": marginal.marginal_mean,

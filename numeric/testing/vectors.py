@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import TextIO
 
 from numeric.errors import InputError
-from numeric.laws import Law
-from numeric.links import Link
+from numeric.model.laws import Law
+from numeric.model.links import Link
 from numeric.progress import progress
 from numeric.quantities import QUANTITIES
 from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region

@@ -7,14 +7,15 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import numeric
-from numeric import ConvergenceError, InputError, Link, general, reference
-from numeric.general.curve import Curve, remembered_fit
-from numeric.laws import resolve_law
-from numeric.links import LINKS
+from numeric import ConvergenceError, InputError, Link, reference
+from numeric.float64 import functions as float64
+from numeric.float64.curve import Curve, remembered_fit
+from numeric.model.laws import resolve_law
+from numeric.model.links import LINKS
 from numeric.quantities import QUANTITIES
 
 MIXTURE, DISCRETE = "mixture(-1:0.5:0.7, 2:0.1:0.3)", "discrete(-1:0.75, 3:0.25)"
-LAWS = [*numeric.laws.LAWS, "t(5)", "log-gamma(2)", MIXTURE, DISCRETE]
+LAWS = [*numeric.model.laws.LAWS, "t(5)", "log-gamma(2)", MIXTURE, DISCRETE]
 ETA = np.array([-800, -30, -3, -1e-9, 0, 1e-300, 0.4, 8, 800])
 
 CAUCHIT = Link(
@@ -41,7 +42,7 @@ def family(law):
 
 def evaluate(quantity, eta, sd, link, law):
     eta, sd = np.array(eta, float, ndmin=1), np.array(sd, float, ndmin=1)
-    return general.evaluate(quantity, eta, sd, LINKS.get(link, link), family(law))
+    return float64.evaluate(quantity, eta, sd, LINKS.get(link, link), family(law))
 
 
 def by_quadrature(quantity, eta, sd, link, law):
@@ -164,11 +165,11 @@ def test_inverse_and_contrast(link, law):
     model, sd = (np.array([1.3]), LINKS[link], family(law)), 1.3
     eta = ETA[[0, 1, 2, 6, 7, 8]]
     g = evaluate("g", eta, sd, link, law)
-    close(general.invert(g, *model), eta)
-    close(general.contrast(eta[:-1], eta[1:], *model), np.diff(g))
+    close(float64.invert(g, *model), eta)
+    close(float64.contrast(eta[:-1], eta[1:], *model), np.diff(g))
     step = 2.0**-30
     close(
-        general.contrast(eta - step, eta + step, *model),
+        float64.contrast(eta - step, eta + step, *model),
         ((eta + step) - (eta - step)) * evaluate("slope", eta, sd, link, law),
     )
 
@@ -267,7 +268,7 @@ def test_many_inverses_take_few_quadratures(link, law, unaided, monkeypatch):
         return estimates(curve, job, eta, *rest)
 
     monkeypatch.setattr(Curve, "_estimates", counted)
-    assert_allclose(general.invert(g, sd, LINKS[link], family(law)), eta, rtol=1e-12, atol=1e-14)
+    assert_allclose(float64.invert(g, sd, LINKS[link], family(law)), eta, rtol=1e-12, atol=1e-14)
     assert sum(counts) < 2 * len(eta)
 
 

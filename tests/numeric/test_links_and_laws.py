@@ -5,8 +5,8 @@ import pytest
 from scipy.integrate import quad
 
 from numeric import Discrete, InputError, NormalMixture, StudentT
-from numeric.laws import resolve_law
-from numeric.links import LINKS, resolve_link
+from numeric.model.laws import resolve_law
+from numeric.model.links import LINKS, resolve_link
 
 
 @pytest.mark.parametrize("name", LINKS)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import numeric
 from numeric import reference
-from numeric.logit_normal import FIT_FROM
+from numeric.float64.logit_normal import FIT_FROM
 
 FUNCTIONS = {
     "m": numeric.marginal_mean,

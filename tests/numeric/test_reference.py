@@ -9,8 +9,8 @@ import mpmath
 import pytest
 
 from numeric import ConvergenceError, Discrete, InputError, Link, LogGamma, reference
-from numeric.laws import LAWS
-from numeric.links import LINKS
+from numeric.model.laws import LAWS
+from numeric.model.links import LINKS
 from numeric.reference.curves import Curve
 from numeric.reference.precision import confirmed, mp
 

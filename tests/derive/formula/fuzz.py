@@ -23,7 +23,7 @@ from derive.formula.ranking import APPROXIMATIONS
 from derive.formula.reading.parser import definitions, read
 from derive.formula.vocabulary import FUNCTIONS, VALUES
 from numeric.errors import InputError
-from numeric.links import LINKS
+from numeric.model.links import LINKS
 
 # CPU seconds, so that a busy machine raises no alarm.
 READING_SECONDS, CHECKING_SECONDS = 1, 10

@@ -8,7 +8,7 @@ import derive
 from derive.formula.model import Model
 from derive.formula.order import Sampler
 from derive.formula.reading.parser import read
-from numeric.links import LINKS
+from numeric.model.links import LINKS
 
 LAWS = ["normal", "two-point", "uniform", "logistic", "laplace", "t(9)", "log-gamma(2)"]
 LAWS += ["discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 1:0.25:0.25)"]

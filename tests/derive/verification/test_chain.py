@@ -11,8 +11,8 @@ from derive.series.terms import Terms
 from derive.verification import coefficients, convergence, generated, properties
 from derive.verification.sample import ETAS, Sample
 from numeric import ConvergenceError, marginal, reference
-from numeric.laws import LAWS
-from numeric.links import LINKS
+from numeric.model.laws import LAWS
+from numeric.model.links import LINKS
 from numeric.testing import truth
 
 

@@ -1,0 +1,13 @@
+"""Each point by its own quadrature."""
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+from numeric.float64.logit_normal import narrow, wide
+
+
+def integrate(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
+    out = np.empty(eta.size)
+    if narrow.fill(quantity, eta, spread, is_variance, out):
+        wide.fill(quantity, eta, spread, is_variance, out)
+    return out

@@ -1,0 +1,14 @@
+"""Choosing between a quadrature for each point and polynomial pieces for all."""
+
+from numeric.arrays import FloatArray
+from numeric.float64.logit_normal.compiler import CODES
+from numeric.float64.logit_normal.direct import integrate
+from numeric.float64.logit_normal.piecewise import interpolate
+
+# From this many points on, fitting polynomial pieces to a shared spread pays for itself.
+FIT_FROM = 12_000
+
+
+def evaluate(quantity: str, eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
+    fit = eta.size >= FIT_FROM and spread.size == 1 and quantity != "offset"
+    return (interpolate if fit else integrate)(CODES[quantity], eta, spread, is_variance)

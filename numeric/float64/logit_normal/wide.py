@@ -1,0 +1,178 @@
+"""Spreads above 5, by the trapezoid rule in t = eta + b, whose cost does not grow with the spread.
+
+With n the N(0, v) density and r(t) = expit(-t) - Phi(-t/s), the gap to a probit curve:
+
+    m(-y) = Phi(-y / sqrt(v + s^2)) + 2 n(y) * integral over t > 0 of r(t) e^(-t^2/2v) sinh(t y/v)
+    m'(y) =                           2 n(y) * integral over t > 0 of expit'(t) e^(-t^2/2v) cosh(t y/v)
+
+The shift recurrence brings y within v/2, so that both integrands fall at least like e^(-t/2).
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+
+from numeric.arrays import FloatArray
+from numeric.float64.logit_normal.compiler import (
+    ATTENUATION,
+    FILL,
+    LANES,
+    MEAN,
+    PREDICTOR,
+    SLOPE,
+    helper,
+    kernel,
+)
+from numeric.float64.logit_normal.narrow import LARGEST_VARIANCE, is_far
+
+_STEP = 7 / 16
+_NODES = 176
+_NODES_PER_PASS = 4
+_PROBIT_VARIANCE = 2.0
+
+_T = _STEP * np.arange(1, _NODES + 1)
+_EXPIT = 1 / (1 + np.exp(_T))
+_DENSITY_WEIGHTS = 2 * _STEP * _EXPIT * (1 - _EXPIT)
+_GAP_WEIGHTS = 2 * _STEP * (_EXPIT - [math.erfc(t / math.sqrt(2 * _PROBIT_VARIANCE)) / 2 for t in _T])
+_CURVE, _COSH_STEP, _SINH_STEP, _BELL, _FALL, _COSH, _SINH, _GAP, _DENSITY = range(0, 9 * LANES, LANES)
+
+
+@intrinsic
+def _fma_call(_: Any, a: Any, b: Any, c: Any) -> Any:
+    signature = types.float64(types.float64, types.float64, types.float64)
+    return signature, lambda context, builder, signature, operands: builder.fma(*operands)
+
+
+# a * b + c, rounded once.
+_fma: Any = _fma_call
+
+
+@helper
+def _erfcx(z: float) -> float:
+    """Return e^(z^2) erfc(z), for z >= 0."""
+    if z < 25:
+        square = z * z
+        return math.exp(square) * (1 + _fma(z, z, -square)) * math.erfc(z)
+    total, ratio = 1.0, 0.5 / (z * z)
+    for odd in range(13, 0, -2):
+        total = 1 - odd * ratio * total
+    return total / (z * math.sqrt(math.pi))
+
+
+@helper
+def _fold(x: float, spread: float, is_variance: bool) -> tuple[float, int, float]:
+    """Return v, the number of shifts by v that bring -x toward 0, and where they bring it."""
+    factor = 1.0 if is_variance else spread
+    v = spread * factor
+    shifts = int(x > v / 2) + int(x > 1.5 * v)
+    # Near x = v, rounding sd^2 first would cost the attenuation as many digits as sd has.
+    return v, shifts, _fma(shifts * spread, factor, -x)
+
+
+@helper
+def _start_lane(work: FloatArray, lane: int, y: float, v: float) -> None:
+    # Each factor is held as its difference from 1, so that its rounding does not compound.
+    fall = math.expm1(-_STEP * _STEP / (2 * v))
+    grown = math.expm1(_STEP * y / v)
+    work[_FALL + lane], work[_CURVE + lane] = fall, fall * (2 + fall)
+    work[_COSH_STEP + lane] = grown * grown / (2 + 2 * grown)
+    work[_SINH_STEP + lane] = grown - work[_COSH_STEP + lane]
+
+
+@helper
+def _sum_tile(work: FloatArray, count: int) -> None:
+    lanes = min(count + 7 & -8, LANES)  # Whole vector registers only.
+    for lane in range(lanes):
+        work[_BELL + lane] = work[_COSH + lane] = 1.0
+        work[_SINH + lane] = work[_GAP + lane] = 0.0
+        work[_DENSITY + lane] = _STEP / 4
+    for start in range(0, _NODES, _NODES_PER_PASS):
+        for lane in range(lanes):
+            curve, bell, fall = work[_CURVE + lane], work[_BELL + lane], work[_FALL + lane]
+            cosh_step, sinh_step = work[_COSH_STEP + lane], work[_SINH_STEP + lane]
+            cosh, sinh = work[_COSH + lane], work[_SINH + lane]
+            gap = density = 0.0
+            for node in range(_NODES_PER_PASS):
+                bell += bell * fall
+                fall += curve + curve * fall
+                cosh, sinh = (
+                    cosh + (cosh * cosh_step + sinh * sinh_step),
+                    sinh + (sinh * cosh_step + cosh * sinh_step),
+                )
+                gap += _GAP_WEIGHTS[np.uintp(start + node)] * (bell * sinh)
+                density += _DENSITY_WEIGHTS[np.uintp(start + node)] * (bell * cosh)
+            work[_BELL + lane], work[_FALL + lane] = bell, fall
+            work[_COSH + lane], work[_SINH + lane] = cosh, sinh
+            work[_GAP + lane] += gap
+            work[_DENSITY + lane] += density
+
+
+@helper
+def _value(
+    quantity: int, eta: float, v: float, shifts: int, shifted: float, gap: float, density: float
+) -> float:
+    x, y = abs(eta), abs(shifted)
+    height = 1 / math.sqrt(2 * math.pi * v)
+    z = y / math.sqrt(2 * (v + _PROBIT_VARIANCE))
+    # m(-y) = mean e^-decay and m'(y) = derivative e^-decay, so that neither underflows.
+    decay = y / v * y / 2
+    mean = _erfcx(z) * math.exp(z * z * _PROBIT_VARIANCE / v) / 2 + height * gap
+    derivative = height * density
+    scale = math.exp(-decay)
+
+    if shifts == 0:
+        lower = min(mean * scale, 0.5)
+        if quantity == MEAN:
+            return 1 - lower if eta > 0 else lower
+        if quantity in (SLOPE, ATTENUATION):
+            slope = derivative / (mean * (1 - lower))
+            return slope if quantity == SLOPE else 1 - slope
+        if z < 1:
+            size = math.log1p((math.erf(z) - 2 * height * gap * scale) / lower)
+        else:
+            size = decay + math.log((1 - lower) / mean)
+        return math.copysign(size, eta) if quantity == PREDICTOR else x - v / 2 - size
+
+    # From here `mean` and `derivative` are m(-shifted) and m'(shifted), and then the same at v - x.
+    if shifted < 0:
+        mean, derivative, decay = 1 - mean * scale, derivative * scale, 0.0
+    if shifts == 2:
+        tilt = math.exp(1.5 * v - x - decay)
+        mean, derivative, decay = 1 - tilt * mean, tilt * (mean - derivative), 0.0
+    lower = mean * math.exp(v / 2 - x - decay)
+    if quantity == MEAN:
+        return 1 - lower if eta > 0 else lower
+    if quantity in (SLOPE, ATTENUATION):
+        attenuation = (derivative / mean - lower) / (1 - lower)
+        return 1 - attenuation if quantity == SLOPE else attenuation
+    offset = math.log(mean / (1 - lower)) - decay
+    return math.copysign(x - v / 2 - offset, eta) if quantity == PREDICTOR else offset
+
+
+@kernel(FILL)
+def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray) -> int:
+    """Fill `out` at the points that the narrow method leaves, and return how many there were."""
+    work = np.zeros(9 * LANES)
+    waiting = np.zeros(LANES, np.uint32)
+    stride = int(spread.size > 1)
+    index = filled = 0
+    while index < eta.size:
+        count = 0
+        while count < LANES and index < eta.size:
+            v, shifts, shifted = _fold(abs(eta[index]), spread[index * stride], is_variance)
+            if v > LARGEST_VARIANCE and not is_far(abs(eta[index]), v):
+                _start_lane(work, count, abs(shifted), v)
+                waiting[count] = index
+                count += 1
+            index += 1
+        _sum_tile(work, count)
+        for lane in range(count):
+            point = waiting[lane]
+            v, shifts, shifted = _fold(abs(eta[point]), spread[point * stride], is_variance)
+            gap, density = work[_GAP + lane], work[_DENSITY + lane]
+            out[point] = _value(quantity, eta[point], v, shifts, shifted, gap, density)
+        filled += count
+    return filled

@@ -1,0 +1,40 @@
+"""A small difference of g, as the integral of the slope, which does not cancel."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+from numeric.float64.panels import Indices, integrate
+
+Slope = Callable[[FloatArray, FloatArray], FloatArray]
+
+_AGREEMENT = 5e-13
+_INNER = np.sqrt(3 / 7) / 2  # the five-point Lobatto rule has nodes this far from the middle
+
+
+def rise(slope: Slope, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
+    """Integrate slope(eta, sd) by the first rule that agrees with the one before it.
+
+    The rules are nested: the midpoint, Simpson's, Lobatto's with five points. Then come adaptive panels.
+    """
+
+    def at(t: FloatArray | float, rows: Indices) -> FloatArray:
+        return slope(start[rows] + t * width[rows], sd[rows])
+
+    rows = np.arange(len(start))
+    ends, middle = at(0, rows) + at(1, rows), at(0.5, rows)
+    mean = (ends + 4 * middle) / 6
+    rows = rows[np.abs(mean - middle) > _AGREEMENT * mean]
+    inner = at(0.5 - _INNER, rows) + at(0.5 + _INNER, rows)
+    simpson, mean[rows] = mean[rows], (9 * ends[rows] + 49 * inner + 64 * middle[rows]) / 180
+    rows = rows[np.abs(mean[rows] - simpson) > _AGREEMENT * simpson]
+
+    def sample(piece: Indices, t: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
+        row = np.broadcast_to(rows[piece], t.shape).ravel()
+        return np.zeros(t.shape), [at(t.ravel(), row).reshape(t.shape)]
+
+    if count := len(rows):
+        found = integrate(sample, np.arange(count), np.zeros(count), np.ones(count), count, order=8)
+        mean[rows] = np.exp(found.scale) * found.values[0]
+    return width * mean

@@ -1,0 +1,42 @@
+"""The bridge law, under which the logit model stays a logit model: g = φ eta."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+from numeric.model.laws.law import Decay, Density, infinite_mean
+
+
+class Bridge(Density):
+    """b has density sin(φπ) / (2π (cosh φb + cos φπ)), where v = π² (1/φ² - 1) / 3."""
+
+    name = "bridge"
+    unit = math.pi / math.sqrt(3)  # 1/φ² = 1 + (sd / unit)²
+
+    def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
+        root = np.hypot(self.unit, sd)
+        phi, rest = self.unit / root, sd / root * sd / (root + self.unit)  # φ and 1 - φ
+        cosine = np.sin(np.pi / 2 * rest) / sd  # cos(φπ/2) / sd
+        exponent = -phi * sd * np.abs(z)
+        denominator = (np.expm1(exponent) / sd) ** 2 + 4 * cosine**2 * np.exp(exponent)
+        return np.log(2 / np.pi * np.sin(np.pi / 2 * phi) * cosine) + exponent - np.log(denominator)
+
+    def mp_density(self, mp: Any, sd: Any) -> Callable[[Any], Any]:
+        phi = 1 / mp.sqrt(1 + 3 * (sd / mp.pi) ** 2)
+        floor = mp.cospi(phi / 2) ** 2
+        return lambda z: 1 / (mp.sinh(phi * sd * z / 2) ** 2 + floor)
+
+    def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
+        return depth * np.hypot(1 / sd, 1 / self.unit)
+
+    def decay(self, sd: FloatArray, side: int) -> Decay:
+        return Decay(1, self.unit / np.hypot(self.unit, sd))
+
+    def core(self, sd: Any) -> Any:
+        return sd / (2 + sd / 2)  # a narrow bridge is a Cauchy law of scale v/2, cut off at |b| = 1
+
+    def require_exponential_mean(self, variance: Any) -> None:
+        raise infinite_mean(self, "its tails fall as exp(-φ|b|) with φ < 1, so E exp(b) does not exist")
