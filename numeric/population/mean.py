@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import ConvergenceError, InputError
-from numeric.population.integrand import Integrand
-from numeric.population.rules import Round, sobol, trapezoid
+from numeric.population.integrand import Integrand, PointsMixed
+from numeric.population.rules import REPLICATES, Round, sobol, trapezoid
+from numeric.population.scouts import Scouts
 
 # Each method's rule, and the relative error that it aims at by default.
 METHODS = {"quadrature": (trapezoid, 1e-10), "qmc": (sobol, 1e-4)}
@@ -59,6 +60,16 @@ def population_mean(
     """
     _check_options(method, rtol, max_evaluations, seed)
     integrand = Integrand(mean, covariance_root(checked_covariance("cov", cov)))
+    try:
+        return _integrate(integrand, method, rtol, max_evaluations, seed)
+    except PointsMixed:
+        integrand.takes_arrays = False
+        return _integrate(integrand, method, rtol, max_evaluations, seed)
+
+
+def _integrate(
+    integrand: Integrand, method: str, rtol: float | None, max_evaluations: int | None, seed: int
+) -> PopulationMean:
     budget = max_evaluations or (ARRAY_BUDGET if integrand.takes_arrays else POINT_BUDGET)
     if integrand.rank == 0:
         ((_, values),) = integrand.batches(np.empty((0, 1)))
@@ -71,12 +82,13 @@ def population_mean(
         # Quadrature leaves a share to quasi-Monte Carlo, which copes better with a kink or a step.
         share = 0 if integrand.rank > MAX_QUADRATURE_RANK else budget * 3 // 4
         plan = {"quadrature": share, "qmc": budget}
+    scouts = Scouts(integrand, np.random.default_rng(seed), budget)
     results: dict[str, Round] = {}
     used = 0
     for name, limit in plan.items():
         rule, default_rtol = METHODS[name]
         aim = rtol or default_rtol
-        for results[name] in rule(integrand, np.random.default_rng(seed), limit - used, aim):
+        for results[name] in rule(integrand, scouts, np.random.default_rng(seed), limit - used, aim):
             if _relative_error(results[name]) <= aim:
                 break
         if name in results:
@@ -88,9 +100,13 @@ def population_mean(
             f"Quadrature in {integrand.rank} dimensions needs more than {budget:,} evaluations. "
             "Use method='qmc', or raise max_evaluations."
         )
-    name, best = min(results.items(), key=lambda item: _relative_error(item[1]))
-    _check_accuracy(_relative_error(best), rtol, used)
-    return PopulationMean(_shaped(best.estimate, integrand), _shaped(best.error, integrand), name, used)
+    name, best = min(results.items(), key=lambda item: (item[1].blind, _relative_error(item[1])))
+    _check_accuracy(best, rtol, used)
+    error = best.error
+    if best.blind:
+        # An event that no point met can have a chance of a few in `used`. Its size is taken to be 1.
+        error = error + np.maximum(best.scale, 1) * REPLICATES / used
+    return PopulationMean(_shaped(best.estimate, integrand), _shaped(error, integrand), name, used)
 
 
 def _shaped(values: FloatArray, integrand: Integrand) -> FloatArray:
@@ -98,11 +114,19 @@ def _shaped(values: FloatArray, integrand: Integrand) -> FloatArray:
 
 
 def _relative_error(result: Round) -> float:
-    return float(np.max(result.error / np.where(result.scale > 0, result.scale, 1), initial=0))
+    """Return the worst of the elements. It is 1 where nothing is known of the size."""
+    unknown = 1.0 * (result.error > 0)
+    relative = np.divide(result.error, result.scale, out=unknown, where=result.scale > 0)
+    return float(np.max(relative, initial=result.blind))
 
 
-def _check_accuracy(error: float, rtol: float | None, used: int) -> None:
-    if not np.isfinite(error):
+def _check_accuracy(result: Round, rtol: float | None, used: int) -> None:
+    if rtol is not None and result.blind:
+        raise ConvergenceError(
+            f"The mean function gave the same result at all {used:,} points, so a rare event cannot be told "
+            "from none. Raise max_evaluations, or leave out rtol."
+        )
+    if not np.isfinite(error := _relative_error(result)):
         raise ConvergenceError(
             "The mean function outgrows the normal density as far out as was sampled, so its expectation "
             "may not exist."

@@ -118,3 +118,55 @@ def test_what_cannot_be_reached_is_refused():
 def test_bad_input_names_its_cause(mean, cov, options, cause):
     with pytest.raises(InputError, match=cause):
         population_mean(mean, cov, **options)
+
+
+@pytest.mark.parametrize(
+    ("mean", "truth"),
+    [
+        (lambda b: float(np.max(b) > 2), 1 - ndtr(2) ** 2),
+        (lambda b: b[0] ** 2 + (b.min() > 1.5), 1 + ndtr(-1.5) ** 2),
+        (lambda b: 0 * b[0] + np.all(abs(b - 1) < 0.3), (ndtr(1.3) - ndtr(0.7)) ** 2),
+        (lambda b: b[0] + (np.linalg.norm(b) < 0.5), 1 - math.exp(-1 / 8)),
+        (lambda b: b[0] + (np.asarray(b).max() > 4), 1 - ndtr(4) ** 2),
+        (lambda b: b[0] + (np.asarray(b).min() > 1.5), ndtr(-1.5) ** 2),
+    ],
+)
+def test_a_function_of_one_point_is_not_taken_for_one_of_arrays(mean, truth):
+    result = population_mean(mean, np.eye(2), max_evaluations=12_000)
+    assert abs(result.estimate - truth) <= result.error < 0.05
+
+
+@pytest.mark.parametrize(("size", "cut"), [(1, 8), (2, 5), (5, 3.7), (5, 5), (12, 4.5)])
+@pytest.mark.parametrize("base", [lambda z: 0, lambda z: 1, lambda z: 1e-4 * z], ids=["0", "1", "sloping"])
+def test_a_rare_event_is_within_the_error(base, size, cut):
+    def mean(b):
+        return base(b[0]) + 1.0 * (b.sum(axis=0) / size**0.5 > cut)
+
+    result = population_mean(mean, np.eye(size), max_evaluations=100_000)
+    assert abs(result.estimate - base(0) - ndtr(-cut)) <= result.error < 1e-3
+
+
+def test_a_rare_event_beside_a_smooth_mean_is_within_the_error():
+    result = population_mean(lambda b: np.where([True, False], np.exp(b[0] / 9), b[0] > 8), 1, rtol=0.01)
+    assert_covers(result, [math.exp(1 / 162), ndtr(-8)], within=0.011)
+
+
+def test_an_event_that_no_point_meets_gets_no_relative_accuracy():
+    def in_box(b):
+        return 1.0 * (abs(b) < 0.02).all(axis=0)
+
+    result = population_mean(in_box, np.eye(5), max_evaluations=50_000)
+    assert result.estimate == 0
+    assert (2 * ndtr(0.02) - 1) ** 5 < result.error < 1e-3
+    with pytest.raises(ConvergenceError, match="rare event"):
+        population_mean(in_box, np.eye(5), rtol=0.1, max_evaluations=50_000)
+
+
+def test_a_function_may_fail_where_only_the_search_for_rare_events_goes():
+    result = population_mean(lambda b: math.sqrt(81 - b[0] ** 2) ** 2, 1)
+    assert_covers(result, 80, within=1.1e-10)
+
+
+def test_a_thin_slab_on_a_smooth_background_is_met():
+    result = population_mean(lambda b: b[0] + (abs(b[0] - 2.42) < 0.01), np.eye(2), max_evaluations=100_000)
+    assert abs(result.estimate - ndtr(2.43) + ndtr(2.41)) <= result.error < 2e-3
