@@ -14,8 +14,8 @@ from numeric.adjustment.report import ConfoundingTable, Line
 from numeric.adjustment.sample import Roles, Sample, complete_cases
 from numeric.adjustment.stata import stata_variances
 from numeric.adjustment.uncertainty import Bootstrap, Estimates, Interval, Sandwich, fieller, wald
-from numeric.confidence import critical_value
 from numeric.errors import InputError
+from numeric.inference import critical_value
 
 _OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
 _PROPENSITY_MODELS = {"main": "main effects", "saturated": "saturated"}

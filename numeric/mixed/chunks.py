@@ -7,7 +7,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.mixed.delta import Linearised, joined
+from numeric.inference import Linearised, joined
 from numeric.mixed.rows import Rows
 
 # Larger chunks leave the cache, and take several times as long.

@@ -3,14 +3,12 @@
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.mixed.delta import Linearised
+from numeric.inference import IDENTITY, LOG, Linearised, Scale
 from numeric.mixed.effects import RandomEffects
-from numeric.mixed.intervals import IDENTITY, Scale
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
 from numeric.model.links import Link
 
-_LOG = Scale(np.exp, np.exp)
 _FISHER = Scale(np.tanh, lambda z: np.cosh(z) ** -2.0)
 # Rounding leaves z′Ωz near 1e-32 where a singular Ω makes it 0.
 _LEAST_VARIANCE = 1e-24
@@ -19,8 +17,8 @@ _LEAST_VARIANCE = 1e-24
 def scales(tails: Tails) -> dict[str, Scale]:
     """Return the scale of each measure, in the order of `measures`."""
     return {
-        "odds ratio": _LOG,
-        "risk ratio": _LOG,
+        "odds ratio": LOG,
+        "risk ratio": LOG,
         "difference": _FISHER if tails.probability else IDENTITY,
         "link-scale contrast": IDENTITY,
     }

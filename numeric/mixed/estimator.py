@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from numeric.inference import IDENTITY, Linearised, Scale
 from numeric.mixed import chunks, contrasts
-from numeric.mixed.delta import Linearised
-from numeric.mixed.intervals import IDENTITY, Scale, Uncertainty
 from numeric.mixed.predictor import Averaged, Conditional, standardised_slope, times_density
 from numeric.mixed.results import NUMBERS, Estimate
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
+from numeric.mixed.uncertainty import Uncertainty
 from numeric.model.links import Link
 
 

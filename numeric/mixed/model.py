@@ -13,11 +13,11 @@ from numeric.mixed.design import Design
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.estimator import Estimator
 from numeric.mixed.inputs import finite, fixed_effects, matrix
-from numeric.mixed.intervals import Uncertainty
 from numeric.mixed.model_file import read_model_file
 from numeric.mixed.predictor import Averaged, Conditional
 from numeric.mixed.results import ESTIMANDS, NUMBERS, Contrast, Estimate, resolve_estimand
 from numeric.mixed.rows import RowOptions, Rows
+from numeric.mixed.uncertainty import Uncertainty
 from numeric.model.links import Link, resolve_link
 
 

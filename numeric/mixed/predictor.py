@@ -12,9 +12,9 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
+from numeric.inference import Function, Linearised
 from numeric.marginal import marginal_predictor, marginal_slope
 from numeric.mixed.chunks import averaged
-from numeric.mixed.delta import Function, Linearised, central_difference, upward_difference
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
@@ -119,3 +119,14 @@ def standardised_slope(
 
 def _along_v(surface: Surface) -> Surface:
     return lambda eta, v: upward_difference(partial(surface, eta), v, 1e-3 * (v + 0.1))
+
+
+def central_difference(function: Function, x: FloatArray, step: float = 1e-4) -> FloatArray:
+    return (function(x + step) - function(x - step)) / (2 * step)
+
+
+def upward_difference(function: Function, x: FloatArray, step: FloatArray) -> FloatArray:
+    """Differentiate with an error of order step⁴. It only steps upward, so x may be a variance of 0."""
+    base = function(x)
+    rises = (weight * (function(x + k * step) - base) for k, weight in enumerate((48, -36, 16, -3), 1))
+    return sum(rises) / (12 * step)

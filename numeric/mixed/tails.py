@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.mixed.delta import Function, Linearised
+from numeric.inference import Function, Linearised
 from numeric.model.links import LINKS, Link
 from numeric.model.links.tail import Tail
 

@@ -1,28 +1,15 @@
 """The covariance of the estimates, and the intervals that follow from it."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.confidence import critical_value
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
-from numeric.mixed.delta import Function, Linearised
+from numeric.inference import Interval, Linearised, Scale, critical_value, wald
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.inputs import labelled_covariance
-
-
-@dataclass(frozen=True)
-class Scale:
-    """An increasing map from the scale on which an interval is symmetric to the scale that is reported."""
-
-    back: Function
-    slope: Function
-
-
-IDENTITY = Scale(np.positive, np.ones_like)
 
 
 class Uncertainty:
@@ -64,15 +51,14 @@ class Uncertainty:
             )
         return covariance_root(covariance)
 
-    def interval(self, quantity: Linearised, scale: Scale, confidence: float) -> list[FloatArray]:
-        """Return the estimate, its standard error and the two limits."""
-        value, error = quantity.value, quantity.standard_error(self.root)
-        reach = critical_value(confidence) * error
+    def interval(self, quantity: Linearised, scale: Scale, confidence: float) -> Interval:
+        return wald(quantity.value, self._standard_error(quantity), critical_value(confidence), scale)
+
+    def _standard_error(self, quantity: Linearised) -> FloatArray:
         if self.root is None:
-            return [scale.back(value), error, error, error]
-        return [
-            scale.back(value),
-            scale.slope(value) * error,
-            scale.back(value - reach),
-            scale.back(value + reach),
-        ]
+            return np.full(len(quantity.value), np.nan)
+        whitened = self.root.T @ quantity.gradient
+        error = np.sqrt(np.einsum("ij,ij->j", whitened, whitened))
+        if (extreme := (error < 1e-150) | (error > 1e150)).any():  # their squares leave float64
+            error[extreme] = np.hypot.reduce(whitened[:, extreme], axis=0, initial=0)
+        return error
