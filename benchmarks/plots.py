@@ -61,5 +61,5 @@ def rows() -> Iterator[Row]:
             ["formula", "g", FORMULA],
             ["forest", str(counts), *roles],
         ):
-            row = command_row("plot", *arguments, f"--out={out}")
+            row = command_row("plot", *arguments, f"--out={out}", "--force")
             yield replace(row, job=f"`derive plot {arguments[0]}`")

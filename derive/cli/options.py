@@ -1,8 +1,16 @@
 """Options that several commands share."""
 
+import functools
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import click
+
+from numeric.writing import require_writable
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+OUTPUT_FILE = click.Path(dir_okay=False, readable=False, path_type=Path)
 
 link_option = click.option(
     "--link", default="logit", show_default=True, help="logit, probit, cloglog or log."
@@ -22,6 +30,30 @@ confidence_option = click.option(
 
 def range_option(name: str, text: str) -> Any:
     return click.option(name, type=(float, float), metavar="LOW HIGH", help=text)
+
+
+def force_option(command: Callable[..., None]) -> Any:
+    """Add --force, and check each OUTPUT_FILE before the command runs. Every other path is an input."""
+
+    @functools.wraps(command)
+    def checked(**options: Any) -> None:
+        outputs: list[Path] = []
+        inputs: list[Path] = []
+        for parameter in click.get_current_context().command.params:
+            if isinstance(parameter.type, click.Path) and (value := options.get(parameter.name or "")):
+                paths = value if isinstance(value, tuple) else [value]
+                (outputs if parameter.type is OUTPUT_FILE else inputs).extend(map(Path, paths))
+        for path in outputs:
+            require_writable(path, force=options["force"], inputs=inputs)
+        command(**options)
+
+    return click.option("--force", is_flag=True, help="Replace the output file if it exists.")(checked)
+
+
+def out_option(text: str, required: bool = False) -> Any:
+    """Add --out and --force. The command writes through `whole_file(out, force=force)`."""
+    option = click.option("--out", type=OUTPUT_FILE, required=required, help=text)
+    return lambda command: option(force_option(command))
 
 
 def given(options: dict[str, Any]) -> dict[str, Any]:

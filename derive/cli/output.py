@@ -1,10 +1,12 @@
 """Reporting results: JSON and aligned tables to stdout, and the exit status."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import Any
 
 import click
+
+from numeric.layout import aligned
 
 
 def echo_json(result: Mapping[str, Any]) -> None:
@@ -13,10 +15,9 @@ def echo_json(result: Mapping[str, Any]) -> None:
     click.echo(json.dumps(finite, indent=2))
 
 
-def echo_table(rows: Sequence[Sequence[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        click.echo("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+def echo_table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> None:
+    if rows:
+        click.echo(aligned(rows, right))
 
 
 def exit_unless(passed: bool) -> None:

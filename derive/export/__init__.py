@@ -54,8 +54,9 @@ def _check_identifier(name: Any, language: Language) -> None:
         and len(name) <= _LONGEST_NAME
         and re.fullmatch(language.identifier, name, re.ASCII)
     )
-    if not valid or name in language.reserved:
-        raise InputError(f"The name {name!r:.60} cannot name a function in {language.title}.")
+    if not valid or re.fullmatch("|".join(language.reserved), name):
+        reason = "it is reserved" if valid else "it is not an identifier"
+        raise InputError(f"The name {name!r:.60} cannot name a function in {language.title}: {reason}.")
 
 
 def _header(series: Terms, name: str, tolerances: Sequence[float]) -> list[str]:

@@ -6,6 +6,8 @@ _RESERVED = """arguments await break case catch class const continue debugger de
 export extends false finally for function if implements import in instanceof interface let new null package
 private protected public return static super switch this throw true try typeof undefined var void while with
 yield Infinity NaN table"""
+# import() takes a module that exports `then` for a promise, and never returns it.
+_PROMISE = "then"
 _NORMAL_CDF = """\
 // Taylor's series near 0, and Laplace's continued fraction in the tails.
 function normal_cdf(x) {
@@ -77,7 +79,7 @@ LANGUAGE = Language(
     title="JavaScript",
     comment="//",
     identifier=r"[A-Za-z_$][\w$]*",
-    reserved=frozenset(_RESERVED.split()),
+    reserved=[*_RESERVED.split(), _PROMISE],
     power="Math.pow({}, {})",
     choice="({} ? {} : {})",
     write=_write,

@@ -1,7 +1,7 @@
 """What an export language must supply, and the printer of expressions that all of them share."""
 
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy
@@ -47,12 +47,15 @@ class Program:
 
 @dataclass(frozen=True)
 class Language:
-    """`power` and `choice` are templates: (base, exponent), and (condition, if true, if false)."""
+    """`power` and `choice` are templates: (base, exponent), and (condition, if true, if false).
+
+    A function's name must match the pattern `identifier`, and none of the patterns in `reserved`.
+    """
 
     title: str
     comment: str
     identifier: str
-    reserved: frozenset[str]
+    reserved: Sequence[str]
     power: str
     choice: str
     write: Callable[[Program], str]

@@ -4,6 +4,8 @@ from derive.export.language import Language, Program
 
 _RESERVED = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA
 NA_integer_ NA_real_ NA_character_ NA_complex_"""
+# Methods of the generics that the code calls, and the session's hooks.
+_CALLED_BY_R = (r"(rev|seq)\..+", r"\.(First|Last|Random\.seed)")
 _PLAIN = """\
   polynomial <- function(row, y) Reduce(function(value, number) value * y + number, row, 0)
 """
@@ -62,7 +64,7 @@ LANGUAGE = Language(
     title="R",
     comment="#",
     identifier=r"(?!\.\.(\.|\d+)$)([A-Za-z]|\.(?!\d))[\w.]*",
-    reserved=frozenset(_RESERVED.split()),
+    reserved=[*_RESERVED.split(), *_CALLED_BY_R],
     power="{}^{}",
     choice="pick({}, {}, {})",
     write=_write,

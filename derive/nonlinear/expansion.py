@@ -8,6 +8,7 @@ import sympy
 from flint import fmpq
 
 from derive.expressions import argument_symbols, whole_number
+from derive.latex import latex
 from derive.nonlinear.function import MeanFunction
 from derive.nonlinear.inputs import read_covariance, read_effects, read_mean, with_kinks_marked
 from derive.nonlinear.origin import Origin
@@ -35,7 +36,7 @@ class MeanSeries:
         return f"<MeanSeries of order {self.order} in {', '.join(map(str, self.symbols)) or 'no symbols'}>"
 
     def _repr_latex_(self) -> str | None:
-        return f"$${sympy.latex(self.expr)}$$" if sum(map(len, self._terms)) <= MOST_TERMS_DISPLAYED else None
+        return f"$${latex(self.expr)}$$" if sum(map(len, self._terms)) <= MOST_TERMS_DISPLAYED else None
 
     def term(self, k: int) -> sympy.Expr:
         """Return the terms of degree k in the covariance. Term 0 is the plug-in value μ(x, 0)."""

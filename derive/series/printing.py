@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import sympy
 from flint import fmpq
-from sympy.printing.latex import LatexPrinter
 
+from derive.latex import latex
 from derive.series.factored import Writer
 from derive.series.terms import Terms
 from derive.symbols import eta, sigma, v
@@ -65,19 +65,13 @@ class PythonText(Text):
     caret = "**"
 
 
-class _LatexPrinter(LatexPrinter):
-    def _print_polygamma(self, node: sympy.polygamma, exp: str | None = None) -> str:
-        written = rf"\psi^{{({node.args[0]})}}\left({self._print(node.args[1])}\right)"
-        return rf"\left({written}\right)^{{{exp}}}" if exp else written
-
-
 class Latex(Text):
     slope_in_x = r"\frac{dg}{dx}"
     comment = "%"
     dots = r"\cdots"
 
     def expression(self, expression: sympy.Expr) -> str:
-        return _LatexPrinter().doprint(expression)
+        return latex(expression)
 
     def group(self, written: str) -> str:
         return rf"\left({written}\right)"

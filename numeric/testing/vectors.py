@@ -15,7 +15,7 @@ from numeric.progress import progress
 from numeric.quantities import QUANTITIES
 from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region
 from numeric.testing.truth import Truth, Uncovered
-from numeric.writing import whole_file
+from numeric.writing import require_writable, whole_file
 
 SCATTERED = 200
 MAX_SCATTERED = 100_000
@@ -43,8 +43,8 @@ def write_vectors(
     1,1,log,normal,0.0,2.0,7.38905609893065,2.0,1.0,0.0
     1
     """
-    if isinstance(file, str | os.PathLike) and os.path.exists(file) and not force:
-        raise InputError(f"{file} exists, and may hold answers. To replace it, pass --force or force=True.")
+    if isinstance(file, str | os.PathLike):
+        require_writable(Path(file), force=force)
     if not 0 <= scattered <= MAX_SCATTERED:
         raise InputError(f"scattered must be from 0 to {MAX_SCATTERED}, got {scattered}.")
     truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
@@ -63,7 +63,7 @@ def write_vectors(
     writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(f"true_{name}" for name in QUANTITIES)])
     writer.writerows([i, len(rows), truth.link.name, truth.law.label, *row] for i, row in enumerate(rows, 1))
     if isinstance(file, str | os.PathLike):
-        with whole_file(Path(file)) as scratch:
+        with whole_file(Path(file), force=force) as scratch:
             scratch.write_text(text.getvalue(), "utf-8")
     else:
         file.write(text.getvalue())

@@ -5,12 +5,10 @@ from typing import Any
 
 import click
 
-from derive.cli.options import confidence_option, json_option, table_options
+from derive.cli.options import FILE, confidence_option, json_option, out_option, table_options
 from derive.cli.output import echo_json, echo_table
 from numeric.errors import InputError
 from numeric.writing import whole_file
-
-FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("average")
@@ -29,7 +27,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--weights", metavar="COLUMN", help="Weights of the rows in averages; 1 for equal weights.")
 @click.option("--offset", metavar="COLUMN", help="The offset: a column or a number.")
 @confidence_option
-@click.option("--out", type=FILE, help="Also write the results of every row to this CSV file.")
+@out_option("Also write the results of every row to this CSV file.")
 @table_options
 @json_option
 def command(
@@ -44,6 +42,7 @@ def command(
     offset: str | None,
     confidence: float,
     out: Path | None,
+    force: bool,
     as_json: bool,
     **reading: Any,
 ) -> None:
@@ -59,9 +58,6 @@ def command(
     from numeric import MixedModel, read_table
     from numeric.mixed.report import Report
 
-    inputs = [path for path in (model_file, data) if path and path.exists()]
-    if out and out.exists() and any(map(out.samefile, inputs)):
-        raise InputError(f"--out would overwrite the input {out}.")
     report = Report(
         MixedModel.load(model_file),
         None if data is None else read_table(data, **reading),
@@ -75,7 +71,7 @@ def command(
         offset=_column(offset),
     )
     if out:
-        with whole_file(out) as scratch:
+        with whole_file(out, force=force) as scratch:
             report.to_frame().to_csv(scratch)
     if as_json:
         echo_json(report.as_dict())

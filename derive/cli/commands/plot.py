@@ -8,15 +8,13 @@ import click
 
 import derive
 from derive.cli.commands import check, confounding
-from derive.cli.options import given, law_option, link_option, range_option
+from derive.cli.options import given, law_option, link_option, out_option, range_option
 from numeric.errors import InputError
 from numeric.writing import whole_file
 
 FORMATS = (".png", ".svg", ".pdf")
 
-out_option = click.option(
-    "--out", required=True, type=click.Path(dir_okay=False, path_type=Path), help="A .png, .svg or .pdf file."
-)
+figure_option = out_option("A .png, .svg or .pdf file.", required=True)
 
 
 def _spread_options(function: Any) -> Any:
@@ -30,14 +28,18 @@ def _spread_options(function: Any) -> Any:
         ("--sd", "Standard deviations, a line each."),
     ):
         function = click.option(flag, multiple=True, callback=numbers, metavar="A,B", help=what)(function)
-    return link_option(law_option(out_option(function)))
+    return link_option(law_option(figure_option(function)))
 
 
 def _borrowed(source: click.Command, *unwanted: str) -> list[click.Parameter]:
-    return [parameter for parameter in source.params if parameter.name not in ("as_json", *unwanted)]
+    return [
+        parameter
+        for parameter in source.params
+        if parameter.name not in ("as_json", "out", "force", *unwanted)
+    ]
 
 
-def _save(out: Path, draw: Callable[[Any], object]) -> None:
+def _save(out: Path, force: bool, draw: Callable[[Any], object]) -> None:
     if out.suffix.lower() not in FORMATS:
         raise InputError(f"--out must end in .png, .svg or .pdf, got {out.name}.")
     from matplotlib import figure, rc_context
@@ -47,7 +49,7 @@ def _save(out: Path, draw: Callable[[Any], object]) -> None:
     canvas = figure.Figure(**FIGURE)
     draw(canvas.add_subplot())
     # Journals refuse Type 3 fonts, which are Matplotlib's default in a PDF.
-    with whole_file(out) as scratch, rc_context({"pdf.fonttype": 42}):
+    with whole_file(out, force=force) as scratch, rc_context({"pdf.fonttype": 42}):
         canvas.savefig(scratch, dpi=300)
 
 
@@ -59,17 +61,17 @@ def command() -> None:
 @command.command()
 @range_option("--eta", "Range of eta.  [default: -6 6]")
 @_spread_options
-def curves(out: Path, **options: Any) -> None:
+def curves(out: Path, force: bool, **options: Any) -> None:
     """The conditional curve against marginal ones."""
-    _save(out, lambda ax: derive.plot.curves(ax=ax, **given(options)))
+    _save(out, force, lambda ax: derive.plot.curves(ax=ax, **given(options)))
 
 
 @command.command()
 @range_option("--eta", "Range of eta.  [default: -10 10]")
 @_spread_options
-def slope(out: Path, **options: Any) -> None:
+def slope(out: Path, force: bool, **options: Any) -> None:
     """The slope g' over eta, for several spreads."""
-    _save(out, lambda ax: derive.plot.slope(ax=ax, **given(options)))
+    _save(out, force, lambda ax: derive.plot.slope(ax=ax, **given(options)))
 
 
 @command.command()
@@ -77,23 +79,23 @@ def slope(out: Path, **options: Any) -> None:
 @click.option("--eta", default="0.5", show_default=True, metavar="NUMBER", help="Where to measure.")
 @click.option("--order", default=40, show_default=True, metavar="N", help="The highest order shown.")
 @_spread_options
-def orders(out: Path, **options: Any) -> None:
+def orders(out: Path, force: bool, **options: Any) -> None:
     """The error of a series against its order.
 
     QUANTITY is m, g (the default) or slope.
     """
-    _save(out, lambda ax: derive.plot.orders(ax=ax, **options))
+    _save(out, force, lambda ax: derive.plot.orders(ax=ax, **options))
 
 
 @command.command(cls=check.FormulaCommand, params=_borrowed(check.command, "exact", "through", "within"))
-@out_option
-def formula(out: Path, **options: Any) -> None:
+@figure_option
+def formula(out: Path, force: bool, **options: Any) -> None:
     """The error of a formula over eta and sigma. Reads FORMULA as `derive check` does."""
-    _save(out, lambda ax: derive.plot.formula(check.judge(**options), ax=ax))
+    _save(out, force, lambda ax: derive.plot.formula(check.judge(**options), ax=ax))
 
 
 @command.command(params=_borrowed(confounding.command))
-@out_option
-def forest(out: Path, **options: Any) -> None:
+@figure_option
+def forest(out: Path, force: bool, **options: Any) -> None:
     """The odds ratios of a data file. Takes the options of `derive confounding`."""
-    _save(out, lambda ax: derive.plot.forest(confounding.analyse(**options), ax=ax))
+    _save(out, force, lambda ax: derive.plot.forest(confounding.analyse(**options), ax=ax))

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from derive.cli.options import json_option
+from derive.cli.options import json_option, out_option
 from derive.cli.output import echo_json, echo_table, exit_unless
 from numeric.errors import InputError
 from numeric.progress import progress
@@ -25,11 +25,9 @@ SUFFIXES = {".md": "markdown", ".tex": "latex"}
     show_default=True,
     help="Print the verdicts as text, or the proofs as an appendix.",
 )
-@click.option(
-    "--out", type=click.Path(dir_okay=False, path_type=Path), help="Write the appendix to a .md or .tex file."
-)
+@out_option("Write the appendix to a .md or .tex file.")
 @json_option
-def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> None:
+def command(path: Path | None, style: str, out: Path | None, force: bool, as_json: bool) -> None:
     """Check the project's theorems, or your own.
 
     PATH is a proof file, or a folder of them. A proof file is a Python program, and is run: check only
@@ -39,7 +37,7 @@ def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> N
 
     if out is not None:
         style = SUFFIXES.get(out.suffix.lower(), style) if style == "text" else style
-        if style == "text" or out.suffix == ".py":
+        if style == "text" or out.resolve().suffix == ".py":
             raise InputError("--out writes an appendix: name a .md or .tex file.")
     elif as_json and style != "text":
         raise InputError(f"--json and --format {style} would both print. Add --out FILE for the appendix.")
@@ -50,7 +48,7 @@ def command(path: Path | None, style: str, out: Path | None, as_json: bool) -> N
     passed = all(result.status == "proved" for result in results)
 
     if out is not None:
-        with whole_file(out) as scratch:
+        with whole_file(out, force=force) as scratch:
             scratch.write_text(write(topics, style), "utf-8")
     if as_json:
         echo_json({"passed": passed, "theorems": list(map(_record, results))})

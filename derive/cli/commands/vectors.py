@@ -6,7 +6,15 @@ from typing import Any
 
 import click
 
-from derive.cli.options import json_option, law_option, link_option, range_option, table_options
+from derive.cli.options import (
+    OUTPUT_FILE,
+    force_option,
+    json_option,
+    law_option,
+    link_option,
+    range_option,
+    table_options,
+)
 from derive.cli.output import echo_json, echo_table, exit_unless
 
 
@@ -16,7 +24,7 @@ def command() -> None:
 
 
 @command.command()
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path), required=False)
+@click.argument("file", type=OUTPUT_FILE, required=False)
 @link_option
 @law_option
 @range_option("--eta", "Keep every point within this range.")
@@ -24,7 +32,7 @@ def command() -> None:
 @click.option(
     "--scattered", default=200, show_default=True, help="Points besides the grid and the hard ones."
 )
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@force_option
 def write(file: Path | None, **options: Any) -> None:
     """Write test vectors as CSV, to FILE or to stdout.
 

@@ -3,9 +3,11 @@
 import functools
 import math
 import os
+import re
 import runpy
 import shutil
 import subprocess
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ import sympy
 import derive
 import numeric
 from derive import eta
+from derive.export import LANGUAGES, _check_identifier
 
 CASES = {
     "g30": ("g", 30, {}),
@@ -154,3 +157,30 @@ def test_what_cannot_be_exported_is_refused():
         derive.expand("g", 2, law="symbolic").code("c")
     with pytest.raises(numeric.InputError, match="overflow-free"):
         derive.expand("g", 1, link=1 / (1 + sympy.exp(-eta - eta**3))).code("c")
+
+
+def accepted(language, names):
+    for name in names:
+        with suppress(numeric.InputError):
+            _check_identifier(name, LANGUAGES[language])
+            yield name
+
+
+@pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
+def test_every_name_that_the_c_compiler_knows_is_refused_or_compiles():
+    def compiler(text, *flags):
+        command = ["cc", "-D_GNU_SOURCE", *flags, "-xc", "-"]
+        return subprocess.run(command, input=f"#include <math.h>\n{text}", capture_output=True, text=True)
+
+    known = set(re.findall(r"\b[A-Za-z]\w*", compiler("", "-E", "-dD").stdout))
+    assert {"M_PI", "lgamma_r"} <= known
+    names = accepted("c", known | {"strlen", "cexp", "index"})
+    functions = "".join(f"double {name}(double eta, double v) {{ return eta + v; }}\n" for name in names)
+    assert compiler(functions, "-fsyntax-only").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("language", "name"), [("c", "linux"), ("r", "rev.default"), ("js", "then"), ("python", "__builtins__")]
+)
+def test_a_name_that_the_language_gives_a_meaning_is_refused(language, name):
+    assert list(accepted(language, [name, "g2", "marginal_mean"])) == ["g2", "marginal_mean"]
