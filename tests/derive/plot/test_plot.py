@@ -139,7 +139,7 @@ def test_command_writes_each_kind(cli, tmp_path, monkeypatch, arguments, name, s
 def test_bad_input_leaves_an_earlier_file_alone(cli, tmp_path, monkeypatch, arguments, message):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.png").write_text("earlier")
-    result = cli("plot", *arguments)
+    result = cli("plot", *arguments, "--force")
     assert result.exit_code == 2
     assert message in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
