@@ -5,7 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from numeric.testing.search import ONE_AT_A_TIME
 from numeric.testing.truth import Truth, Uncovered
 
 Function = Callable[..., Any]
+Spread = Literal["sd", "var"]
+
+# Names of a parameter that leave no doubt. `v` and `sigma` are used for both.
+_SPREAD_NAMES: dict[str, Spread] = {"sd": "sd", "std": "sd", "var": "var", "variance": "var"}
 
 _ARGUMENT_FORMS: tuple[Callable[[float, float], tuple[Any, Any]], ...] = (
     lambda eta, sd: (eta, sd),
@@ -26,9 +30,10 @@ _ARGUMENT_FORMS: tuple[Callable[[float, float], tuple[Any, Any]], ...] = (
 class Caller:
     """Calls `func(eta, sd)` once a point, so that even a random function gives one answer to judge."""
 
-    def __init__(self, func: Function, region: Region, truth: Truth) -> None:
+    def __init__(self, func: Function, spread: Spread | None, region: Region, truth: Truth) -> None:
         self.name = getattr(func, "__name__", "<lambda>").replace("<lambda>", "The function")
-        self._func, self.region, self.truth = _of_eta_and_sd(func), region, truth
+        self._func, self.spread = _of_eta_and_spread(func, spread)
+        self.region, self.truth = region, truth
         self.answers: dict[tuple[float, float], float] = {}
         self.errors: dict[tuple[float, float], Exception] = {}
         # The form is settled once, at an easy point: trying others later would hide a failure.
@@ -68,24 +73,37 @@ class Caller:
     def _quietly(self, eta: Any, sd: Any) -> Any:
         # Only values are judged: an overflow on the way to a right answer is no fault, even under -W error.
         with ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return self._func(eta, sd)
+            return self._func(eta, sd * sd if self.spread == "var" else sd)
 
 
-def _of_eta_and_sd(func: Function) -> Function:
-    """Return `func` as a function of two positional arguments, even if it takes its sd by keyword."""
+def _of_eta_and_spread(func: Function, declared: Spread | None) -> tuple[Function, Spread | None]:
+    """Return `func` as a function of two positional arguments, and what the second is, if that is known."""
     if not callable(func):
         raise InputError(f"func must be a function of (eta, sd), got {func!r:.60}.")
+    if declared not in (None, "sd", "var"):
+        raise InputError(f"spread must be 'sd' or 'var', got {declared!r:.60}.")
     try:
         signature = inspect.signature(func, follow_wrapped=False)
     except ValueError:  # A compiled function may not say what it takes.
-        return func
+        return func, declared
+
+    def by_keyword(name: str) -> Function:
+        return lambda eta, spread: func(eta, **{name: spread})
+
+    # Each way to call it, with the meaning that the parameter's name gives.
+    ways: list[tuple[Function, Spread | None]] = []
     with suppress(TypeError):
-        signature.bind(0.0, 0.0)
-        return func
-    with suppress(TypeError):
-        signature.bind(0.0, sd=0.0)
-        return lambda eta, sd: func(eta, sd=sd)
-    raise InputError(
-        f"func must be a function of (eta, sd), but it takes ({', '.join(signature.parameters)}). "
-        "Wrap it, as in lambda eta, sd: func(eta, var=sd**2)."
-    )
+        second = list(signature.bind(0.0, 0.0).arguments)[-1]
+        ways.append((func, _SPREAD_NAMES.get(second.lower())))
+    for name, meaning in _SPREAD_NAMES.items():
+        with suppress(TypeError):
+            signature.bind(0.0, **{name: 0.0})
+            if name in signature.parameters or not ways:
+                ways.append((by_keyword(name), meaning))
+    if not ways:
+        raise InputError(
+            f"func must be a function of (eta, sd), but it takes ({', '.join(signature.parameters)}). "
+            "Wrap it, as in lambda eta, sd: func(eta, scale=sd)."
+        )
+    function, named = next((way for way in ways if declared and way[1] == declared), ways[0])
+    return function, declared or named

@@ -9,6 +9,7 @@ from numeric.testing.properties import PROPERTIES, Property, finite, relations
 from numeric.testing.subject import Point, Relation, Subject, scale
 from numeric.testing.truth import Uncovered
 
+TAKES_VARIANCE = "It seems to take a variance where an SD is given: its values are those of var=sd."
 _ROUND_SIZES = (1.0, 2.0, 3.0, 5.0, 10.0, 20.0, 0.5, *(10.0**-k for k in range(1, 13)))
 _ROUND_NUMBERS = (0.0, *(sign * size for size in _ROUND_SIZES for sign in (1, -1)))
 
@@ -95,7 +96,7 @@ def spread_mix_up(subject: Subject, quantity: str, points: Iterable[Point]) -> s
     telling = [point for point in points if 0.05 <= point.sd <= 5]
     telling = sorted(telling, key=lambda point: abs(abs(point.eta) - 2))[:60]
     for power, message in (
-        (0.5, "It seems to take a variance where an SD is given: its values are those of var=sd."),
+        (0.5, TAKES_VARIANCE),
         (2, "It seems to use the variance as an SD: its values are those of an SD of sd**2."),
     ):
         votes = []

@@ -1,6 +1,5 @@
 """Testing a function against the laws and the true values."""
 
-import numbers
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -8,19 +7,21 @@ from functools import cache
 
 import hypothesis
 
+from numeric.arguments import whole_number
 from numeric.errors import InputError
 from numeric.model.laws import Law
 from numeric.model.links import Link
 from numeric.quantities import QUANTITIES, resolve_quantity
-from numeric.testing.caller import Caller, Function
-from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up
+from numeric.testing.caller import Caller, Function, Spread
+from numeric.testing.findings import TAKES_VARIANCE, Findings, Violation, relative_error, spread_mix_up
 from numeric.testing.points import ETA_RANGE, SD_RANGE, Region
-from numeric.testing.properties import PROPERTIES
+from numeric.testing.properties import IDENTITIES, PROPERTIES
 from numeric.testing.search import counterexample
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance
 from numeric.testing.truth import Truth, Uncovered
 
 SCATTERED_PER_EXAMPLE = 4
+MOST_EXAMPLES = 10**6
 ONE_POINT_PROPERTIES = ("finite result", "range", "sd = 0 limit", "sign preservation", "true value")
 
 
@@ -54,6 +55,7 @@ def check(
     sd: tuple[float, float] = SD_RANGE,
     link: str | Link = "logit",
     law: str | Law = "normal",
+    spread: Spread | None = None,
     skip: Collection[str] = (),
     examples: int = 250,
     seed: int = 0,
@@ -62,28 +64,32 @@ def check(
 
     It must obey each law that holds for the link and law, and be within atol + rtol |true value|,
     plus rounding, throughout the ranges `eta` and `sd`. For g, rtol applies to max(1, |g|).
-    `skip` names properties to leave out. A failure raises an AssertionError.
+    Its second argument is an SD, unless it is named var or variance, or `spread` is "var".
+    `skip` names properties to leave out; with "true value" go the identities that only it obeys.
+    A failure raises an AssertionError.
 
     >>> from scipy.special import ndtr
     >>> check(lambda eta, sd: ndtr(eta / (1 + sd**2) ** 0.5), "m", link="probit").max_error < 1e-12
     True
     """
     __tracebackhide__ = True
-    if not isinstance(examples, numbers.Integral) or examples < 1:
-        raise InputError(f"examples must be a whole number, 1 or more, got {examples!r}.")
+    examples = whole_number("examples", examples, 1, MOST_EXAMPLES)
     quantity, region, truth = resolve_quantity(quantity, QUANTITIES), Region.of(eta, sd), Truth(link, law)
     tolerance, names = Tolerance(rtol, atol), _without(skip)
-    caller = Caller(func, region, truth)
+    caller = Caller(func, spread, region, truth)
     findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})
 
-    grid, scatter = region.grid(), region.scatter(SCATTERED_PER_EXAMPLE * examples)
-    truth.prepare(quantity, grid + scatter)
+    grid, lattice = region.grid() + region.curves(), region.lattice()
+    scatter = region.scatter(SCATTERED_PER_EXAMPLE * examples)
+    truth.prepare(quantity, grid + lattice + scatter)
     for point in grid:
         findings.examine(point)
+    for point in lattice:
+        findings.examine(point, [name for name in names if name not in IDENTITIES])
     for point in scatter:
         findings.examine(point, ONE_POINT_PROPERTIES)
-    truth.require_coverage((spread for _, spread in caller.answers), region.sd[1])
-    _search(findings, caller, int(examples), seed)
+    truth.require_coverage((pair[1] for pair in caller.answers), region.sd[1])
+    _search(findings, caller, examples, seed)
     # A property that compares two points has also called the function at points that nothing else visits.
     visited = [Point(*pair) for pair in caller.answers]
     for point in visited:
@@ -93,8 +99,8 @@ def check(
     summary = Summary(len(visited), error, worst.eta, worst.sd)
     findings.shrink()
     if violations := findings.listed() or _on_arrays(findings, caller):
-        mix_up = spread_mix_up(findings.subject, quantity, visited)
-        failure, cause = _failure(violations, caller, quantity, [str(summary), *filter(None, [mix_up])])
+        notes = [str(summary), *_on_the_spread(spread_mix_up(findings.subject, quantity, visited), caller)]
+        failure, cause = _failure(violations, caller, quantity, notes)
         raise failure from cause
     return summary
 
@@ -104,7 +110,16 @@ def _without(skip: Collection[str]) -> list[str]:
     optional = list(PROPERTIES)[1:]
     if unknown := [name for name in skip if name not in optional]:
         raise InputError(f"Cannot skip {unknown[0]!r}. Choose from {', '.join(map(repr, optional))}.")
+    skip = [*skip, *(IDENTITIES if "true value" in skip else ())]
     return [name for name in PROPERTIES if name not in skip]
+
+
+def _on_the_spread(mix_up: str | None, caller: Caller) -> list[str]:
+    """Say how to declare the second argument, where it may have been misread."""
+    if caller.spread == "var":
+        return ['It was given a variance. If it takes an SD, pass spread="sd".'] if mix_up else []
+    advice = ['It was given an SD. If it takes a variance, pass spread="var".']
+    return [*filter(None, [mix_up]), *(advice if mix_up == TAKES_VARIANCE or not caller.spread else [])]
 
 
 def _search(findings: Findings, caller: Caller, examples: int, seed: int) -> None:

@@ -27,6 +27,11 @@ HARD_POINTS = [
 _SIZES = (1e-8, 0.01, 1.0, 3.0, 8.0, 15.0, 25.0, 40.0, 100.0, 750.0)
 _ETAS = (0.0, *_SIZES, *(-size for size in _SIZES))
 _SDS = (0.0, 1e-12, 1e-8, 1e-5, 1e-3, 0.03, 0.3, 1.0, 2.0, 5.0, 20.0, 100.0)
+# Where real models live. The step is below 0.5, so that no patch of that size falls between the points,
+# and is not round, so that they miss the nodes of a look-up table.
+LIVED_ETA, LIVED_SD, LATTICE_STEP = 6, 4, 0.37
+# Binary fractions, so that eta + v/2 is exactly 0 on its curve, however it is computed.
+_CURVE_SDS = (2**-4, 0.25, 0.5, 0.75, 1.0, 1.5, 2.0, 2.5, 3.0, 3.5, 4.0, 5.0, 7.0)
 # Multiples of these, modulo 1, fill a square evenly and never repeat a coordinate.
 _PLASTIC = 1.324717957244746
 _STEPS = np.array([1 / _PLASTIC, 1 / _PLASTIC**2])
@@ -66,6 +71,22 @@ class Region:
         pairs = zip(etas, etas[1:] + etas[:1], strict=True)
         hard = [point for point in HARD_POINTS if self.covers(point.eta, point.sd)]
         return [Point(eta, sd, eta2) for eta, eta2 in pairs for sd in sds] + hard
+
+    def lattice(self) -> list[Point]:
+        """Return close points over the ranges of real models, each paired with the next eta up."""
+        etas, sds = (
+            [round((k + 0.5) * LATTICE_STEP, 3) for k in range(math.ceil(most / LATTICE_STEP) + 1)]
+            for most in (LIVED_ETA, LIVED_SD)
+        )
+        etas = _within((*etas, *(-eta for eta in etas)), *self.eta)
+        pairs = zip(etas, etas[1:] + etas[:1], strict=True)
+        return [Point(eta, sd, eta2) for eta, eta2 in pairs for sd in _within(tuple(sds), *self.sd)]
+
+    def curves(self) -> list[Point]:
+        """Return points on eta = ±v/2, ±v and ±sd, where formulas divide by 0 or change branch."""
+        sds = _within(_CURVE_SDS, *self.sd)
+        pairs = ((sign * size, sd) for sd in sds for size in (sd * sd / 2, sd * sd, sd) for sign in (1, -1))
+        return [Point(eta + 0.0, sd) for eta, sd in dict.fromkeys(pairs) if self.covers(eta, sd)]
 
     def scatter(self, count: int) -> list[Point]:
         """Return evenly spread points, on each mix of linear and logarithmic scales."""

@@ -141,6 +141,8 @@ PROPERTIES: dict[str, Property] = {
     "shift recurrence": shift_recurrence,
     "true value": true_value,
 }
+# These pin the values down as the true ones do, so no approximation can be asked to obey them.
+IDENTITIES = ("sd = 0 limit", "shift recurrence")
 
 
 def relations(claim: Property, subject: Subject, quantity: str, point: Point) -> list[Relation]:

@@ -50,7 +50,7 @@ def write_vectors(
     truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
     anywhere = (-math.inf, math.inf)
     limits = Region(eta or anywhere, sd or anywhere)
-    points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS]
+    points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS, *region.curves()]
     pairs = dict.fromkeys((point.eta, point.sd) for point in points if limits.covers(point.eta, point.sd))
     rows = []
     for pair in progress(pairs, "Reference values"):

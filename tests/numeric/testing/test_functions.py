@@ -204,7 +204,60 @@ def test_no_call_leaves_the_ranges():
 
 
 def test_an_approximation_can_be_held_to_the_laws_alone():
-    check(pi_over_8, "m", skip=["true value", "shift recurrence"], examples=10)
+    check(pi_over_8, "m", skip=["true value"], examples=10)
+    check(lambda eta, sd: eta / math.sqrt(1.1 + sd**2 / 3), "g", skip=["true value"], examples=1)
+    assert {"range", "monotonicity"} <= names(failure(order_1, "m", skip=["true value"], examples=1))
+
+
+@pytest.mark.parametrize("ranges", [{}, {"eta": (-1.3, 2.2), "sd": (0.6, 3.1)}])
+def test_every_patch_of_real_models_and_every_curve_is_visited(ranges):
+    calls = []
+    check(
+        lambda eta, sd: calls.append((eta, sd)) or probit_m(eta, sd), "m", link="probit", examples=1, **ranges
+    )
+    eta, sd = np.array([call for call in calls if np.ndim(call[0]) == 0]).T
+    etas, sds = ranges.get("eta", (-6, 6)), ranges.get("sd", (0, 4))
+    across, up = (
+        abs(visited - np.linspace(low + 0.25, high - 0.25, 200)[:, None]) < 0.249
+        for visited, (low, high) in ((eta, etas), (sd, sds))
+    )
+    assert (1.0 * across @ up.T).all()
+    for curve in (sd**2 / 2, sd**2, sd):
+        assert min(((sign * eta == curve) & (sd > 0)).sum() for sign in (1, -1)) >= 2
+
+
+@pytest.mark.parametrize(
+    ("func", "broken"),
+    [
+        (off_where(lambda eta, sd: 0.1 < eta < 0.6 and 2.1 < sd < 2.6), "true value"),
+        (
+            lambda eta, sd: math.nan if eta == -(sd**2) / 2 and 2 < sd < 5 else trapezoid_m(eta, sd),
+            "finite result",
+        ),
+    ],
+)
+def test_a_patch_or_a_curve_fails_with_the_fewest_examples(func, broken):
+    assert broken in names(failure(func, "m", examples=1))
+
+
+@pytest.mark.parametrize(
+    ("func", "spread"),
+    [
+        (lambda mean, variance: probit_m(mean, np.sqrt(variance)), None),
+        (lambda eta, *, var: probit_m(eta, np.sqrt(var)), None),
+        (lambda eta, v: probit_m(eta, np.sqrt(v)), "var"),
+        (lambda eta, sd=None, var=None: probit_m(eta, np.sqrt(var)), "var"),
+        (lambda eta, var: probit_m(eta, var), "sd"),
+    ],
+)
+def test_the_spread_is_what_its_name_or_the_caller_says(func, spread):
+    assert check(func, "m", link="probit", spread=spread, examples=1, eta=(0, 1)).max_error < 1e-13
+
+
+def test_a_failure_says_how_to_declare_the_spread():
+    options = {"link": "probit", "examples": 1}
+    assert 'spread="var"' in str(failure(lambda eta, v: probit_m(eta, np.sqrt(v)), "m", **options))
+    assert 'spread="sd"' in str(failure(lambda eta, var: probit_m(eta, var), "m", **options))
 
 
 @pytest.mark.parametrize(
@@ -278,7 +331,8 @@ def test_another_process_gets_the_same_result_and_leaves_no_files(tmp_path):
     ("options", "message"),
     [
         ({"func": 3}, "func must be"),
-        ({"func": lambda eta, *, var: 0.5}, r"it takes \(eta, var\)"),
+        ({"func": lambda eta, *, v: 0.5}, r"it takes \(eta, v\)"),
+        ({"spread": "variance"}, "spread must be"),
         ({"quantity": "mean"}, "Unknown quantity"),
         ({"rtol": -1}, "rtol must be"),
         ({"rtol": math.nan}, "rtol must be"),
