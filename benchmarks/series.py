@@ -17,11 +17,11 @@ from sympy.polys.ring_series import rs_log
 import derive
 from benchmarks.timing import Row, best_time, command_row, run_process
 from derive import eta, v
-from derive.laws import resolve_law
-from derive.links import resolve_link
-from derive.series.bounds import supremum
-from derive.series.engine import expansion
-from derive.series.variables import link_variables
+from derive.model.laws import resolve_law
+from derive.model.links import resolve_link
+from derive.series.engine.recurrence import expansion
+from derive.series.engine.variables import link_variables
+from derive.series.errors.bounds import supremum
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
 # (link, law, target order, target seconds, an order below which plain SymPy takes less than PEER_SECONDS)

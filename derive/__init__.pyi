@@ -4,8 +4,8 @@ from . import plot as plot
 from . import proof as proof
 from .formula import Verdict as Verdict
 from .formula import check as check
-from .laws import Moments as Moments
-from .links import numeric_link as numeric_link
+from .model.laws import Moments as Moments
+from .model.links import numeric_link as numeric_link
 from .nonlinear import expand_mean as expand_mean
 from .series import Series as Series
 from .series import best_order as best_order

@@ -7,9 +7,9 @@ from typing import Any
 
 from derive.export import c, js, python, r
 from derive.export.language import Language, Printer, Program
-from derive.series.measured import TOLERANCES, range_or_reason
-from derive.series.stable import stable_form
-from derive.series.terms import Terms
+from derive.series.engine.terms import Terms
+from derive.series.errors.measured import TOLERANCES, range_or_reason
+from derive.series.evaluation.stable import stable_form
 from numeric.errors import InputError
 
 LANGUAGES = {"python": python.LANGUAGE, "r": r.LANGUAGE, "c": c.LANGUAGE, "js": js.LANGUAGE}

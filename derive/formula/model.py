@@ -7,9 +7,9 @@ import sympy
 from sympy import Expr, Rational
 
 from derive.formula.tree import Unsupported, call
-from derive.laws import Law as MomentLaw
-from derive.laws import resolve_law
-from derive.links import LINKS, resolve_link
+from derive.model.laws import Law as MomentLaw
+from derive.model.laws import resolve_law
+from derive.model.links import LINKS, resolve_link
 from derive.symbols import eta, sigma, v
 from numeric.errors import InputError
 from numeric.model import laws

@@ -16,7 +16,7 @@ from derive.formula.printer import opposite, show
 from derive.formula.search import Grid, Range
 from derive.formula.surface import Surface
 from derive.formula.tree import Budget, Unsupported, call, negated, nodes, raised, rebuilt, times
-from derive.links import LINKS
+from derive.model.links import LINKS
 from derive.symbols import eta, p, sigma, v
 from numeric.balls import precision
 from numeric.quantities import SERIES_QUANTITIES

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from derive.expressions import bind_arrays, in_blocks, is_shared
-from derive.nonlinear.arithmetic import Double, Estimate, Evaluation, Multiple, require_computable
+from derive.floating.arithmetic import Double, Estimate, Evaluation, Multiple, require_computable
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
 from numeric.arrays import FloatArray

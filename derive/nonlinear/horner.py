@@ -8,7 +8,7 @@ import sympy
 from flint import arb
 
 from derive.enclosures import enclose, outside_arb
-from derive.nonlinear.arithmetic import PROBE, Double, Estimate, Evaluation, Multiple
+from derive.floating.arithmetic import PROBE, Double, Estimate, Evaluation, Multiple
 from derive.nonlinear.ring import Polynomial, Ring, factors, is_gate
 from numeric.balls import precision
 

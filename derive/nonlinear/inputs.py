@@ -8,10 +8,10 @@ import numpy as np
 import sympy
 
 from derive.expressions import as_expression, vanishes, without_floats
+from derive.floating.arithmetic import KINKED, as_piecewise
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 
-KINKED = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside)
 STEPPED = (sympy.floor, sympy.ceiling, sympy.frac, sympy.Mod, sympy.DiracDelta)
 
 
@@ -59,15 +59,6 @@ def read_covariance(cov: Any, effects: Sequence[sympy.Symbol]) -> sympy.Matrix:
                 f"cov is not symmetric: [{i}][{j}] is {grid[i, j]} and [{j}][{i}] is {grid[j, i]}."
             )
     return (omega + omega.T) / 2
-
-
-def as_piecewise(node: sympy.Expr) -> sympy.Expr:
-    """Rewrite one of the KINKED functions, for real arguments."""
-    if isinstance(node, sympy.Abs | sympy.sign):
-        (inner,) = node.args
-        size = inner if isinstance(node, sympy.Abs) else 1
-        return sympy.Piecewise((size, inner > 0), (-size, inner < 0), (0, True))
-    return node.rewrite(sympy.Piecewise, deep=False)
 
 
 def with_kinks_marked(mean: sympy.Expr, effects: Sequence[sympy.Symbol]) -> sympy.Expr:

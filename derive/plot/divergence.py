@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derive.links import resolve_link
+from derive.model.links import resolve_link
 from derive.plot import style
-from derive.series.pointwise import errors_by_order
+from derive.series.errors.pointwise import errors_by_order
 from numeric.exact import exact
 from numeric.model.laws import resolve_law
 from numeric.quantities import resolve_quantity

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import numeric
-from derive.links import resolve_link
+from derive.model.links import resolve_link
 from derive.plot import style
 from numeric.arrays import as_floats
 from numeric.errors import InputError

@@ -1,4 +1,8 @@
-"""Series in the variance of the random effect, for any link and law, with their error."""
+"""Series in the variance of the random effect, for any quantity, link and law.
+
+The chain is `engine` (derive the exact terms), then `evaluation` (lambdify them) and `errors` (check them
+against quadrature). `printing` writes them, and `series` is the object that users hold.
+"""
 
 import lazy_loader
 

@@ -9,11 +9,11 @@ import sympy
 from numpy.typing import ArrayLike
 
 from derive.expressions import as_expression, numpy_function, without_floats
-from derive.links import LinkLike
+from derive.model.links import LinkLike
 from derive.nonlinear.inputs import read_covariance
-from derive.series import printing
+from derive.series.engine.terms import Terms
+from derive.series.printing import equation as printing
 from derive.series.series import Series, expand
-from derive.series.terms import Terms
 from derive.symbols import eta, v
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from derive.series import printing
-from derive.series.functions import PreciseSeries, exact_point
-from derive.series.measured import range_or_reason
-from derive.series.pointwise import best_order, true_value
+from derive.series.errors.measured import range_or_reason
+from derive.series.errors.pointwise import best_order, true_value
+from derive.series.evaluation.functions import PreciseSeries, exact_point
+from derive.series.printing import equation as printing
 from derive.series.series import Series
 from numeric.errors import InputError
 

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import sympy
 
 from derive.expressions import whole_number
-from derive.laws import LawLike, resolve_law
-from derive.links import LinkLike, resolve_link
-from derive.series import printing
-from derive.series.engine import MAX_ORDER
-from derive.series.factored import SymPyNotation, Writer
-from derive.series.terms import Terms
+from derive.model.laws import LawLike, resolve_law
+from derive.model.links import LinkLike, resolve_link
+from derive.series.engine.recurrence import MAX_ORDER
+from derive.series.engine.terms import Terms
+from derive.series.printing import equation as printing
+from derive.series.printing.factored import SymPyNotation, Writer
 from derive.symbols import p, v
 from numeric.errors import InputError
 from numeric.quantities import resolve_quantity
 
 if TYPE_CHECKING:
-    from derive.series.pade import Pade
+    from derive.series.errors.pade import Pade
 
 
 def expand(quantity: str, order: int, *, link: LinkLike = "logit", law: LawLike = "normal") -> "Series":
@@ -87,7 +87,7 @@ class Series:
         >>> expand("g", 10).lambdify()([-800, 0, 800], var=0.1)
         array([-799.95,    0.  ,  799.95])
         """
-        from derive.series.functions import NumpyFunction, mpmath_function
+        from derive.series.evaluation.functions import NumpyFunction, mpmath_function
 
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', got {modules!r:.60}.")
@@ -120,7 +120,7 @@ class Series:
         >>> print(f"{expand('g', 1).max_error(var=0.1):.1e}")
         9.4e-04
         """
-        from derive.series.measured import Gauge
+        from derive.series.errors.measured import Gauge
 
         return Gauge(self.terms, eta).error_at(sd, var)
 
@@ -130,7 +130,7 @@ class Series:
         >>> expand("g", 4).usable_sd(1e-3)
         0.756
         """
-        from derive.series.measured import Gauge
+        from derive.series.errors.measured import Gauge
 
         return Gauge(self.terms, eta).usable_sd(tolerance)
 
@@ -142,7 +142,7 @@ class Series:
         >>> print(f"{expand('m', 1).remainder_bound(var=0.1):.4e}")
         1.5960e-04
         """
-        from derive.series.bounds import remainder_bound
+        from derive.series.errors.bounds import remainder_bound
 
         return remainder_bound(self.terms, sd, var)
 
@@ -152,7 +152,7 @@ class Series:
         >>> print("{:.6f} {:.6f}".format(*expand("g", 4).enclosure(0.5, var=0.25)))
         0.472498 0.472545
         """
-        from derive.series.bounds import enclosure
+        from derive.series.errors.bounds import enclosure
 
         return enclosure(self.terms, eta, sd, var)
 
@@ -166,7 +166,7 @@ class Series:
         >>> print(f"{expand('g', 40).pade(0.5, var=4).error:.0e}")
         2e-08
         """
-        from derive.series.pade import pade
+        from derive.series.errors.pade import pade
 
         return pade(self.terms, eta, sd, var, degrees)
 

@@ -5,9 +5,9 @@ from functools import partial
 
 import numeric.model.laws
 from derive.expressions import whole_number
-from derive.laws import Law, LawLike, resolve_law
-from derive.links import LinkLike, resolve_link
-from derive.series.engine import MAX_ORDER, order_limit
+from derive.model.laws import Law, LawLike, resolve_law
+from derive.model.links import LinkLike, resolve_link
+from derive.series.engine.recurrence import MAX_ORDER, order_limit
 from derive.series.series import expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report

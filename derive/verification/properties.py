@@ -6,8 +6,8 @@ Those of a single quantity are `numeric.testing`'s. Those that tie several toget
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 
-from derive.laws import LawLike
-from derive.links import Link as SymbolicLink
+from derive.model.laws import LawLike
+from derive.model.links import Link as SymbolicLink
 from derive.series.series import expand
 from derive.verification.joint import STEP, joint_properties, round_trip
 from derive.verification.report import Check

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 from flint import arb
 
-from derive.series.precise import in_context, new_context
+from derive.floating.precise import in_context, new_context
 from derive.series.series import Series
 from derive.symbols import eta, p, v
 from numeric import balls

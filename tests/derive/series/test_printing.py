@@ -3,7 +3,7 @@ import sympy
 
 import derive
 from derive import eta, p, sigma, v
-from derive.series.printing import sigma_coefficients
+from derive.series.printing.equation import sigma_coefficients
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + 0.5
 NAMES = {

@@ -9,7 +9,8 @@ from sympy import Rational, exp
 import derive
 import numeric
 from derive import eta, p, v
-from derive.series import engine, residues
+from derive.series.engine import recurrence as engine
+from derive.series.engine import residues
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + Rational(1, 2)
 

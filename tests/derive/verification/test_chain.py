@@ -5,9 +5,9 @@ import pytest
 import sympy
 
 import derive
-from derive.laws import resolve_law
+from derive.model.laws import resolve_law
+from derive.series.engine.terms import Terms
 from derive.series.series import Series
-from derive.series.terms import Terms
 from derive.verification import coefficients, convergence, generated, properties
 from derive.verification.sample import ETAS, Sample
 from numeric import ConvergenceError, marginal, reference

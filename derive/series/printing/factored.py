@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from derive.series.ring import Ring, indeterminates, to_sympy
+from derive.series.engine.ring import Ring, indeterminates, to_sympy
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24

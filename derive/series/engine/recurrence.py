@@ -17,10 +17,10 @@ from typing import Any
 
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from derive.laws import Law
-from derive.links import LINKS, Link
-from derive.series.residues import LogitResidues
-from derive.series.ring import Ring
+from derive.model.laws import Law
+from derive.model.links import LINKS, Link
+from derive.series.engine.residues import LogitResidues
+from derive.series.engine.ring import Ring
 from numeric.errors import InputError
 from numeric.progress import progress
 

@@ -12,8 +12,8 @@ from typing import Any
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly
 
-from derive.links import Link
-from derive.series.variables import link_variables
+from derive.model.links import Link
+from derive.series.engine.variables import link_variables
 
 
 def to_flint(number: Any) -> fmpq:

@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from flint import arb, arb_poly
 
-from derive.series.matrices import product
-from derive.series.stable import StableForm
+from derive.floating.matrices import product
+from derive.series.evaluation.stable import StableForm
 from numeric.arrays import FloatArray
 from numeric.balls import precision
 

@@ -8,10 +8,9 @@ import sympy
 from numpy.typing import ArrayLike
 
 import numeric
-from derive.links import Link
-from derive.series.functions import numpy_lambdify
-from derive.series.precise import confirmed, in_context
-from derive.series.tails import tail_safe
+from derive.floating.arrays import numpy_lambdify
+from derive.floating.precise import confirmed, in_context
+from derive.floating.tails import tail_safe
 from derive.symbols import eta
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
@@ -21,35 +20,33 @@ _EPSILON = np.finfo(float).eps
 
 
 @lru_cache(maxsize=64)
-def described_by_values(link: Link) -> "numeric.Link":
-    if symbols := link.inverse.free_symbols - {eta}:
+def described_by_values(
+    label: str, f: sympy.Expr, slope: sympy.Expr, limits: tuple[sympy.Expr, sympy.Expr]
+) -> "numeric.Link":
+    if symbols := f.free_symbols - {eta}:
         raise InputError(f"The link holds symbols without a value ({', '.join(sorted(map(str, symbols)))}).")
-    if not all(end.is_extended_real for end in link.limits):
-        raise InputError(
-            f"An inverse link must be increasing. SymPy finds no real limits of {link.inverse!s:.60}."
-        )
-    inverse, derivative = _array_function(link.inverse), _array_function(link.derivative)
+    if not all(end.is_extended_real for end in limits):
+        raise InputError(f"An inverse link must be increasing. SymPy finds no real limits of {f!s:.60}.")
+    inverse, derivative = _array_function(f), _array_function(slope)
     grid = np.linspace(-12, 12, 193) + 1 / 64
     values = inverse(grid)
     rising = np.all(np.diff(values) >= -4 * _EPSILON * np.abs(values[1:])) and values[-1] > values[0]
     if not (rising and np.all(derivative(grid) >= 0)):
-        raise InputError(
-            f"The inverse link must be real and increasing for every eta; {link.inverse!s:.60} is not."
-        )
-    lower, upper = link.limits
+        raise InputError(f"The inverse link must be real and increasing for every eta; {f!s:.60} is not.")
+    lower, upper = limits
     size = sympy.Dummy(positive=True)
-    mirrored = link.derivative.subs(eta, size) - link.derivative.subs(eta, -size)
+    mirrored = slope.subs(eta, size) - slope.subs(eta, -size)
     return numeric.Link(
         inverse,
         derivative,
         _forward(inverse, float(lower), float(upper)),
-        name=link.label,
+        name=label,
         symmetric=np.allclose(derivative(grid), derivative(-grid))
         and sympy.simplify(mirrored.rewrite(sympy.exp)) == 0,
         bounds=(float(lower), float(upper)),
-        complement=_array_function(upper - link.inverse) if upper.is_finite else None,
-        mp_inverse=in_context((eta,), tail_safe(link.inverse)),
-        mp_derivative=in_context((eta,), tail_safe(link.derivative)),
+        complement=_array_function(upper - f) if upper.is_finite else None,
+        mp_inverse=in_context((eta,), tail_safe(f)),
+        mp_derivative=in_context((eta,), tail_safe(slope)),
     )
 
 

@@ -7,7 +7,7 @@ from sympy import atan, exp, log, pi, sqrt
 import derive
 import numeric
 from derive import eta
-from derive.links import resolve_link
+from derive.model.links import resolve_link
 
 CAUCHIT = atan(eta) / pi + 0.5
 

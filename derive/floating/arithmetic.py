@@ -12,7 +12,6 @@ import sympy
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from derive.comparisons import COMPARISONS
-from derive.nonlinear.inputs import KINKED, as_piecewise
 from numeric.errors import InputError
 
 # Sensitivity is measured over this multiple of an error, to stand clear of the rounding of the measurement.
@@ -24,6 +23,7 @@ LOGIC: dict[type, Callable[..., Any]] = {
     sympy.Not: operator.invert,
     sympy.ITE: np.where,
 }
+KINKED = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside)
 STRUCTURE = (sympy.Add, sympy.Mul, sympy.Piecewise, sympy.Tuple)
 MPMATH_NAMES = {**MPMATH_TRANSLATIONS, "Pow": "power", "Mod": "fmod"}
 MPMATH_NAMES |= dict.fromkeys(["lowergamma", "uppergamma"], "gammainc")
@@ -105,6 +105,15 @@ def _scipy(kind: type, arity: int) -> Callable[..., np.ndarray]:
         return np.where(np.imag(values) == 0, np.real(values), np.nan)
 
     return real
+
+
+def as_piecewise(node: sympy.Expr) -> sympy.Expr:
+    """Rewrite one of the KINKED functions, for real arguments."""
+    if isinstance(node, sympy.Abs | sympy.sign):
+        (inner,) = node.args
+        size = inner if isinstance(node, sympy.Abs) else 1
+        return sympy.Piecewise((size, inner > 0), (-size, inner < 0), (0, True))
+    return node.rewrite(sympy.Piecewise, deep=False)
 
 
 def require_computable(expression: sympy.Basic) -> None:

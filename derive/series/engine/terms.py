@@ -6,10 +6,10 @@ from typing import Any
 
 import sympy
 
-from derive.laws import Law
-from derive.links import Link, limit
-from derive.series.engine import Expansion, Term, expansion
-from derive.series.ring import Ring
+from derive.model.laws import Law
+from derive.model.links import Link, limit
+from derive.series.engine.recurrence import Expansion, Term, expansion
+from derive.series.engine.ring import Ring
 from derive.symbols import eta, p
 from numeric.errors import InputError
 

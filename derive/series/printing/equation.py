@@ -10,8 +10,8 @@ import sympy
 from flint import fmpq
 
 from derive.latex import latex
-from derive.series.factored import Writer
-from derive.series.terms import Terms
+from derive.series.engine.terms import Terms
+from derive.series.printing.factored import Writer
 from derive.symbols import eta, sigma, v
 from numeric.progress import progress
 

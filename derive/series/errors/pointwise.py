@@ -6,13 +6,13 @@ from itertools import accumulate
 from typing import Any
 
 from derive.expressions import whole_number
-from derive.laws import LawLike
-from derive.links import LinkLike
-from derive.series.engine import order_limit
-from derive.series.functions import PreciseSeries, exact_point
-from derive.series.precise import new_context
+from derive.floating.precise import new_context
+from derive.model.laws import LawLike
+from derive.model.links import LinkLike
+from derive.series.engine.recurrence import order_limit
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.functions import PreciseSeries, exact_point
 from derive.series.series import expand
-from derive.series.terms import Terms
 
 DIGITS = 40
 SEARCH_LIMIT = 100

@@ -10,14 +10,14 @@ import sympy
 from flint import arb, arb_poly, fmpq_mpoly
 
 from derive.enclosures import enclose, outside_arb
-from derive.laws import resolve_law
-from derive.links import Link
-from derive.series.engine import expansion
-from derive.series.functions import exact_point
-from derive.series.ring import Ring, to_flint
-from derive.series.stable import univariate
-from derive.series.terms import Terms
-from derive.series.variables import in_exponentials
+from derive.floating.tails import in_exponentials
+from derive.model.laws import resolve_law
+from derive.model.links import Link
+from derive.series.engine.recurrence import expansion
+from derive.series.engine.ring import Ring, to_flint
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.functions import exact_point
+from derive.series.evaluation.stable import univariate
 from derive.symbols import eta
 from numeric.balls import precision
 from numeric.errors import InputError

@@ -17,7 +17,7 @@ import numpy as np
 import sympy
 from flint import arb, fmpq, fmpq_poly, fmpz, fmpz_mat
 
-from derive.series.matrices import product
+from derive.floating.matrices import product
 from numeric.arrays import FloatArray
 from numeric.balls import precision
 from numeric.progress import progress

@@ -7,7 +7,7 @@ from scipy import stats
 
 import derive
 import numeric
-from derive.laws import resolve_law
+from derive.model.laws import resolve_law
 
 
 @pytest.mark.parametrize(

@@ -14,10 +14,10 @@ import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 from sympy.codegen.cfunctions import expm1
 
-from derive.links import LINKS
-from derive.series.ring import to_flint
-from derive.series.tails import tail_safe
-from derive.series.terms import Terms
+from derive.floating.tails import tail_safe
+from derive.model.links import LINKS
+from derive.series.engine.ring import to_flint
+from derive.series.engine.terms import Terms
 from derive.symbols import eta, v
 
 # horner(y, flip, step) is the sum over k of step^k * (row k of the table, as a polynomial in y).

@@ -8,12 +8,19 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 import numeric
+from derive.algebra import functions
+from derive.algebra.conversion import from_sympy
+from derive.algebra.functions import X, applied
+from derive.algebra.terms import Term, call, substitute
+from derive.algebra.variables import ETA
 from derive.expressions import without_floats
+from derive.floating.tails import LARGEST_POWER
+from derive.model.link_values import described_by_values
 from derive.symbols import eta, p, sigma, v
 from numeric.errors import InputError
+from numeric.model import links
 
 LARGEST_EXPRESSION = 200
-LARGEST_POWER = 64
 
 
 @dataclass(frozen=True)
@@ -47,10 +54,33 @@ class Link:
 
     def numeric(self) -> "numeric.Link":
         """Return the same link, described by its values."""
-        from derive.link_values import described_by_values
-        from numeric.model.links import resolve_link
+        if self.name in LINKS:
+            return links.resolve_link(self.name)
+        return described_by_values(self.label, self.inverse, self.derivative, self.limits)
 
-        return resolve_link(self.name) if self.name in LINKS else described_by_values(self)
+    def f(self, x: Term, order: int = 0) -> Term:
+        """Return f, or one of its derivatives, at x. Raises Unsupported for a function that terms lack."""
+        return applied(_derivative(self, order), x)
+
+    def undone(self, y: Term) -> Term | None:
+        """Return the x at which f is y, if a formula for it is known."""
+        return applied(_AS_TERMS[self.name][1], y) if self.name in _AS_TERMS else None
+
+
+# f and its inverse, in forms that keep their accuracy in the lower tail.
+_AS_TERMS = {
+    "logit": (call("expit", X), call("logit", X)),
+    "probit": (call("Phi", X), call("probit", X)),
+    "cloglog": (-call("expm1", -call("exp", X)), call("log", -call("log1p", -X))),
+    "log": (call("exp", X), call("log", X)),
+}
+
+
+@lru_cache(maxsize=256)
+def _derivative(link: Link, order: int) -> Term:
+    if order:
+        return functions.derivative(_derivative(link, order - 1), X)
+    return _AS_TERMS[link.name][0] if link.name in LINKS else substitute(from_sympy(link.inverse), {ETA: X})
 
 
 LINKS = {

@@ -6,9 +6,9 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from derive.expressions import whole_number
-from derive.series.functions import exact_point
-from derive.series.pointwise import precise_coefficients, true_value
-from derive.series.terms import Terms
+from derive.series.engine.terms import Terms
+from derive.series.errors.pointwise import precise_coefficients, true_value
+from derive.series.evaluation.functions import exact_point
 from numeric.balls import precision
 from numeric.errors import InputError
 

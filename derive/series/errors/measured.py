@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from derive.series.functions import NumpyFunction, exact_point
-from derive.series.terms import Terms
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.functions import NumpyFunction, exact_point
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
 

@@ -8,15 +8,15 @@ from typing import Any
 
 import mpmath
 import numpy as np
-import sympy
 from flint import fmpq_mpoly, fmpz
 from numpy.typing import ArrayLike
 
-from derive.series.horner import array_horner
-from derive.series.precise import confirmed, in_context
-from derive.series.stable import stable_form
-from derive.series.tails import tail_safe
-from derive.series.terms import Terms
+from derive.floating.arrays import numpy_lambdify
+from derive.floating.precise import confirmed, in_context
+from derive.floating.tails import tail_safe
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.horner import array_horner
+from derive.series.evaluation.stable import stable_form
 from derive.symbols import eta, v
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
@@ -70,32 +70,6 @@ class NumpyFunction:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NumpyFunction, (self._series, self._as_exported)
-
-
-def numpy_names() -> dict[str, Any]:
-    """The functions that NumPy lacks, or that SciPy makes complex."""
-
-    def normal_cdf(x: FloatArray) -> FloatArray:
-        from scipy.special import ndtr
-
-        return ndtr(x)
-
-    def lambertw(x: FloatArray) -> FloatArray:
-        from scipy.special import lambertw
-
-        return lambertw(x).real
-
-    return {"normal_cdf": normal_cdf, "lambertw": lambertw}
-
-
-def numpy_lambdify(
-    arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any
-) -> Any:
-    """`sympy.lambdify` for NumPy, without its import of every NumPy submodule."""
-    from sympy.printing.numpy import SciPyPrinter
-
-    printer = SciPyPrinter({"fully_qualified_modules": False, "allow_unknown_functions": True})
-    return sympy.lambdify(arguments, expression, [numpy_names() | names], printer, cse=lambda e: (steps, e))
 
 
 class PreciseSeries:

@@ -1,15 +1,75 @@
 """Rewrites a function of eta so that floating point neither overflows nor cancels in its tails."""
 
+from collections import defaultdict
 from functools import lru_cache
 
 import sympy
 from sympy.codegen.cfunctions import expm1, log1p
+from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
-from derive.series.variables import Atoms, in_exponentials
 from derive.symbols import eta
 
 _SIZE = sympy.Dummy("size", positive=True)
 _FAR = 50
+LARGEST_POWER = 64
+
+
+class Atoms:
+    """Rewrites expressions as rational functions, with a new symbol for each part that is not one."""
+
+    def __init__(self, source: sympy.Expr = sympy.S.One) -> None:
+        self.symbols: dict[sympy.Expr, sympy.Symbol] = {}
+        # exp(eta/2) and exp(-eta) must become powers of one variable, so find the common step first.
+        multiples = defaultdict(list)
+        for power in source.atoms(sympy.exp):
+            for part, multiple in power.exp.expand().as_coefficients_dict().items():
+                multiples[part].append(abs(multiple))
+        steps = {part: sympy.gcd_list(found) for part, found in multiples.items()}
+        self._steps = {
+            part: step for part, step in steps.items() if max(multiples[part]) <= LARGEST_POWER * step
+        }
+
+    def rational(self, node: sympy.Expr) -> sympy.Expr:
+        if node.is_Rational:
+            return node
+        constant, scaled = node.as_coeff_Add()
+        scale, function = scaled.as_coeff_Mul()
+        if constant and isinstance(function, sympy.erf | sympy.erfc):
+            return scale * self._symbol(constant / scale + function)  # kept whole, as it cancels in a tail
+        if node.is_Add or node.is_Mul:
+            return node.func(*map(self.rational, node.args))
+        if isinstance(node, sympy.exp) and node.has(eta):
+            parts = node.exp.expand().as_coefficients_dict()
+            return sympy.Mul(*(self._exponential(part, multiple) for part, multiple in parts.items()))
+        if node.is_Pow:
+            whole = sympy.floor(node.exp.as_coeff_Add()[0])
+            root = 1 if whole == node.exp else self._symbol(node.base ** (node.exp - whole))
+            return root * self.rational(node.base) ** whole if whole else root
+        return self._symbol(node)
+
+    def _exponential(self, part: sympy.Expr, multiple: sympy.Rational) -> sympy.Expr:
+        step = sympy.gcd(self._steps.get(part, 0), multiple)
+        step *= -1 if sympy.exp(-step * part) in self.symbols else 1
+        return self._symbol(sympy.exp(step * part)) ** (multiple / step)
+
+    def without_poles_at_zero(self, ratio: sympy.Expr) -> sympy.Expr:
+        """Use exp(-eta) in place of exp(eta) where `ratio` would divide by the latter."""
+        for atom, symbol in list(self.symbols.items()):
+            if isinstance(atom, sympy.exp) and sympy.denom(ratio).subs(symbol, 0) == 0:
+                self.symbols[1 / atom] = self.symbols.pop(atom)
+                ratio = sympy.cancel(ratio.subs(symbol, 1 / symbol))
+        return ratio
+
+    def _symbol(self, atom: sympy.Expr) -> sympy.Symbol:
+        return self.symbols.setdefault(atom, atom if atom.is_Symbol else sympy.Dummy())
+
+
+def in_exponentials(expression: sympy.Expr) -> sympy.Expr:
+    """Write tanh(eta), 2**eta and their like with exp."""
+    return expression.replace(
+        lambda node: isinstance(node, HyperbolicFunction) or (node.is_Pow and node.exp.has(eta)),
+        lambda node: node.rewrite(sympy.exp),
+    )
 
 
 class normal_cdf(sympy.Function):

@@ -1,0 +1,1 @@
+"""Derives the exact terms of a series."""

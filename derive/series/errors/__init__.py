@@ -1,0 +1,1 @@
+"""How far a truncated series is from the truth: measured, bounded, and after resummation."""

@@ -1,0 +1,1 @@
+"""A series as a person would write it: factored, in text, LaTeX or SymPy."""
