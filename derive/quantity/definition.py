@@ -2,12 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from derive.algebra.terms import Term, call
 from derive.algebra.variables import ETA, SIGMA
 from derive.quantity.names import NAMED, written_out
 from numeric.errors import InputError
+
+if TYPE_CHECKING:
+    from derive.reading.parser import Formula, Where
 
 _OTHER_SPELLINGS = {"g'": "slope", "g′": "slope"}
 
@@ -34,15 +37,46 @@ class Quantity:
         return sorted(x.value for x in self.definition.free - {ETA, SIGMA})
 
 
-def resolve_quantity(quantity: Any) -> Quantity:
-    """Return the quantity that a name stands for; a Quantity is returned as it is.
+def resolve_quantity(quantity: Any, where: "Where" = None, *, parameters: bool = True) -> Quantity:
+    """Return the quantity that a name, a formula or a SymPy expression stands for.
+
+    `where` gives other names a value. Those left stay symbols, or without `parameters` are refused.
 
     >>> resolve_quantity("g'").name
     'slope'
+    >>> resolve_quantity("g(eta + c beta) - g", {"c": 2}).parameters
+    ['beta']
     """
     if isinstance(quantity, Quantity):
         return quantity
-    name = _OTHER_SPELLINGS.get(quantity, quantity) if isinstance(quantity, str) else None
-    if name not in NAMED:
-        raise InputError(f"Unknown quantity {quantity!r:.60}. Choose from {', '.join(NAMED)}.")
-    return Quantity(name, call(name, ETA))
+    if isinstance(quantity, str):
+        name = _OTHER_SPELLINGS.get(quantity.strip(), quantity.strip())
+        if (name := name.lower() if len(name) > 1 else name) in NAMED:
+            return Quantity(name, call(name, ETA))
+    # Imported here, so that a bare name never waits for the parser.
+    from derive.reading.parser import as_text, read
+    from derive.reading.printer import show
+    from derive.reading.setting import Setting
+
+    is_word = as_text(quantity).strip().isidentifier()
+    formula = read(quantity, where, Setting(NAMED, parameters=parameters or is_word))
+    if is_word and not formula.tree.args:
+        choices = f"Choose from {', '.join(NAMED)}, or give a formula such as E[q^2]"
+        raise InputError(f"Unknown quantity {quantity!r:.60}. {choices}.")
+    if formula.remainder:
+        raise InputError("A quantity is exact: leave out the remainder.")
+    found = Quantity(show(formula.tree), formula.tree)
+    return Quantity(found.name, found.term) if found.name else found
+
+
+def read_formula(
+    formula: Any, where: "Where" = None, quantity: Quantity | None = None, link: str | None = None
+) -> "Formula":
+    """Read a formula that is offered for `quantity` under `link`. Every name in it must have a value."""
+    from derive.reading.parser import read
+    from derive.reading.setting import Setting
+
+    def is_quantity(term: Term) -> bool:
+        return quantity is not None and written_out(term) is quantity.definition
+
+    return read(formula, where, Setting(NAMED, quantity and quantity.label, link, is_quantity))

@@ -50,13 +50,18 @@ _ABBREVIATIONS = {V: SIGMA**2, P: call("f", ETA, 0), Q: call("f", ETA + B, 0)}
 
 
 def written_out(term: Term) -> Term:
-    """Replace each name and abbreviation by its meaning, in eta, sigma, b, f, link, E and solve.
+    """Replace names, abbreviations, Var and Cov by their meaning, in eta, sigma, b, f, link, E and solve.
 
     >>> written_out(call("g", ETA + V))
     link(E(f((eta + (sigma ^ 2) + b), 0)))
     """
 
     def rule(node: Term) -> Term:
+        if node.head in ("Var", "Cov"):
+            first, second = node.args[0], node.args[-1]
+            if first is second:
+                return call("E", first**2) - call("E", first) ** 2
+            return call("E", first * second) - call("E", first) * call("E", second)
         if node.head not in NAMED:
             return _ABBREVIATIONS.get(node, node)
         (x,) = node.args

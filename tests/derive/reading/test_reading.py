@@ -8,10 +8,14 @@ from flint import arb
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from derive.formula.algebra.balls import Balls
-from derive.formula.model import Model
-from derive.formula.printer import show
-from derive.formula.reading.parser import definitions, read
+from derive.algebra.balls import Balls
+from derive.algebra.functions import X as ARGUMENT
+from derive.algebra.functions import derivative
+from derive.algebra.terms import call
+from derive.algebra.variables import ETA, SIGMA
+from derive.quantity.definition import read_formula, resolve_quantity
+from derive.quantity.names import written_out
+from derive.reading.printer import show
 from numeric.balls import precision
 from numeric.errors import InputError
 
@@ -21,9 +25,21 @@ U = P * (1 - P)
 NORMAL = NormalDist()
 
 
+class Logit(Balls):
+    def f(self, x, order):
+        term = call("expit", ARGUMENT)
+        for _ in range(int(float(order))):
+            term = derivative(term, ARGUMENT)
+        return self.at({ARGUMENT: x})(term)
+
+
+def read(text, where=None):
+    return read_formula(text, where)
+
+
 def value(text, where=None):
     with precision(128):
-        return float(Balls(Model("logit", "normal"), arb(X), arb(S))(read(text, definitions(where)).tree))
+        return float(Logit({ETA: arb(X), SIGMA: arb(S)})(written_out(read(text, where).tree)))
 
 
 SPELLINGS = {
@@ -225,7 +241,7 @@ def test_remainder(text, remainder):
 )
 def test_a_caret_marks_the_fault(text, culprit, message):
     with pytest.raises(InputError, match=message) as caught:
-        read(text, quantity="g", link="logit")
+        read_formula(text, None, resolve_quantity("g"), "logit")
     _, line, carets = str(caught.value).split("\n")
     assert line[carets.index("^") : len(carets)] == culprit
 

@@ -1,0 +1,268 @@
+"""Reads a formula into a term. Nothing that a user writes is ever run."""
+
+import numbers
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import sympy
+from lark import Lark, Token, UnexpectedToken
+
+from derive.algebra.terms import Term, call, nodes, substitute, symbol
+from derive.algebra.variables import ETA, B, Q
+from derive.reading.builder import Builder
+from derive.reading.layout import LEFT_SIDES, check_count, right_side, split_definitions, split_script
+from derive.reading.names import plain_name
+from derive.reading.pieces import Piece, Remainder
+from derive.reading.predictor import with_eta
+from derive.reading.printer import show
+from derive.reading.setting import Setting
+from derive.reading.source import Source
+from derive.reading.tokens import Tokens
+from derive.reading.vocabulary import AVERAGES, FUNCTIONS, VALUES
+from numeric.errors import InputError
+
+Where: TypeAlias = Mapping[Any, Any] | Iterable[str] | str | None
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_.]+[A-Za-z0-9,]+)*_*(\^?2)?")
+_TRANSPOSE_OR_WORD = re.compile(
+    r"\^\s*(?:\{(?:[^{}]|\{T\})*\}|\\?\w+)|\\(?:cdot|times|math[a-z]+|boldsymbol|bm)(?![a-z])|ᵀ"
+    r"|(\\?(?:[A-Za-z][A-Za-z0-9]*|[Α-Ωα-ω]))\}?(_\{[^{}]*\}|_[A-Za-z0-9]+|[₀-₉ᵢⱼ]+)?"
+)
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A formula as read, with the remainder that it claims, if any."""
+
+    tree: Term
+    remainder: Remainder | None
+    # How many decimal digits its constants span, which sets the working precision.
+    digits: int
+
+
+def read(formula: Any, where: Where, setting: Setting) -> Formula:
+    """Read text or a SymPy expression, with `where` saying what its other names stand for."""
+    text = as_text(formula)
+    rest, leading = split_script(Source.of(text))
+    body, trailing = split_definitions(rest)
+    own, given = _by_name([*leading, *trailing]), _by_name(_definitions(where))
+    reader = Reader(own | given, [name for name in _by_name(leading) if name not in given], setting)
+    body = right_side(body, setting, reader.is_quantity)
+    tree, remainder = reader.whole(body)
+    # Without the word "where", a definition that nothing uses may be the formula that was meant.
+    if "where" not in text and (
+        unused := [
+            name for name in own if name.removesuffix("^2") not in reader.used and name in reader.defined
+        ]
+    ):
+        raise body.error(f"{unused[0]} is defined but not used. Give one formula.", own[unused[0]].start)
+    return Formula(tree, remainder, reader.builder.digits)
+
+
+def as_text(formula: Any) -> str:
+    if isinstance(formula, sympy.Expr):
+        return sympy.sstr(formula, order="none", full_prec=False)
+    if not isinstance(formula, str | numbers.Real):
+        raise InputError(f"A formula must be text or a SymPy expression, got {type(formula).__name__}.")
+    return str(formula)
+
+
+def _definitions(where: Where) -> list[tuple[str, Source]]:
+    """`where` is a mapping, or texts such as "mu=eta, c=0.588"."""
+    if isinstance(where, Mapping):
+        return [(str(name), Source.of(str(meaning))) for name, meaning in where.items()]
+    if not isinstance(where, Iterable | None):
+        raise InputError(f"where must map names to their meanings, got {type(where).__name__}.")
+    pairs = []
+    for text in [where] if isinstance(where, str) else where or ():
+        first, more = split_definitions(Source.of(str(text)))
+        name, equals, meaning = first.part.partition("=")
+        if not equals:
+            raise InputError(f"--where takes NAME=MEANING, as in mu=eta, got {text!r:.60}.")
+        pairs += [(name, Source.of(meaning)), *more]
+    return [(name, Source.of(meaning.part)) for name, meaning in pairs]
+
+
+def _by_name(pairs: Iterable[tuple[str, Source]]) -> dict[str, Source]:
+    meanings: dict[str, Source] = {}
+    for name, meaning in pairs:
+        if plain_name(meaning.part) == "eta" and len(_words(name)) > 1 and not _is_name(name):
+            name, meaning = "eta", Source.of(name)
+        if meanings.setdefault(_defined_name(name), meaning) is not meaning:
+            raise InputError(f"{name.strip():.40} is defined twice.")
+    return meanings
+
+
+def _words(text: str) -> list[str]:
+    return [plain_name(stem + subscript) for stem, subscript in _TRANSPOSE_OR_WORD.findall(text) if stem]
+
+
+def _is_name(text: str) -> bool:
+    is_product = re.search(
+        r"\w\}?\s*\\(?!math|text|rm)|\w\s+\w|[A-Za-z]β",
+        re.sub(r"_\{.*\}|_\\|\\(wide)?hat", "_", text).lstrip("_"),
+    )
+    return bool(_NAME.fullmatch(plain_name(text.replace("²", "^2")))) and not is_product
+
+
+def _defined_name(text: str) -> str:
+    if not _NAME.fullmatch(name := plain_name(text.replace("²", "^2"))):
+        raise InputError(f"--where needs a name on the left of '=', got {text!r:.60}.")
+    return name
+
+
+@cache
+def _grammar() -> Lark:
+    class KeepAll:
+        """Keeps the terminals that no rule uses."""
+
+        always_accept = (
+            *("NAME", "STYLED", "HATTED", "SUBSCRIPT", "SUPERSCRIPT", "VULGAR"),
+            *("PRIME", "BAR", "DOTS", "EQUALS", "OTHER"),
+        )
+        process = staticmethod(iter)
+
+    grammar = Path(__file__).with_name("grammar.lark").read_text("utf-8")
+    return Lark(grammar, parser="lalr", lexer="basic", postlex=KeepAll())
+
+
+class Reader:
+    """Reads the user's definitions, each after those that it uses, and then formulas."""
+
+    def __init__(self, meanings: dict[str, Source], script: list[str], setting: Setting) -> None:
+        self.setting = setting
+        self.defined: dict[str, Any] = {}
+        # The values of names within the predictor, which are put in once it has been found.
+        self.values: dict[Term, Term] = {}
+        self.builder = Builder()
+        self.used: set[str] = set()
+        # Where `variance` stood, which is both a spelling of v and the name of a quantity.
+        self.doubtful: list[tuple[Source, Token]] = []
+        self.has_averages = setting.quantity is None or setting.quantity not in LEFT_SIDES
+        check_count(meanings)
+        self.predictor = self._take_predictor(meanings)
+        words = {
+            name: {
+                plain_name(word)
+                for word in re.findall(r"(?=\b([^\W\d][\w{}]*+))", part.part)
+                + re.findall(r"[^\W\d][\w.]*", part.part)
+            }
+            for name, part in meanings.items()
+        }
+        # A script runs in order: a line does not see what a later one assigns.
+        for index, name in enumerate(script):
+            words[name] = words[name] - set(script[index:]) | set(script[:index])
+        pending = list(meanings)
+        while pending:
+            ready = [name for name in pending if not words[name] & (set(pending) - {name})]
+            if not ready:
+                raise InputError(f"The definitions of {' and '.join(pending)} go round in a circle.")
+            pending.remove(ready[0])
+            self._define(ready[0], meanings[ready[0]])
+
+    def _take_predictor(self, meanings: dict[str, Source]) -> Term | None:
+        """Remove and read a definition of eta by names that mean nothing else, as in eta=x'β."""
+        words = _words(meanings["eta"].part) if "eta" in meanings else []
+        known = {*VALUES, *FUNCTIONS, *self.setting.names} - {"b", "q"}
+        if not set(words) - set(meanings) or known.intersection(words):
+            return None
+        self.defined |= {word: Piece(symbol(word), 0, 0) for word in words}
+        return self.read(meanings.pop("eta"))[0].tree
+
+    def is_quantity(self, source: Source) -> bool:
+        used, doubtful, has_averages = set(self.used), list(self.doubtful), self.has_averages
+        try:
+            return bool(self.setting.is_quantity and self.setting.is_quantity(self.whole(source)[0]))
+        except InputError:
+            return False
+        finally:
+            self.used, self.doubtful, self.has_averages = used, doubtful, has_averages
+
+    def whole(self, source: Source) -> tuple[Term, Remainder | None]:
+        """Read a formula that stands alone, so that nothing in it may be left random."""
+        piece, remainder = self.read(source)
+        tree = piece.tree
+        if self.predictor is not None:
+            tree = self._with_eta(tree, self.predictor)
+        for place, token in self.doubtful:
+            if token.type == "VALUE" and self.has_averages:
+                message = f"Ambiguous: write v for the variance of b, or Var(q) for the quantity {token!s}."
+                raise place.error(message, token.start_pos or 0, token.end_pos)
+            if (
+                token.type == "FUNCTION"
+                and not self.has_averages
+                and any(node.head == token and node.args != (ETA,) for node in nodes(tree))
+            ):
+                message = "Ambiguous: write v*(...) for a product, or Var(f(... + b)) for the quantity."
+                raise place.error(message, token.start_pos or 0, token.end_pos)
+        if loose := _outside_averages(tree):
+            meaning = "the random effect" if loose is B else "f(eta + b)"
+            raise InputError(
+                f"{loose} is {meaning}, so it must stand inside E[...], Var(...) or Cov(..., ...). "
+                f"If it is something else, say what with --where, as in {'b=0.5' if loose is B else 'q=1-p'}."
+            )
+        return tree, remainder
+
+    def _with_eta(self, tree: Term, predictor: Term) -> Term:
+        tree = (
+            substitute(tree, {predictor: ETA}) if predictor in predictor.free else with_eta(tree, predictor)
+        )
+        tree = substitute(tree, {x: self.values[x] for x in predictor.free if x in self.values})
+        if (left := tree.free & predictor.free) and not self.setting.parameters:
+            name = min(x.value for x in left)
+            raise InputError(
+                f"{name} also stands outside eta = {show(predictor)}. Give it a value with --where."
+            )
+        return tree
+
+    def _define(self, name: str, source: Source) -> None:
+        if (spelling := plain_name(source.part)) in FUNCTIONS:
+            self.defined[name] = spelling
+            return
+        piece, _ = self.read(source)
+        if name.endswith("^2"):
+            name, piece = name[:-2], replace(piece, tree=call("sqrt", piece.tree), rational=None)
+        if self.predictor is not None and symbol(name) in self.predictor.free:
+            self.values[symbol(name)] = piece.tree
+        else:
+            self.defined[name] = piece
+
+    def read(self, source: Source) -> tuple[Piece, Remainder | None]:
+        parser = _grammar().parse_interactive()
+        tokens = Tokens(source, _grammar().lex(source.part), self.defined, self.setting)
+        try:
+            for token in tokens:
+                parser.feed_token(token)
+                self._note(source, token)
+            parsed = parser.feed_eof()
+        except UnexpectedToken as error:
+            raise _unexpected(source, error.token, tokens.last) from None
+        return self.builder.build(source, parsed)
+
+    def _note(self, source: Source, token: Token) -> None:
+        self.used.add(name := str(token))
+        if token.type in ("FUNCTION", "PREFIX") and token.value.name in AVERAGES.values():
+            self.has_averages = True
+        elif name in self.setting.names and name not in self.defined:
+            if name in VALUES:
+                self.doubtful.append((source, token))
+            elif token.type == "VALUE" or name not in LEFT_SIDES:
+                self.has_averages = True
+
+
+def _outside_averages(tree: Term) -> Term | None:
+    return next((x for x in (B, Q) if x in tree.free), None)
+
+
+def _unexpected(source: Source, token: Token, last: Token | None) -> InputError:
+    if token.type == "$END":
+        if last is None:
+            return source.error("The formula is empty.", source.start)
+        return source.error("The formula ends too soon.", last.end_pos or 0)
+    start = token.start_pos or 0
+    hints = {"EQUALS": " Give one formula.", "_COMMA": " A decimal point is written '.'."}
+    shown = source.text[start : token.end_pos][:20]
+    return source.error(f"Unexpected {shown!r}.{hints.get(token.type, '')}", start, token.end_pos)

@@ -1,0 +1,20 @@
+"""What a formula is read against."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+
+from derive.algebra.terms import Term
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`names` are the named quantities. A left side must fit `quantity` under `link`.
+
+    `is_quantity` tells whether a term is that quantity. With `parameters`, unknown names become symbols.
+    """
+
+    names: Collection[str] = ()
+    quantity: str | None = None
+    link: str | None = None
+    is_quantity: Callable[[Term], bool] | None = None
+    parameters: bool = False
