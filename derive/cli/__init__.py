@@ -38,6 +38,7 @@ class Commands(click.Group):
         return name, command, rest
 
     def make_context(self, *arguments: Any, **settings: Any) -> click.Context:
+        sys.stdout = sys.stdout or io.StringIO()  # None, if the shell closed it
         # Redirected output would otherwise take the system's code page, which may have no Greek.
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -70,8 +71,7 @@ def _reported() -> Iterator[None]:
         try:
             yield
         finally:
-            if sys.stdout:
-                sys.stdout.flush()
+            sys.stdout.flush()
     except (InputError, ConvergenceError) as error:
         raise BadInput(str(error)) from None
     except BrokenPipeError:

@@ -88,3 +88,8 @@ def test_a_closed_pipe_is_quiet():
     result = run("vectors", "--help", stdout=writer)
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
+
+
+def test_no_stdout_is_no_error(monkeypatch):
+    monkeypatch.setattr(sys, "stdout", None)
+    assert main(["vectors", "write", "--eta", "0", "0", "--sd", "1", "1"], standalone_mode=False) is None
