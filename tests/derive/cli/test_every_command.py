@@ -66,10 +66,10 @@ def test_force_replaces_an_output_but_never_an_input(cli, tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
-def test_output_is_utf8_whatever_the_code_page(cli, encoding):
-    expected = cli("rank").stdout
-    assert not expected.isascii()
-    assert run("rank", PYTHONIOENCODING=encoding).stdout.decode() == expected
+def test_output_is_utf8_whatever_the_code_page(tmp_path, encoding):
+    (model := tmp_path / "m.json").write_text('{"names": ["η"], "beta": [1], "random_cov": 2}', "utf-8")
+    result = run("average", model, "--at", "η=0", "--slope", "η", PYTHONIOENCODING=encoding)
+    assert result.returncode == 0 and "η" in result.stdout.decode()
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
