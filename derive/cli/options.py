@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import csv
 import functools
 from collections.abc import Callable
 from pathlib import Path
@@ -61,10 +62,36 @@ def given(options: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def columns_option(flag: str, text: str, required: bool = False) -> Any:
+    """Add an option that lists columns. Repeating it adds to the list."""
+
+    def split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
+        rows = csv.reader((" ".join(value.split()) for value in values), skipinitialspace=True)
+        return [name.strip() for row in rows for name in row if name.strip()]
+
+    return click.option(flag, metavar="A,B", multiple=True, required=required, callback=split, help=text)
+
+
 def table_options(command: Any) -> Any:
     """Add the options of `numeric.read_table`."""
-    command = click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252.")(command)
-    command = click.option(
-        "--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it open."
-    )(command)
-    return click.option("--sheet", help="Worksheet of an xlsx file.  [default: the first with data]")(command)
+    options = [
+        click.option(
+            "--missing",
+            multiple=True,
+            metavar="[COLUMN=]A,B",
+            help="Codes or labels that mean missing: 9,99 or school=99.",
+        ),
+        columns_option("--numeric", "Columns that are numbers, whatever they look like."),
+        click.option("--sheet", help="Worksheet of an xlsx file.  [default: the first with data]"),
+        click.option(
+            "--decimal", type=click.Choice([".", ","]), help="Decimal mark, where the file leaves it open."
+        ),
+        click.option("--encoding", help="Encoding, if not UTF-8, UTF-16 or Windows-1252."),
+        click.option("--row-names", is_flag=True, help="The header has no name for the first column."),
+        click.option(
+            "--short-rows", is_flag=True, help="A row shorter than the header ends in missing values."
+        ),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command

@@ -1,5 +1,6 @@
 """A forest plot of the confounding table."""
 
+import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,18 +23,30 @@ ROWS = {
     "khb_full": (7.0, "KHB, full", True),
 }
 ROLES = ("outcome", "exposure")
+_NOTE_WIDTH = 72
+_NOTE_POINTS = 7
+_NOTE_LINE_INCHES = 1.25 * _NOTE_POINTS / 72
 
 
 def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
-    """Draw the odds ratios and intervals that `numeric.confounding` returned. Adjusted ones are filled."""
+    """Draw the odds ratios and intervals that `numeric.confounding` returned. Adjusted ones are filled.
+
+    The table's notes stand under the axes.
+    """
     from matplotlib import ticker
+
+    from numeric.adjustment.report import odds_ratio_texts
 
     columns = ["odds_ratio", "odds_ratio_low", "odds_ratio_high"]
     if not set(columns) <= set(getattr(table, "columns", ())):
         raise InputError("forest draws the table that numeric.confounding returns.")
     rows = {name: row for name, row in ROWS.items() if name in table.index}
 
-    ax = style.axes(ax)
+    marks, notes = _notes(table, list(rows))
+
+    own_figure, ax = ax is None, style.axes(ax)
+    if own_figure:
+        make_room(ax, table)
     ax.set_xscale("log")
     ax.axvline(1, **style.REFERENCE_LINE)
     texts = []
@@ -42,8 +55,10 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
         colour = style.COLOURS[int(y // 3)]
         ax.plot([low, high], [y, y], color=colour, linewidth=1.8)
         ax.plot(ratio, y, "o", color=colour, markerfacecolor=colour if adjusted else "white", markersize=7)
-        interval = "" if np.isnan(low) else f" ({low:#.3g}, {high:#.3g})"
-        texts.append("withheld" if np.isnan(ratio) else f"{ratio:#.3g}{interval}")
+        se = table.at[name, "se"] if "se" in table else np.nan
+        shown = odds_ratio_texts([ratio, low, high], se)
+        interval = "" if np.isnan(low) else " ({1}, {2})".format(*shown)
+        texts.append(f"{shown[0] or 'withheld'}{interval}{marks.get(name, '')}")
     heights = [y for y, _, _ in rows.values()]
     ax.set_yticks(heights, [label for _, label, _ in rows.values()])
     ax.set_ylim(max(heights, default=0) + 0.7, min(heights, default=0) - 0.7)
@@ -66,4 +81,33 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
     style.title(
         ax, *(f"{role}: {about[role].partition(' counts as 1')[0]}" for role in ROLES if role in about)
     )
+    if notes:
+        ax.annotate(
+            "\n".join(notes),
+            (0.5, 0),
+            (0, -_NOTE_POINTS),
+            xycoords=ax.xaxis.label,
+            textcoords="offset points",
+            ha="center",
+            va="top",
+            multialignment="left",
+            fontsize=_NOTE_POINTS,
+            parse_math=False,
+        )
     return ax
+
+
+def make_room(ax: "Axes", table: "pd.DataFrame") -> None:
+    """Make the figure taller by the height of the table's notes."""
+    lines = len(_notes(table, [name for name in ROWS if name in table.index])[1])
+    if figure := ax.figure.figure:
+        figure.set_figheight(figure.get_figheight() + lines * _NOTE_LINE_INCHES)
+
+
+def _notes(table: "pd.DataFrame", names: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Return the mark of each row that has a note, and the lines of those notes and of the table's own."""
+    noted = {name: note for name in names if "note" in table and (note := table.at[name, "note"])}
+    marks = {note: f"[{mark}]" for mark, note in enumerate(dict.fromkeys(noted.values()), 1)}
+    notes = [f"{mark} {note}" for note, mark in marks.items()] + table.attrs.get("notes", [])
+    lines = [line for note in notes for line in textwrap.wrap(note, _NOTE_WIDTH)]
+    return {name: f" {marks[note]}" for name, note in noted.items()}, lines

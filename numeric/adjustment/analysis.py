@@ -1,30 +1,31 @@
 """The public call: from a frame to the table of odds ratios."""
 
 from collections.abc import Hashable, Iterable
-from numbers import Integral
 
 import numpy as np
 import pandas as pd
 
 from numeric.adjustment import diagnosis
 from numeric.adjustment.contrasts import contrasts
-from numeric.adjustment.estimate import Estimate, shared_notes
 from numeric.adjustment.khb import Decomposition
 from numeric.adjustment.report import ConfoundingTable, Line
 from numeric.adjustment.sample import Roles, Sample, complete_cases
 from numeric.adjustment.stata import stata_variances
-from numeric.adjustment.uncertainty import Bootstrap, Estimates, Interval, Sandwich, fieller, wald
+from numeric.adjustment.uncertainty import Bootstrap, Estimates, Sandwich
+from numeric.arguments import whole_number
 from numeric.errors import InputError
-from numeric.inference import critical_value
+from numeric.inference import Interval, Linearised, critical_value, fieller, shared_notes, wald
+from numeric.tables.codes import Missing, Names, Recoding, as_list
 
 _OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
 _PROPENSITY_MODELS = {"main": "main effects", "saturated": "saturated"}
 _STANDARD_ERRORS = ("sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest")
 _UNADJUSTED = {"marginal": "marginal_unadjusted", "conditional": "conditional_unadjusted"}
 _UNADJUSTED["ipw"] = _UNADJUSTED["marginal"]
-_REPLICATES = range(20, 100_001)
+_REPLICATES = 20, 100_000
 _FEW_CLUSTERS = 30
-Names = Iterable[Hashable] | str | None
+_LEAST_CLUSTERS = 10
+_LEAST_CLUSTERS_A_GROUP = 5
 
 
 def confounding(
@@ -36,6 +37,8 @@ def confounding(
     count: Hashable | None = None,
     *,
     concomitants: Names = (),
+    missing: Missing = None,
+    numeric: Names = (),
     weights: Hashable | None = None,
     cluster: Hashable | None = None,
     outcome_level: Hashable | None = None,
@@ -56,6 +59,8 @@ def confounding(
 
     Rows are people or, with `count`, groups of them. `weights` names sampling weights, and `concomitants`
     covariates that stay in both KHB models. The two `_level`s say which value counts as 1.
+    `missing` lists codes that mean missing, or maps columns to them. `categorical` and `numeric` name columns
+    that are levels, or numbers, whatever they look like.
     `outcome_model` is "interaction", "main" or "saturated", and `propensity_model` one of the last two.
     `se` is "sandwich", "bootstrap" (with `replicates` and `seed`), "stata", "stata-sureg" or "stata-suest".
 
@@ -71,33 +76,25 @@ def confounding(
     _choose("propensity_model", propensity_model, _PROPENSITY_MODELS)
     _choose("se", se, _STANDARD_ERRORS)
     z = critical_value(confidence)
-    if not (isinstance(replicates, Integral) and int(replicates) in _REPLICATES):
-        raise InputError(
-            f"replicates must be from {_REPLICATES[0]} to {_REPLICATES[-1]:,}, got {replicates!r}."
-        )
-    if not (isinstance(seed, Integral) and seed >= 0):
-        raise InputError(f"seed must be a whole number, 0 or more, got {seed!r}.")
+    replicates = whole_number("replicates", replicates, *_REPLICATES)
+    seed = whole_number("seed", seed, 0, 2**128)
     if se.startswith("stata") and not (weights is None and cluster is None):
         raise InputError(
             f"se={se!r} is model-based, and takes neither weights nor clusters. Use the sandwich."
         )
 
-    lists = _names(confounders), _names(concomitants), _names(categorical)
+    lists = as_list(confounders), as_list(concomitants), as_list(categorical)
     roles = Roles(outcome, exposure, *lists, count, weights, cluster, outcome_level, exposure_level)
-    sample, dropped, notes = complete_cases(frame, roles)
+    sample, dropped, notes = complete_cases(frame, roles, Recoding.of(frame, missing, numeric))
     method = {
         "sandwich": "stacked sandwich",
         "bootstrap": f"bootstrap, {replicates:,} resamples, seed {seed}",
     }.get(se, "Stata's formulas for the KHB log odds ratios, stacked sandwich for the rest")
+    too_few = _too_few_clusters(sample, cluster)
     if sample.cluster is not None:
         clusters = sample.cluster.max() + 1
-        groups = [sample.exposure.values == x for x in (0, 1)] if sample.binary_exposure else [slice(None)]
-        if any(np.ptp(sample.cluster[group]) == 0 for group in groups):
-            raise InputError(
-                f"An exposure group lies in one cluster of {cluster!r}: no standard error exists."
-            )
         method += f"; {clusters:,} clusters of {cluster}"
-        if clusters < _FEW_CLUSTERS:
+        if clusters < _FEW_CLUSTERS and not too_few:
             notes.append(f"With only {clusters} clusters, the standard errors are likely to be too small.")
     if weights is not None:
         method += f"; sampling weights {weights}"
@@ -112,10 +109,15 @@ def confounding(
 
     estimates, khb = estimate(sample)
     spread: Sandwich | Bootstrap = Sandwich(sample, estimates)
-    if se == "bootstrap":
+    if se == "bootstrap" and not too_few:
         spread = Bootstrap(sample, lambda draw: estimate(draw)[0], replicates, seed)
     variances = stata_variances(khb, se) if se.startswith("stata") else {}
     lines = _lines(estimates, spread, variances, z)
+    if too_few:
+        for name, (interval, own) in lines.items():
+            lines[name] = Line(
+                Interval(interval.estimate), own if np.isnan(interval.estimate) else (*own, too_few)
+            )
 
     about = _about(sample)
     if sample.binary_exposure:
@@ -137,8 +139,26 @@ def _choose(option: str, value: object, choices: Iterable[str]) -> None:
         raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(choices)}.")
 
 
-def _names(names: Names) -> list[Hashable]:
-    return [] if names is None else [names] if isinstance(names, str | int) else list(names)
+def _too_few_clusters(sample: Sample, name: Hashable) -> str:
+    """Return why the clusters give no standard error, or nothing if they do."""
+    if sample.cluster is None:
+        return ""
+    clusters = sample.cluster.max() + 1
+    groups = [sample.exposure.values == x for x in (0, 1)] if sample.binary_exposure else [slice(None)]
+    spanned = min(len(pd.unique(sample.cluster[group])) for group in groups)
+    if spanned == 1:
+        raise InputError(f"An exposure group lies in one cluster of {name!r}: no standard error exists.")
+    if clusters < _LEAST_CLUSTERS:
+        return (
+            f"No standard error or interval: {name} has {clusters} clusters, and {_LEAST_CLUSTERS} are "
+            "needed. If they are numbered within strata, give each a number of its own."
+        )
+    if spanned < _LEAST_CLUSTERS_A_GROUP:
+        return (
+            f"No standard error or interval: an exposure group lies in {spanned} clusters of {name}, "
+            f"and {_LEAST_CLUSTERS_A_GROUP} are needed."
+        )
+    return ""
 
 
 def _lines(
@@ -150,10 +170,12 @@ def _lines(
             lines[name] = Line(Interval(np.nan), estimate.notes)
         else:
             variance = variances[name] if name in variances else spread.covariance(name)[0, 0]
-            lines[name] = Line(wald(estimate.value, variance, z), estimate.notes + spread.notes(name))
+            lines[name] = Line(
+                wald(estimate.value, np.sqrt(variance), z), estimate.notes + spread.notes(name)
+            )
 
     def ratio(top: str, bottom: str, factor: float) -> Line:
-        pair: list[Estimate] = [estimates[top], estimates[bottom]]
+        pair: list[Linearised] = [estimates[top], estimates[bottom]]
         notes = shared_notes(*pair)
         if np.isnan(pair[0].value + pair[1].value):
             return Line(Interval(np.nan), notes)

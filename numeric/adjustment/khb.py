@@ -4,15 +4,15 @@ import numpy as np
 
 from numeric.adjustment import diagnosis
 from numeric.adjustment.design import Design, Factor, Term, gram
-from numeric.adjustment.estimate import Estimate
 from numeric.adjustment.logit import Logit
 from numeric.adjustment.sample import Sample
 from numeric.arrays import FloatArray
+from numeric.inference import Linearised
 
 _MOST_LEVELS_SHOWN = 12
 
 
-def exposure_coefficient(fit: Logit, sample: Sample) -> Estimate:
+def exposure_coefficient(fit: Logit, sample: Sample) -> Linearised:
     """Return the coefficient of the exposure, which is the first term, per unit of its own scale."""
     return _combination(fit, sample, exposure_selector(fit.design))
 
@@ -21,11 +21,11 @@ def exposure_selector(design: Design) -> FloatArray:
     return (np.arange(design.matrix.shape[1]) == 1) / design.terms[0].scale
 
 
-def _combination(fit: Logit, sample: Sample, factors: FloatArray) -> Estimate:
+def _combination(fit: Logit, sample: Sample, factors: FloatArray) -> Linearised:
     if fit.failed or not fit.determines(factors):
-        return Estimate.withheld(diagnosis.undetermined(fit, sample))
+        return Linearised.withheld(diagnosis.undetermined(fit, sample))
     notes = () if fit.finite else (diagnosis.limit(fit, sample),)
-    return Estimate(float(factors @ fit.maximum.coefficients), fit.influence(factors), notes)
+    return Linearised(float(factors @ fit.maximum.coefficients), fit.influence(factors), notes)
 
 
 class Decomposition:
@@ -50,7 +50,7 @@ class Decomposition:
         for term in design.terms[len(kept) :]:
             self.parts |= {f"khb_share[{name}]": columns for name, columns in _pieces(term).items()}
 
-    def estimates(self) -> dict[str, Estimate]:
+    def estimates(self) -> dict[str, Linearised]:
         return {
             "khb_full": exposure_coefficient(self.full, self.sample),
             "khb_reduced": self._slope(slice(None)),
@@ -69,16 +69,16 @@ class Decomposition:
         short = self.short.matrix
         return part - short @ self.least_squares.solve(short.T @ (self.sample.weight * part))
 
-    def _slope(self, columns: slice) -> Estimate:
+    def _slope(self, columns: slice) -> Linearised:
         """Return the least-squares slope, on the exposure, of these columns' part of the log odds."""
         null = self.least_squares.null_space()
         if null.size and self.sample.exposure.name in (names := self.short.names(null)):
-            return Estimate.withheld(f"Collinear: {', '.join(names)}.")
+            return Linearised.withheld(f"Collinear: {', '.join(names)}.")
         # Where theta is 0 by chance, an infinite gamma still leaves the slope's error unbounded.
         if not self.full.finite and abs(self.full.maximum.null[columns]).max(initial=0) > 1e-6:
-            return Estimate.withheld(diagnosis.separation(self.full, self.sample))
+            return Linearised.withheld(diagnosis.separation(self.full, self.sample))
         slope = _combination(self.full, self.sample, self.within(columns, self.theta))
-        return slope if np.isnan(slope.value) else slope.plus_influence(self.lever * self.leftover(columns))
+        return slope if np.isnan(slope.value) else slope.plus_gradient(self.lever * self.leftover(columns))
 
 
 def _pieces(term: Term) -> dict[str, slice]:

@@ -1,14 +1,19 @@
 """The returned table: a frame of estimates that prints itself as a report."""
 
 import textwrap
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from numeric.adjustment.uncertainty import Interval
+from numeric.inference import Interval
+from numeric.layout import aligned, warranted
 
 _WIDTH = 110
+_ROUNDING_ERROR = 1e-9  # Of a standard error, relative to those of its kind.
+_LARGEST_RELATIVE_SE = 0.9  # So that an odds ratio keeps two digits.
+_FAR_APART = 100
 _SECTIONS = {
     "Marginal: the odds of the mean risk": {
         "marginal_unadjusted": "crude: each group with its own confounders",
@@ -108,16 +113,14 @@ def _report(table: ConfoundingTable) -> str:
     lines = [_wrapped(f"{label.replace('_', ' '):<17}", text) for label, text in facts.items()]
     marks = {note: f"[{mark}]" for mark, note in enumerate(dict.fromkeys(filter(None, table.note)), 1)}
     heading = ["", "estimate", "se", "odds ratio", f"{100 * attrs['confidence']:g}% interval", "", ""]
-    rows = {row.Index: [*_cells(row), marks.get(row.note, ""), row.meaning] for row in table.itertuples()}
-    widths = [max(map(len, column)) for column in zip(heading, *rows.values(), strict=True)]
+    scale = table.se[~table.index.map(_is_ratio).to_numpy(bool)].max()
+    rows = [[*_cells(row, scale), marks.get(row.note, ""), row.meaning] for row in table.itertuples()]
+    columns = [column for column in zip(heading, *rows, strict=True) if any(column)]
+    top, *texts = aligned(list(zip(*columns, strict=True)), right=range(1, 5)).split("\n")
 
-    def aligned(cells: list[str]) -> str:
-        columns = zip(cells, "<>>>><<", widths, strict=True)
-        return "  ".join(f"{cell:{side}{width}}" for cell, side, width in columns if width).rstrip()
-
-    lines += ["", aligned(heading)]
+    lines += ["", top]
     for title, kinds in _SECTIONS.items():
-        if own := [aligned(cells) for name, cells in rows.items() if _kind(name) in kinds]:
+        if own := [text for name, text in zip(table.index, texts, strict=True) if _kind(name) in kinds]:
             lines += [title, *own]
     lines += [
         "",
@@ -127,24 +130,41 @@ def _report(table: ConfoundingTable) -> str:
     return "\n".join(lines + [_wrapped("", note) for note in attrs["notes"]])
 
 
-def _cells(row: Any) -> list[str]:
-    name = f"  {row.Index}"
+def _cells(row: Any, scale: float) -> list[str]:
+    name = "  " + " ".join(row.Index.splitlines())
     if np.isnan(row.estimate):
         return [name, "withheld", "", "", ""]
-    if _is_ratio(row.Index):
-        unit, places = ("", 3) if row.Index == "khb_rescaling" else ("%", 1)
-        shown = row.estimate, row.se, np.nan, row.low, row.high
+    ratio = _is_ratio(row.Index)
+    unit = "%" if ratio and row.Index != "khb_rescaling" else ""
+    exact = row.se < _ROUNDING_ERROR * (1 if ratio else scale)  # As is a difference with no confounders.
+
+    def shown(value: float) -> str:
+        if np.isnan(value):
+            return ""
+        return (f"{round(value, 6):zg}" if exact else warranted(value, row.se)) + unit
+
+    if ratio:
+        odds, low, high = "", shown(row.low), shown(row.high)
     else:
-        # Per dollar of a continuous exposure, say, three decimals would show nothing.
-        size = np.fmax(abs(row.estimate), row.se)
-        unit, places = "", 2 - int(np.floor(np.log10(size))) if 1e-12 < size < 0.005 else 3
-        shown = row.estimate, row.se, row.odds_ratio, row.odds_ratio_low, row.odds_ratio_high
-    estimate, se, odds, low, high = (_number(value, places, unit) for value in shown)
-    return [name, estimate, se, odds, "unbounded" if np.isinf(row.high) else low and f"{low} to {high}"]
+        odds, low, high = odds_ratio_texts(
+            [getattr(row, own) for own in _ODDS_RATIOS], np.nan if exact else row.se
+        )
+    interval = "unbounded" if np.isinf(row.high) else low and f"{low} to {high}"
+    return [name, shown(row.estimate), shown(row.se), odds, interval]
 
 
-def _number(value: float, places: int, unit: str) -> str:
-    return "" if np.isnan(value) else (f"{value:z.{places}f}" if abs(value) < 1e6 else f"{value:.2e}") + unit
+def odds_ratio_texts(values: Sequence[float], se: float) -> list[str]:
+    """Return an odds ratio and its interval's ends, to the digits that the `se` of its logarithm warrants.
+
+    >>> odds_ratio_texts([5.321, 3.738, 7.573], 0.18), odds_ratio_texts([1.00001234], 2e-6)
+    (['5.32', '3.74', '7.57'], ['1.0000123'])
+    """
+    # They share their last decimal place, unless they are far apart.
+    sizes = [max(min(values), value / _FAR_APART) for value in values]
+    return [
+        "" if np.isnan(value) else warranted(value, size * min(se, _LARGEST_RELATIVE_SE))
+        for value, size in zip(values, sizes, strict=True)
+    ]
 
 
 def _wrapped(label: str, text: str) -> str:

@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from numeric.adjustment.variables import Rows, Variable, as_binary, read_numbers, read_variable
+from numeric.adjustment.variables import Rows, Variable, as_binary, as_exposure, read_numbers, read_variable
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables import find_column
+from numeric.tables.codes import Recoding, holds
 from numeric.tables.columns import Codes, cell_error, column_place
+from numeric.tables.rows import TOTAL
 
 _PROBE_ROWS = 4096
 _MOSTLY_DISTINCT = 0.9
@@ -96,22 +98,32 @@ def patterns(columns: Sequence[np.ndarray]) -> tuple[Codes, Rows]:
     return codes, examples
 
 
-def complete_cases(frame: pd.DataFrame, roles: Roles) -> tuple[Sample, int, list[str]]:
+def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding) -> tuple[Sample, int, list[str]]:
     """Return the sample, the number of rows dropped for a missing value, and notes on the reading."""
-    categorical = _check_roles(frame, roles)
+    categorical = _check_roles(frame, roles, recoding.numeric)
+    notes = []
 
     def read(name: Hashable, may_be_pair: bool = False) -> Variable:
-        column = find_column(frame, name)
+        column = recoding.applied(find_column(frame, name))
         return read_variable(column, categorical=column.name in categorical, may_be_pair=may_be_pair)
+
+    def design_column(name: Hashable) -> pd.Series:
+        """A code for "refused" is an ordinary count, weight or cluster number, unless its column is named."""
+        column = recoding.applied(find_column(frame, name), only_if_named=True)
+        if None in recoding.missing and holds(column, recoding.missing[None]).any():
+            notes.append(f"Missing codes are ordinary values in {name}, unless given as {name}=CODES.")
+        return column
 
     outcome, exposure = read(roles.outcome, True), read(roles.exposure, True)
     confounders, concomitants = list(map(read, roles.confounders)), list(map(read, roles.concomitants))
-    count = None if roles.count is None else _sizes(find_column(frame, roles.count), whole=True)
-    sampling = None if roles.weights is None else _sizes(find_column(frame, roles.weights), whole=False)
+    count = None if roles.count is None else _sizes(design_column(roles.count), whole=True)
+    sampling = None if roles.weights is None else _sizes(design_column(roles.weights), whole=False)
     cluster = None
     if roles.cluster is not None:
-        column = find_column(frame, roles.cluster)
+        column = design_column(roles.cluster)
         cluster = read_variable(column, categorical=column.dtype.kind != "f")
+    if count:
+        _refuse_margins([outcome, exposure, *confounders, *concomitants], count)
     used = [v for v in (outcome, exposure, *confounders, *concomitants, count, sampling, cluster) if v]
 
     peopled = np.ones(len(frame), bool)
@@ -124,7 +136,7 @@ def complete_cases(frame: pd.DataFrame, roles: Roles) -> tuple[Sample, int, list
             gaps.append(f"{variable.name} in {missing.sum():,}")
     if not complete.any():
         raise InputError("No row can be used" + (f". Missing: {', '.join(gaps)}." if gaps else "."))
-    notes = [
+    notes += [
         f"In {v.name}, read as other spellings of its labels: {listed(v.merged)}." for v in used if v.merged
     ]
     if dropped := int(peopled.sum() - complete.sum()):
@@ -133,9 +145,8 @@ def complete_cases(frame: pd.DataFrame, roles: Roles) -> tuple[Sample, int, list
         notes.append(f"Dropped {rows_text}{people} for a missing value: {', '.join(gaps)}.")
 
     rows = slice(None) if complete.all() else np.flatnonzero(complete)
-    index, exposure = frame.index[rows], exposure.take(rows)
-    if exposure.is_discrete() or roles.exposure_level is not None:
-        exposure = as_binary(exposure, "exposure", roles.exposure_level, index)
+    index, numeric = frame.index[rows], find_column(frame, roles.exposure).name in recoding.numeric
+    exposure = as_exposure(exposure.take(rows), roles.exposure_level, numeric, index)
     sample = Sample(
         as_binary(outcome.take(rows), "outcome", roles.outcome_level, index),
         exposure,
@@ -155,7 +166,7 @@ def complete_cases(frame: pd.DataFrame, roles: Roles) -> tuple[Sample, int, list
     return replace(sample, confounders=confounders, concomitants=concomitants), dropped, notes
 
 
-def _check_roles(frame: pd.DataFrame, roles: Roles) -> list[Hashable]:
+def _check_roles(frame: pd.DataFrame, roles: Roles, numeric: list[Hashable]) -> list[Hashable]:
     """Refuse a column in two roles. Return the frame's own names for the categorical columns."""
     modelled = [roles.outcome, roles.exposure, *roles.confounders, *roles.concomitants]
     sizes = [] if roles.count is None else [roles.count]
@@ -166,8 +177,23 @@ def _check_roles(frame: pd.DataFrame, roles: Roles) -> list[Hashable]:
     categorical = [frame.columns[column_place(frame, name)] for name in roles.categorical]
     for name in categorical:
         if name not in names[: len(modelled)]:
-            raise InputError(f"{name!r} is listed as categorical, but not as a confounder or concomitant.")
+            raise InputError(f"{name!r} is listed as categorical, but it is in no model.")
+        if name in numeric:
+            raise InputError(f"{name!r} is listed as both categorical and numeric. Choose one.")
     return categorical
+
+
+def _refuse_margins(variables: list[Variable], count: Variable) -> None:
+    """Refuse a level called Total whose rows count everyone a second time."""
+    for variable in variables:
+        for place, label in enumerate(variable.labels or ()):
+            if TOTAL.fullmatch(label):
+                inside = np.nansum(count.values[variable.values == place])
+                if 0 < 2 * inside == np.nansum(count.values[~np.isnan(variable.values)]):
+                    raise InputError(
+                        f"The rows with {variable.name} = {label} add up the others. "
+                        f"Leave them out with --missing {variable.name}={label}."
+                    )
 
 
 def _sizes(column: pd.Series, whole: bool) -> Variable:

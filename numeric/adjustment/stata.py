@@ -4,6 +4,7 @@ import numpy as np
 
 from numeric.adjustment.khb import Decomposition, exposure_selector
 from numeric.adjustment.logit import Logit
+from numeric.adjustment.variables import Variable
 from numeric.arrays import FloatArray
 
 
@@ -16,7 +17,7 @@ def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
     """
     sample = khb.sample
     people, weight = sample.count.sum(), sample.weight
-    dummies = any(v.labels or np.isin(v.values, (0, 1)).all() for v in sample.confounders)
+    dummies = any(map(_is_zero_or_one, sample.confounders))
     robust = dummies if method == "stata" else method == "stata-suest"
 
     def model_based(fit: Logit, combination: FloatArray) -> float:
@@ -35,3 +36,12 @@ def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
             from_theta = (weight @ khb.lever**2) * (weight @ leftover**2) / people
         variances[name] = model_based(khb.full, khb.within(columns, khb.theta)) + from_theta
     return variances
+
+
+def _is_zero_or_one(variable: Variable) -> bool:
+    """Two value labels go by their codes, which is all that khb sees. Other levels enter as dummies."""
+    if not variable.labels:
+        return bool(np.isin(variable.values, (0, 1)).all())
+    if len(variable.labels) == 2 and variable.codes:
+        return {variable.codes.get(label, label) for label in variable.labels} <= {0, 1, "0", "1"}
+    return True

@@ -1,24 +1,16 @@
-"""Covariances of estimates, by sandwich or bootstrap, and the intervals that follow from them."""
+"""Covariances of estimates, by sandwich or bootstrap."""
 
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
 
 import numpy as np
 
-from numeric.adjustment.estimate import Estimate
 from numeric.adjustment.sample import Sample
 from numeric.arrays import FloatArray
+from numeric.inference import Linearised
 from numeric.progress import progress
 
-Estimates = Mapping[str, Estimate]
+Estimates = Mapping[str, Linearised]
 _MOST_LOST = 0.1
-
-
-class Interval(NamedTuple):
-    estimate: float
-    se: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
 
 
 class Sandwich:
@@ -34,7 +26,7 @@ class Sandwich:
         return np.bincount(self._sample.cluster, self._sample.weight * influence).astype(float)
 
     def covariance(self, *names: str) -> FloatArray:
-        scores = [self._scores(self._estimates[name].influence) for name in names]
+        scores = [self._scores(self._estimates[name].gradient) for name in names]
         return np.array([[np.einsum("i,i", first, second) for second in scores] for first in scores])
 
     def notes(self, *names: str) -> tuple[str, ...]:
@@ -76,28 +68,3 @@ def _resample(sample: Sample, random: np.random.Generator) -> Sample:
         count = sample.count * random.multinomial(clusters, np.full(clusters, 1 / clusters))[sample.cluster]
     rows = np.flatnonzero(count)
     return sample.take(rows, count[rows])
-
-
-def wald(value: float, variance: float, z: float) -> Interval:
-    se = np.sqrt(variance)
-    return Interval(value, se, value - z * se, value + z * se)
-
-
-def fieller(top: float, bottom: float, covariance: FloatArray, z: float) -> Interval:
-    """Return top / bottom, its delta-method se, and the ratios r where top - r * bottom is within z se of 0.
-
-    Those ratios are unbounded when `bottom` itself is within z se of 0.
-
-    >>> fieller(1, 1, np.eye(2), 1.96)[2:]
-    (-inf, inf)
-    """
-    ratio = top / bottom
-    # Written for the distance from `ratio`, the quadratic loses no digits when the interval is narrow.
-    variance = np.maximum(covariance[0, 0] - 2 * ratio * covariance[0, 1] + ratio**2 * covariance[1, 1], 0)
-    tilt = z**2 * (ratio * covariance[1, 1] - covariance[0, 1])
-    leading = bottom**2 - z**2 * covariance[1, 1]
-    se = np.sqrt(variance) / abs(bottom)
-    if leading <= 0:
-        return Interval(ratio, se, -np.inf, np.inf)
-    reach = np.sqrt(tilt**2 + leading * z**2 * variance)
-    return Interval(ratio, se, ratio + (tilt - reach) / leading, ratio + (tilt + reach) / leading)

@@ -12,10 +12,12 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables import cells
+from numeric.tables.codes import label_codes, refuse_partly_labelled
 from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
+_MOST_CODES = 10
 _AFFIRMATIVE = {"yes", "y", "true", "ja", "oui", "si", "sí", "case", "exposed", "treated", "treatment"}
 _NEGATIVE = {"no", "none", "never", "nein", "control", "placebo", "healthy"}
 _NEGATION = re.compile(r"^(?:not?|non|un|never)[-_ ]?")
@@ -29,6 +31,7 @@ class Variable:
     values: FloatArray
     labels: list[str] | None = None
     merged: list[str] = field(default_factory=list)  # Spellings read as another label's.
+    codes: dict[str, float] = field(default_factory=dict)  # The number behind each of a file's value labels.
 
     def take(self, rows: Rows | slice) -> "Variable":
         return replace(self, values=self.values[rows])
@@ -69,11 +72,18 @@ def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: 
     ordered = isinstance(column.dtype, pd.CategoricalDtype)
     if column.dtype.kind in "iuf" and not categorical:
         return read_numbers(column)
+    if not categorical:
+        refuse_partly_labelled(column)
+        if column.dtype.kind in "mM":
+            raise InputError(
+                f"Column {column.name!r} holds times. Make it numbers, or list it in --categorical."
+            )
     spellings = Spellings.of(column)
     texts = spellings.texts
-    numbers = cells.numbers(texts)
+    numbers = cells.numbers(texts, column.attrs.get("decimal"))
     if not (categorical or ordered or (may_be_pair and numbers is None and len(texts) == 2)):
-        hint = "" if may_be_pair else "If the column holds labels, list it as categorical."
+        hint = "If it means missing, list it in --missing."
+        hint += "" if may_be_pair else " If the column holds labels, list it in --categorical."
         with_digits = sum(any(map(str.isdigit, text)) for text in texts)
         if with_digits > _MOST_LABELS_WITH_DIGITS or any(map(cells.marks, texts)):
             return read_numbers(column, hint)
@@ -89,7 +99,23 @@ def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: 
         spellings.spread([places[key] for key in keys], np.nan),
         labels=[first[key] for key in order],
         merged=[text for text, key in zip(texts, keys, strict=True) if text != first[key]],
+        codes={} if categorical else label_codes(column),
     )
+
+
+def as_exposure(variable: Variable, level: Hashable | None, numeric: bool, index: pd.Index) -> Variable:
+    """Return the exposure as 0 and 1, or as a quantity. A few whole numbers could be either levels or one."""
+    if variable.is_discrete() or level is not None:
+        return as_binary(variable, "exposure", level, index)
+    if not numeric and (variable.values == variable.values.round()).all():
+        labels = variable.levels()[1]
+        if len(labels) <= _MOST_CODES:
+            raise InputError(
+                f"The exposure {variable.name!r} holds a few whole numbers ({listed(labels)}), which may be "
+                "levels or amounts. List it in --categorical or --numeric, or list the codes that mean "
+                f"missing in --missing {variable.name}=CODES."
+            )
+    return variable
 
 
 def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.Index) -> Variable:
@@ -97,7 +123,10 @@ def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.I
     if not variable.has_two_values_at_most():
         codes, labels = variable.levels()
         column = pd.Series(np.array(labels)[codes], index, name=variable.name)
-        problem = f"is one of {len(labels)} values ({listed(labels)}), but the {role} must have two."
+        problem = (
+            f"is one of {len(labels)} values ({listed(labels)}), but the {role} must have two. "
+            f"Leave the others out with --missing {variable.name}=A,B."
+        )
         raise cell_error(column, codes == np.bincount(codes).argmin(), problem)
     pair = [float(variable.values.min()), float(variable.values.max())]
     labels = [variable.text(value) for value in pair]
@@ -107,6 +136,8 @@ def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.I
         one = _usual_one(*map(str.casefold, labels))
     elif matches := [place for place in (0, 1) if _meaning(labels[place]) == _meaning(level)]:
         one = labels.index(str(level)) if str(level) in labels else matches[0]
+    elif matches := [place for place in (0, 1) if variable.codes.get(labels[place]) == _meaning(level)]:
+        one = matches[0]
     else:
         raise InputError(f"The {role} {variable.name!r} has no level {level!r}: it has {listed(labels)}.")
     return replace(

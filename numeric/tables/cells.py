@@ -6,7 +6,7 @@ from functools import lru_cache
 
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL")
 _MISSING_KEYS = {text.casefold() for text in MISSING}
-_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\u200e\u200f\ufeff"))
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\ufeff"))
 _LOOKALIKES = str.maketrans("−－＋．，", "--+.,")
 _GROUP_MARKS = {".": ", '’", ",": ". '’"}
 _NUMBER = {
@@ -20,11 +20,26 @@ _NUMBER = {
 _TO_PYTHON = {mark: str.maketrans(mark, ".", groups) for mark, groups in _GROUP_MARKS.items()}
 
 
+class Label(str):
+    """A value label of Stata or SPSS. It keeps its code wherever its column is copied or renamed."""
+
+    code: float
+
+    @classmethod
+    def of(cls, text: str, code: float) -> "Label":
+        label = cls(text)
+        label.code = code
+        return label
+
+
 def tidy(cell: object) -> str:
     """Return a cell's text without stray spaces. A whole number has no decimal point."""
     if isinstance(cell, float):
         return repr(float(cell)).removesuffix(".0")
-    return " ".join(unicodedata.normalize("NFC", str(cell)).translate(_INVISIBLE).split())
+    text = str(cell)
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).translate(_INVISIBLE)
+    return " ".join(text.split())
 
 
 def key(cell: object) -> str:
@@ -51,6 +66,10 @@ def marks(text: str) -> frozenset[str]:
     """Return the decimal marks under which `text` is a number."""
     text = text.translate(_LOOKALIKES)
     return frozenset(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(text))
+
+
+def is_number_or_missing(text: str) -> bool:
+    return bool(marks(text)) or is_missing(text)
 
 
 def numbers(texts: list[str], decimal: str | None = None) -> list[float] | None:

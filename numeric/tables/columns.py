@@ -83,7 +83,7 @@ def as_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "")
         values = column.to_numpy(np.float64, na_value=np.nan)
     else:
         spellings = Spellings.of(column)
-        found = cells.numbers(spellings.texts)
+        found = cells.numbers(spellings.texts, column.attrs.get("decimal"))
         if found is None:
             raise _not_numbers(column, spellings, hint)
         values = spellings.spread(found, np.nan)
@@ -95,7 +95,15 @@ def as_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "")
 def _not_numbers(column: pd.Series, spellings: Spellings, hint: str) -> InputError:
     marks = [cells.marks(text) for text in spellings.texts]
     if not all(marks):
-        faulty, problem = [not own for own in marks], f"is not a number. {hint}".strip()
+        faulty = [not own for own in marks]
+        first = column.iloc[int(spellings.spread(faulty, False).argmax())]
+        problem = f"is not a number. {hint}".strip()
+        if isinstance(first, cells.Label):
+            code = cells.tidy(first.code)
+            problem = (
+                f"is the label of the code {code}. If it means missing, pass --missing {column.name}={code}. "
+                f"If the codes are numbers, pass --numeric {column.name}."
+            )
     elif {"."} in marks and {","} in marks:
         rarer = min(map(frozenset, ".,"), key=marks.count)
         faulty, problem = [own == rarer for own in marks], "has another decimal mark than other rows."

@@ -8,56 +8,59 @@ import numpy as np
 import pandas as pd
 
 from numeric.errors import InputError
-from numeric.tables import cells, layout
-from numeric.tables.columns import Spellings, cell_error
+from numeric.tables import cells, layout, rows
+from numeric.tables.columns import Spellings
 
 # From 3.1 on, pandas always rounds correctly and deprecates the request.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
+_NO_ROWS = "it has no rows of data below a header"
 
 
-def parse(text: str, decimal: str | None) -> pd.DataFrame:
+def parse(
+    text: str,
+    decimal: str | None,
+    row_names: bool = False,
+    short_rows: bool = False,
+    separators: str = layout.SEPARATORS,
+) -> pd.DataFrame:
     """Return the table in `text`, indexed by row number as a spreadsheet would show it."""
-    content = text.replace("\0", "").encode()
-    separator, rows = layout.sample(content)
-    header, names = layout.header(rows)
-    body = {at: row for at, row in rows.items() if at > header}
+    content = text.replace("\0", "").encode().removesuffix(b"\x1a")  # The end-of-file mark of DOS.
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    table = layout.locate(content if content.endswith(b"\n") else content + b"\n", separators)
+    if not table.sample:
+        raise InputError(_NO_ROWS)
+    table = rows.aligned_layout(table, row_names, short_rows)
+    separator, names = table.separator, table.names
 
-    def read(end: int | None) -> tuple[pd.DataFrame, str | None]:
-        sampled = [row for at, row in body.items() if end is None or at < end]
-        columns = [
-            [cell for cell in set(column[1:]) if not cells.is_missing(cell)]
-            for column in zip_longest(names, *sampled, fillvalue="")
-        ]
-        shown = decimal or _decimal_shown(columns)
-        # Between commas, a bare 1.250 is a decimal number whatever some quoted cells suggest.
-        settled = None if separator == shown and not decimal else shown
-        doubtful = not settled and separator != ","
-        frame = pd.read_csv(
-            io.BytesIO(content),
-            sep=separator,
-            decimal=shown or ("," if separator == ";" else "."),
-            header=None,
-            names=range(len(columns)),
-            dtype={place: kind for place, own in enumerate(columns) if (kind := _text_type(own, doubtful))},
-            index_col=False,
-            skiprows=header,
-            nrows=end and end - header - 1,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            keep_default_na=False,
-            na_values=cells.MISSING,
-            low_memory=False,
-            **_EXACT_FLOATS,
-        )
-        frame.index = pd.RangeIndex(header + 1, header + 1 + len(frame), name="row")
-        return frame, settled
-
-    frame, settled = read(None)
-    lead = next(place for place, name in enumerate(names) if name)
-    numeric = any(cells.marks(cell) for row in list(body.values())[:1] for cell in row[lead : lead + 1])
-    if sum(map(bool, names)) > 1 and (end := layout.first_note(frame, lead, numeric)):
-        frame, settled = read(end)
-    return _tidied(frame, names, settled)
+    sampled = [set(column[1:]) for column in zip_longest(names, *table.sample, fillvalue="")][: len(names)]
+    columns = [[text for text in map(cells.tidy, own) if not cells.is_missing(text)] for own in sampled]
+    shown = decimal or _decimal_shown(columns)
+    # Between commas, a bare 1.250 is a decimal number whatever some quoted cells suggest.
+    settled = None if separator == shown and not decimal else shown
+    doubtful = not settled and separator != ","
+    frame = pd.read_csv(
+        io.BytesIO(table.body),
+        sep=separator,
+        decimal=shown or ("," if separator == ";" else "."),
+        header=None,
+        names=range(len(names)),
+        usecols=range(len(names)) if max(map(len, table.sample)) > len(names) else None,
+        dtype={place: kind for place, own in enumerate(columns) if (kind := _text_type(own, doubtful))},
+        index_col=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        keep_default_na=False,
+        na_values=cells.MISSING,
+        low_memory=False,
+        **_EXACT_FLOATS,
+    )
+    frame = _tidied(frame, table, settled)
+    last_line = table.body[table.body.rfind(b"\n", 0, -1) + 1 :].decode()
+    rows.refuse_total(frame, next(layout.records([last_line], separator)))
+    if mark := settled or (None if shown or doubtful else "."):
+        frame.attrs["decimal"] = mark  # For a column that is numbers only once its missing codes are gone.
+    return frame
 
 
 def _decimal_shown(columns: list[list[str]]) -> str | None:
@@ -77,22 +80,21 @@ def _text_type(column: list[str], doubtful: bool) -> str | None:
     return "object" if doubtful and any(map(str.isdigit, column)) and not cells.numbers(column) else None
 
 
-def _tidied(frame: pd.DataFrame, names: list[str], decimal: str | None) -> pd.DataFrame:
+def _tidied(frame: pd.DataFrame, table: layout.Layout, decimal: str | None) -> pd.DataFrame:
     """Name and tidy the columns, and drop empty rows and columns with neither name nor value."""
     kept, headings, used = [], [], np.zeros(len(frame), bool)
-    for place, (_, column) in enumerate(frame.items()):
+    for place, (name, (_, column)) in enumerate(zip(table.names, frame.items(), strict=True), 1):
         values, present = _values(column, decimal)
-        if place >= len(names) and present.any():
-            raise cell_error(column.rename(place + 1), present, "lies beyond the header's last column")
-        if place < len(names) and (names[place] or present.any()):
+        if name or present.any():
             kept.append(values)
-            headings.append(names[place] or f"column {place + 1}")
+            headings.append(name or f"column {place}")
             used |= present
     if not used.any():
-        raise InputError("it has no rows of data below a header")
-    table = pd.DataFrame(dict(enumerate(kept)), frame.index, copy=False)
-    table.columns = pd.Index(headings)
-    return table if used.all() else table[used]
+        raise InputError(_NO_ROWS)
+    index = pd.RangeIndex(table.header + 1, table.header + 1 + len(frame), name="row")
+    tidy = pd.DataFrame(dict(enumerate(kept)), index, copy=False)
+    tidy.columns = pd.Index(headings)
+    return tidy if used.all() else tidy[used]
 
 
 def _values(column: pd.Series, decimal: str | None) -> tuple[Any, np.ndarray]:

@@ -2,66 +2,133 @@
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import islice
-
-import pandas as pd
+from dataclasses import dataclass
+from typing import Any
 
 from numeric.errors import InputError
 from numeric.tables import cells
 
-_SEPARATORS = "\t;|,"  # Rarest in ordinary text first: the earlier one wins a tie.
+SEPARATORS = "\t;|, "  # Rarest in ordinary text first: the earlier one wins a tie.
+MOST_SPANNED_CELLS = 10_000_000
 _SAMPLE_ROWS = 200
 _MOST_NOTE_ROWS = 50
 _WORDS_OF_PROSE = 4
 Rows = dict[int, list[str]]
 
 
-def sample(content: bytes) -> tuple[str, Rows]:
-    """Return the separator, and the first rows that hold anything, by row number."""
-    splits = {own: _split(content, own) for own in _SEPARATORS if own == "," or own.encode() in content}
-    separator = max(splits, key=lambda own: _regular(splits[own].values()))
-    tidy = {cell: cells.tidy(cell) for cell in set().union(*splits[separator].values())}
-    rows = {at: list(map(tidy.__getitem__, row)) for at, row in splits[separator].items()}
-    if not any(tidy.values()):
+@dataclass(frozen=True)
+class Layout:
+    """`body` is the text between the header, which is row number `header`, and the notes."""
+
+    separator: str
+    header: int
+    names: list[str]
+    body: bytes
+    sample: list[list[str]]  # The body's first rows that hold anything.
+
+
+def records(lines: Iterable[str], separator: str) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def lines_of(content: bytes) -> Iterable[str]:
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="\n")
+
+
+def locate(content: bytes, separators: str) -> Layout:
+    """Find the table in UTF-8 text whose lines end in line feeds."""
+    marks = [own for own in separators.strip(" ") if own.encode() in content] or [separators[0]]
+    splits = {own: _split(content, own) for own in marks}
+    separator = max(splits, key=lambda own: _regular(splits[own]))
+    rows = splits[separator]
+    if " " in separators and _regular(rows) < len(rows) and _is_spaced(content, _regular(rows)):
+        separator, content = " ", _single_spaced(content)
+        rows = _split(content, separator)
+    if not rows:
         raise InputError("it is empty")
-    return separator, {at: row for at, row in rows.items() if any(row)}
+    at = _header(rows)
+    names = list(map(cells.tidy, rows[at]))
+    if re.search("[\x01-\x08\x0e-\x1b]", "".join(names)):
+        raise InputError("it is not text, and its name does not end as another format's does")
+
+    reader = records(lines_of(content), separator)
+    for _ in range(at):
+        next(reader)
+    source = io.BytesIO(content)
+    start = sum(len(source.readline()) for _ in range(reader.line_num))
+    sample = {place: row for place, row in rows.items() if place > at}
+    end = _end(content, start, separator, names, next(iter(sample.values()), []))
+    body = content[start:end]
+    if sample and content[end:].strip():
+        sample = _split(body, separator)
+    return Layout(separator, at, names, body, list(sample.values()))
 
 
 def _split(content: bytes, separator: str) -> Rows:
-    lines = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
-    records = enumerate(csv.reader(lines, delimiter=separator, skipinitialspace=True), 1)
-    return dict(islice(((at, row) for at, row in records if "".join(row).strip()), _SAMPLE_ROWS))
+    """Return the first rows that hold anything, by row number."""
+    rows: Rows = {}
+    try:
+        for at, row in enumerate(records(lines_of(content), separator), 1):
+            if "".join(row).strip():
+                rows[at] = row
+                if len(rows) == _SAMPLE_ROWS:
+                    break
+    except csv.Error:  # A quote runs on. If this is the separator, the check of the rows names it.
+        pass
+    return rows
 
 
-def _regular(rows: Iterable[list[str]]) -> int:
+def _regular(rows: Rows) -> int:
     """Return how many rows split into the commonest number of fields."""
-    return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    return max((times for size, times in Counter(map(len, rows.values())).items() if size > 1), default=0)
 
 
-def header(rows: Rows) -> tuple[int, list[str]]:
-    """Return the header's row number and names. Titles and notes above it fill fewer columns."""
-    filled = {at: {place for place, cell in enumerate(row) if cell} for at, row in rows.items()}
+def _single_spaced(content: bytes) -> bytes:
+    """Drop the spaces that end a line, and spell R's escaped quote as other separators' files do."""
+    lines = content.replace(b"\t", b" ").replace(b'\\"', b'""').split(b"\n")
+    return b"\n".join(map(bytes.strip, lines))
+
+
+def _is_spaced(content: bytes, rival: int) -> bool:
+    """Say whether spaces split the first rows as well as another separator, which splits `rival` alike."""
+    head = io.BytesIO(content)
+    rows = _split(_single_spaced(b"".join(head.readline() for _ in range(2 * _SAMPLE_ROWS))), " ")
+    if _regular(rows) < max(rival, len(rows) / 2, 1):
+        return False
+    try:
+        names = rows[_header(rows)]
+    except InputError:
+        return not rival
+    return len(names) > 1 and (2 * rival < len(rows) or not re.search("[;|,]", "".join(names)))
+
+
+def _header(rows: Rows) -> int:
+    """Return the header's row number. Titles and notes above it fill fewer columns."""
+    first = next(iter(rows))
+    if all(rows[first]) and len(rows[first]) >= max(map(len, rows.values())) and not _has_number(rows[first]):
+        return first
+    filled = {at: {place for place, cell in enumerate(row) if cell.strip()} for at, row in rows.items()}
     use = Counter(place for places in filled.values() for place in places)
     most = max(use.values())
     in_use = {place for place, times in use.items() if 2 * times > most}
-    full = max(rows, key=lambda at: len(filled[at] & in_use))
-    # A header may leave a column unnamed, and then the first full row is already data.
-    worded = [
-        at
-        for at, row in rows.items()
-        if at <= full and 2 * len(filled[at]) > len(in_use) and not any(map(cells.marks, row))
-    ]
-    if len(worded) > 1 and _recurs(worded[-1], rows):
-        worded.pop()
-    found = worded[-1] if worded else full
-    names = rows[found]
-    if all(cells.marks(name) for name in names if name):
+    found = max(rows, key=lambda at: len(filled[at] & in_use))
+    # A header may leave columns unnamed, and then the first full row is already data.
+    wide = [at for at in rows if at <= found and 2 * len(filled[at]) > len(in_use)]
+    if worded := [at for at in wide if not _has_number(rows[at])]:
+        return worded[-2] if len(worded) > 1 and _recurs(worded[-1], rows) else worded[-1]
+    while found - 1 in wide and not rows[found - 1][0].endswith(":"):  # The names include years, say.
+        found -= 1
+    row_labels = not rows[found][0] and not _has_number(row[0] for row in rows.values())
+    if not row_labels and all(_has_number([name]) for name in rows[found] if name):
         raise InputError(f"row {found} holds numbers, and no row above it names the columns")
-    if len(names) == max(in_use) and all(len(row) > len(names) for at, row in rows.items() if at > found):
-        names = ["", *names]  # R's write.table has no heading over the row names.
-    return found, names
+    return found
+
+
+def _has_number(row: Iterable[str]) -> bool:
+    return any(cells.marks(cell.strip()) for cell in row)
 
 
 def _recurs(at: int, rows: Rows) -> bool:
@@ -70,24 +137,32 @@ def _recurs(at: int, rows: Rows) -> bool:
     return any(own and own == cell for row in later for own, cell in zip(rows[at], row, strict=False))
 
 
-def first_note(frame: pd.DataFrame, lead: int, numeric: bool) -> int | None:
-    """Return the number of the row where the notes below the table begin.
+def _end(content: bytes, start: int, separator: str, names: list[str], first_row: list[str]) -> int:
+    """Return where the data end, and the empty rows and notes below them begin.
 
-    A note starts with words, no further right than the table's first column, `lead`. `numeric` says that
-    this column should hold numbers. A row that could as well be data is never taken for a note.
+    A note starts with words, no further right than the table's first column. A row that could as well be
+    data is never taken for a note.
     """
-    if all(dtype.kind in "biuf" for dtype in frame.dtypes.tolist()[: lead + 1]):
-        return None
-    last = frame.iloc[-_MOST_NOTE_ROWS:].to_numpy(object)
-    filled = pd.notna(last)
-    used, first = filled.any(axis=1), None
-    for at in used.nonzero()[0][::-1]:
-        place = filled[at].argmax()
-        text = cells.tidy(last[at, place])
-        prose = ": " in text or len(text.split()) >= _WORDS_OF_PROSE
+    lead = next((place for place, name in enumerate(names) if name), 0)
+    numeric = _has_number(first_row[lead : lead + 1])
+    end = stop = len(content)
+    notes, needs_gap = 0, False
+    while stop > start and notes < _MOST_NOTE_ROWS:
+        begin = max(start, content.rfind(b"\n", start, stop - 1) + 1)
+        line, stop = content[begin:stop].decode(), begin
+        row = next(records([line.rstrip("\n")], separator), [])
+        if separator == " " and row and (row[0].endswith(":") or (numeric and len(row) != len(first_row))):
+            row = row if cells.is_number_or_missing(row[0]) else [line]
+        filled = {place: text for place, cell in enumerate(row) if (text := cells.tidy(cell))}
+        if filled:
+            place, text = next(iter(filled.items()))
+            prose = ": " in text or len(text.split()) >= _WORDS_OF_PROSE
+            is_note = (numeric or prose) if len(filled) == 1 else (numeric and prose)
+            if not is_note or place > lead or cells.is_number_or_missing(text) or sum(map(bool, names)) < 2:
+                break
+            notes += 1
         # A note that its own separators split over several cells must also follow an empty row.
-        is_note = (numeric or prose) if filled[at].sum() == 1 else (numeric and prose and not used[:at].all())
-        if place > lead or cells.marks(text) or not is_note:
-            break
-        first = int(frame.index[at - len(last)])
-    return first
+        needs_gap = bool(filled) and (needs_gap or len(filled) > 1)
+        if not needs_gap and content.count(b'"', begin, end) % 2 == 0:  # Or it ends a quoted cell.
+            end = begin
+    return end

@@ -1,6 +1,7 @@
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyreadstat
 import pytest
 
 from numeric import InputError, read_table
@@ -46,6 +47,9 @@ def assert_expected(frame):
         "Outcome,Covariates,\n" + CLEAN,
         CLEAN + "(3 rows)\n",
         CLEAN + "\nSource: INSEE, 2020\nNotes\n\n",
+        CLEAN.replace(",", " ").replace("âge moyen", '"âge moyen"'),
+        "A title\n" + CLEAN.replace(",", "   ").replace("\n", " \n  ").replace("âge moyen", '"âge moyen"'),
+        EUROPEAN.replace(";", " ").replace("âge moyen", '"âge moyen"') + "Source: INSEE, 2020, table 3\n",
         "Titre;;\n" + EUROPEAN + ";;\nSource : INSEE;;\n",
     ],
 )
@@ -56,6 +60,37 @@ def test_a_file_reads_the_same_however_it_was_saved(read, content):
 @pytest.mark.parametrize("header", ['"","y","x"', '"y","x"'])
 def test_row_names_from_r(read, header):
     assert read(f'{header}\n"1",0,5\n"2",1,6\n').x.tolist() == [5, 6]
+
+
+def test_write_table_from_r(read):
+    frame = read('"y" "note"\n"1" 0 "a, b"\n"2" 1 "say \\"no\\" twice"\n"3" NA "c, d"\n')
+    assert frame.note.tolist() == ["a, b", 'say "no" twice', "c, d"]
+    assert frame.y.tolist()[:2] == [0, 1]
+
+
+def test_options_settle_rows_that_do_not_fit_the_header(read):
+    assert read("y x\n1 0 5\n2 1 6\n", row_names=True).x.tolist() == [5, 6]
+    assert read("y,x,z\n1,0,5\n2,1\n", short_rows=True).z.isna().tolist() == [False, True]
+
+
+def test_sound_quotes_lose_no_row(read):
+    frame = read('x,note\n1,"two\nlines, really"\n2,5" tall\n3,"ok" said\n4,"last\nof all"\n')
+    assert frame.x.tolist() == [1, 2, 3, 4]
+    assert frame.note.tolist() == ["two lines, really", '5" tall', "ok said", "last of all"]
+
+
+def test_short_utf_8_is_not_taken_for_another_encoding(read):
+    assert read("age,bmi\nyoung,24.1\n≥65,27.5\n").age.tolist() == ["young", "≥65"]
+
+
+@pytest.mark.parametrize("corner", ["", "land"])
+def test_a_header_of_years_with_a_gap(read, corner):
+    frame = read(f"Title,,,\n\n{corner},2001,,2002\nA,1.5,b,2\nB,2.5,,3\nC,3.5,b,4\n")
+    assert frame["2002"].tolist() == [2, 3, 4]
+
+
+def test_a_label_called_total_that_sums_nothing_is_data(read):
+    assert len(read("hip,n\npartial,2\nnone,3\ntotal,4\n")) == 3
 
 
 def test_a_table_of_words_keeps_its_header_and_its_incomplete_last_row(read):
@@ -96,9 +131,22 @@ def test_numbers_are_correctly_rounded(read):
         ("x,y\n1,0\ndid not want to say,1\n", "row 3: 'did not want to say' is not a number"),
         ("x,y\n1,0\nNA,1\n", "row 3: an empty cell"),
         ("x,X ,x\n1,2,3\n", "2 columns are named 'x'"),
-        ("x,y\n1,0\n2,5,1\n3,1\n", "row 3: '1' lies beyond"),
-        ("x,y\n" + "1,0\n" * 300 + "2,5,1\n", "line 302"),
-        ('x,y\n1,0\n"2,1\n', "EOF inside string"),
+        ("x,y\n1,0\n2,5,1\n3,1\n", "row 3 has 3 fields, and the header has 2"),
+        ("x,y\n" + "1,0\n" * 300 + "2,5,1\n", "row 302 has 3 fields"),
+        ('x,y\n1,0\n"2,1\n', "quote .* in row 3"),
+        ("y,x\n1,0,5\n2,1,6\n", "row 2 has 3 fields.*--row-names"),
+        ('"y","x"\n"1","1","5"\n"2","2","5"\n', "row 2 has 3 fields"),
+        ("x,y,z\n1,0,2\n2,5,1,\n3,1,2\n", "row 3 has 4 fields"),
+        ("x,y,z\n1,0\n2,5\n", "row 2 has 2 of the header's 3.*--short-rows"),
+        ("x,y,z\n" + "1,0,2\n" * 300 + "2,5\n1,0,2\n", "row 302 has 2 of"),
+        ("x,y,z\n" + "1,0,2\n" * 300 + "2,5\n1,0,2,3\n", "row 302 has 2 of"),
+        ("x y z\n1 0 2\n2   5\n3 1 2\n", "row 3 has 2 of"),
+        ('x,y,z\n1,"a,b"\n2,c,3\n3,d,3\n', "row 2 has 2 of"),
+        ('x,note\n1,a\n2,"\n3,"\n4,b\n', "quote .* in row 3"),
+        ('note,x\na,1\n",2\nb,3\n",4\nc,5\n', "quote .* in row 3"),
+        ("x\tnote\n" + "1\ta\n" * 300 + '2\t"see\n3\tb\n4\t"ok" said\n', "quote .* in row 302"),
+        pytest.param('x,note\n0,a\n1,"see\n' + "2,b\n" * 50_000, "quote .* in row 3", id="long quote"),
+        ("group,x\na,2\nb,3\nTotal,5\n", "row 4 is a total"),
         ("1,2\n3,4\n", "names the columns"),
         ("x,y\n", "no rows"),
         ("", "empty"),
@@ -135,17 +183,84 @@ def test_workbooks(tmp_path):
         read_table(tmp_path / "book.XLSX", sheet="other")
 
 
-def test_stata_labels_make_categories_only_where_every_value_has_one(tmp_path):
-    labels = {"sex": {1: "male", 2: "female"}, "age": {89: "89 or older"}, "job": {1: "other", 2: "other"}}
-    frame = pd.DataFrame({"sex": [2, 1, np.nan], "age": [30, 89, 41], "job": [1, 2, 1]})
-    frame.to_stata(tmp_path / "survey.dta", value_labels=labels, write_index=False)
-    found = read_table(tmp_path / "survey.dta")
+def test_a_far_cell_is_ignored_if_blank_and_refused_if_not(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["x", "y"], [1, 2], [3, None]]:
+        book.active.append(row)
+    book.active["XFD20000"] = " "
+    book.save(tmp_path / "book.xlsx")
+    assert read_table(tmp_path / "book.xlsx").x.tolist() == [1, 3]
+    book.active["XFD20000"] = 7
+    book.save(tmp_path / "book.xlsx")
+    with pytest.raises(InputError, match="row 20,000 and column XFD"):
+        read_table(tmp_path / "book.xlsx")
+
+
+@pytest.mark.parametrize("suffix", ["dta", "sav"])
+def test_a_labelled_code_is_never_a_number_unless_declared(tmp_path, suffix):
+    labels = {"sex": {1: "male", 2: "female"}, "age": {99: "refused"}, "job": {1: "other", 2: "other"}}
+    frame = pd.DataFrame({"sex": [2, 1, np.nan], "age": [30, 99, 41], "job": [1, 2, 1], "kids": [0, 2, 1]})
+    path = tmp_path / f"survey.{suffix}"
+    getattr(pyreadstat, f"write_{suffix}")(
+        frame, path, variable_value_labels=labels | {"kids": {9: "refused"}}
+    )
+    found = read_table(path)
     assert found.sex.cat.categories.tolist() == ["male", "female"]
     assert found.sex.cat.codes.tolist() == [1, 0, -1]
-    assert (found.age.tolist(), found.job.tolist()) == ([30, 89, 41], [1, 2, 1])
+    assert (found.job.tolist(), found.kids.tolist()) == (["other (1)", "other (2)", "other (1)"], [0, 2, 1])
+    with pytest.raises(InputError, match=r"row 2: 'refused' is the label of the code 99.*--missing years=99"):
+        numeric_column(found.rename(columns={"age": "years"}), "years")
+    assert read_table(path, numeric="age").age.tolist() == [30, 99, 41]
+    for missing in 99, "Refused", {"AGE": [98, 99]}, ["job=7,age=98,99"]:
+        np.testing.assert_array_equal(read_table(path, missing=missing).age, [30, np.nan, 41])
 
 
-@pytest.mark.parametrize("name", ["a.xlsx", "a.dta", "a.sav", "a.csv"])
+def test_what_a_file_declares_missing_is_missing(tmp_path):
+    frame = pd.DataFrame({"x": [1, 97, 99, -1], "text": ["1", "2", "9", "8"]})
+    pyreadstat.write_sav(
+        frame,
+        tmp_path / "a.sav",
+        missing_ranges={"x": [{"lo": 97, "hi": 99}, -1], "text": ["8"]},
+        variable_value_labels={"x": {99: "refused"}, "text": {"9": "refused"}},
+    )
+    found = read_table(tmp_path / "a.sav")
+    np.testing.assert_array_equal(found.x, [1, np.nan, np.nan, np.nan])
+    assert found.text.dropna().tolist() == [1, 2, "refused"]
+    pyreadstat.write_dta(
+        pd.DataFrame({"x": [1.0, "a", 2.0]}),
+        tmp_path / "a.dta",
+        missing_user_values={"x": ["a"]},
+        variable_value_labels={"x": {"a": "refused"}},
+    )
+    np.testing.assert_array_equal(read_table(tmp_path / "a.dta").x, [1, np.nan, 2])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "writer", "style"), [("dta", "dta", "%ty"), ("dta", "dta", "%td"), ("xpt", "xport", "DATE9.")]
+)
+def test_a_date_format_leaves_the_number_alone(tmp_path, suffix, writer, style):
+    path = tmp_path / f"a.{suffix}"
+    frame = pd.DataFrame({"t": [2001.0, 2002.0]})
+    getattr(pyreadstat, f"write_{writer}")(frame, path, variable_format={"t": style})
+    assert read_table(path).t.tolist() == [2001, 2002]
+
+
+def test_a_stata_file_with_a_line_break_after_its_end(read, tmp_path):
+    pd.DataFrame({"x": np.float32([1.5, 99.9])}).to_stata(tmp_path / "a.dta", version=118, write_index=False)
+    found = read((tmp_path / "a.dta").read_bytes() + b"\n", "b.dta", missing=99.9)
+    np.testing.assert_array_equal(found.x, [1.5, np.nan])
+
+
+def test_a_word_for_missing_leaves_the_numbers_of_its_column(read):
+    for content, options in (
+        ("x,y\n1.250,0\nrefused,1\n", {}),
+        ("x;y\n1,250;0\nrefused;1\n", {"decimal": ","}),
+    ):
+        found = read(content, missing="refused", **options)
+        np.testing.assert_array_equal(numeric_column(found, "x"), [1.25, np.nan])
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.dta", "a.sav", "a.sas7bdat", "a.rds", "a.csv"])
 def test_a_damaged_or_foreign_file_is_refused(read, name):
     with pytest.raises(InputError, match=f"Cannot read .*{name}"):
         read(bytes(range(256)), name)

@@ -1,24 +1,13 @@
 """`derive confounding`: the odds ratios of a data file."""
 
-import csv
 from pathlib import Path
 from typing import Any
 
 import click
 
 import numeric
-from derive.cli.options import confidence_option, json_option, table_options
+from derive.cli.options import columns_option, confidence_option, json_option, table_options
 from derive.cli.output import echo_json
-
-
-def _columns(flag: str, description: str, required: bool = False) -> Any:
-    def split(_context: click.Context, _option: click.Parameter, values: tuple[str, ...]) -> list[str]:
-        rows = csv.reader((" ".join(value.split()) for value in values), skipinitialspace=True)
-        return [name.strip() for row in rows for name in row if name.strip()]
-
-    return click.option(
-        flag, metavar="A,B", multiple=True, required=required, callback=split, help=description
-    )
 
 
 def _choice(flag: str, choices: list[str], description: str) -> Any:
@@ -26,18 +15,22 @@ def _choice(flag: str, choices: list[str], description: str) -> Any:
     return click.option(flag, type=kind, default=choices[0], show_default=True, help=description)
 
 
-def analyse(file: Path, sheet: str | None, decimal: str | None, encoding: str | None, **options: Any) -> Any:
-    frame = numeric.read_table(file, sheet=sheet, decimal=decimal, encoding=encoding)
-    return numeric.confounding(frame, **options)
+def analyse(file: Path, **options: Any) -> Any:
+    reading = {
+        name: options.pop(name) for name in ("sheet", "decimal", "encoding", "row_names", "short_rows")
+    }
+    return numeric.confounding(numeric.read_table(file, **reading), **options)
 
 
 @click.command("confounding")
 @click.argument("file", type=click.Path(path_type=Path))
 @click.option("--outcome", required=True, metavar="Y", help="Column with two values.")
 @click.option("--exposure", required=True, metavar="X", help="Column with two values or, for KHB, a number.")
-@_columns("--confounders", "Columns to adjust for. Put a name with a comma in double quotes.", required=True)
-@_columns("--categorical", "Those whose numbers are labels.")
-@_columns("--concomitants", "Columns that stay in both KHB models.")
+@columns_option(
+    "--confounders", "Columns to adjust for. Put a name with a comma in double quotes.", required=True
+)
+@columns_option("--categorical", "Columns whose values are levels, whatever they look like.")
+@columns_option("--concomitants", "Columns that stay in both KHB models.")
 @click.option("--count", metavar="COLUMN", help="Column with the number of people in each row.")
 @click.option("--weights", metavar="COLUMN", help="Column of sampling weights.")
 @click.option("--cluster", metavar="COLUMN", help="Column that names each row's cluster.")
@@ -54,8 +47,8 @@ def analyse(file: Path, sheet: str | None, decimal: str | None, encoding: str | 
 def command(as_json: bool, **options: Any) -> None:
     """Measure confounding in a data file.
 
-    Gives the marginal, conditional, IPW and KHB odds ratios, unadjusted and adjusted. FILE is CSV, TSV,
-    xlsx or Stata, with one row a person or, with --count, a group of people.
+    Gives the marginal, conditional, IPW and KHB odds ratios, unadjusted and adjusted. FILE is text, xlsx,
+    Stata, SPSS or SAS, with one row a person or, with --count, a group of people.
     """
     table = analyse(**options)
     if as_json:

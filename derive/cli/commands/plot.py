@@ -98,4 +98,10 @@ def formula(out: Path, force: bool, **options: Any) -> None:
 @figure_option
 def forest(out: Path, force: bool, **options: Any) -> None:
     """The odds ratios of a data file. Takes the options of `derive confounding`."""
-    _save(out, force, lambda ax: derive.plot.forest(confounding.analyse(**options), ax=ax))
+    from derive.plot.odds_ratios import make_room
+
+    def draw(ax: Any) -> None:
+        table = confounding.analyse(**options)
+        make_room(derive.plot.forest(table, ax=ax), table)
+
+    _save(out, force, draw)

@@ -87,13 +87,20 @@ def test_formula_map_marks_the_largest_error(ax):
 
 def test_forest_shows_the_published_odds_ratios(ax):
     shown = [text.split()[0] for text in forest(COUNTS, ax).values()]
-    assert shown == ["0.691", "0.879", "0.879", "0.655", "0.770", "0.722", "0.824"]
+    published = [0.691, 0.879, 0.879, 0.655, 0.770, 0.722, 0.824]
+    assert shown == ["0.69", "0.88", "0.88", "0.65", "0.77", "0.72", "0.82"]
     points = [line.get_xdata()[0] for line in ax.lines if line.get_marker() == "o"]
-    assert points == pytest.approx(list(map(float, shown)), abs=5e-4)
+    assert points == pytest.approx(published, abs=5e-4)
 
 
 def test_forest_says_what_is_withheld(ax):
-    assert forest(COUNTS.iloc[:-1], ax)["Conditional, adjusted"] == "withheld"
+    assert forest(COUNTS.iloc[:-1], ax)["Conditional, adjusted"] == "withheld [2]"
+    assert "[2] Withheld. Separation" in ax.texts[0].get_text()
+
+
+def test_forest_keeps_the_notes_on_the_whole_table(ax):
+    forest(COUNTS.assign(black=COUNTS.black.where(COUNTS.n != 8)), ax)
+    assert "Dropped 2 rows" in ax.texts[0].get_text()
 
 
 def test_without_axes_a_pyplot_figure_is_made():

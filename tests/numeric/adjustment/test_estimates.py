@@ -9,7 +9,7 @@ from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
-from numeric.adjustment.uncertainty import fieller
+from numeric.inference import fieller
 
 NUMBERS = ["estimate", "se", "low", "high"]
 
@@ -77,16 +77,16 @@ def test_khb_with_a_continuous_exposure_and_a_concomitant_matches_its_definition
 
 @pytest.mark.parametrize("options", [{}, {"outcome_model": "main", "concomitants": ["dose"]}])
 def test_the_sandwich_is_the_sum_of_squared_derivatives_in_each_clusters_weight(people, analyse, options):
-    people["site"] %= 4
+    people["site"] %= 10
 
     def moved(site, step):
         frame = people.assign(w=people.w * (1 + step * (people.site == site)))
         return analyse(frame, weights="w", **options).estimate
 
-    variance = sum(((moved(site, 1e-4) - moved(site, -1e-4)) / 2e-4) ** 2 for site in range(4))
+    variance = sum(((moved(site, 1e-4) - moved(site, -1e-4)) / 2e-4) ** 2 for site in range(10))
     table = analyse(people, weights="w", cluster="site", **options)
     assert table.se.to_numpy() == approx(np.sqrt(variance.to_numpy()), rel=1e-5)
-    assert "only 4 clusters" in repr(table)
+    assert "only 10 clusters" in repr(table)
 
 
 def test_statas_sobel_variance_for_a_continuous_confounder(people, analyse):

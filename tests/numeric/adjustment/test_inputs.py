@@ -100,7 +100,11 @@ def test_a_bad_cell_is_named(people, analyse, column, value, options, message):
     [
         ({}, {"confounders": ["agee"]}, "Did you mean 'age'"),
         ({}, {"confounders": ["age", "X"]}, "'x' is named twice"),
-        ({}, {"categorical": ["site"]}, "not as a confounder"),
+        ({}, {"categorical": ["site"]}, "in no model"),
+        ({}, {"categorical": "age", "numeric": "Age"}, "both categorical and numeric"),
+        ({}, {"missing": "agee=9"}, "Did you mean 'age'"),
+        ({}, {"missing": "age="}, "missing takes numbers and labels"),
+        ({"age": pd.date_range("2020", periods=600)}, {}, "holds times"),
         ({}, {"outcome_level": "dead"}, "has no level 'dead'"),
         ({}, {"exposure": "group", "confounders": "age"}, "the exposure must have two"),
         ({}, {"se": "stata", "cluster": "site"}, "neither weights nor clusters"),
