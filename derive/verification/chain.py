@@ -39,12 +39,12 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
         order = min(DEFAULT_ORDER, last) if order is None else order
         # The first omitted terms say how fast the error should fall.
         series, further = (
-            [expand(quantity, n, link=link, law=law) for quantity in SERIES_QUANTITIES]
+            {name: expand(name, n, link=link, law=law) for name in SERIES_QUANTITIES}
             for n in (order, min(order + 1, last))
         )
         samples = [Sample(x, further, order) for x in ETAS]
         stages += [
-            partial(coefficients.checks, samples),
+            partial(coefficients.checks, series, samples),
             partial(generated.checks, series, samples),
             partial(convergence.checks, series, samples),
             partial(properties.truncation_checks, link, law, order),

@@ -5,7 +5,7 @@ to the next; and past its last moment Student's t leaves sigma^df.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import accumulate, islice
 from typing import NamedTuple
@@ -61,10 +61,10 @@ class Rate(NamedTuple):
         return f"order {self.order} errs like v^{self.measured:.3f}, expected {expected}"
 
 
-def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Check]:
+def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[Check]:
     measured = [_settled_rates(series, sample) for sample in samples]
-    for one in series:
-        rates = [rate for found in measured for rate in found[one.quantity]]
+    for name, one in series.items():
+        rates = [rate for found in measured for rate in found[name]]
         wrong = [rate for rate in rates if not rate.miss <= TOLERANCE]
         if wrong:
             detail = str(min(wrong, key=lambda rate: rate.order))
@@ -76,16 +76,16 @@ def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Chec
             top = max(rates, key=lambda rate: (complete or rate.measured < math.inf, rate.order, rate.miss))
             detail = f"{top}; lower orders hold too" if top.order else str(top)
             detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
-        yield Check("Error against quadrature", one.quantity, bool(rates) and not wrong, detail)
+        yield Check("Error against quadrature", name, bool(rates) and not wrong, detail)
 
 
-def _settled_rates(series: Sequence[Series], sample: Sample) -> dict[str, list[Rate]]:
+def _settled_rates(series: Mapping[str, Series], sample: Sample) -> dict[str, list[Rate]]:
     """Measure at a small sigma, and again at smaller ones while later terms may still be interfering.
 
     Trying again cannot excuse a wrong coefficient, which only stands out more as sigma falls.
     """
     omitted = {
-        one.quantity: [_omitted(sample, one.quantity, n) for n in range(one.order + 1)] for one in series
+        name: [_omitted(sample, name, n) for n in range(one.order + 1)] for name, one in series.items()
     }
     terms = [term for row in omitted.values() for term in row]
     most = min(reference.MAX_DIGITS, sample.mp.dps // 2)
@@ -118,7 +118,11 @@ def _omitted(sample: Sample, quantity: str, order: int) -> Omitted:
 
 
 def _rates(
-    series: Sequence[Series], sample: Sample, omitted: dict[str, list[Omitted]], decades: float, digits: int
+    series: Mapping[str, Series],
+    sample: Sample,
+    omitted: dict[str, list[Omitted]],
+    decades: float,
+    digits: int,
 ) -> dict[str, list[Rate]]:
     sd = Fraction(1, 2 ** math.floor(decades * math.log2(10)))
     near, far = (_errors(series, sample, spread, digits) for spread in (sd, 2 * sd))
@@ -136,16 +140,16 @@ def _rates(
     }
 
 
-def _errors(series: Sequence[Series], sample: Sample, sd: Fraction, digits: int) -> dict[str, list[Real]]:
+def _errors(series: Mapping[str, Series], sample: Sample, sd: Fraction, digits: int) -> dict[str, list[Real]]:
     """Return the error of each order, or 0 where it is lost among the reference's last digits."""
     mp, link, law = sample.mp, sample.link.numeric(), sample.law.numeric()
     true = reference.evaluate(sample.x, sd=sd, link=link, law=law, digits=digits)
     errors = {}
-    for one in progress(series, "Errors against quadrature"):
-        terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(one.quantity))]
+    for name, one in progress(series.items(), "Errors against quadrature"):
+        terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(name))]
         sums = list(accumulate(terms))[: 2 * one.order : 2]
         sums.append(mp.convert(one.lambdify("mpmath")(sample.x, sd=sd, digits=digits + 5)))
-        value = mp.convert(true[one.quantity])
+        value = mp.convert(true[name])
         noise = abs(value) * mp.mpf(10) ** (3 - digits)
-        errors[one.quantity] = [abs(value - total) if abs(value - total) > noise else 0 for total in sums]
+        errors[name] = [abs(value - total) if abs(value - total) > noise else 0 for total in sums]
     return errors

@@ -1,7 +1,7 @@
 """The other forms of a series: its SymPy expression, its mpmath function and its NumPy function."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any
@@ -20,34 +20,34 @@ FAR_ETAS = (-800.0, -20.0, 20.0, 800.0)
 ROUNDING = 1e-13
 
 
-def checks(series: Sequence[Series], samples: Sequence[Sample]) -> Iterator[Check]:
+def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[Check]:
     link, law = samples[0].link.numeric(), samples[0].law.numeric()
     # Small enough for the series to be of use, whatever its order and however far the law reaches.
     degree = 2 * max(samples[0].order, 1)
     reach = float(samples[0].mp.root(samples[0].evaluate(samples[0].law.moment(degree)), degree))
     sd = min(0.1, 1 / (degree + 1), 0.2 / reach)
     true = cache(lambda x: reference.evaluate(x, sd=sd, link=link, law=law, digits=17))
-    for one in progress(series, "Generated functions"):
-        yield _exact_forms(one, samples[0])
+    for name, one in progress(series.items(), "Generated functions"):
+        yield _exact_forms(name, one, samples[0])
         function = one.lambdify()
         rounding = _rounding_error(one, function, sd)
-        error = max(abs(function(x, sd=sd) - float(true(x)[one.quantity])) for x in ETAS)
+        error = max(abs(function(x, sd=sd) - float(true(x)[name])) for x in ETAS)
         detail = f"rounding error {rounding:.0e}; {error:.0e} from quadrature at v = {sd**2:.2g}"
-        yield Check("Generated functions", f"{one.quantity}, NumPy", rounding <= ROUNDING, detail)
+        yield Check("Generated functions", f"{name}, NumPy", rounding <= ROUNDING, detail)
 
 
-def _exact_forms(series: Series, sample: Sample) -> Check:
+def _exact_forms(name: str, series: Series, sample: Sample) -> Check:
     mp, sd = sample.mp, sample.mp.convert(SD)
-    terms = [c * sd**j for j, c in enumerate(sample.values(series.quantity)[: 2 * series.order + 1])]
+    terms = [c * sd**j for j, c in enumerate(sample.values(name)[: 2 * series.order + 1])]
     forms = {
         "the mpmath function": series.lambdify("mpmath")(sample.x, sd=SD, digits=sample.digits + 5),
-        "the expression": sample.evaluator(mp.convert(sample.x), sd**2)(series.expr),
+        "the expression": sample.evaluate(series.expr, SD**2),
     }
-    wrong = [name for name, value in forms.items() if not sample.cancel([*terms, 0 - mp.convert(value)])]
+    wrong = [form for form, value in forms.items() if not sample.cancel([*terms, 0 - mp.convert(value)])]
     detail = f"both equal the sum of the terms to {sample.digits} digits"
     if wrong:
         detail = f"the sum of the terms differs from {' and '.join(wrong)}"
-    return Check("Generated functions", f"{series.quantity}, SymPy and mpmath", not wrong, detail)
+    return Check("Generated functions", f"{name}, SymPy and mpmath", not wrong, detail)
 
 
 def _rounding_error(series: Series, function: Callable[..., Any], sd: float) -> float:

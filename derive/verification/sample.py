@@ -1,18 +1,24 @@
-"""The published coefficients of the three series, as numbers at one eta."""
+"""The series at one eta, as numbers: their published coefficients, and those that the definitions give."""
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
+import mpmath
 import sympy
 from flint import arb
 
-from derive.floating.precise import in_context, new_context
+from derive.algebra.balls import Balls, ball
+from derive.algebra.conversion import from_sympy
+from derive.algebra.terms import Term, call, symbol
+from derive.algebra.variables import ETA, P, V
+from derive.quantity.definition import resolve_quantity
 from derive.series.series import Series
-from derive.symbols import eta, p, v
+from derive.symbols import eta, p
+from derive.verification.taylor import Taylor, factors, working
 from numeric import balls
+from numeric.errors import InputError
 from numeric.progress import progress
 
 # No symmetry makes a coefficient vanish at these.
@@ -21,66 +27,71 @@ Real = Any  # an mpmath number
 
 
 class Sample:
-    """The coefficients of `series` at eta = x, and their derivatives there, for a check through `order`."""
+    """The coefficients of `series`, by name, at eta = x, for a check through `order`."""
 
-    def __init__(self, x: Fraction, series: Sequence[Series], order: int) -> None:
+    def __init__(self, x: Fraction, series: Mapping[str, Series], order: int) -> None:
         self.x, self.order, self._series = x, order, series
-        self.link, self.law = series[0].link, series[0].law
+        first = next(iter(series.values()))
+        self.link, self.law = first.link, first.law
         self.digits = 50 + 4 * order
-        # A second difference loses as many digits as it gives, and the polynomials cancel a few more.
-        self.mp = new_context(4 * (2 * self.digits + 4 * order + 200))
+        self.mp = mpmath.MPContext()
+        # Room for the polynomials to cancel, and for a coefficient that is 0 to show as such.
+        self.mp.dps = 2 * self.digits + 4 * order + 200
         self._unit = self.mp.mpf(10) ** -self.digits
-        self._step = self.mp.ldexp(1, -2 * (self.digits + 20))
-        self._special = cache(lambda node, x: arb(self.mp.convert(in_context((eta,), node)(self.mp, x))))
-        self.evaluate = self.evaluator(self.mp.convert(x))
+        with balls.precision(self.mp.prec):
+            self._given = {ETA: ball(x)}
+        self._link = [from_sympy(self.link.inverse.diff(eta, k), self._integrated) for k in (0, 1)]
+        self._given[P] = self._ball(self.link.inverse)
+        self.values, self._taylor = cache(self._values), cache(self._new_taylor)
 
-    def evaluator(self, x: Real, variance: Real = None) -> Callable[[sympy.Expr], Real]:
-        """Return a function that evaluates expressions at a point, without compiling them."""
+    def evaluate(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> Real:
+        return self.mp.mpf(self._ball(expression, variance).mid())
 
-        @cache
-        def value(node: sympy.Expr) -> arb:
-            if node.is_Rational:
-                return arb(node.p) / node.q
-            if node.is_Symbol:
-                return value(self.link.inverse) if node == p else arb({eta: x, v: variance}[node])
-            if node.is_Add or node.is_Mul:
-                return (sum if node.is_Add else math.prod)(map(value, node.args))
-            if node.is_Pow:
-                return value(node.base) ** value(node.exp)
-            special = node.xreplace({p: self.link.inverse})
-            return self._special(special, x if special.has(eta) else 0)
+    def _values(self, quantity: str) -> list[Real]:
+        """Return the factor of each power of sigma, one order past `order` where there is one."""
+        series = self._series[quantity]
+        powers = progress(range(2 * series.order + 1), f"Coefficients of {quantity}")
+        return [self.evaluate(_published(series, j)) for j in powers]
 
-        def evaluate(expression: sympy.Expr) -> Real:
-            # Arb only for its speed: mpmath multiplies thousands of digits in Python's own integers.
-            with balls.precision(self.mp.prec):
-                return self.mp.mpf(value(expression).mid())
-
-        return evaluate
-
-    def values(self, quantity: str) -> list[Real]:
-        """Return the factor of each power of sigma, one order past `order` where the law allows."""
-        return [middle for _, middle, _ in self._rows[quantity]]
-
-    def derivative(self, quantity: str, j: int, times: int = 1) -> Real:
-        below, middle, above = self._rows[quantity][j]
-        if times == 1:
-            return (above - below) / (2 * self._step)
-        return (above - 2 * middle + below) / self._step**2
+    def defined(self, quantity: str, order: int) -> list[Real]:
+        """Return the same factors through v^order, from the quantity's definition."""
+        stride = 2 if self.law.symmetric else 1
+        length = 2 * order // stride + 1
+        with working(self.mp.prec, stride * length + 1):
+            found = factors(self._taylor(length, stride)(resolve_quantity(quantity).definition), length)
+        return [self.mp.mpf(0 if j % stride else found[j // stride]) for j in range(2 * order + 1)]
 
     def cancel(self, terms: Sequence[Real]) -> bool:
         """Say whether the terms add up to 0, to the working digits."""
         total = abs(self.mp.fsum(terms))
         return not total or total <= self._unit * (self.mp.fsum(terms, absolute=True) + self._unit)
 
-    @cached_property
-    def _rows(self) -> dict[str, list[tuple[Real, ...]]]:
-        return {series.quantity: self._around(series) for series in self._series}
+    def _new_taylor(self, length: int, stride: int) -> Taylor:
+        moments = [self._ball(self.law.moment(j)) for j in range(0, stride * length, stride)]
+        return Taylor(self._given, self._link, moments, stride)
 
-    def _around(self, series: Series) -> list[tuple[Real, ...]]:
-        """Return each coefficient just below x, at x, and just above."""
-        three = [self.evaluator(self.mp.convert(self.x) + step * self._step) for step in (-1, 0, 1)]
-        powers = progress(range(2 * series.order + 1), f"Coefficients of {series.quantity}")
-        return [tuple(evaluate(_published(series, j)) for evaluate in three) for j in powers]
+    def _ball(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> arb:
+        with balls.precision(self.mp.prec):
+            term = from_sympy(expression, self._numbered)
+            return Balls({**self._given, V: ball(variance)})(term)
+
+    def _numbered(self, node: sympy.Expr, _: Any = None) -> Term:
+        """Stand a symbol for a function that terms lack, such as asin, with its value at x."""
+        if node.is_Symbol:
+            return symbol(node.name)
+        if (name := symbol(str(node))) not in self._given:
+            value = node.xreplace({p: self.link.inverse}).subs(eta, self.x).evalf(self.mp.dps)
+            with balls.precision(self.mp.prec):
+                self._given[name] = arb(str(value))
+        return name
+
+    def _integrated(self, node: sympy.Expr, convert: Callable[[Any], Term]) -> Term:
+        """Within f such a function is needed as a series, which its derivative gives."""
+        if node.is_Symbol or not node.has(eta):
+            return self._numbered(node)
+        if (slope := node.diff(eta)).has(node.func):
+            raise InputError(f"A link that holds {node.func} cannot be verified.")
+        return call("antiderivative", self._numbered(node), convert(slope))
 
 
 # Writing a coefficient as a SymPy expression takes longer than evaluating it, so the samples share them.

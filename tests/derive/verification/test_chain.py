@@ -22,7 +22,7 @@ def failed(checks):
 
 def sampled(order, **model):
     series, further = (
-        [derive.expand(quantity, n, **model) for quantity in ("m", "g", "slope")] for n in (order, order + 1)
+        {name: derive.expand(name, n, **model) for name in ("m", "g", "slope")} for n in (order, order + 1)
     )
     return series, [Sample(ETAS[1], further, order)]
 
@@ -73,14 +73,14 @@ def test_a_corrupted_coefficient_fails_the_command(cli, monkeypatch, few_example
 @pytest.mark.parametrize(("power", "named"), [(0, "v^0"), (5, "sigma^5"), (24, "v^12")])
 def test_a_slip_in_the_sixtieth_digit_is_found_at_its_term(monkeypatch, quantity, power, named):
     corrupt(monkeypatch, quantity, power, sympy.Rational(1, 10**60))
-    assert f"factor of {named} " in failed(coefficients.checks(sampled(12)[1]))[quantity]
+    assert f"factor of {named} " in failed(coefficients.checks(*sampled(12)))[quantity]
 
 
 def test_a_wrong_moment_is_consistent_with_itself_but_not_with_quadrature():
     normal = resolve_law("normal")
     law = replace(normal, raw_moment=lambda j: normal.raw_moment(j) + sympy.Rational(j == 6, 10**6))
     series, samples = sampled(3, law=law)
-    assert not failed(coefficients.checks(samples))
+    assert not failed(coefficients.checks(series, samples))
     assert set(failed(convergence.checks(series, samples))) == {"m", "g", "slope"}
 
 
@@ -95,19 +95,19 @@ def test_a_term_that_is_wrong_in_every_form_is_found(monkeypatch):
     monkeypatch.setattr(Terms, "term", wrong)
     # A law of its own keeps the corrupted terms out of every cache that other tests read.
     series, samples = sampled(3, law=replace(resolve_law("normal")))
-    assert set(failed(coefficients.checks(samples))) == {"slope"}
+    assert set(failed(coefficients.checks(series, samples))) == {"slope"}
     assert set(failed(convergence.checks(series, samples))) == {"slope"}
 
 
 @pytest.mark.parametrize(("modules", "name"), [("numpy", "g, NumPy"), ("mpmath", "g, SymPy and mpmath")])
 def test_a_wrong_generated_function_is_found(modules, name):
     series, samples = sampled(2)
-    lambdify = series[1].lambdify
+    lambdify = series["g"].lambdify
 
     def wrong(kind="numpy"):
         return lambda *x, **options: lambdify(kind)(*x, **options) + 1e-12 * (kind == modules)
 
-    series[1].lambdify = wrong
+    series["g"].lambdify = wrong
     assert name in failed(generated.checks(series, samples))
 
 
@@ -176,7 +176,7 @@ def test_orders_beyond_the_references_digits_are_not_claimed(monkeypatch):
 
 
 def test_past_its_last_moment_students_t_errs_like_sigma_to_its_degrees_of_freedom():
-    series = [derive.expand(quantity, 1, law="t(3)") for quantity in ("m", "g", "slope")]
+    series = {name: derive.expand(name, 1, law="t(3)") for name in ("m", "g", "slope")}
     for check in convergence.checks(series, [Sample(ETAS[1], series, 1)]):
         assert check.passed
         assert "errs like v^1.500, expected 1.5" in check.detail
