@@ -4,11 +4,14 @@ from .adjustment import confounding as confounding
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .marginal import attenuation as attenuation
+from .marginal import complement as complement
 from .marginal import conditional_predictor as conditional_predictor
+from .marginal import icc as icc
 from .marginal import marginal_contrast as marginal_contrast
 from .marginal import marginal_mean as marginal_mean
 from .marginal import marginal_predictor as marginal_predictor
 from .marginal import marginal_slope as marginal_slope
+from .marginal import variance as variance
 from .mixed import MixedModel as MixedModel
 from .model.laws import Discrete as Discrete
 from .model.laws import Law as Law

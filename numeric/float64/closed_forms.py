@@ -1,53 +1,96 @@
-"""Where g is a straight line: everywhere for some links and laws, and in the limit for the others."""
+"""The expectations where g is a straight line: everywhere for some models, in the limit for the others."""
 
-from typing import NamedTuple
+from collections.abc import Set
 
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.model.laws import Law
-from numeric.model.laws.bridge import Bridge
-from numeric.model.links import LOG, LOGIT, PROBIT, Link
+from numeric.float64.panels import Indices, integrate
+from numeric.model import Model
+from numeric.model.lines import Shifted, Shrunk, Straight
+from numeric.model.links import Link
+from numeric.model.links.tail import Tail
+from numeric.quantities import Expectations
 
-# g = eta / sqrt(1 + (sd / unit)²)
-_UNITS = {(PROBIT.name, "normal"): 1.0, (LOGIT.name, "bridge"): Bridge.unit}
-
-
-class Line(NamedTuple):
-    """g = intercept + slope * eta."""
-
-    intercept: FloatArray | float
-    slope: FloatArray | float
-    attenuation: FloatArray | float
+_ALL = frozenset(Expectations._fields)
+IDENTITY = Straight(0.0, 1.0, 0.0, np.nan)
+_WHOLE_LINE = 40.0  # asinh of a distance at which any exponential tail has ended
 
 
-def line_of(link: Link, law: Law, sd: FloatArray) -> Line | None:
-    """Return g for a centred law, if it is known to be a line."""
-    if link is LOG:
-        intercept = sd.copy()
-        if (spread := sd > 0).any():
-            law.require_exponential_mean(np.nanmax(sd) ** 2)
-            intercept[spread] = law.log_mean_exp(sd[spread])
-        return Line(intercept, 1 + 0 * sd, 0 * sd)
-    if link in (PROBIT, LOGIT) and (unit := _UNITS.get((link.name, law.name))):
-        return _shrunken(sd / unit)
-    return None
+def in_closed_form(needs: Set[str], eta: FloatArray, sd: FloatArray, model: Model) -> Expectations | None:
+    """Return the expectations, if the model's closed form gives those in `needs`."""
+    form = model.line
+    if form is None or ("scatter" in needs and not isinstance(form, Shifted)):
+        return None
+    if isinstance(form, Shifted) and "scatter" in needs and (sd > 0).any():
+        form.require_variance(np.nanmax(sd) ** 2)
+    line = form.floats(sd)
+    if "drift" in needs and line.intercept_rate is None:
+        return None
+    found = on_line(eta, line, model.link, needs)
+    if isinstance(form, Shifted) and not needs.isdisjoint({"shortfall", "scatter"}):
+        found = found._replace(shortfall=-np.expm1(found.predictor), unit=1.0)
+        if "scatter" in needs:
+            excess = form.floats(2 * sd).intercept - 2 * line.intercept  # log(E q² / m²)
+            scatter = np.exp(2 * found.predictor + excess + np.log(-np.expm1(-excess)))
+            return found._replace(scatter=np.where((sd == 0) & ~np.isnan(eta), 0, scatter))
+    return found
 
 
-def limit_of(link: Link, law: Law, sd: FloatArray, side: int) -> Line:
-    """Return the slope and the attenuation at eta = -side * infinity. The heavier of two tails sets them."""
+def on_line(eta: FloatArray, line: Straight, link: Link, needs: Set[str] = _ALL) -> Expectations:
+    """Return the expectations along a line. The scatter is that of no random effect."""
+    g = line.intercept + line.slope * eta
+    recipes = {
+        "mean": lambda: _mean(link, g),
+        "shortfall": lambda: _shortfall(link, g),
+        "steepness": lambda: np.where(np.isnan(g), g, line.slope),
+        "gap": lambda: np.where(np.isnan(g), g, line.attenuation),
+        "unit": lambda: 0.0,
+        "scatter": lambda: np.where(np.isnan(g), g, 0),
+        "drift": lambda: line.intercept_rate + line.slope_rate * eta,
+    }
+    return Expectations(predictor=g, **{name: recipes[name]() for name in needs if name in recipes})
+
+
+def _mean(link: Link, g: FloatArray) -> FloatArray:
+    return np.where(np.isinf(g), np.clip(g, *link.bounds), link.inverse(g))
+
+
+def _shortfall(link: Link, g: FloatArray) -> FloatArray:
+    lower, upper = link.bounds
+    if link.complement:
+        return (1 - upper) + np.where(np.isinf(g), np.clip(-g, 0, upper - lower), link.complement(g))
+    return _mean(link, -g) if link.symmetric and lower + upper == 1 else 1 - _mean(link, g)
+
+
+def at_infinity(model: Model, sd: FloatArray, side: int) -> Expectations:
+    """Return the limits at eta = -side * infinity. The heavier of two tails sets them."""
+    link, (power, rate, deficit) = model.link, model.law.decay(sd, side)
+    found = on_line(np.full(len(sd), -side * np.inf), IDENTITY, link)
     if not link.tails:
-        return Line(np.nan, np.nan, np.nan)
-    link_power, (power, rate) = link.tails[side < 0].power, law.decay(sd, side)
-    if power == link_power == 2:
-        return _shrunken(1 / rate)
-    if power == link_power and isinstance(law, Bridge):  # 1 - rate would cancel at a small sd
-        return _shrunken(sd / law.unit)
-    slope = np.minimum(rate, 1) if power == link_power == 1 else float(power >= link_power)
-    return Line(np.nan, slope, 1 - slope)
+        # Only the variance is known, since q settles at a bound. A unit of 1 leaves the icc unknown.
+        settled = np.isfinite(link.bounds[side < 0])
+        return found._replace(steepness=np.nan, gap=np.nan, scatter=0.0 if settled else np.nan, unit=1.0)
+    tail = link.tails[side < 0]
+    if power == tail.power == 2:
+        _, slope, gap, *_ = Shrunk(lambda pi: 1).floats(1 / rate)
+    else:
+        slope = np.minimum(rate, 1) if power == tail.power == 1 else float(power >= tail.power)
+        gap = deficit if power == tail.power and deficit is not None else 1 - slope
+    scatter = np.where(gap > 0, _square_share(tail, rate), 0) if power == 1 else float(power < 1)
+    return found._replace(steepness=slope, gap=gap, scatter=scatter)
 
 
-def _shrunken(ratio: FloatArray) -> Line:
-    """Return g = eta / sqrt(1 + ratio²)."""
-    root = np.hypot(1, ratio)
-    return Line(0.0, 1 / root, ratio / root * (ratio / (root + 1)))
+def _square_share(tail: Tail, rate: FloatArray) -> FloatArray:
+    """Return E F² / E F, where the density of x is proportional to exp(-rate x)."""
+    powers, rates = np.repeat([2, 1], len(rate)), np.tile(rate, 2)
+    rows = np.tile(np.arange(len(rates)), 2)
+
+    def sample(piece: Indices, u: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
+        x, row = np.sinh(u), rows[piece]
+        return powers[row] * tail.log(x) - rates[row] * x, [np.cosh(u)]
+
+    low = np.repeat([-_WHOLE_LINE, 0], len(rates))
+    found = integrate(sample, rows, low, low + _WHOLE_LINE, len(rates))
+    squares, plain = (found.scale + np.log(found.values[0])).reshape(2, -1)
+    return np.exp(squares - plain)

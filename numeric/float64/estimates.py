@@ -1,5 +1,6 @@
 """The quantities by quadrature, with a mark on every value whose accuracy is in doubt."""
 
+from collections.abc import Callable, Set
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,71 +8,103 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
-from numeric.float64.expectation import Landmarks, Placement, expect, summed
+from numeric.float64.expectation import SHORT_STEP, Landmarks, Placement, expect, increase, summed
 from numeric.float64.panels import Indices, Integrals
 from numeric.model.laws import Law, Mixture
 from numeric.model.links.cloglog import LARGEST_EXPONENT
 from numeric.model.links.probit import NormalTail
 from numeric.model.links.tail import Tail
+from numeric.quantities import Expectations
 
-# Below this, 1 - slope has lost too many digits to serve as the attenuation.
-SMALL_ATTENUATION = 0.02
+Mask = NDArray[np.bool_]
+
+LINK_SCALE = 3.0  # of a link that has tail arithmetic
+SMALL_DIFFERENCE = 0.02  # a smaller 1 - slope, or difference of logs, has lost too many digits
+TRUSTED_ERROR = 3e-13
+TRUSTED_SHARE = 2e-3  # a smaller share of the range loses too much if it is computed as a difference
+SLOPED = frozenset({"steepness", "gap", "drift"})  # the expectations that involve f'
+LEVELS = frozenset({"mean", "shortfall"})
+
 _LEAST_LOG = -np.exp(LARGEST_EXPONENT)  # a doubly exponential tail is cut off here
+_LOG_OF_ZERO = -800  # whatever is smaller underflows
+_SAFELY_ZERO = -1e4  # so does this, however poor the quadrature
+_LOG_OF_ROUNDING = -100  # and this vanishes beside 1
+_NOISY_LOG = 1e7  # the rounding of so large a log disturbs the weights
+_CANCELLING_LOG = 300  # a difference of logs larger than this has lost too many digits
+_ROUNDING = 3e-14  # of a log of order 1, after quadrature
 
 
 class Estimates(NamedTuple):
-    """The quantities in some rows. Only the one that was asked for need be right."""
+    """The expectations in some rows. In `rough` rows only a result that underflows can be trusted."""
 
-    m: FloatArray
-    g: FloatArray
-    slope: FloatArray
-    attenuation: FloatArray
-    doubtful: NDArray[np.bool_]
+    expectations: Expectations
+    doubtful: Mask
+    rough: Mask | bool = False
 
 
-def in_tail(quantity: str, eta: FloatArray, sd: FloatArray, tail: Tail, law: Law, side: int) -> Estimates:
+def in_tail(needs: Set[str], eta: FloatArray, sd: FloatArray, tail: Tail, law: Law, side: int) -> Estimates:
     """Return the estimates from the link's lower tail (side 1, for eta <= 0) or its upper (side -1)."""
     eta = side * eta
     placement, base, mean_offset = _placed(eta, sd, tail, law, side)
-    marks = Landmarks(0.0, 3.0, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)))
+    marks = Landmarks(0.0, LINK_SCALE, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)))
+    sloped, drifting = not needs.isdisjoint(SLOPED), "drift" in needs
 
     def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:
         logs, rate = tail.relative(base[rows], offset, x)
-        return logs, [1.0] if quantity in ("m", "g") else [1.0, rate]
+        if drifting:
+            return logs, [1.0, rate * law.velocity(offset - mean_offset[rows], sd[rows]), rate]
+        return logs, [1.0, rate] if sloped else [1.0]
 
-    if isinstance(tail, NormalTail) and isinstance(law, Mixture) and law.centred[1].any():
+    if isinstance(tail, NormalTail) and isinstance(law, Mixture) and law.centred[1].any() and not drifting:
         scale, values, error = _probit_mixture(tail, placement, base)
     else:
         scale, values, error = expect(integrand, placement, replace(marks, span=tail.span))
     log_ratio = scale + np.log(values[0])
     log_mass, offset = tail.log(base) + log_ratio, tail.offset_of(base, log_ratio)
-    g = base + offset
-    slope = np.minimum(values[-1] / values[0] / tail.relative(base, offset, g)[1], 1)
-    attenuation = 1 - slope
-    doubtful = ~(error < 3e-13 + 4e-15 * np.abs(scale)) | ~np.isfinite(g)
-    if quantity == "m":
-        doubtful &= ~(log_mass < (-1e4 if side > 0 else -100))
-    elif quantity in ("slope", "attenuation"):
-        doubtful |= np.abs(scale) > 1e7  # the rounding of so large a log disturbs the weights
+    g, mass, rest = base + offset, np.exp(log_mass), -np.expm1(log_mass)
+    mean, shortfall = (mass, rest)[::side]
+    found = Expectations(mean, shortfall, side * g, unit=mass)
+    doubtful = ~(error < TRUSTED_ERROR + 4e-15 * np.abs(scale)) | ~np.isfinite(g)
+    if needs <= LEVELS:
+        small_side = "mean" if side > 0 else "shortfall"
+        doubtful &= ~(log_mass < (_SAFELY_ZERO if small_side in needs else _LOG_OF_ROUNDING))
+    if not needs.isdisjoint({"shortfall" if side > 0 else "mean", "scatter"}):
+        doubtful |= rest < TRUSTED_SHARE  # a very skewed law has put the mean in the other tail
 
-    if quantity == "attenuation" and (small := attenuation < SMALL_ATTENUATION).any():
-        # The gap needs g to a small fraction of sd. Where g is eta to within rounding, eta is the better.
-        unmoved = np.abs(log_ratio - tail.relative(base, mean_offset, eta)[0]) < 3e-14
-        centre, shift = g[small], np.where(unmoved, mean_offset, offset)[small]
+    def about_g(rows: Mask, log_of: Callable[..., FloatArray]) -> tuple[FloatArray, Mask]:
+        """Return the mean of exp(log_of(row, offset, x - g, x)), which has a double zero at g, and doubts."""
+        # That needs g to a small fraction of sd. Where g is eta to within rounding, eta is the better.
+        unmoved = np.abs(log_ratio - tail.relative(base, mean_offset, eta)[0]) < _ROUNDING
+        shift, members = np.where(unmoved, mean_offset, offset)[rows], np.flatnonzero(rows)
         deeper = replace(
-            marks, depth=lambda x: 2 * _depth(tail, x), least_depth=6 - 2 * np.log(np.minimum(sd[small], 1))
+            marks, depth=lambda x: 2 * _depth(tail, x), least_depth=6 - 2 * np.log(np.minimum(sd[rows], 1))
         )
-        gap = expect(
-            lambda rows, at, x: (tail.log_gap(centre[rows], at - shift[rows], x), [1.0]),
-            placement[small],
-            deeper,
+        means = expect(
+            lambda k, at, x: (log_of(members[k], at, at - shift[k], x), [1.0]), placement[rows], deeper
         )
-        attenuation[small] = np.exp(gap.scale + np.log(gap.values[0]))
-        doubtful[small] |= ~(gap.error < 5e-13) & ~(gap.scale < -800)
-        doubtful |= small & (log_ratio > 300) & (attenuation > 0)  # the gap cancels between large logs
-        doubtful |= (tail.log(g) <= _LEAST_LOG) & (attenuation > 0)
-    m = np.exp(log_mass) if side > 0 else -np.expm1(log_mass)
-    return Estimates(m, side * g, slope, attenuation, doubtful)
+        unsure = ~(means.error < 5e-13) & ~(means.scale < _LOG_OF_ZERO)
+        return np.exp(means.scale + np.log(means.values[0])), unsure
+
+    if sloped:
+        density = values[0] * tail.relative(base, offset, g)[1]
+        slope = np.minimum(values[-1] / density, 1)
+        found = found._replace(steepness=slope, gap=1 - slope, drift=side * values[1] / density)
+        doubtful |= np.abs(scale) > _NOISY_LOG
+    if "gap" in needs and (small := found.gap < SMALL_DIFFERENCE).any():
+        found.gap[small], unsure = about_g(small, lambda k, _, step, x: tail.log_gap(g[k], step, x))
+        doubtful[small] |= unsure
+        doubtful |= (small & (log_ratio > _CANCELLING_LOG) | (tail.log(g) <= _LEAST_LOG)) & (found.gap > 0)
+    if "scatter" not in needs:
+        return Estimates(found, doubtful)
+
+    def log_square(k: Indices, at: FloatArray, step: FloatArray, x: FloatArray) -> FloatArray:
+        change = tail.relative(base[k], at, x)[0] - log_ratio[k]  # log(F(x) / F(g))
+        near = (np.abs(change) < 5 * SMALL_DIFFERENCE) & (np.abs(step) < SHORT_STEP * LINK_SCALE)
+        change[near] = increase(tail.rate, np.broadcast_to(g[k], x.shape)[near], step[near])
+        return log_mass[k] + 2 * (np.maximum(change, 0) + np.log(-np.expm1(-np.abs(change))))
+
+    scatter, unsure = about_g(np.ones(len(g), bool), log_square)
+    return Estimates(found._replace(scatter=scatter), doubtful | unsure, log_mass < _LOG_OF_ZERO)
 
 
 def _probit_mixture(tail: NormalTail, placement: Placement, base: FloatArray) -> Integrals:

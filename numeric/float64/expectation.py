@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 from numeric.arrays import FloatArray
 from numeric.float64.panels import LOG_OF_NOTHING, Indices, Integrals, integrate
 from numeric.model.laws import Density, Law, Mixture
-from numeric.model.laws.classical import NORMAL, ROOT_THREE
+from numeric.model.laws.classical import NORMAL
 
 # Given rows, offsets from each row's base and x itself, an integrand returns logs and factors.
 Integrand = Callable[[Indices, FloatArray, FloatArray], tuple[FloatArray, Sequence[FloatArray | float]]]
 
+SHORT_STEP = 0.08  # of the link's scale; `increase` is exact over it
+_LEGENDRE = np.polynomial.legendre.leggauss(6)
 _DEPTH = 39  # exp(-39) of an integral is negligible
 _FARTHEST = 1e306  # for b and for b / sd
 _FARTHEST_CENTRE = 1e300  # from further away, a power tail that ends at _FARTHEST is cut too short
@@ -42,6 +44,11 @@ class Placement:
     def __getitem__(self, rows: Indices | NDArray[np.bool_]) -> Self:
         return replace(self, eta=self.eta[rows], sd=self.sd[rows], local=self.local[rows])
 
+    @property
+    def top(self) -> FloatArray:
+        """The distance from eta to the law's top."""
+        return self.components()[1].max(axis=0)
+
     def components(self) -> tuple[Density, FloatArray, FloatArray, FloatArray]:
         """Return the components' shape, then their anchors, sds (each (K, rows)) and log probabilities."""
         if isinstance(self.law, Mixture):
@@ -49,7 +56,12 @@ class Placement:
             stretch = self.sd / math.sqrt(self.law.variance)
             return NORMAL, self.side * means * stretch, sds * stretch, np.log(probabilities)
         assert isinstance(self.law, Density)
-        return self.law, self.sd[None] * (ROOT_THREE * self.law.bounded), self.sd[None], np.zeros((1, 1))
+        return self.law, self.sd[None] * _top(self.law, self.side), self.sd[None], np.zeros((1, 1))
+
+
+def _top(law: Density, side: int) -> float:
+    """Return the anchor of side * z: the end of its support, or else its centre."""
+    return abs(law.support[side > 0]) if law.bounded else 0.0
 
 
 @dataclass(frozen=True)
@@ -82,6 +94,13 @@ def expect(integrand: Integrand, placement: Placement, marks: Landmarks) -> Inte
         )
         parts.append(part._replace(scale=part.scale + log_probabilities[k]))
     return parts[0] if len(parts) == 1 else _added(parts)
+
+
+def increase(
+    derivative: Callable[[FloatArray], FloatArray], start: FloatArray, step: FloatArray
+) -> FloatArray:
+    """Return a function's increase over a short step, from its derivative, so that nothing cancels."""
+    return step * sum(w / 2 * derivative(start + step * (1 + t) / 2) for t, w in zip(*_LEGENDRE, strict=True))
 
 
 def summed(logs: FloatArray, factors: Sequence[FloatArray | float]) -> Integrals:
@@ -125,7 +144,10 @@ def _over_density(
         stretched, jacobian = np.sinh(u), np.cosh(u)
         step = scale[piece] * stretched
         logs, factors = integrand(rows[piece], offset_origin[piece] + step, x_origin[piece] + step)
-        logs = logs + law.log_density(z_origin[piece] + z_scale[piece] * stretched, sds[piece])
+        z = z_origin[piece] + z_scale[piece] * stretched
+        if law.bounded:
+            z = np.clip(z + side * _top(law, side), *law.support)
+        logs = logs + law.log_density(z, sds[piece])
         jacobian *= np.abs(z_scale[piece])
         if jacobian.max() > 1e100:  # far out in a heavy tail, a product with it could overflow
             return logs + np.log(jacobian), [np.ones(1) * factor for factor in factors]
@@ -153,7 +175,7 @@ def _pieces(
     right = np.minimum(sd * law.reach(np.where(ahead, toward, away), sd, side), farthest)
     law_scale = np.minimum(sd * law.core(sd), marks.scale + apart)
     if law.bounded:  # anchored at its upper end, where the integrand can be very steep
-        left, right, law_scale = left - right, 0 * right, np.minimum(law_scale, marks.detail(x))
+        left, right, law_scale = -sd * np.ptp(law.support), 0 * right, np.minimum(law_scale, marks.detail(x))
     left = np.maximum(left, np.minimum(distance, 0) - marks.span)
     link_scale = np.minimum(marks.scale, sd * law.core(sd) + apart)
     # The stretch between the centres goes to the finer of the two, unless it is long for both.

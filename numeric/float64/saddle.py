@@ -11,14 +11,16 @@ import scipy
 from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
-from numeric.float64.estimates import Estimates
 from numeric.float64.expectation import Placement
 from numeric.model.laws import Density, Law
 from numeric.model.laws.classical import NORMAL
 from numeric.model.laws.remainders import exp_remainder
+from numeric.quantities import Expectations
 
 # The rows that qualify, and in them g, the slope and the attenuation.
 Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]
+
+SUPPLIED = frozenset({"mean", "predictor", "steepness", "gap"})
 
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(20)
 _LEAST_ETA = 4.0  # below this, no spike is deep enough
@@ -27,8 +29,8 @@ _LEAST_DEPTH = 45  # exp(-45) is negligible
 _NEAREST_KINK = 2e-3  # nearer to the law's centre, the attenuation loses too much to rounding
 
 
-def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Estimates, NDArray[np.intp]]:
-    """Return the estimates in the rows that qualify, and those rows."""
+def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Expectations, NDArray[np.intp]]:
+    """Return the `SUPPLIED` expectations in the rows that qualify, and those rows."""
     rows = np.flatnonzero((eta > _LEAST_ETA) & (law.decay(sd, -1).power in (1, 2)))
     g = slope = attenuation = eta[:0]
     if len(rows):
@@ -38,7 +40,7 @@ def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Estimates, NDA
         else:
             valid, *found = _exponential_tail(eta[rows], sd[rows], shape)
         rows, (g, slope, attenuation) = rows[valid], np.array(found)[:, valid]
-    return Estimates(-np.expm1(-np.exp(g)), g, slope, attenuation, np.zeros(len(g), bool)), rows
+    return Expectations(-np.expm1(-np.exp(g)), None, g, slope, attenuation), rows
 
 
 def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probabilities: FloatArray) -> Found:

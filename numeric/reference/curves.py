@@ -1,104 +1,127 @@
 """The curve g of one link, law and spread, and the choice of method for it."""
 
-from collections.abc import Sequence
+from collections.abc import Set
 from fractions import Fraction
 
+from numeric.balls import working
 from numeric.exact import exact
-from numeric.model.laws import Law
-from numeric.model.links import LOG, LOGIT, PROBIT, Link
+from numeric.model import Model
+from numeric.model.laws import LAWS
+from numeric.model.lines import Shifted, Straight
+from numeric.model.links import LOGIT
+from numeric.quantities import Expectations
 from numeric.reference import logit_normal, quadrature
-from numeric.reference.precision import Point, Real, increasing_root, log2, mp, real
+from numeric.reference.precision import Real, increasing_root, log2, mp, real
 from numeric.reference.side import Side
 
+_G = frozenset({"predictor"})
 
-class Curve:
-    """The quantities as functions of eta, for a centred law, by a quadrature that suits any link and law."""
 
-    def __init__(self, link: Link, law: Law, variance: Fraction) -> None:
-        self.link, self.law, self.variance = link, law, variance
-        self.odd = link.symmetric and law.symmetric
+class PreciseCurve:
+    """The expectations as functions of eta, by a quadrature that suits any link and law."""
 
-    def values(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
+    def __init__(self, model: Model, variance: Fraction) -> None:
+        self.model, self.variance, self.odd = model, variance, model.odd
+
+    def values(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         """Return the `point` at eta, with the relative digits of a small g restored if g is odd."""
-        point = self.point(eta, bits, wanted)
-        if "g" in wanted and self.odd and (not eta or abs(real(point.g)) < 2**-8):
-            return point._replace(g=self.rise(Fraction(), eta, bits) if eta else eta)
+        point = self.point(eta, bits, needs)
+        if "drift" in needs:
+            point = point._replace(drift=self._drift(eta, bits))
+        if "predictor" in needs and self.odd and (not eta or abs(real(point.predictor)) < 2**-8):
+            return point._replace(predictor=self.rise(Fraction(), eta, bits) if eta else eta)
         return point
+
+    def _drift(self, eta: Fraction, bits: int) -> Real:
+        """Return ∂g/∂v as a difference quotient whose step is below the precision."""
+        if self.odd and not eta:
+            return eta
+        step = (self.variance or Fraction(1, 2**bits)) / 2**bits
+        bits -= log2(step)
+        with mp.workprec(bits + 16):
+            curves = (curve_of(self.model, self.variance + extra) for extra in (0, step))
+            before, after = (real(curve.point(eta, bits, _G).predictor) for curve in curves)
+            return (after - before) / real(step)
+
+    def exact_root(self, target: Fraction) -> Fraction | None:
+        """Return the eta at which g equals `target`, if that is known without a search."""
+        return target if self.odd and not target else None
 
     def root(self, target: Fraction, start: Real, bits: int) -> Real:
         """Return the eta at which g equals `target`."""
 
         def miss(eta: Real) -> tuple[Real, Real]:
-            point = self.values(exact("eta", eta), bits + 10, ["g", "slope"])
-            return real(point.g) - real(target), real(point.slope)
+            point = self.values(exact("eta", eta), bits + 10, {"predictor", "steepness"})
+            return real(point.predictor) - real(target), real(point.steepness)
 
         # Newton's last step, of size 2**(-2 bits/3), leaves an error of about its square.
         return increasing_root(miss, start, 2 * bits // 3)
 
-    def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
-        """Return the quantities at eta. Only those `wanted` need be right."""
-        return quadrature.point(self.link, self.law, self.variance, eta, bits, wanted)
+    def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
+        """Return the expectations at eta. Only those in `needs` need be right."""
+        return quadrature.point(*self.model.pair, self.variance, eta, bits, needs)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
         """Return g(end) - g(start), however close the two are."""
         if abs(end - start) > 1 and abs(difference := self._difference(start, end, bits)) > 0.001:
             return difference
-        return quadrature.rise(self.link, self.law, self.variance, start, end, bits)
+        return quadrature.rise(*self.model.pair, self.variance, start, end, bits)
 
     def _difference(self, start: Fraction, end: Fraction, bits: int) -> Real:
         bits += max(0, -log2(end - start)) + max(0, log2(start))
         with mp.workprec(bits + 16):
-            before = 0 if self.odd and not start else self.point(start, bits, ["g"]).g
-            return self.point(end, bits, ["g"]).g - before
+            before = 0 if self.odd and not start else self.point(start, bits, _G).predictor
+            return self.point(end, bits, _G).predictor - before
 
 
-class Line(Curve):
-    """A closed form, g = intercept + slope * eta."""
+class StraightCurve(PreciseCurve):
+    """A closed form, or no random effect."""
 
-    def coefficients(self) -> tuple[Real, Real]:
-        """Return the intercept and the slope. With no random effect, g is eta."""
-        return Fraction(0), Fraction(1)
+    def _line(self, variance: Fraction) -> Straight:
+        if variance and self.model.line:
+            return self.model.line.precise(mp, variance)
+        return Straight(Fraction(0), Fraction(1), Fraction(0))
 
-    def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
-        with mp.workprec(bits + 16 + 2 * max(0, log2(eta)) + 2 * abs(log2(self.variance))):
-            intercept, slope = self.coefficients()
-            g = real(intercept) + real(slope) * real(eta) if self.variance else eta
-            side = Side(self.link, eta)
-            return Point(side.origin + side.sign * side.mass(real(g)), g, slope, 1 - slope)
+    def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
+        closed_form, variance, scatter = self.model.line, self.variance, Fraction()
+        if "scatter" in needs and variance:
+            if not isinstance(closed_form, Shifted):
+                return super().point(eta, bits, needs)
+            closed_form.require_variance(variance)
+        with mp.workprec(bits + 16 + 2 * max(0, log2(eta)) + 2 * abs(log2(variance))):
+            intercept, slope, gap, *_ = self._line(variance)
+            g = intercept + eta if isinstance(intercept, Fraction) else intercept + real(slope) * real(eta)
+            side = Side(self.model.link, eta)
+            found = side.levels(side.mass(real(g)))._replace(predictor=g, steepness=slope, gap=gap)
+            if isinstance(g, Fraction) and not g and isinstance(closed_form, Shifted):
+                found = found._replace(shortfall=g)
+            if "scatter" in needs and variance:
+                excess = real(self._line(4 * variance).intercept) - 2 * real(intercept)
+                return found._replace(scatter=found.mean**2 * mp.expm1(excess))
+            return found._replace(unit=scatter, scatter=scatter)
+
+    def exact_root(self, target: Fraction) -> Fraction | None:
+        with working(53):
+            intercept = self._line(self.variance).intercept
+        return target - intercept if isinstance(intercept, Fraction) else super().exact_root(target)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
-        return real(self.coefficients()[1]) * real(end - start)
+        return real(self._line(self.variance).slope) * real(end - start)
 
 
-class LogLink(Line):
-    def coefficients(self) -> tuple[Real, Real]:
-        self.law.require_exponential_mean(self.variance)
-        return self.law.mp_log_mean_exp(mp, mp.sqrt(real(self.variance))), Fraction(1)
-
-
-class ProbitNormal(Line):
-    def coefficients(self) -> tuple[Real, Real]:
-        return Fraction(0), 1 / mp.sqrt(real(1 + self.variance))
-
-
-class LogitBridge(Line):
-    def coefficients(self) -> tuple[Real, Real]:
-        return Fraction(0), 1 / mp.sqrt(1 + 3 * real(self.variance) / mp.pi**2)
-
-
-class LogitNormal(Curve):
-    def point(self, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
+class LogitNormal(PreciseCurve):
+    def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         return logit_normal.point(eta, self.variance, bits)
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
         if log2(end - start) < -bits // 2:  # the midpoint rule is then exact to `bits`
-            return real(end - start) * self.point((start + end) / 2, bits, ["slope"]).slope
+            return real(end - start) * self.point((start + end) / 2, bits, {"steepness"}).steepness
         return self._difference(start, end, bits)
 
 
-_SPECIAL = {(LOGIT, "normal"): LogitNormal, (LOGIT, "bridge"): LogitBridge, (PROBIT, "normal"): ProbitNormal}
+_FAST_PATHS = {(LOGIT, LAWS["normal"]): LogitNormal}
 
 
-def curve_of(link: Link, law: Law, variance: Fraction) -> Curve:
-    special = _SPECIAL.get((link, law.name), Curve)
-    return (Line if not variance else LogLink if link is LOG else special)(link, law, variance)
+def curve_of(model: Model, variance: Fraction) -> PreciseCurve:
+    kind = StraightCurve if model.line or not variance else _FAST_PATHS.get(model.pair, PreciseCurve)
+    return kind(model, variance)

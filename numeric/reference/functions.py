@@ -1,18 +1,19 @@
 """The public functions of the reference: they read the arguments and confirm the digits."""
 
-import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
+from numeric.arguments import whole_number
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.model.laws import Law, Mixture, resolve_law
-from numeric.model.links import LOG, Link, resolve_link
-from numeric.quantities import QUANTITIES
-from numeric.reference.curves import Curve, curve_of
+from numeric.model import Model, resolve_model
+from numeric.model.laws import Law
+from numeric.model.links import Link
+from numeric.quantities import QUANTITIES, TABLE, named
+from numeric.reference.curves import PreciseCurve, curve_of
+from numeric.reference.expectation import RUNS, PreciseIntegrand, combined
 from numeric.reference.precision import Real, confirmed, real
-from numeric.spread import chosen_spread, negative_spread
 
 DIGITS = 30
 MAX_DIGITS = 1000
@@ -39,7 +40,8 @@ def evaluate(
     return dict(zip(QUANTITIES, values(QUANTITIES, eta, sd, var, link, law, digits), strict=True))
 
 
-def marginal_mean(
+def value(
+    name: str,
     eta: Number,
     *,
     sd: Number = None,
@@ -48,63 +50,82 @@ def marginal_mean(
     law: str | Law = "normal",
     digits: int = DIGITS,
 ) -> Real:
-    """Return m(eta) = E f(eta + b).
+    """Return the quantity of that name.
 
-    >>> print(marginal_mean(-1.5, var=25))
-    0.388769536233938
-    """
-    return values(["m"], eta, sd, var, link, law, digits)[0]
-
-
-def marginal_predictor(
-    eta: Number,
-    *,
-    sd: Number = None,
-    var: Number = None,
-    link: str | Link = "logit",
-    law: str | Law = "normal",
-    digits: int = DIGITS,
-) -> Real:
-    """Return g(eta), the link applied to m(eta).
-
-    >>> print(marginal_predictor(-700, sd=10))
-    -650.0
-    """
-    return values(["g"], eta, sd, var, link, law, digits)[0]
-
-
-def marginal_slope(
-    eta: Number,
-    *,
-    sd: Number = None,
-    var: Number = None,
-    link: str | Link = "logit",
-    law: str | Law = "normal",
-    digits: int = DIGITS,
-) -> Real:
-    """Return g'(eta) = E f'(eta + b) / f'(g).
-
-    >>> print(marginal_slope(-700, sd=200))
-    0.0187598725907928
-    """
-    return values(["slope"], eta, sd, var, link, law, digits)[0]
-
-
-def attenuation(
-    eta: Number,
-    *,
-    sd: Number = None,
-    var: Number = None,
-    link: str | Link = "logit",
-    law: str | Law = "normal",
-    digits: int = DIGITS,
-) -> Real:
-    """Return 1 - g'(eta), with all its digits even where g' is next to 1.
-
-    >>> print(attenuation(0, var="1e-100"))
+    >>> print(value("attenuation", 0, var="1e-100"))
     2.5e-101
     """
-    return values(["attenuation"], eta, sd, var, link, law, digits)[0]
+    if named(name).inverted:
+        return conditional_predictor(eta, sd=sd, var=var, link=link, law=law, digits=digits)
+    return values([name], eta, sd, var, link, law, digits)[0]
+
+
+def _public(name: str, summary: str) -> Callable[..., Real]:
+    def function(
+        eta: Number,
+        *,
+        sd: Number = None,
+        var: Number = None,
+        link: str | Link = "logit",
+        law: str | Law = "normal",
+        digits: int = DIGITS,
+    ) -> Real:
+        return values([name], eta, sd, var, link, law, digits)[0]
+
+    function.__name__ = function.__qualname__ = TABLE[name].function
+    function.__doc__ = summary
+    return function
+
+
+marginal_mean = _public("m", "Return m(eta) = E f(eta + b).")
+complement = _public("complement", "Return 1 - m(eta), with all its digits even where m is next to 1.")
+marginal_predictor = _public("g", "Return g(eta), the link applied to m(eta).")
+marginal_slope = _public("slope", "Return g'(eta) = E f'(eta + b) / f'(g).")
+attenuation = _public("attenuation", "Return 1 - g'(eta), with all its digits even where g' is next to 1.")
+variance = _public("variance", "Return Var q, where q = f(eta + b).")
+icc = _public("icc", "Return Var q / (m (1 - m)), the correlation of two binary outcomes in one cluster.")
+
+
+def expect(
+    h: PreciseIntegrand,
+    eta: Number,
+    *,
+    sd: Number = None,
+    var: Number = None,
+    law: str | Law = "normal",
+    digits: int = DIGITS,
+) -> Real:
+    """Return E h(mp, eta + b), where h computes in the mpmath context that it is handed.
+
+    >>> print(expect(lambda mp, x: mp.cos(x), 0, var=2))
+    0.367879441171442
+    """
+    return combine(lambda mp, mean: mean, [h], eta, sd=sd, var=var, law=law, digits=digits)
+
+
+def combine(
+    formula: Callable[..., Real],
+    integrands: Sequence[PreciseIntegrand],
+    eta: Number,
+    *,
+    sd: Number = None,
+    var: Number = None,
+    law: str | Law = "normal",
+    digits: int = DIGITS,
+) -> Real:
+    """Return formula(mp, E h1, E h2, ...), with all its digits even where the formula cancels.
+
+    >>> powers = [lambda mp, x: x, lambda mp, x: x**2]
+    >>> print(combine(lambda mp, first, second: second - first**2, powers, 1, sd="1e-30"))
+    1.0e-60
+    """
+    if not all(map(callable, [formula, *integrands])):
+        raise InputError("What is averaged must be a function h(mp, x) of an mpmath context and a number.")
+    model = Model(law=law)
+    v, x = _variance(model, sd, var), _predictor("eta", eta) + model.shift
+    return confirmed(
+        lambda bits: [combined(formula, integrands, model.law, v, x, bits)], _digits(digits), RUNS
+    )[0]
 
 
 def marginal_contrast(
@@ -145,8 +166,8 @@ def conditional_predictor(
     """
     curve, shift = _model(sd, var, link, law)
     target, digits = _predictor("g", g), _digits(digits)
-    if not curve.variance or (curve.odd and not target):
-        return confirmed(lambda _: [target - shift], digits)[0]
+    if (known := curve.exact_root(target)) is not None:
+        return confirmed(lambda _: [known - shift], digits)[0]
     eta = None
 
     def solve(bits: int) -> list[Real]:
@@ -164,33 +185,28 @@ def values(
 ) -> list[Real]:
     """Return the `wanted` quantities at eta, from one quadrature."""
     curve, shift = _model(sd, var, link, law)
-    x = _predictor("eta", eta) + shift
+    x, entries = _predictor("eta", eta) + shift, [named(name) for name in wanted]
+    for entry in entries:
+        entry.require_meaning(curve.model.link)
+    needs = {need for entry in entries for need in entry.needs}
 
     def compute(bits: int) -> list[Real]:
-        point = curve.values(x, bits, wanted)
-        return [getattr(point, name) for name in wanted]
+        point = curve.values(x, bits, needs)
+        return [entry.of(point) for entry in entries]
 
     return confirmed(compute, _digits(digits))
 
 
-def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[Curve, Fraction]:
+def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[PreciseCurve, Fraction]:
     """Return the curve of the centred law, and what to add to eta to get onto it."""
-    link, law, shift = resolve_link(link), resolve_law(law), Fraction()
-    if isinstance(law, Mixture) and law.own_sd is not None:
-        if sd is not None or var is not None:
-            raise InputError(f"The law {law.label} carries its own spread: leave out sd and var.")
-        shift, variance = law.mean, law.variance
-        law = law.standardised() if variance else law
-    else:
-        name, given = chosen_spread(sd, var)
-        if (spread := exact(name, given)) < 0:
-            raise negative_spread(name, given)
-        variance = spread**2 if name == "sd" else spread
-    if variance > MAX_SD**2:
+    model = resolve_model(link, law)
+    return curve_of(model, _variance(model, sd, var)), model.shift
+
+
+def _variance(model: Model, sd: Number, var: Number) -> Fraction:
+    if (v := model.exact_variance(sd, var)) > MAX_SD**2:
         raise InputError(f"The reference takes an sd of at most {MAX_SD:.0e}.")
-    if link is LOG and law.name == "normal":  # g = eta + v/2, kept exact because it can be 0
-        shift, variance = variance / 2, Fraction()
-    return curve_of(link, law, variance), shift
+    return v
 
 
 def _predictor(name: str, value: Number) -> Fraction:
@@ -200,6 +216,4 @@ def _predictor(name: str, value: Number) -> Fraction:
 
 
 def _digits(digits: int) -> int:
-    if isinstance(digits, bool) or not isinstance(digits, numbers.Integral) or not 1 <= digits <= MAX_DIGITS:
-        raise InputError(f"digits must be a whole number from 1 to {MAX_DIGITS}, got {digits!r}.")
-    return int(digits)
+    return whole_number("digits", digits, 1, MAX_DIGITS)

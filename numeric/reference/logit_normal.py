@@ -14,13 +14,14 @@ from typing import NamedTuple
 from flint import fmpz
 
 from numeric.progress import progress
-from numeric.reference.precision import Point, Real, log2, mp, real
+from numeric.quantities import Expectations
+from numeric.reference.precision import Real, log2, mp, real
 
 _WIDE_VARIANCE = 4
 _LONG_INTEGER = 600  # bits; from here on FLINT multiplies faster than Python
 
 
-class Moments(NamedTuple):
+class Powers(NamedTuple):
     """E q, E q² and E q(1 - q), with q = expit(eta + b)."""
 
     mean: Real
@@ -28,18 +29,19 @@ class Moments(NamedTuple):
     product: Real
 
 
-def point(eta: Fraction, variance: Fraction, bits: int) -> Point:
-    """Return the quantities at eta; g is accurate to 2**-bits absolutely, the others relatively."""
+def point(eta: Fraction, variance: Fraction, bits: int) -> Expectations:
+    """Return the expectations at eta; g is accurate to 2**-bits absolutely, the others relatively."""
     size = max(0, log2(eta), log2(variance))
     with mp.workprec(bits + 16 + size + max(0, -log2(variance))):
         x, v = -abs(real(eta)), real(variance)
         m, square, product = _narrow(x, v, bits) if variance <= _WIDE_VARIANCE else _folded(x, v, bits)
         g, spread = mp.log(m / (1 - m)), m * (1 - m)
         slope, attenuation = product / spread, (square - m * m) / spread
-        return Point(1 - m, -g, slope, attenuation) if eta > 0 else Point(m, g, slope, attenuation)
+        levels = (1 - m, m, -g) if eta > 0 else (m, 1 - m, g)
+        return Expectations(*levels, slope, attenuation, unit=m, scatter=attenuation * (1 - m))
 
 
-def _narrow(eta: Real, v: Real, bits: int) -> Moments:
+def _narrow(eta: Real, v: Real, bits: int) -> Powers:
     """Integrate over z = b / sd. The weights add up to 1 exactly, so that Var q survives a tiny sd."""
     sd, depth = float(mp.sqrt(v)), bits * math.log(2) + 12
     radius = math.sqrt(2 * depth)
@@ -61,10 +63,10 @@ def _narrow(eta: Real, v: Real, bits: int) -> Moments:
                 second += term * ratio >> point
         total = 2 * int(sum(weights))
         mean, square = scale * int(first) / total, scale**2 * int(second) / total
-    return Moments(mean, square, mean - square)
+    return Powers(mean, square, mean - square)
 
 
-def _folded(eta: Real, v: Real, bits: int, levels: int | None = None) -> Moments:
+def _folded(eta: Real, v: Real, bits: int, levels: int | None = None) -> Powers:
     """Carry eta <= 0 into [-v/2, 0] by the recurrence m(eta) = e**(eta + v/2) (1 - m(eta + v))."""
     if eta >= -v / 2:
         return _wide(eta, v, bits)
@@ -78,10 +80,10 @@ def _folded(eta: Real, v: Real, bits: int, levels: int | None = None) -> Moments
         mean, square = 1 - rest, 1 - rest - product
     else:
         mean, square, product = 1, 1, 0
-    return Moments(factor * mean, factor * product, factor * square)
+    return Powers(factor * mean, factor * product, factor * square)
 
 
-def _wide(eta: Real, v: Real, bits: int) -> Moments:
+def _wide(eta: Real, v: Real, bits: int) -> Powers:
     """Integrate m = ∫ exp(s eta + s² v/2) / (2 sin πs) dt along s = c + it, for eta in [-v/2, 0].
 
     The line passes as near the saddle point as the pole at s = 0 allows; a factor s gives m'.
@@ -116,7 +118,7 @@ def _wide(eta: Real, v: Real, bits: int) -> Moments:
         scale = mp.ldexp(2 * step * mp.exp(c * eta + c * c * v / 2), -2 * point)
         mean = scale * int(level)
         product = c * mean - scale * int(tilted) * step / 2
-    return Moments(mean, mean - product, product)
+    return Powers(mean, mean - product, product)
 
 
 def _fixed(value: Real, point: int) -> int:

@@ -1,40 +1,21 @@
 """Working precision, and the check that every returned digit passes."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpmath
 from mpmath.libmp import from_rational, normalize
 
-from numeric import balls
+from numeric.balls import private_context, working
 from numeric.errors import ConvergenceError
 
 Real = Any  # an mpmath number
 
-# The reference computes in this context alone. Taking turns at Arb's precision also covers mpmath's caches
-# of pi and log 2, which all contexts share and which are not safe to grow from two threads.
-mp = mpmath.MPContext()
+mp = private_context()  # the reference computes in this one alone
 
 _GUARD_BITS = (12, 36, 100, 130, 400, 430, 1300, 1330, 4500, 4530)
-
-
-class Point(NamedTuple):
-    """The four quantities at one eta."""
-
-    m: Real
-    g: Real
-    slope: Real
-    attenuation: Real
-
-
-@contextmanager
-def working(bits: int) -> Iterator[None]:
-    """Take mpmath and Arb for this thread, at a precision of `bits`."""
-    with balls.precision(bits), mp.workprec(bits):
-        yield
 
 
 def real(value: Fraction | Real) -> Real:
@@ -48,15 +29,15 @@ def log2(value: Fraction) -> int:
     return value.numerator.bit_length() - value.denominator.bit_length() if value else 0
 
 
-def confirmed(compute: Callable[[int], Sequence[Real]], digits: int) -> list[Real]:
+def confirmed(compute: Callable[[int], Sequence[Real]], digits: int, runs: int | None = None) -> list[Real]:
     """Return `compute(bits)` once two runs, of different precision and on different nodes, agree.
 
     Cancellation shows as disagreement, and is met with more bits. An exact value is given as a
-    Fraction; a computed 0 has no correct digit and is never accepted.
+    Fraction; a computed 0 has no correct digit and is never accepted. `runs` limits the attempts.
     """
     bits = math.ceil(digits * math.log2(10)) + 7
     earlier: Sequence[Real] = ()
-    for guard in _GUARD_BITS:
+    for guard in _GUARD_BITS[:runs]:
         with working(bits + guard + 16):
             values = compute(bits + guard)
             if earlier and all(_agree(*pair, bits) for pair in zip(earlier, values, strict=True)):

@@ -1,22 +1,18 @@
 """The quantities for any link and law, as those of a discrete rule that stands in for the law."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from fractions import Fraction
 
 from flint import arb
 
 from numeric.errors import ConvergenceError
 from numeric.model.laws import Density, Law, Mixture
-from numeric.model.links import CLOGLOG, LOGIT, Link
+from numeric.model.links import Link
+from numeric.quantities import Expectations
 from numeric.reference.fast_context import to_arb
-from numeric.reference.precision import Point, Real, log2, mp, real
-from numeric.reference.rule import Probe, Rule
+from numeric.reference.precision import Real, log2, mp, real
+from numeric.reference.rule import Probe, Rule, remembered
 from numeric.reference.side import FAR, Side
-
-
-def _most_spare_bits(link: Link) -> int:
-    """Return the cancellation worth paying for. Only `exp` is known to stay cheap at a huge precision."""
-    return 25_000 if link in (LOGIT, CLOGLOG) else 3000
 
 
 class Quadrature:
@@ -33,7 +29,7 @@ class Quadrature:
             self.noise += self._steepness(law, variance, max(etas, key=abs))
         mp.prec += self.noise + max(0, -log2(variance)) + 20
         self.etas = [real(eta) for eta in etas]
-        self.rule = Rule(law, variance, bits, -self.etas[0])
+        self.rule = Rule(law, variance, bits, [-self.etas[0]])
 
     def _steepness(self, law: Law, variance: Fraction, eta: Fraction) -> int:
         sign, sd = self.side.sign, mp.sqrt(real(variance))
@@ -42,7 +38,7 @@ class Quadrature:
                 real(variance / law.variance)
             )
         elif isinstance(law, Density) and law.bounded:
-            top = mp.sqrt(3) * sd
+            top = law.mp_end(mp, sign) * sd
         else:
             return 16 + (min(max(0, -log2(variance)), 2 * int(abs(eta))))
         mass = self.side.mass(real(eta) + sign * top)
@@ -51,33 +47,24 @@ class Quadrature:
     def probes(self, side: Side, k: int = 0) -> tuple[Probe, Probe]:
         """Return the mass and f' at the k-th eta as functions of b, remembered at the present precision."""
         eta, (mass, derivative) = to_arb(self.etas[k]), side.on_arb()
-        return _remembered(mass, eta), _remembered(derivative, eta)
+        return remembered(mass, eta), remembered(derivative, eta)
 
 
-def _remembered(function: Probe, eta: arb) -> Probe:
-    known: dict[int, tuple[arb, arb]] = {}  # keeping b alive keeps its id its own
-
-    def recall(b: arb) -> arb:
-        if id(b) not in known:
-            known[id(b)] = b, function((eta + b).mid()).mid()
-        return known[id(b)][1]
-
-    return recall
-
-
-def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wanted: Sequence[str]) -> Point:
+def point(
+    link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, needs: Set[str]
+) -> Expectations:
     with mp.workprec(bits + 16):
         work = Quadrature(link, law, variance, [eta], bits)
         side, rule, (mass, density) = work.side, work.rule, work.probes(work.side)
-        sloped = "slope" in wanted or "attenuation" in wanted
+        sloped = not needs.isdisjoint({"steepness", "gap"})
         rule.refine([mass, density] if sloped else [mass])
         g, spare, unspent = real(eta), 0, mp.prec
         while True:
             total = rule.mean(mass)
-            g = side.solve(total, g) if list(wanted) != ["m"] else g
+            g = side.solve(total, g) if sloped or "predictor" in needs else g
             slope = rule.mean(density) / side.derivative(g) if sloped else mp.one
             lost = -mp.mag(1 - slope) if slope != 1 else mp.prec
-            if "attenuation" not in wanted or lost < 10:
+            if "gap" not in needs or lost < 10:
                 break
             if lost < mp.prec - bits - 16 - work.noise:
                 rule.refine([_gap(side, g, mass, density)])
@@ -85,14 +72,21 @@ def point(link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, wa
                 g = side.solve(total, g)
                 slope = rule.mean(density) / side.derivative(g)
                 break
-            if spare == (most := _most_spare_bits(link)):
+            if spare == (most := side.most_spare_bits):
                 raise ConvergenceError(
                     f"Could not confirm the attenuation: it is 0, or below about 1e-{most * 3 // 10}."
                 )
             spare = min(most, 2 * spare + min(lost, 2 * spare + 200))
             mp.prec = unspent + spare
             mass, density = work.probes(side)
-        return Point(side.origin + side.sign * total, g, slope, 1 - slope)
+        found = side.levels(total)._replace(predictor=g, steepness=slope, gap=1 - slope)
+        if "scatter" not in needs:
+            return found
+        level = to_arb(total)
+        rule.refine([squares := lambda b: ((step := (mass(b) - level).mid()) * step).mid()])
+        # The rule has changed, and with it the mean: a narrow law's variance is smaller than that change.
+        level = to_arb(rule.mean(mass))
+        return found._replace(scatter=rule.mean(squares) / found.unit if found.unit else mp.nan)
 
 
 def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
@@ -111,9 +105,9 @@ def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fractio
             (first, _), (second, _) = work.probes(side, 0), work.probes(side, 1)
             rule.refine([first, second])
             before, after = rule.mean(first), rule.mean(second)
-            if link.tails or abs(after - before) > mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec):
+            if side.stable or abs(after - before) > mp.ldexp(abs(before), bits + 10 + work.noise - mp.prec):
                 break
-            if (spare := 2 * spare + 60) > _most_spare_bits(link):
+            if (spare := 2 * spare + 60) > side.most_spare_bits:
                 raise ConvergenceError("Could not confirm a digit of the contrast.")
             mp.prec += spare
         g = side.solve(before, work.etas[0])
@@ -127,13 +121,13 @@ def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fractio
 
 
 def _increase(work: Quadrature, first: Probe, second: Probe) -> Probe:
-    """Return f(end + b) - f(start + b). A built-in link gives it from the nearer bound, free of loss."""
+    """Return f(end + b) - f(start + b). A stable link gives it from the nearer bound, free of loss."""
     link, sign, turn = work.side.link, work.side.sign, to_arb(-work.etas[0])
     other = Side(link, Fraction(sign))
     other_first, other_second = work.probes(other, 0)[0], work.probes(other, 1)[0]
 
     def increase(b: arb) -> arb:
-        if link.tails and sign * (b - turn) > 0:
+        if other.stable and sign * (b - turn) > 0:
             return (sign * (other_first(b) - other_second(b))).mid()
         return (sign * (second(b) - first(b))).mid()
 

@@ -29,20 +29,20 @@ _MOST_PANELS = 1500
 class Rule:
     """It computes with Arb's numbers, at the precision that mpmath has at each call."""
 
-    def __init__(self, law: Law, variance: Fraction, bits: int, landmark: Real) -> None:
-        """`landmark` is the value of b near which an integrand may have fine detail."""
+    def __init__(self, law: Law, variance: Fraction, bits: int, landmarks: Sequence[Real]) -> None:
+        """`landmarks` are the values of b near which an integrand may have fine detail."""
         self.atoms: list[tuple[arb, Fraction]] = []
         self.parts: list[tuple[Part, Fraction]] = []
         with precision(mp.prec):
             if not isinstance(law, Mixture):
                 assert isinstance(law, Density)
-                self.parts.append((Part(law, arb(0), fast.sqrt(variance), bits, landmark), Fraction(1)))
+                self.parts.append((Part(law, arb(0), fast.sqrt(variance), bits, landmarks), Fraction(1)))
                 return
             stretch = fast.sqrt(variance / law.variance)
             for mean, width, probability in law.components:
                 centre, sd = stretch * to_arb(mean - law.mean), stretch * to_arb(width)
                 if width:
-                    self.parts.append((Part(NORMAL, centre, sd, bits, landmark), probability))
+                    self.parts.append((Part(NORMAL, centre, sd, bits, landmarks), probability))
                 else:
                     self.atoms.append((centre, probability))
 
@@ -56,6 +56,18 @@ class Rule:
             atoms = sum(probe(point) * to_arb(probability) for point, probability in self.atoms)
             parts = sum(part.mean(probe) * to_arb(probability) for part, probability in self.parts)
             return to_mpmath(atoms + parts)
+
+
+def remembered(function: Probe, eta: arb) -> Probe:
+    """Return b -> function(eta + b), computed once at each of a rule's points."""
+    known: dict[int, tuple[arb, arb]] = {}  # keeping b alive keeps its id its own
+
+    def recall(b: arb) -> arb:
+        if id(b) not in known:
+            known[id(b)] = b, function((eta + b).mid()).mid()
+        return known[id(b)][1]
+
+    return recall
 
 
 def _unit(_: arb) -> arb:
@@ -76,8 +88,8 @@ class Panel:
 class Part:
     """One density, covered by Gauss-Lobatto panels."""
 
-    def __init__(self, law: Density, centre: arb, sd: arb, bits: int, landmark: Real) -> None:
-        self.bits, self.centre, self.sd, self.bounded = bits, centre, sd, law.bounded
+    def __init__(self, law: Density, centre: arb, sd: arb, bits: int, landmarks: Sequence[Real]) -> None:
+        self.law, self.bits, self.centre, self.sd, self.bounded = law, bits, centre, sd, law.bounded
         self.negligible = arb((1, -bits))
         self.core, self.density = to_arb(law.core(to_mpmath(sd))), law.mp_density(fast, sd)
         order = 8 * (bits // 32 + 1) + 2 * (bits % 5)  # neighbouring precisions get different nodes
@@ -86,9 +98,12 @@ class Part:
             legendre,
             [value * (2 * node - 1) for node, value in zip(self.nodes, legendre, strict=True)],
         )
-        end = (fast.sqrt(3 if law.bounded else 2 * bits) / self.core).asinh().mid()
-        mark = ((to_arb(landmark) - centre) / (sd * self.core)).mid().asinh().mid()
-        cuts = sorted([-end, fast.zero, end, *[mark] * (abs(mark) < end or not law.bounded)])
+        reaches = (law.mp_end(fast, side) if law.bounded else fast.sqrt(2 * bits) for side in (-1, 1))
+        below, above = ((reach / self.core).asinh().mid() for reach in reaches)
+        marks = (((to_arb(b) - centre) / (sd * self.core)).mid().asinh().mid() for b in landmarks)
+        cuts = sorted(
+            [-below, fast.zero, above, *(u for u in marks if -below < u < above or not law.bounded)]
+        )
         self.panels = [self._panel(low, high) for low, high in pairwise(cuts) if low < high]
 
     def _node(self, u: arb) -> tuple[arb, arb]:

@@ -9,7 +9,8 @@ import numpy as np
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.model.links import Link
-from numeric.model.links.link import PreciseFunction
+from numeric.model.links.link import PreciseFunction, Stable
+from numeric.quantities import Expectations
 from numeric.reference.fast_context import fast, to_arb, to_mpmath
 from numeric.reference.precision import Real, increasing_root, mp, real
 from numeric.reference.rule import Probe
@@ -18,7 +19,7 @@ FAR = 1e5  # beyond this, a doubly exponential tail is taken for flat
 
 
 def _quickly(function: PreciseFunction, x: Real) -> Real:
-    """Evaluate a built-in link by Arb or, where that underflows, by mpmath."""
+    """Evaluate a stable function by Arb or, where that underflows, by mpmath."""
     with precision(mp.prec):
         return to_mpmath(function(fast, to_arb(x))) or function(mp, x)
 
@@ -41,7 +42,12 @@ class Side:
         bound = lower if self.sign > 0 else upper
         self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
         self._inverse, self._derivative, self.spare = link.mp_inverse, link.mp_derivative, 0
-        if not link.tails:
+        parts = link.mp_inverse, link.mp_derivative, link.mp_inverse if link.symmetric else link.mp_complement
+        self.stable = link.bounds == (0, 1) and all(isinstance(part, Stable) for part in parts)
+        # The cancellation worth paying for.
+        elementary = all(isinstance(part, Stable) and part.elementary for part in parts)
+        self.most_spare_bits = 25_000 if elementary else 3000
+        if not self.stable:
             self.spare = self._spare_bits(real(eta))
 
     def _is_flat(self, x: Real) -> bool:
@@ -49,7 +55,7 @@ class Side:
         if abs(x) < self.reach or np.isinf(self.link.bounds[bool(x > 0)]):
             return False
         if self.link.tails:
-            return x > 0 and not self.link.symmetric
+            return self.link.tails[bool(x > 0)].power == np.inf
         with np.errstate(all="ignore"):
             return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
 
@@ -68,15 +74,17 @@ class Side:
         link = self.link
         if self._is_flat(x):
             return self.sign * (mp.mpf(link.bounds[bool(x > 0)]) - self.origin)
-        if link.tails:
+        if self.stable:
             return _quickly(self._tail, x)
         with mp.extraprec(self.spare):
+            if self.sign < 0 and link.mp_complement:
+                return mp.convert(link.mp_complement(mp, x))
             return self.sign * (mp.convert(self._inverse(mp, x)) - self.origin)
 
     def derivative(self, x: Real) -> Real:
         if self._is_flat(x):
             return mp.zero
-        if self.link.tails:
+        if self.stable:
             return _quickly(self._derivative, x)
         with mp.extraprec(self.spare):
             return mp.convert(self._derivative(mp, x))
@@ -88,9 +96,15 @@ class Side:
 
     def on_arb(self) -> tuple[Probe, Probe]:
         """Return `mass` and `derivative` as functions of Arb's numbers."""
-        if self.link.tails:
+        if self.stable:
             return partial(self._tail, fast), partial(self._derivative, fast)
         return lambda x: to_arb(self.mass(to_mpmath(x))), lambda x: to_arb(self.derivative(to_mpmath(x)))
+
+    def levels(self, mass: Real) -> Expectations:
+        """Return the expectations that follow from the mean of `mass` alone."""
+        mean, shortfall = self.origin + self.sign * mass, (1 - mp.mpf(self.origin)) - self.sign * mass
+        unit = (mean if self.sign > 0 else shortfall) if self.link.is_probability else 1
+        return Expectations(mean, shortfall, unit=unit)
 
     def solve(self, mass: Real, start: Real) -> Real:
         """Return the x at which `mass` is reached."""

@@ -3,15 +3,16 @@ import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from fractions import Fraction
+from operator import itemgetter
 from pathlib import Path
 
 import mpmath
 import pytest
 
 from numeric import ConvergenceError, Discrete, InputError, Link, LogGamma, reference
-from numeric.model.laws import LAWS
+from numeric.model import Model
 from numeric.model.links import LINKS
-from numeric.reference.curves import Curve
+from numeric.reference.curves import PreciseCurve
 from numeric.reference.precision import confirmed, mp
 
 ROWS = list(csv.DictReader(Path(__file__).with_name("values.csv").read_text().splitlines()))
@@ -40,9 +41,9 @@ def test_mean_at_minus_v(var, digits):
 
 @pytest.mark.parametrize(("eta", "var"), [(1, 3), (-7, 5), (-40, 9), (-(10**4), 10**8), (90, 400)])
 def test_the_two_quadratures_agree(eta, var):
-    curve = Curve(LINKS["logit"], LAWS["normal"], Fraction(var))
-    names = ["m", "g", "slope", "attenuation"]
-    general = confirmed(lambda bits: curve.point(Fraction(eta), bits, names), 20)
+    curve = PreciseCurve(Model(), Fraction(var))
+    picked = itemgetter(0, 2, 3, 4)
+    general = confirmed(lambda bits: picked(curve.point(Fraction(eta), bits, {"predictor", "gap"})), 20)
     for ours, theirs in zip(reference.evaluate(eta, var=var, digits=20).values(), general, strict=True):
         agree(ours, theirs, 20)
 
@@ -52,8 +53,8 @@ def test_the_two_quadratures_agree(eta, var):
     [("probit", "normal", 1 / fine.sqrt(3)), ("logit", "bridge", 1 / fine.sqrt(1 + 6 / fine.pi**2))],
 )
 def test_straight_lines(link, law, slope):
-    curve = Curve(LINKS[link], LAWS[law], Fraction(2))
-    g, attenuation = confirmed(lambda bits: curve.point(Fraction(-30), bits, ["g", "attenuation"])[1::2], 25)
+    curve = PreciseCurve(Model(link, law), Fraction(2))
+    g, attenuation = confirmed(lambda bits: curve.point(Fraction(-30), bits, {"predictor", "gap"})[2:5:2], 25)
     agree(g, -30 * slope, 25)
     agree(attenuation, 1 - slope, 25)
     agree(reference.marginal_predictor(-30, var=2, link=link, law=law, digits=500), -30 * slope, 500)

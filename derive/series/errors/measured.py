@@ -43,10 +43,10 @@ class Gauge:
         return self._error(math.sqrt(variance), float(shift))
 
     def _error(self, sd: float, shift: float = 0.0) -> float:
-        from numeric.float64.functions import evaluate
+        from numeric.float64 import evaluate
 
         x = self._eta + shift
-        truth = evaluate(self._series.quantity, x, np.array([sd]), self._link, self._law)
+        truth = evaluate(self._series.quantity, x, sd=sd, link=self._link, law=self._law)
         with np.errstate(invalid="ignore"):
             return float(
                 np.nan_to_num(np.abs(self._function(x, sd=sd) - truth), nan=np.inf, posinf=np.inf).max()

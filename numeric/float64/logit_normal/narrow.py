@@ -4,6 +4,8 @@ Take p = expit(-|eta|), u = p (1 - p), t = 1 - 2p, k = cosh b - 1 and y = k / (1
 Averaging q over b and -b gives sums of positive terms, which cancel nowhere:
 
     m(-|eta|) = p + t u E[y]        Var q = u^2 (2 E[y] + t^2 (2 E[y^2] - E[y]^2))
+
+The derivative of E[y] in v is E[y (z^2 - 1)] / 2v, where z = b / sd.
 """
 
 import math
@@ -14,25 +16,33 @@ from numpy.typing import NDArray
 from numeric.arrays import FloatArray
 from numeric.float64.logit_normal.compiler import (
     ATTENUATION,
+    DRIFT,
     FILL,
     LANES,
     MEAN,
     OFFSET,
     PREDICTOR,
     SLOPE,
+    VARIANCE,
+    fma,
     helper,
     kernel,
+    tilt,
 )
 
 _BANDS_PER_SD = 2
 _BANDS = 10
 LARGEST_VARIANCE = (_BANDS / _BANDS_PER_SD) ** 2
 _NODES_PER_PASS = 4
+_LEAST_VARIANCE = 1e-100  # stands for 0 in the derivative in v
 
 
 @np.errstate(under="ignore")
 def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
-    """Return the step in b/sd, the weights, and the passes for E[y] and for E[y^2], for each band of sd."""
+    """Return the step in b/sd, the weights, and the passes for E[y] and for E[y^2], for each band of sd.
+
+    The weights for the derivative in v follow, as further bands.
+    """
     sd = np.arange(1, _BANDS + 1) / _BANDS_PER_SD
     # The poles of expit lie pi/sd from the axis, and the rule errs by exp(depth^2/2 - 2 pi depth/step).
     depth = np.pi / sd
@@ -41,13 +51,14 @@ def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
     reach = np.stack([8.4 + sd, 8.8 + 2 * sd])
     passes = np.ceil(reach / step / _NODES_PER_PASS).astype(np.intp)
     z = step[:, None] * np.arange(1, passes.max() * _NODES_PER_PASS + 1)
-    return step, step[:, None] * math.sqrt(2 / math.pi) * np.exp(-(z**2) / 2), passes
+    weights = step[:, None] * math.sqrt(2 / math.pi) * np.exp(-(z**2) / 2)
+    return step, np.concatenate([weights, weights * (z**2 - 1) / 2]), passes
 
 
 _STEP, _WEIGHTS, _PASSES = _rules()
 # e^-x at every half unit up to the far tail. With a short series it replaces exp, which would not vectorise.
 _HALF_UNITS = np.exp(-np.arange(5 * LARGEST_VARIANCE + 81) / 2)
-_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _ROWS = range(0, 11 * LANES, LANES)
+_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _RATE, _ROWS = range(0, 12 * LANES, LANES)
 
 
 @helper
@@ -62,17 +73,21 @@ def is_far(x: float, v: float) -> bool:
 
 
 @helper
-def _far_value(quantity: int, eta: float, v: float) -> float:
-    x = abs(eta)
+def _far_value(quantity: int, eta: float, spread: float, is_variance: bool) -> float:
+    x, v = abs(eta), variance(spread, is_variance)
+    v_error = 0.0 if is_variance else fma(spread, spread, -v)
     if quantity == MEAN:
         lower = math.exp(v / 2 - x)
         return 1 - lower if eta > 0 else lower
     if quantity == PREDICTOR:
         return math.copysign(x - v / 2, eta)
-    attenuation = math.exp(1.5 * v - x) * -math.expm1(-v)
-    if quantity == SLOPE:
-        return 1 - attenuation
-    return attenuation if quantity == ATTENUATION else 0.0
+    if quantity == DRIFT:
+        return -np.sign(eta + 0 * v) / 2
+    if quantity == VARIANCE:
+        return tilt(2.0, v, v_error, 2 * x) * -math.expm1(-v)
+    if quantity == ATTENUATION:
+        return tilt(1.5, v, v_error, x) * -math.expm1(-v)
+    return 1 - math.exp(1.5 * v - x) * -math.expm1(-v) if quantity == SLOPE else 0.0
 
 
 @helper
@@ -121,6 +136,16 @@ def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
 @helper
 def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
     """Put the quantity where each lane's E[y] was."""
+    if quantity in (VARIANCE, DRIFT):  # Apart, so that the loop below stays short enough to vectorise.
+        for lane in range(LANES):
+            p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
+            u = work[_TWO_U + lane] / 2
+            if quantity == VARIANCE:
+                work[_FIRST + lane] = u * u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
+            else:
+                size = t * work[_RATE + lane] / ((1 + t * (1 - p) * first) * (1 - t * p * first))
+                work[_FIRST + lane] = -size if work[_ETA + lane] > 0 else size
+        return
     for lane in range(LANES):
         p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
         u = work[_TWO_U + lane] / 2
@@ -153,7 +178,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
         if band < 0:
             v = variance(spread[np.uintp(index * stride)], is_variance)
             if is_far(abs(eta[index]), v):
-                out[index] = _far_value(quantity, eta[index], v)
+                out[index] = _far_value(quantity, eta[index], spread[np.uintp(index * stride)], is_variance)
                 continue
             if v > LARGEST_VARIANCE:
                 left += 1
@@ -172,8 +197,16 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
             point = waiting[band, lane]
             work[_ETA + lane] = eta[point]
             work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
+        passes = _PASSES[int(quantity in (ATTENUATION, VARIANCE, DRIFT)), band]
+        if quantity == DRIFT:
+            for lane in range(LANES):
+                work[_V + lane] = max(work[_V + lane], _LEAST_VARIANCE)
+            _start_tile(work, _STEP[band])
+            _sum_tile(work, _BANDS + band, passes, count)
+            for lane in range(LANES):
+                work[_RATE + lane] = work[_FIRST + lane] / work[_V + lane]
         _start_tile(work, _STEP[band])
-        _sum_tile(work, band, _PASSES[int(quantity == ATTENUATION), band], count)
+        _sum_tile(work, band, passes, count)
         _finish_tile(work, quantity, count)
         for lane in range(count):
             out[waiting[band, lane]] = work[_FIRST + lane]

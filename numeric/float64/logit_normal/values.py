@@ -1,8 +1,11 @@
 """Choosing between a quadrature for each point and polynomial pieces for all."""
 
+import numpy as np
+
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import CODES
+from numeric.float64.logit_normal.compiler import CODES, DRIFT
 from numeric.float64.logit_normal.direct import integrate
+from numeric.float64.logit_normal.narrow import fill
 from numeric.float64.logit_normal.piecewise import interpolate
 
 # From this many points on, fitting polynomial pieces to a shared spread pays for itself.
@@ -12,3 +15,9 @@ FIT_FROM = 12_000
 def evaluate(quantity: str, eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
     fit = eta.size >= FIT_FROM and spread.size == 1 and quantity != "offset"
     return (interpolate if fit else integrate)(CODES[quantity], eta, spread, is_variance)
+
+
+def drift(eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray | None:
+    """Return ∂g/∂v, unless a spread is too wide for the narrow method."""
+    out = np.empty(eta.size)
+    return None if fill(DRIFT, eta, spread, is_variance, out) else out

@@ -9,11 +9,8 @@ The shift recurrence brings y within v/2, so that both integrands fall at least 
 """
 
 import math
-from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
 from numeric.arrays import FloatArray
 from numeric.float64.logit_normal.compiler import (
@@ -23,8 +20,12 @@ from numeric.float64.logit_normal.compiler import (
     MEAN,
     PREDICTOR,
     SLOPE,
+    UNDERFLOWS,
+    VARIANCE,
+    fma,
     helper,
     kernel,
+    tilt,
 )
 from numeric.float64.logit_normal.narrow import LARGEST_VARIANCE, is_far
 
@@ -40,22 +41,12 @@ _GAP_WEIGHTS = 2 * _STEP * (_EXPIT - [math.erfc(t / math.sqrt(2 * _PROBIT_VARIAN
 _CURVE, _COSH_STEP, _SINH_STEP, _BELL, _FALL, _COSH, _SINH, _GAP, _DENSITY = range(0, 9 * LANES, LANES)
 
 
-@intrinsic
-def _fma_call(_: Any, a: Any, b: Any, c: Any) -> Any:
-    signature = types.float64(types.float64, types.float64, types.float64)
-    return signature, lambda context, builder, signature, operands: builder.fma(*operands)
-
-
-# a * b + c, rounded once.
-_fma: Any = _fma_call
-
-
 @helper
 def _erfcx(z: float) -> float:
     """Return e^(z^2) erfc(z), for z >= 0."""
     if z < 25:
         square = z * z
-        return math.exp(square) * (1 + _fma(z, z, -square)) * math.erfc(z)
+        return math.exp(square) * (1 + fma(z, z, -square)) * math.erfc(z)
     total, ratio = 1.0, 0.5 / (z * z)
     for odd in range(13, 0, -2):
         total = 1 - odd * ratio * total
@@ -69,7 +60,7 @@ def _fold(x: float, spread: float, is_variance: bool) -> tuple[float, int, float
     v = spread * factor
     shifts = int(x > v / 2) + int(x > 1.5 * v)
     # Near x = v, rounding sd^2 first would cost the attenuation as many digits as sd has.
-    return v, shifts, _fma(shifts * spread, factor, -x)
+    return v, shifts, fma(shifts * spread, factor, -x)
 
 
 @helper
@@ -111,24 +102,37 @@ def _sum_tile(work: FloatArray, count: int) -> None:
 
 
 @helper
-def _value(
-    quantity: int, eta: float, v: float, shifts: int, shifted: float, gap: float, density: float
-) -> float:
-    x, y = abs(eta), abs(shifted)
+def _bell(y: float, y_error: float, v: float, v_error: float) -> float:
+    """Return exp(-y^2 / 2v), without the rounding of y, v and the exponent."""
+    ratio = y / v
+    square = fma(ratio, y, 0.0)
+    if -square / 2 < UNDERFLOWS:
+        return 0.0
+    error = fma(ratio, y, -square) + ratio * (fma(-ratio, v, y) - ratio * v_error + 2 * y_error)
+    return math.exp(-square / 2) * (1 - error / 2)
+
+
+@helper
+def _value(quantity: int, eta: float, spread: float, is_variance: bool, gap: float, density: float) -> float:
+    x = abs(eta)
+    v, shifts, shifted = _fold(x, spread, is_variance)
+    y, v_error = abs(shifted), 0.0 if is_variance else fma(spread, spread, -v)
     height = 1 / math.sqrt(2 * math.pi * v)
     z = y / math.sqrt(2 * (v + _PROBIT_VARIANCE))
     # m(-y) = mean e^-decay and m'(y) = derivative e^-decay, so that neither underflows.
     decay = y / v * y / 2
     mean = _erfcx(z) * math.exp(z * z * _PROBIT_VARIANCE / v) / 2 + height * gap
     derivative = height * density
-    scale = math.exp(-decay)
+    scale = _bell(shifted, (fma(float(shifts), v, -x) - shifted) + shifts * v_error, v, v_error)
 
     if shifts == 0:
         lower = min(mean * scale, 0.5)
         if quantity == MEAN:
             return 1 - lower if eta > 0 else lower
-        if quantity in (SLOPE, ATTENUATION):
+        if quantity in (SLOPE, ATTENUATION, VARIANCE):
             slope = derivative / (mean * (1 - lower))
+            if quantity == VARIANCE:
+                return (1 - slope) * lower * (1 - lower)
             return slope if quantity == SLOPE else 1 - slope
         if z < 1:
             size = math.log1p((math.erf(z) - 2 * height * gap * scale) / lower)
@@ -138,13 +142,15 @@ def _value(
 
     # From here `mean` and `derivative` are m(-shifted) and m'(shifted), and then the same at v - x.
     if shifted < 0:
-        mean, derivative, decay = 1 - mean * scale, derivative * scale, 0.0
+        mean, derivative, decay, scale = 1 - mean * scale, derivative * scale, 0.0, 1.0
     if shifts == 2:
-        tilt = math.exp(1.5 * v - x - decay)
-        mean, derivative, decay = 1 - tilt * mean, tilt * (mean - derivative), 0.0
-    lower = mean * math.exp(v / 2 - x - decay)
+        factor = tilt(1.5, v, v_error, x) * scale
+        mean, derivative, decay, scale = 1 - factor * mean, factor * (mean - derivative), 0.0, 1.0
+    lower = mean * tilt(0.5, v, v_error, x) * scale
     if quantity == MEAN:
         return 1 - lower if eta > 0 else lower
+    if quantity == VARIANCE:
+        return (derivative / mean - lower) * lower
     if quantity in (SLOPE, ATTENUATION):
         attenuation = (derivative / mean - lower) / (1 - lower)
         return 1 - attenuation if quantity == SLOPE else attenuation
@@ -162,7 +168,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
     while index < eta.size:
         count = 0
         while count < LANES and index < eta.size:
-            v, shifts, shifted = _fold(abs(eta[index]), spread[index * stride], is_variance)
+            v, _, shifted = _fold(abs(eta[index]), spread[index * stride], is_variance)
             if v > LARGEST_VARIANCE and not is_far(abs(eta[index]), v):
                 _start_lane(work, count, abs(shifted), v)
                 waiting[count] = index
@@ -171,8 +177,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
         _sum_tile(work, count)
         for lane in range(count):
             point = waiting[lane]
-            v, shifts, shifted = _fold(abs(eta[point]), spread[point * stride], is_variance)
             gap, density = work[_GAP + lane], work[_DENSITY + lane]
-            out[point] = _value(quantity, eta[point], v, shifts, shifted, gap, density)
+            out[point] = _value(quantity, eta[point], spread[point * stride], is_variance, gap, density)
         filled += count
     return filled

@@ -9,6 +9,8 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.model.laws.law import Decay, Density, infinite_mean
 
+_FLAT = 100  # beyond this φb, B cot B is 1
+
 
 class Bridge(Density):
     """b has density sin(φπ) / (2π (cosh φb + cos φπ)), where v = π² (1/φ² - 1) / 3."""
@@ -29,11 +31,21 @@ class Bridge(Density):
         floor = mp.cospi(phi / 2) ** 2
         return lambda z: 1 / (mp.sinh(phi * sd * z / 2) ** 2 + floor)
 
+    def velocity(self, b: FloatArray, sd: FloatArray) -> FloatArray:
+        # The quantile at u is log(sin A / sin B) / φ, where A = φπu and B = φπ(1 - u).
+        root = np.hypot(self.unit, sd)
+        phi, rest = self.unit / root, sd / root * sd / (root + self.unit)
+        sine, versine, y = np.sin(np.pi * rest), 2 * np.sin(np.pi * rest / 2) ** 2, phi * np.abs(b)
+        cotangents = ((np.expm1(np.minimum(sign * y, _FLAT)) + versine) / sine for sign in (1, -1))
+        outer, inner = (np.arctan2(1, cotangent) * cotangent for cotangent in cotangents)
+        return np.sign(b) * (y + outer - inner) * phi / (2 * self.unit**2)
+
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         return depth * np.hypot(1 / sd, 1 / self.unit)
 
     def decay(self, sd: FloatArray, side: int) -> Decay:
-        return Decay(1, self.unit / np.hypot(self.unit, sd))
+        root = np.hypot(self.unit, sd)
+        return Decay(1, self.unit / root, sd / root * sd / (root + self.unit))
 
     def core(self, sd: Any) -> Any:
         return sd / (2 + sd / 2)  # a narrow bridge is a Cauchy law of scale v/2, cut off at |b| = 1

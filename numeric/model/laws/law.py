@@ -1,7 +1,9 @@
 """What a law of the random intercept is."""
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,6 +11,8 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.exact import exact
+
+_PLAIN_DENOMINATOR = 1000
 
 
 class Decay(NamedTuple):
@@ -19,6 +23,7 @@ class Decay(NamedTuple):
 
     power: float
     rate: Any = np.nan
+    deficit: Any = None  # 1 - rate, where that would cancel
 
 
 class Law:
@@ -43,6 +48,14 @@ class Law:
         """Return the law of the same shape that has mean 0 and takes `sd=` or `var=`."""
         return self
 
+    def centring(self) -> tuple["Law", Fraction, Fraction | None]:
+        """Return the centred law of this shape, the mean, and the variance if the law carries its own."""
+        return self, Fraction(), None
+
+    def velocity(self, b: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return ∂b/∂v at a fixed quantile."""
+        return b / sd / (2 * sd)
+
     def decay(self, sd: FloatArray, side: int) -> Decay:
         """Return how the upper tail of `side` * b falls."""
         raise NotImplementedError
@@ -59,7 +72,7 @@ class Law:
         raise NotImplementedError
 
     def _key(self) -> tuple[Any, ...]:
-        return self.name, self.own_sd is None, *self.parameters.values()
+        return type(self), self.own_sd is None, *self.parameters.values()
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Law) and self._key() == other._key()
@@ -74,7 +87,7 @@ class Law:
 class Density(Law):
     """A law with a density, which is smooth except perhaps at z = 0 and at the ends of its support."""
 
-    bounded: ClassVar[bool] = False  # if so, z lies within ±√3
+    bounded: ClassVar[bool] = False  # if so, `reach` gives the ends of its support
     caution: float = 1  # how much less to trust quadrature's convergence, given a cliff or a heavy tail
     exponential_beyond: float = np.inf  # this far below z = 0, the log density is straight to within rounding
 
@@ -89,6 +102,22 @@ class Density(Law):
     def reach(self, depth: FloatArray, sd: FloatArray, side: int) -> FloatArray:
         """Return a distance that `side` * z exceeds with a probability of about exp(-depth) at most."""
         raise NotImplementedError
+
+    @cached_property
+    def support(self) -> tuple[float, float]:
+        """The least and the greatest z."""
+        if not self.bounded:
+            return -math.inf, math.inf
+        below, above = (np.ravel(self.reach(np.full(1, np.inf), np.ones(1), side))[0] for side in (-1, 1))
+        if not (0 < below < math.inf and 0 < above < math.inf):
+            raise InputError(f"The law {self.label} is bounded, so its reach must be the end of its support.")
+        return -float(below), float(above)
+
+    def mp_end(self, mp: Any, side: int) -> Any:
+        """Return how far a bounded law reaches. An end that is a plain root, such as √3, is taken exactly."""
+        end = abs(self.support[side > 0])
+        square = Fraction(end * end).limit_denominator(_PLAIN_DENOMINATOR)
+        return mp.sqrt(square if abs(math.sqrt(square) - end) <= math.ulp(end) else Fraction(end) ** 2)
 
     def core(self, sd: Any) -> Any:
         """Return the distance from z = 0 within which the density has no finer detail."""

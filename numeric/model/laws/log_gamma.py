@@ -43,9 +43,9 @@ class LogGamma(Density):
 
     @cached_property
     def _constants(self) -> tuple[float, ...]:
-        from numeric.reference.precision import mp, working
+        from numeric.balls import working  # Only now, because it loads FLINT and mpmath.
 
-        with working(120):
+        with working(120) as mp:
             k, mean, spread = self._mp_moments(mp)
             return tuple(map(float, (k, mean, spread, k * mp.log(k) - k - mp.loggamma(k) + mp.log(spread))))
 

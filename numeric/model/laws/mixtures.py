@@ -68,6 +68,11 @@ class Mixture(Law):
         family.own_sd, family.symmetric = None, self._symmetric_about(self.mean)
         return family
 
+    def centring(self) -> tuple[Law, Fraction, Fraction | None]:
+        if self.own_sd is None:
+            return super().centring()
+        return self.standardised() if self.variance else self, self.mean, self.variance
+
     @cached_property
     def centred(self) -> tuple[FloatArray, FloatArray, FloatArray]:
         """The components' means, less the law's, their sds and their probabilities, as floats."""

@@ -37,10 +37,10 @@ class StudentT(Density):
 
     @cached_property
     def _log_peak(self) -> float:
-        from numeric.reference.precision import mp, real, working
+        from numeric.balls import working  # Only now, because it loads FLINT and mpmath.
 
-        with working(150):
-            return -float(mp.log(mp.sqrt(real(self.df - 2)) * mp.beta(real(self.df / 2), 0.5)))
+        with working(150) as mp:
+            return -float(mp.log(mp.sqrt(self.df - 2) * mp.beta(self.df / 2, 0.5)))
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         ratio = z / math.sqrt(self.df - 2)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.model.links.link import Link
+from numeric.model.links.link import Link, Stable
 from numeric.model.links.tail import Tail
 
 LARGEST_EXPONENT = 690
@@ -77,8 +77,8 @@ CLOGLOG = Link(
     name="cloglog",
     attenuates=True,
     complement=lambda eta: np.exp(-_exp(eta)),
-    mp_inverse=lambda mp, eta: -mp.expm1(-mp.exp(eta)),
-    mp_derivative=lambda mp, eta: mp.exp(eta - mp.exp(eta)),
-    mp_complement=lambda mp, eta: mp.exp(-mp.exp(eta)),
+    mp_inverse=Stable(lambda mp, eta: -mp.expm1(-mp.exp(eta))),
+    mp_derivative=Stable(lambda mp, eta: mp.exp(eta - mp.exp(eta))),
+    mp_complement=Stable(lambda mp, eta: mp.exp(-mp.exp(eta))),
     tails=(LowerTail(), UpperTail()),
 )

@@ -11,6 +11,17 @@ ArrayFunction = Callable[[Any], Any]
 PreciseFunction = Callable[[Any, Any], Any]
 
 
+@dataclass(frozen=True)
+class Stable:
+    """A precise function that runs on Arb's numbers too, and does not cancel where it is small."""
+
+    function: PreciseFunction
+    elementary: bool = True  # it needs only `exp`, and so stays cheap at a huge precision
+
+    def __call__(self, context: Any, eta: Any) -> Any:
+        return self.function(context, eta)
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class Link:
     """A link, described by plain callables on float64 arrays.
@@ -36,7 +47,7 @@ class Link:
     - `attenuates`: f' is known to be strictly log-concave, so that 0 < g' < 1.
     - `mp_inverse`, `mp_derivative`: f and f' as `function(context, eta)`, computed in the mpmath
       context passed in, such as `lambda mp, eta: mp.atan2(1, -eta) / mp.pi`. `numeric.reference`
-      needs them.
+      needs them. `mp_complement` is `complement` in that form.
     """
 
     inverse: ArrayFunction
@@ -50,8 +61,7 @@ class Link:
     complement: ArrayFunction | None = None
     mp_inverse: PreciseFunction | None = None
     mp_derivative: PreciseFunction | None = None
-    # Built-in links only: the lower and upper tails on the log scale, and the complement in mpmath.
-    tails: tuple[Tail, Tail] | None = None
+    tails: tuple[Tail, Tail] | None = None  # float64 arithmetic for both tails, on the log scale
     mp_complement: PreciseFunction | None = None
 
     def __post_init__(self) -> None:
@@ -60,6 +70,11 @@ class Link:
                 raise InputError(f"A link's {part} must be a function of an array.")
         if len(self.bounds) != 2 or not self.bounds[0] < self.bounds[1]:
             raise InputError(f"A link's bounds must be (lower, upper), got {self.bounds!r}.")
+
+    @property
+    def is_probability(self) -> bool:
+        """Whether f stays between 0 and 1."""
+        return self.bounds[0] >= 0 and self.bounds[1] <= 1
 
     def __repr__(self) -> str:
         return f"<Link {self.name}>"

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 
 from numeric.arrays import FloatArray
-from numeric.model.links.link import Link
+from numeric.model.links.link import Link, Stable
 from numeric.model.links.tail import Tail
 
 
@@ -38,7 +38,7 @@ LOGIT = Link(
     name="logit",
     symmetric=True,
     attenuates=True,
-    mp_inverse=lambda mp, eta: 1 / (1 + mp.exp(-eta)),
-    mp_derivative=lambda mp, eta: 1 / (2 + 2 * mp.cosh(eta)),
+    mp_inverse=Stable(lambda mp, eta: 1 / (1 + mp.exp(-eta))),
+    mp_derivative=Stable(lambda mp, eta: 1 / (2 + 2 * mp.cosh(eta))),
     tails=(LogisticTail(), LogisticTail()),
 )

@@ -6,7 +6,7 @@ import numpy as np
 import scipy
 
 from numeric.arrays import FloatArray
-from numeric.model.links.link import Link
+from numeric.model.links.link import Link, Stable
 from numeric.model.links.tail import Tail
 
 _ROOT_TWO_PI = math.sqrt(2 * math.pi)
@@ -90,7 +90,7 @@ PROBIT = Link(
     name="probit",
     symmetric=True,
     attenuates=True,
-    mp_inverse=lambda mp, eta: mp.ncdf(eta),
-    mp_derivative=lambda mp, eta: mp.npdf(eta),
+    mp_inverse=Stable(lambda mp, eta: mp.ncdf(eta), elementary=False),
+    mp_derivative=Stable(lambda mp, eta: mp.npdf(eta)),
     tails=(NormalTail(), NormalTail()),
 )

@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from numeric.arrays import FloatArray
 
 
@@ -22,6 +24,10 @@ class Tail(ABC):
     @abstractmethod
     def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         """Return log(F(x) / F(base)), and F'(x) / F(x) in a unit that may depend on the base."""
+
+    def rate(self, x: FloatArray) -> FloatArray:
+        """Return F'(x) / F(x)."""
+        return self.relative(np.zeros(1), x, x)[1]
 
     @abstractmethod
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
