@@ -89,6 +89,11 @@ def rows() -> Iterator[Row]:
             )
             yield replace(row, job=f"`derive confounding`, {size:,} rows, four categorical confounders")
 
+        path = path.with_suffix(".dta")
+        people(200_000).to_stata(path, write_index=False, value_labels={"x": {0: "no", 1: "yes"}})
+        reading, plain = (best_time(partial(read, path)) for read in (numeric.read_table, pd.read_stata))
+        yield Row("`read_table`, Stata, 200,000 rows", reading, "pandas.read_stata", plain)
+
 
 if __name__ == "__main__":  # In a process of its own, so that its peak memory can be read.
     print(best_time(partial(analyse, people(2_000_000)), 10))

@@ -76,7 +76,8 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
         minor_locator=ticker.NullLocator(),
     )
     level = f"{100 * table.attrs['confidence']:g}% " if "confidence" in table.attrs else ""
-    ax.set_xlabel(f"odds ratio and {level}interval (log scale)")
+    intervals = f" and {level}interval" if table["odds_ratio_low"].notna().any() else ""
+    ax.set_xlabel(f"odds ratio{intervals} (log scale)")
     about = table.attrs.get("about", {})
     style.title(
         ax, *(f"{role}: {about[role].partition(' counts as 1')[0]}" for role in ROLES if role in about)

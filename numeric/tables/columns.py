@@ -33,7 +33,7 @@ def column_place(frame: pd.DataFrame, name: Hashable) -> int:
         known = [str(own) for own in names]
         close = difflib.get_close_matches(str(name), known, 1)
         hint = f"Did you mean {close[0]!r}?" if close else f"The columns are {listed(known, 20)}."
-        raise InputError(f"No column is named {name!r}. {hint}")
+        raise InputError(f"No column is named {name!r}. {hint}{frame.attrs.get('elsewhere', '')}")
     return places[0]
 
 
@@ -54,10 +54,16 @@ class Spellings:
 
     @classmethod
     def of(cls, column: pd.Series) -> "Spellings":
-        try:
-            codes, values = pd.factorize(column.array, sort=isinstance(column.dtype, pd.CategoricalDtype))
-        except TypeError:
-            raise InputError(f"Column {column.name!r} must hold numbers or labels.") from None
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            codes = column.array.codes.astype(np.intp)
+            used = np.zeros(len(column.dtype.categories) + 1, bool)
+            used[codes] = True
+            values = np.where(used[:-1], column.dtype.categories.to_numpy(object), "")
+        else:
+            try:
+                codes, values = pd.factorize(column.array)
+            except TypeError:
+                raise InputError(f"Column {column.name!r} must hold numbers or labels.") from None
         places: dict[str, int] = {}
         texts = map(cells.tidy, values.tolist())
         merged = [-1 if cells.is_missing(text) else places.setdefault(text, len(places)) for text in texts]

@@ -13,6 +13,7 @@ from numeric.tables.columns import Spellings
 
 # From 3.1 on, pandas always rounds correctly and deprecates the request.
 _EXACT_FLOATS = {"float_precision": "round_trip"} if pd.__version__.startswith(("2.", "3.0.")) else {}
+_BYTES_WORTH_CATEGORIES = 100_000
 _NO_ROWS = "it has no rows of data below a header"
 
 
@@ -24,7 +25,7 @@ def parse(
     separators: str = layout.SEPARATORS,
 ) -> pd.DataFrame:
     """Return the table in `text`, indexed by row number as a spreadsheet would show it."""
-    content = text.replace("\0", "").encode().removesuffix(b"\x1a")  # The end-of-file mark of DOS.
+    content = text.encode().replace(b"\0", b"").removesuffix(b"\x1a")  # The end-of-file mark of DOS.
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     table = layout.locate(content if content.endswith(b"\n") else content + b"\n", separators)
@@ -39,6 +40,7 @@ def parse(
     # Between commas, a bare 1.250 is a decimal number whatever some quoted cells suggest.
     settled = None if separator == shown and not decimal else shown
     doubtful = not settled and separator != ","
+    labels = "category" if len(table.body) > _BYTES_WORTH_CATEGORIES else "object"
     frame = pd.read_csv(
         io.BytesIO(table.body),
         sep=separator,
@@ -46,7 +48,9 @@ def parse(
         header=None,
         names=range(len(names)),
         usecols=range(len(names)) if max(map(len, table.sample)) > len(names) else None,
-        dtype={place: kind for place, own in enumerate(columns) if (kind := _text_type(own, doubtful))},
+        dtype={
+            place: kind for place, own in enumerate(columns) if (kind := _text_type(own, doubtful, labels))
+        },
         index_col=False,
         skip_blank_lines=False,
         skipinitialspace=True,
@@ -72,10 +76,10 @@ def _decimal_shown(columns: list[list[str]]) -> str | None:
     return needed.pop() if len(needed) == 1 else None
 
 
-def _text_type(column: list[str], doubtful: bool) -> str | None:
+def _text_type(column: list[str], doubtful: bool, labels: str) -> str | None:
     """Return a type that keeps these cells as text, unless pandas can be left to convert them."""
     if not all(map(cells.marks, column)):
-        return None if all(cell.casefold() in ("true", "false") for cell in column) else "category"
+        return None if all(cell.casefold() in ("true", "false") for cell in column) else labels
     # Beside 900, the mark in 1.250 may well separate thousands.
     return "object" if doubtful and any(map(str.isdigit, column)) and not cells.numbers(column) else None
 

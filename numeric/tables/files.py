@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.tables import delimited, statistical, worksheet
 from numeric.tables.codes import Missing, Names, Recoding
 
@@ -37,6 +38,7 @@ def read_table(
     suffix = path.suffix.lower()
     if decimal not in (None, ".", ","):
         raise InputError(f"decimal must be '.' or ',', got {decimal!r}.")
+    elsewhere = ""
     try:
         if suffix in _OTHER_FORMATS:
             raise InputError("save it as CSV, xlsx or a Stata, SPSS or SAS file")
@@ -44,13 +46,17 @@ def read_table(
         if suffix in statistical.FORMATS:
             frame = statistical.parse(content, suffix, encoding)
         elif suffix in (".xlsx", ".xlsm"):
-            frame = delimited.parse(worksheet.text(content, sheet), decimal, separators="\t")
+            text, others = worksheet.text(content, sheet)
+            elsewhere = f" For another sheet ({listed(others)}), pass --sheet." if others else ""
+            frame = delimited.parse(text, decimal, separators="\t")
         else:
             frame = delimited.parse(_text(content, encoding), decimal, row_names, short_rows)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
     except (ValueError, csv.Error) as error:
-        raise InputError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.") from None
+        raise InputError(f"Cannot read {path}: {str(error).strip().rstrip('.')}.{elsewhere}") from None
+    if elsewhere:
+        frame.attrs["elsewhere"] = elsewhere  # For the message when a column is not found.
     recoding = Recoding.of(frame, missing, numeric)
     if recoding.missing or recoding.numeric:
         for place in range(frame.shape[1]):

@@ -88,7 +88,7 @@ def _regular(rows: Rows) -> int:
 
 def _single_spaced(content: bytes) -> bytes:
     """Drop the spaces that end a line, and spell R's escaped quote as other separators' files do."""
-    lines = content.replace(b"\t", b" ").replace(b'\\"', b'""').split(b"\n")
+    lines = content.replace(b'\\"', b'""').split(b"\n")
     return b"\n".join(map(bytes.strip, lines))
 
 
@@ -102,7 +102,7 @@ def _is_spaced(content: bytes, rival: int) -> bool:
         names = rows[_header(rows)]
     except InputError:
         return not rival
-    return len(names) > 1 and (2 * rival < len(rows) or not re.search("[;|,]", "".join(names)))
+    return len(names) > 1 and (2 * rival < len(rows) or not re.search("[\t;|,]", "".join(names)))
 
 
 def _header(rows: Rows) -> int:
@@ -122,9 +122,13 @@ def _header(rows: Rows) -> int:
     while found - 1 in wide and not rows[found - 1][0].endswith(":"):  # The names include years, say.
         found -= 1
     row_labels = not rows[found][0] and not _has_number(row[0] for row in rows.values())
-    if not row_labels and all(_has_number([name]) for name in rows[found] if name):
-        raise InputError(f"row {found} holds numbers, and no row above it names the columns")
-    return found
+    if row_labels or not all(_has_number([name]) for name in rows[found] if name):
+        return found
+    if found - 1 == first and len(rows[first]) < len(
+        rows[found]
+    ):  # A short header: the rows' check names it.
+        return first
+    raise InputError(f"row {found} holds numbers, and no row above it names the columns")
 
 
 def _has_number(row: Iterable[str]) -> bool:
@@ -138,31 +142,45 @@ def _recurs(at: int, rows: Rows) -> bool:
 
 
 def _end(content: bytes, start: int, separator: str, names: list[str], first_row: list[str]) -> int:
-    """Return where the data end, and the empty rows and notes below them begin.
-
-    A note starts with words, no further right than the table's first column. A row that could as well be
-    data is never taken for a note.
-    """
-    lead = next((place for place, name in enumerate(names) if name), 0)
-    numeric = _has_number(first_row[lead : lead + 1])
+    """Return where the data end, and the empty rows and notes below them begin."""
+    blank = f"{separator} \n".encode()
     end = stop = len(content)
-    notes, needs_gap = 0, False
+    notes, quotes, needs_gap = 0, 0, False
     while stop > start and notes < _MOST_NOTE_ROWS:
         begin = max(start, content.rfind(b"\n", start, stop - 1) + 1)
-        line, stop = content[begin:stop].decode(), begin
-        row = next(records([line.rstrip("\n")], separator), [])
-        if separator == " " and row and (row[0].endswith(":") or (numeric and len(row) != len(first_row))):
-            row = row if cells.is_number_or_missing(row[0]) else [line]
-        filled = {place: text for place, cell in enumerate(row) if (text := cells.tidy(cell))}
-        if filled:
-            place, text = next(iter(filled.items()))
-            prose = ": " in text or len(text.split()) >= _WORDS_OF_PROSE
-            is_note = (numeric or prose) if len(filled) == 1 else (numeric and prose)
-            if not is_note or place > lead or cells.is_number_or_missing(text) or sum(map(bool, names)) < 2:
+        line, stop = content[begin:stop], begin
+        if line.strip(blank):
+            filled = _note_cells(line.decode().rstrip("\n"), separator, names, first_row)
+            if filled is None:
                 break
-            notes += 1
-        # A note that its own separators split over several cells must also follow an empty row.
-        needs_gap = bool(filled) and (needs_gap or len(filled) > 1)
-        if not needs_gap and content.count(b'"', begin, end) % 2 == 0:  # Or it ends a quoted cell.
+            notes, quotes = notes + bool(filled), quotes + line.count(b'"')
+            # A note that its own separators split over several cells must also follow an empty row.
+            needs_gap = bool(filled) and (needs_gap or filled > 1)
+        else:
+            needs_gap = False
+        if not needs_gap and quotes % 2 == 0:  # An odd quote ends a cell that began further up.
             end = begin
     return end
+
+
+def _note_cells(line: str, separator: str, names: list[str], first_row: list[str]) -> int | None:
+    """Return how many cells a note fills, or None if the line could as well be data.
+
+    A note starts with words, no further right than the table's first column.
+    """
+    row = next(records([line], separator))
+    filled = {place: text for place, cell in enumerate(row) if (text := cells.tidy(cell))}
+    if not filled:
+        return 0
+    named = [place for place, name in enumerate(names) if name]
+    place, text = next(iter(filled.items()))
+    if len(named) < 2 or place > named[0] or cells.is_number_or_missing(text):
+        return None
+    if line.count('"') % 2 and _has_number(line.split(separator)):
+        return None
+    under_numbers = _has_number(first_row[named[0] : named[0] + 1])
+    if separator == " ":
+        return 1 if text.endswith(":") or (under_numbers and not _has_number(row)) else None
+    prose = ": " in text or len(text.split()) >= _WORDS_OF_PROSE
+    is_note = (under_numbers or prose) if len(filled) == 1 else (under_numbers and prose)
+    return len(filled) if is_note else None

@@ -15,7 +15,6 @@ from numeric.tables.layout import MOST_SPANNED_CELLS, Layout, lines_of, records
 TOTAL = re.compile(
     r"(?:(?:grand |sub-?)?totals?|sum|all|overall|gesamt|summe|totale?|totaal):?", re.IGNORECASE
 )
-_QUOTE = ord('"')
 
 
 def aligned_layout(table: Layout, row_names: bool, short_rows: bool) -> Layout:
@@ -25,12 +24,13 @@ def aligned_layout(table: Layout, row_names: bool, short_rows: bool) -> Layout:
         table = replace(table, names=["", *table.names])
     headed = len(table.names)
     width = max(headed, usual)  # Some programs end each row of data with a separator.
-    lines = table.body.count(b"\n") + (not table.body.endswith(b"\n"))
+    marks = table.body.translate(None, bytes(set(range(256)) - set(f'{table.separator}"\n'.encode())))
+    lines = marks.count(b"\n")
     if lines * width > max(MOST_SPANNED_CELLS, 2 * len(table.body)):
         raise InputError(
             f"its {lines:,} rows of {width:,} columns are nearly all empty. Delete the empty ones"
         )
-    if not _is_rectangle(table, usual, lines):
+    if not _is_rectangle(table, marks, usual, lines):
         _check_each(table, usual, short_rows)
     return replace(table, names=table.names + [""] * (width - headed))
 
@@ -46,19 +46,17 @@ def _has_quoted_row_names(table: Layout) -> bool:
     return first.startswith(b'"') and len(starts) == len(table.sample) and not (quotes_numbers or ends_empty)
 
 
-def _is_rectangle(table: Layout, width: int, lines: int) -> bool:
-    """Say, quickly, whether each line is one row that fills the header. False leaves it open."""
-    text = np.frombuffer(table.body, np.uint8)
-    separator = ord(table.separator)
-    marks = text[(text == separator) | (text == ord("\n")) | (text == _QUOTE)]
-    if b'"' in table.body:
-        quotes = marks == _QUOTE
-        marks = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
-    expected = (table.separator * (width - 1) + "\n").encode() * lines
-    if width == len(table.names) + 1:  # Each row must then end with a separator.
-        ending = (table.separator + "\n").encode()
-        return marks.tobytes() == expected and table.body.count(ending) == lines
-    return width == len(table.names) and marks.tobytes() == expected
+def _is_rectangle(table: Layout, marks: bytes, width: int, lines: int) -> bool:
+    """Say quickly, from the separators, quotes and line ends alone, that each line is one full row."""
+    if b'"' in marks:
+        codes = np.frombuffer(marks, np.uint8)
+        quotes = codes == ord('"')
+        marks = codes[~(np.logical_xor.accumulate(quotes) | quotes)].tobytes()
+    extra = width - len(table.names)
+    fits = extra == 0 or (extra == 1 and table.body.count(f"{table.separator}\n".encode()) == lines)
+    # A run of spaces is one separator, so spaces cannot simply be counted.
+    spaced_out = table.separator == " " and b"  " in table.body
+    return fits and not spaced_out and marks == (table.separator * (width - 1) + "\n").encode() * lines
 
 
 def _check_each(table: Layout, usual: int, short_rows: bool) -> None:

@@ -9,6 +9,7 @@ import pandas as pd
 from numeric.errors import InputError
 from numeric.tables import cells
 from numeric.tables.codes import labelled
+from numeric.tables.columns import Spellings
 
 FORMATS = {
     ".dta": ("Stata", "read_dta"),
@@ -27,32 +28,32 @@ def parse(content: bytes, suffix: str, encoding: str | None) -> pd.DataFrame:
     import pyreadstat
 
     program, reader = FORMATS[suffix]
+    if content.startswith(b"<stata_dta>") and b"</stata_dta>" not in content:
+        raise InputError("it is cut short, and its value labels may be lost")
+    # pandas takes Stata's values in one block, ten times as fast, but fails on some files' labels.
+    in_block = suffix == ".dta" and encoding is None
     try:
-        columns, about = getattr(pyreadstat, reader)(
-            io.BytesIO(content), encoding=encoding, disable_datetime_conversion=True, output_format="dict"
+        frame, about = getattr(pyreadstat, reader)(
+            io.BytesIO(content), metadataonly=in_block, encoding=encoding, disable_datetime_conversion=True
         )
+        if in_block:
+            frame = pd.read_stata(io.BytesIO(content), convert_dates=False, convert_categoricals=False)
     except Exception as error:  # A damaged file fails anywhere in the binary layout.
         raise InputError(f"it is not a sound {program} file ({error})") from None
-    frame = pd.DataFrame(
-        {
-            name: _variable(
-                values, about.readstat_variable_types[name], about.variable_value_labels.get(name)
-            )
-            for name, values in columns.items()
-        }
-    )
-    return frame.set_axis(pd.RangeIndex(1, len(frame) + 1, name="row"))
+    columns = {
+        name: _variable(column, about.readstat_variable_types[name], about.variable_value_labels.get(name))
+        for name, (_, column) in zip(about.column_names, frame.items(), strict=True)
+    }
+    return pd.DataFrame(columns, pd.RangeIndex(1, len(frame) + 1, name="row"), copy=False)
 
 
-def _variable(cells_held: list, kind: str, labels: dict | None) -> Any:
+def _variable(column: pd.Series, kind: str, labels: dict | None) -> Any:
     if kind != "string":
-        values = np.array(cells_held, float)
-        if kind.startswith("int") and not np.isnan(values).any():
-            values = values.astype(np.int64)
+        values = column.to_numpy(np.int64 if column.dtype.kind == "i" else np.float64)
         return labelled(values, labels) if labels else values
-    texts = pd.Series(cells_held)
-    # SPSS labels text too, where "9" can be a code like any other.
-    if labels and (codes := cells.numbers([text for text in cells_held if text] + list(labels))):
-        numbers = np.array([cells.number(text or "", ".") for text in cells_held], float)
-        return labelled(numbers, dict(zip(codes[-len(labels) :], labels.values(), strict=True)))
-    return texts.array
+    if labels:  # SPSS labels text too, where "9" can be a code like any other.
+        spellings = Spellings.of(column)
+        if (codes := cells.numbers(spellings.texts)) is not None:
+            numbered = {cells.number(cells.tidy(code), "."): label for code, label in labels.items()}
+            return labelled(spellings.spread(codes, np.nan), numbered)
+    return column.array

@@ -13,8 +13,8 @@ from numeric.tables.layout import MOST_SPANNED_CELLS
 _MOST_MEGABYTES = 250  # Of XML: some seven million cells.
 
 
-def text(content: bytes, name: str | None) -> str:
-    """Return the sheet called `name`, or else the first visible one with data."""
+def text(content: bytes, name: str | None) -> tuple[str, list[str]]:
+    """Return the sheet called `name`, or else the first visible one with data, and the others' names."""
     import openpyxl
 
     try:
@@ -28,7 +28,7 @@ def text(content: bytes, name: str | None) -> str:
             for sheet in book.worksheets:
                 wanted = cells.key(sheet.title) == cells.key(name) if name else sheet.sheet_state == "visible"
                 if wanted and (found := _delimited(sheet)):
-                    return found
+                    return found, [own for own in book.sheetnames if own != sheet.title]
     except InputError:
         raise
     except Exception as error:  # A damaged file fails anywhere in the zip and XML layers.

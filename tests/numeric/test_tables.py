@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -79,6 +81,23 @@ def test_sound_quotes_lose_no_row(read):
     assert frame.note.tolist() == ["two lines, really", '5" tall', "ok said", "last of all"]
 
 
+@pytest.mark.parametrize("separator", ",;\t| ")
+def test_stray_quotes_and_fields_never_pass_unseen(read, separator):
+    random, sound = np.random.default_rng(0), 0
+    for _ in range(60):
+        numbers, note = random.integers(10, size=(random.choice([3, 12]), 3)), random.integers(4)
+        rows = [[*row[:note], "fine", *row[note:]] for row in numbers.astype(str).tolist()]
+        for at in random.integers(len(rows), size=2):
+            rows[at][note] = random.choice(['"', '"see', '5"', '"ok"x', '"a""b"', f"a{separator}b"])
+        if random.random() < 0.2:
+            rows[random.integers(len(rows))].pop(random.integers(4))
+        with suppress(InputError):
+            found = read("\n".join(map(separator.join, ["abcd", *rows])))
+            assert found.drop(columns="abcd"[note]).to_numpy().tolist() == numbers.tolist()
+            sound += 1
+    assert sound >= 5
+
+
 def test_short_utf_8_is_not_taken_for_another_encoding(read):
     assert read("age,bmi\nyoung,24.1\n≥65,27.5\n").age.tolist() == ["young", "≥65"]
 
@@ -146,6 +165,10 @@ def test_numbers_are_correctly_rounded(read):
         ('note,x\na,1\n",2\nb,3\n",4\nc,5\n', "quote .* in row 3"),
         ("x\tnote\n" + "1\ta\n" * 300 + '2\t"see\n3\tb\n4\t"ok" said\n', "quote .* in row 302"),
         pytest.param('x,note\n0,a\n1,"see\n' + "2,b\n" * 50_000, "quote .* in row 3", id="long quote"),
+        ("x\ty\tz\n0\tbad\t1\n8\tbad\t0\nok\t9\n", "row 4 has 2 of"),
+        ("x y z\n0 bad 1\n8 bad 0\nok 9\n", "row 4 has 2 of"),
+        ('w x y z\nfine 0 8 0\n"see 3 6 0\n"see 3 7 7\n', "quote .* in row 3"),
+        ("x\n1,5\n2,5\n", "row 2 has 2 fields"),
         ("group,x\na,2\nb,3\nTotal,5\n", "row 4 is a total"),
         ("1,2\n3,4\n", "names the columns"),
         ("x,y\n", "no rows"),
@@ -179,6 +202,10 @@ def test_workbooks(tmp_path):
     frame = read_table(tmp_path / "book.XLSX")
     assert_expected(frame)
     assert frame.index.tolist() == [4, 5, 6]
+    book.active["A1"], book.active["A2"] = "About", "Exported today"
+    book.save(tmp_path / "book.XLSX")
+    with pytest.raises(InputError, match=r"another sheet \('Data'\), pass --sheet"):
+        numeric_column(read_table(tmp_path / "book.XLSX"), "y")
     with pytest.raises(InputError, match="no sheet named 'other'"):
         read_table(tmp_path / "book.XLSX", sheet="other")
 
@@ -249,6 +276,8 @@ def test_a_stata_file_with_a_line_break_after_its_end(read, tmp_path):
     pd.DataFrame({"x": np.float32([1.5, 99.9])}).to_stata(tmp_path / "a.dta", version=118, write_index=False)
     found = read((tmp_path / "a.dta").read_bytes() + b"\n", "b.dta", missing=99.9)
     np.testing.assert_array_equal(found.x, [1.5, np.nan])
+    with pytest.raises(InputError, match="cut short"):
+        read((tmp_path / "a.dta").read_bytes()[:-20], "b.dta")
 
 
 def test_a_word_for_missing_leaves_the_numbers_of_its_column(read):
