@@ -3,6 +3,7 @@ from . import testing as testing
 from .adjustment import confounding as confounding
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
+from .float64.own_function import expect as expect
 from .marginal import attenuation as attenuation
 from .marginal import complement as complement
 from .marginal import conditional_predictor as conditional_predictor

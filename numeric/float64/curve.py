@@ -52,7 +52,7 @@ class Curve:
 
     def __init__(self, model: Model) -> None:
         self.link, self.law = link, law = model.pair
-        self.own = None if link.tails else OwnLink(link)
+        self.own = None if link.checked_tails else OwnLink(link)
         self.centre, self.scale = (self.own.centre, self.own.scale) if self.own else (0.0, LINK_SCALE)
         self.odd = model.odd
         self.block = _INTEGRALS_AT_ONCE
@@ -155,7 +155,7 @@ class Curve:
 
         marks = Landmarks(self.centre, self.scale, np.zeros_like, np.ones_like, 5)
         miss = expect(integrand, placement, marks)
-        return g + np.exp(miss.scale) * miss.values[0] / link.derivative(g)
+        return g + miss.plain[0] / link.derivative(g)
 
     def _confirmed(self, wanted: Sequence[NamedQuantity], eta: FloatArray, sd: FloatArray) -> FloatArray:
         """Return the quantities. The reference settles doubts."""

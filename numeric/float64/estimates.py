@@ -56,9 +56,9 @@ def in_tail(needs: Set[str], eta: FloatArray, sd: FloatArray, tail: Tail, law: L
         return logs, [1.0, rate] if sloped else [1.0]
 
     if isinstance(tail, NormalTail) and isinstance(law, Mixture) and law.centred[1].any() and not drifting:
-        scale, values, error = _probit_mixture(tail, placement, base)
+        scale, values, error, _ = _probit_mixture(tail, placement, base)
     else:
-        scale, values, error = expect(integrand, placement, replace(marks, span=tail.span))
+        scale, values, error, _ = expect(integrand, placement, replace(marks, span=tail.span))
     log_ratio = scale + np.log(values[0])
     log_mass, offset = tail.log(base) + log_ratio, tail.offset_of(base, log_ratio)
     g, mass, rest = base + offset, np.exp(log_mass), -np.expm1(log_mass)

@@ -111,7 +111,7 @@ def summed(logs: FloatArray, factors: Sequence[FloatArray | float]) -> Integrals
 
 
 def _added(parts: list[Integrals]) -> Integrals:
-    scales, values, errors = map(np.array, zip(*parts, strict=True))
+    scales, values, errors = map(np.array, zip(*(part[:3] for part in parts), strict=True))
     scale = scales.max(axis=0)
     terms = values * np.exp(scales - scale)[:, None]
     shares = (np.abs(terms) / (np.abs(terms).sum(axis=0) + 1e-300)).max(axis=1)

@@ -16,7 +16,7 @@ from numeric.float64.estimates import (
     Estimates,
 )
 from numeric.float64.expectation import SHORT_STEP, Integrand, Landmarks, Placement, expect, increase
-from numeric.float64.panels import Indices, Integrals, integrate
+from numeric.float64.panels import Indices, integrate
 from numeric.float64.roots import increasing_roots
 from numeric.model.laws import Law
 from numeric.model.links import Link
@@ -188,7 +188,7 @@ class OwnLink:
                 return np.log(heights), [scales[row] * np.cosh(u)]
 
             integrals = integrate(sample, rows, np.tile(cuts[:-1], len(starts)), ends, len(starts), most=10)
-            values[far] = _plain(integrals)[0]
+            values[far] = integrals.plain[0]
             return values
 
         return mass
@@ -220,11 +220,9 @@ class OwnLink:
             least_depth if self.bounded else _DEPTHS[0],
         )
         result = expect(integrand, placement, marks)
-        means, error = _plain(result), result.error
+        means, error = result.plain, result.error
         if not self.bounded:  # a mean that moves with the range of integration may not exist
-            moved = np.abs(
-                means - _plain(expect(integrand, placement, replace(marks, least_depth=_DEPTHS[1])))
-            )
+            moved = np.abs(means - expect(integrand, placement, replace(marks, least_depth=_DEPTHS[1])).plain)
             if power == 1:
                 sizes = np.abs(means) + np.isinf(self.lower) * peak
                 error = error + (moved / (sizes + 5e-324))[[0, -1]].max(axis=0)
@@ -238,7 +236,3 @@ class OwnLink:
             return side * np.log(reached / target[rows]), self.derivative(x) / reached
 
         return increasing_roots(miss, start)
-
-
-def _plain(integrals: Integrals) -> FloatArray:
-    return np.exp(integrals.scale) * integrals.values

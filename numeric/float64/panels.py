@@ -26,6 +26,11 @@ class Integrals(NamedTuple):
     scale: FloatArray
     values: FloatArray
     error: FloatArray
+    size: FloatArray | float = np.nan  # like values[0], if no panel cancelled another
+
+    @property
+    def plain(self) -> FloatArray:
+        return np.exp(self.scale) * self.values
 
 
 def integrate(
@@ -46,7 +51,8 @@ def integrate(
     """
     piece = np.arange(len(rows))
     scale, sums, errors = _measure(sample, piece, low, high, order, caution)
-    result = Integrals(np.full(count, LOG_OF_NOTHING), np.zeros((len(sums), count)), np.zeros(count))
+    size = np.zeros(count)
+    result = Integrals(np.full(count, LOG_OF_NOTHING), np.zeros((len(sums), count)), np.zeros(count), size)
     while True:
         row = rows[piece]
         top = np.full(count, LOG_OF_NOTHING)
@@ -60,7 +66,7 @@ def integrate(
         split = (share > tolerance[row]) & (panels[row] < most)
         busy = np.bincount(row[split], minlength=count) > 0
         done = (panels > 0) & ~busy
-        result.scale[done] = top[done]
+        result.scale[done], size[done] = top[done], sizes[0, done]
         result.values[:, done] = [np.bincount(row, part * weight, count)[done] for part in sums]
         result.error[done] = np.sqrt(np.bincount(row, share * share, count)[done])
         if not busy.any():

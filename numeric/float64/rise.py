@@ -36,5 +36,5 @@ def rise(slope: Slope, start: FloatArray, width: FloatArray, sd: FloatArray) -> 
 
     if count := len(rows):
         found = integrate(sample, np.arange(count), np.zeros(count), np.ones(count), count, order=8)
-        mean[rows] = np.exp(found.scale) * found.values[0]
+        mean[rows] = found.plain[0]
     return width * mean

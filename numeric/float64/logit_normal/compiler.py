@@ -65,7 +65,7 @@ def tilt(multiple: float, v: float, v_error: float, x: float) -> float:
     product = fma(multiple, v, 0.0)
     rounded = product - x
     error = (product - (rounded + x)) + fma(multiple, v, -product) + multiple * v_error
-    return math.exp(exponent) * math.exp(error + (rounded - exponent))
+    return math.exp(exponent) * (1 + (error + (rounded - exponent)))
 
 
 def kernel(signature: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:

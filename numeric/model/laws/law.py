@@ -103,6 +103,11 @@ class Density(Law):
         """Return a distance that `side` * z exceeds with a probability of about exp(-depth) at most."""
         raise NotImplementedError
 
+    def _key(self) -> tuple[Any, ...]:
+        # One that was built from arguments, yet lists no parameters, is equal only to itself.
+        unlisted = not self.parameters and type(self).__init__ is not object.__init__
+        return (id(self),) if unlisted else super()._key()
+
     @cached_property
     def support(self) -> tuple[float, float]:
         """The least and the greatest z."""

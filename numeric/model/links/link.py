@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from numeric.errors import InputError
 from numeric.model.links.tail import Tail
@@ -75,6 +78,20 @@ class Link:
     def is_probability(self) -> bool:
         """Whether f stays between 0 and 1."""
         return self.bounds[0] >= 0 and self.bounds[1] <= 1
+
+    @cached_property
+    def checked_tails(self) -> tuple[Tail, Tail] | None:
+        """The tails, once they are seen to be those of `inverse`."""
+        if self.tails:
+            x = np.array([-2.1, -0.4, 0.7])
+            lower, upper = (
+                np.exp(tail.log(side * x)) for tail, side in zip(self.tails, (1, -1), strict=True)
+            )
+            if self.bounds != (0, 1) or not np.allclose([lower, 1 - upper], self.inverse(x), 1e-12, 0):
+                raise InputError(
+                    f"The link {self.name} is inconsistent: its tails are not those of its inverse."
+                )
+        return self.tails
 
     def __repr__(self) -> str:
         return f"<Link {self.name}>"

@@ -1,0 +1,74 @@
+"""Values survive what happens to an installed package: upgrades, damaged caches, settings and forks."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import numeric
+
+# A kernel, and a constant that it takes from another file, under the real `compiler`.
+KERNEL = """
+from constants import FACTOR
+from compiler import kernel
+@kernel("float64(float64)")
+def scaled(x):
+    return FACTOR * x
+"""
+FORK = """
+import os, signal, threading, flint
+from numeric import reference
+inside, leave = threading.Event(), threading.Event()
+def h(mp, x):
+    inside.set(), leave.wait()
+    return x
+threading.Thread(target=reference.expect, args=(h, 1), kwargs={"sd": 0}).start()
+inside.wait()
+if not os.fork():
+    signal.alarm(30)
+    print(float(reference.marginal_mean(2, sd=1)), flint.ctx.prec, flush=True)
+    os._exit(0)
+os.wait(), leave.set()
+"""
+M_AT_2 = 0.8445374814698765  # from values.csv
+
+
+def run(program, folder=None, **settings):
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", program],
+        cwd=folder,
+        env=os.environ | settings,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    return [float(word) for word in done.stdout.split()]
+
+
+def test_a_stale_or_damaged_cache_is_rebuilt(tmp_path):
+    shutil.copy(Path(numeric.__file__).parent / "float64/logit_normal/compiler.py", tmp_path)
+    (tmp_path / "kernels.py").write_text(KERNEL)
+
+    def result(factor):
+        (tmp_path / "constants.py").write_text(f"FACTOR = {factor}")
+        return run("import kernels; print(kernels.scaled(1.0))", tmp_path, NUMBA_CACHE_DIR="")
+
+    assert result(2) == [2]
+    assert result(3) == [3]
+    (index,), (code,) = (tmp_path.glob(f"__pycache__/*.{ending}") for ending in ("nbi", "nbc"))
+    index.write_bytes(b"")
+    code.write_bytes(bytes(len(code.read_bytes())))
+    assert result(3) == [3]
+
+
+def test_without_the_compiler():
+    found = run("import numeric; print(numeric.marginal_mean(2, sd=1))", NUMBA_DISABLE_JIT="1")
+    assert found == pytest.approx([M_AT_2], rel=1e-13)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_fork_while_a_thread_is_in_the_reference():
+    assert run(FORK) == pytest.approx([M_AT_2, 53], rel=1e-15)
