@@ -40,16 +40,17 @@ def in_closed_form(needs: Set[str], eta: FloatArray, sd: FloatArray, model: Mode
 def on_line(eta: FloatArray, line: Straight, link: Link, needs: Set[str] = _ALL) -> Expectations:
     """Return the expectations along a line. The scatter is that of no random effect."""
     g = line.intercept + line.slope * eta
-    recipes = {
-        "mean": lambda: _mean(link, g),
-        "shortfall": lambda: _shortfall(link, g),
-        "steepness": lambda: np.where(np.isnan(g), g, line.slope),
-        "gap": lambda: np.where(np.isnan(g), g, line.attenuation),
-        "unit": lambda: 0.0,
-        "scatter": lambda: np.where(np.isnan(g), g, 0),
-        "drift": lambda: line.intercept_rate + line.slope_rate * eta,
-    }
-    return Expectations(predictor=g, **{name: recipes[name]() for name in needs if name in recipes})
+    found = {"predictor": g, "unit": 0.0}
+    if "mean" in needs:
+        found["mean"] = _mean(link, g)
+    if "shortfall" in needs:
+        found["shortfall"] = _shortfall(link, g)
+    if "drift" in needs:
+        found["drift"] = line.intercept_rate + line.slope_rate * eta
+    for name, constant in (("steepness", line.slope), ("gap", line.attenuation), ("scatter", 0.0)):
+        if name in needs:
+            found[name] = np.where(np.isnan(g), g, constant)
+    return Expectations(**found)
 
 
 def _mean(link: Link, g: FloatArray) -> FloatArray:

@@ -1,22 +1,24 @@
 """Reading the arguments, and choosing between a registered fast path and the general methods."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import lru_cache, partial
 from importlib import import_module
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-import numeric.float64.functions as functions
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
-from numeric.model import Model, resolve_model
+from numeric.float64.functions import differences, values
+from numeric.model import Model
 from numeric.model.laws import LAWS, Law
 from numeric.model.links import LOGIT, Link
 from numeric.quantities import named
 from numeric.spread import SpreadName, negative_spread
+
+Routine = Callable[..., FloatArray | None]
 
 LARGEST_SPREAD = 1e100
 
@@ -39,46 +41,57 @@ def evaluate(
     >>> print(f"{evaluate('icc', 0, sd=1, link='probit'):.12f}")
     0.333333333333
     """
-    quantity, model = named(name), resolve_model(link, law)
-    if quantity.of_probabilities:
-        quantity.require_meaning(model.link)
-    return over_spreads(
-        lambda x, sds: functions.values(quantity, x, sds, model),
-        {"g" if quantity.inverted else "eta": eta},
-        model.spread(sd, var),
-        _fast_routine(model, quantity.name),
-    )
+    plan = (_remembered_plan if type(name) is type(link) is type(law) is str else _plan)(name, link, law)
+    return plan(sd, var, eta)
 
 
 def contrast(eta0: ArrayLike, eta1: ArrayLike, sd: Any, var: Any, link: str | Link, law: str | Law) -> Any:
-    model = resolve_model(link, law)
-    return over_spreads(
-        lambda start, end, sds: functions.contrast(start, end, sds, model),
-        {"eta0": eta0, "eta1": eta1},
-        model.spread(sd, var),
-        _fast_routine(model, "contrast"),
-    )
+    plan = (_remembered_contrast if type(link) is type(law) is str else _contrast_plan)(link, law)
+    return plan(sd, var, eta0, eta1)
 
 
-def over_spreads(
-    general: Callable[..., FloatArray],
-    points: dict[str, Any],
-    spread: tuple[SpreadName, Any],
-    fast: Callable[..., FloatArray | None] | None = None,
-) -> Any:
-    """Broadcast general(*points, sd), where sd is as long as the flat points or has length 1."""
-    name, points[name] = spread
+def _plan(name: str, link: str | Link, law: str | Law) -> Callable[..., Any]:
+    quantity, model = named(name), Model(link, law)
+    quantity.require_meaning(model.link)
+    general, point = partial(values, quantity), "g" if quantity.inverted else "eta"
+    return broadcasting(model, general, point, fast=_fast_routine(model, quantity.name))
 
-    def compute(*arrays: Any) -> Any:
-        spreads = arrays[-1]
-        if spreads.size > 1 or not 0 <= spreads.item() <= LARGEST_SPREAD:
-            _check_range(name, spreads)
-        if fast and (found := fast(*arrays, name == "var")) is not None:
-            return found
-        with np.errstate(all="ignore"):
-            return general(*arrays[:-1], np.sqrt(spreads) if name == "var" else spreads)
 
-    return broadcast_call(compute, points)
+def _contrast_plan(link: str | Link, law: str | Law) -> Callable[..., Any]:
+    model = Model(link, law)
+    return broadcasting(model, differences, "eta0", "eta1", fast=_fast_routine(model, "contrast"))
+
+
+# A short call costs less than resolving its names.
+_remembered_plan, _remembered_contrast = lru_cache(maxsize=256)(_plan), lru_cache(maxsize=64)(_contrast_plan)
+
+
+def broadcasting(
+    model: Model, general: Callable[..., FloatArray], *labels: str, fast: Routine | None = None
+) -> Callable[..., Any]:
+    """Return a function of (sd, var, *points) that broadcasts general(*flat points, flat sd, model)."""
+
+    def on_flat_arrays(name: SpreadName) -> Callable[..., Any]:
+        def compute(*arrays: Any) -> Any:
+            spreads = arrays[-1]
+            if spreads.size > 1 or not 0 <= spreads.item() <= LARGEST_SPREAD:
+                _check_range(name, spreads)
+            if fast and (found := fast(*arrays, name == "var")) is not None:
+                return found
+            with np.errstate(all="ignore"):
+                return general(*arrays[:-1], np.sqrt(spreads) if name == "var" else spreads, model)
+
+        return compute
+
+    computes = {name: on_flat_arrays(name) for name in get_args(SpreadName)}
+
+    def call(sd: Any, var: Any, first: Any, second: Any = None) -> Any:
+        name, spread = model.spread(sd, var)
+        if len(labels) == 1:
+            return broadcast_call(computes[name], {labels[0]: first, name: spread})
+        return broadcast_call(computes[name], {labels[0]: first, labels[1]: second, name: spread})
+
+    return call
 
 
 def _check_range(name: SpreadName, spreads: FloatArray) -> None:
@@ -88,11 +101,6 @@ def _check_range(name: SpreadName, spreads: FloatArray) -> None:
         raise InputError(f"{name} must be at most {LARGEST_SPREAD:g}, got {most}.")
 
 
-def _fast_routine(model: Model, name: str) -> Callable[..., FloatArray | None] | None:
+def _fast_routine(model: Model, name: str) -> Routine | None:
     module = _FAST_PATHS.get(model.pair)
-    return _routines(module).get(name) if module else None
-
-
-@cache
-def _routines(module: str) -> dict[str, Callable[..., FloatArray | None]]:
-    return import_module(module).ROUTINES
+    return import_module(module).ROUTINES.get(name) if module else None

@@ -35,7 +35,7 @@ def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Mode
     return result
 
 
-def contrast(eta0: FloatArray, eta1: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
+def differences(eta0: FloatArray, eta1: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
     """Return g(eta1) - g(eta0)."""
     width, shift = eta1 - eta0, float(model.shift)
     if model.line:

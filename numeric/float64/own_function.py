@@ -5,6 +5,7 @@ for kinks, jumps and spikes. Then two adaptive quadratures on different nodes mu
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from numeric.arrays import FloatArray, as_floats
 from numeric.errors import ConvergenceError, InputError
-from numeric.float64.dispatch import over_spreads
+from numeric.float64.dispatch import broadcasting
 from numeric.float64.expectation import Placement
 from numeric.float64.panels import Indices, integrate
 from numeric.float64.survey import Function, features, reach
@@ -47,15 +48,11 @@ def expect(
     >>> expect(lambda x: np.maximum(x, 0), [0, 1], sd=2).round(6)
     array([0.797885, 1.395593])
     """
-    model = Model(law=law)
-    return over_spreads(
-        lambda eta, sds: _means(h, eta + float(model.shift), np.broadcast_to(sds, eta.shape), model.law),
-        {"x": x},
-        model.spread(sd, var),
-    )
+    return broadcasting(Model(law=law), partial(_means, h), "x")(sd, var, x)
 
 
-def _means(h: Callable[[FloatArray], ArrayLike], eta: FloatArray, sd: FloatArray, law: Law) -> FloatArray:
+def _means(h: Callable[[FloatArray], ArrayLike], eta: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
+    eta, sd, law = eta + float(model.shift), np.broadcast_to(sd, eta.shape), model.law
     function, result = _on_any_shape(h), np.full(len(eta), np.nan)
     regular = np.isfinite(eta) & (sd > 0)
     if (usable := np.isfinite(eta + sd)).any():

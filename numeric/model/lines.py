@@ -34,7 +34,8 @@ class Shrunk(NamedTuple):
         latent = self.latent_variance(math.pi)
         ratio = sd / math.sqrt(latent)
         root = np.hypot(1, ratio)
-        return Straight(0.0, 1 / root, ratio / root * (ratio / (root + 1)), 0.0, -0.5 / latent / root**3)
+        slope = 1 / root
+        return Straight(0.0, slope, ratio / root * (ratio / (root + 1)), 0.0, -0.5 / latent * slope**3)
 
     def precise(self, mp: Any, variance: Fraction) -> Straight:
         slope = 1 / mp.sqrt(1 + mp.convert(variance) / self.latent_variance(mp.pi))

@@ -1,7 +1,6 @@
 """A link, a law and a spread, resolved once, with what a method may ask of them."""
 
 from fractions import Fraction
-from functools import lru_cache
 from typing import Any
 
 from numeric.errors import InputError
@@ -42,11 +41,3 @@ class Model:
         if (spread := exact(name, given)) < 0:
             raise negative_spread(name, given)
         return spread**2 if name == "sd" else spread
-
-
-_named_model = lru_cache(maxsize=64)(Model)
-
-
-def resolve_model(link: str | Link, law: str | Law) -> Model:
-    """Return the model. One that is given by two texts is built only once."""
-    return _named_model(link, law) if type(link) is type(law) is str else Model(link, law)

@@ -7,7 +7,7 @@ from typing import Any
 from numeric.arguments import whole_number
 from numeric.errors import InputError
 from numeric.exact import exact
-from numeric.model import Model, resolve_model
+from numeric.model import Model
 from numeric.model.laws import Law
 from numeric.model.links import Link
 from numeric.quantities import QUANTITIES, TABLE, named
@@ -199,7 +199,7 @@ def values(
 
 def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[PreciseCurve, Fraction]:
     """Return the curve of the centred law, and what to add to eta to get onto it."""
-    model = resolve_model(link, law)
+    model = Model(link, law)
     return curve_of(model, _variance(model, sd, var)), model.shift
 
 

@@ -165,6 +165,21 @@ def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
             work[_FIRST + lane] = g if quantity == PREDICTOR else pull - work[_V + lane] / 2
 
 
+@helper
+def _run_tile(work: FloatArray, quantity: int, band: int, count: int) -> None:
+    passes = _PASSES[int(quantity in (ATTENUATION, VARIANCE, DRIFT)), band]
+    if quantity == DRIFT:
+        for lane in range(LANES):
+            work[_V + lane] = max(work[_V + lane], _LEAST_VARIANCE)
+        _start_tile(work, _STEP[band])
+        _sum_tile(work, _BANDS + band, passes, count)
+        for lane in range(LANES):
+            work[_RATE + lane] = work[_FIRST + lane] / work[_V + lane]
+    _start_tile(work, _STEP[band])
+    _sum_tile(work, band, passes, count)
+    _finish_tile(work, quantity, count)
+
+
 @kernel(FILL)
 def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray) -> int:
     """Fill `out` wherever this method applies, and return how many points it left."""
@@ -176,9 +191,10 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
     for index in range(eta.size + _BANDS):
         band = index - eta.size
         if band < 0:
-            v = variance(spread[np.uintp(index * stride)], is_variance)
+            given = spread[np.uintp(index * stride)]
+            v = variance(given, is_variance)
             if is_far(abs(eta[index]), v):
-                out[index] = _far_value(quantity, eta[index], spread[np.uintp(index * stride)], is_variance)
+                out[index] = _far_value(quantity, eta[index], given, is_variance)
                 continue
             if v > LARGEST_VARIANCE:
                 left += 1
@@ -197,17 +213,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
             point = waiting[band, lane]
             work[_ETA + lane] = eta[point]
             work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
-        passes = _PASSES[int(quantity in (ATTENUATION, VARIANCE, DRIFT)), band]
-        if quantity == DRIFT:
-            for lane in range(LANES):
-                work[_V + lane] = max(work[_V + lane], _LEAST_VARIANCE)
-            _start_tile(work, _STEP[band])
-            _sum_tile(work, _BANDS + band, passes, count)
-            for lane in range(LANES):
-                work[_RATE + lane] = work[_FIRST + lane] / work[_V + lane]
-        _start_tile(work, _STEP[band])
-        _sum_tile(work, band, passes, count)
-        _finish_tile(work, quantity, count)
+        _run_tile(work, quantity, band, count)
         for lane in range(count):
             out[waiting[band, lane]] = work[_FIRST + lane]
     return left
