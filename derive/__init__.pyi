@@ -7,6 +7,7 @@ from .formula import check as check
 from .model.laws import Moments as Moments
 from .model.links import numeric_link as numeric_link
 from .nonlinear import expand_mean as expand_mean
+from .quantity.values import evaluate as evaluate
 from .series import Series as Series
 from .series import best_order as best_order
 from .series import expand as expand

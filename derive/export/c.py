@@ -2,7 +2,7 @@
 
 from itertools import accumulate
 
-from derive.export.language import Language, Program
+from derive.export.language import Language, Listing
 
 _KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double
 else enum extern false float for goto if inline int long main nullptr register restrict return short
@@ -78,7 +78,7 @@ double {name}(double eta, double v) {{
 """
 
 
-def _write(program: Program) -> str:
+def _write(program: Listing) -> str:
     name = program.name
     starts = ", ".join(map(str, accumulate(map(len, program.rows), initial=0)))
     horner = _HORNER.format(

@@ -1,6 +1,6 @@
 """JavaScript, as an ES module."""
 
-from derive.export.language import Language, Program
+from derive.export.language import Language, Listing
 
 _RESERVED = """arguments await break case catch class const continue debugger default delete do else enum eval
 export extends false finally for function if implements import in instanceof interface let new null package
@@ -63,7 +63,7 @@ export function {name}(eta, v) {{
 """
 
 
-def _write(program: Program) -> str:
+def _write(program: Listing) -> str:
     horner = _HORNER.format(
         rows=program.table("[", "]", 2), polynomial=_COMPENSATED if program.paired else _PLAIN
     )

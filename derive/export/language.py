@@ -1,5 +1,6 @@
 """What an export language must supply, and the printer of expressions that all of them share."""
 
+import math
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,14 +13,14 @@ from numeric.errors import InputError
 
 # The functions that every language has under one of these names, or that its template defines.
 _LIBRARY = frozenset(
-    {"exp", "expm1", "log", "log1p", "sqrt", "abs", "sin", "cos", "tan", "atan", "atan2", "asinh"}
+    {"exp", "expm1", "log", "log1p", "sqrt", "abs", "sin", "cos", "tan", "atan", "atan2", "asinh", "tanh"}
 )
 _OWN = frozenset({"horner", "normal_cdf"})
 
 
 @dataclass(frozen=True)
-class Program:
-    """The stable form of a series, with each part already written in the language."""
+class Listing:
+    """A program, with each part already written in the language."""
 
     name: str
     steps: list[tuple[str, str]]
@@ -58,7 +59,7 @@ class Language:
     reserved: Sequence[str]
     power: str
     choice: str
-    write: Callable[[Program], str]
+    write: Callable[[Listing], str]
     prefix: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
     equals: str = "=="
@@ -74,14 +75,16 @@ class Printer(StrPrinter):
 
     def _print(self, node: sympy.Basic, **options: object) -> str:
         if isinstance(node, sympy.Expr) and node.is_number:
-            return repr(float(node.evalf(30)))
+            if not math.isfinite(number := float(node.evalf(30))):
+                raise InputError("Exported code cannot hold a number beyond a double's range. Use lambdify.")
+            return repr(number)
         if isinstance(node, sympy.Function) and not isinstance(node, sympy.Piecewise):
             return self._call(type(node).__name__.lower(), *node.args)
         return super()._print(node, **options)
 
     def _call(self, name: str, *arguments: sympy.Basic) -> str:
         if name not in _LIBRARY | _OWN:
-            raise InputError(f"Exported code cannot hold the function {name}. Use lambdify for this link.")
+            raise InputError(f"Exported code cannot hold the function {name}. Use lambdify.")
         spelled = self._language.renamed.get(name, self._language.prefix * (name in _LIBRARY) + name)
         return f"{spelled.format(name=self._name)}({self.stringify(arguments, ', ')})"
 

@@ -2,7 +2,7 @@
 
 import keyword
 
-from derive.export.language import Language, Program
+from derive.export.language import Language, Listing
 
 _NORMAL_CDF = """\
     normal_cdf = np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float])
@@ -52,7 +52,7 @@ def {name}(eta, v):
 """
 
 
-def _write(program: Program) -> str:
+def _write(program: Listing) -> str:
     normal = program.calls("normal_cdf")
     horner = _HORNER.format(
         rows=program.table("[", "]", 8), polynomial=_COMPENSATED if program.paired else _PLAIN

@@ -1,6 +1,6 @@
 """Base R, vectorised."""
 
-from derive.export.language import Language, Program
+from derive.export.language import Language, Listing
 
 _RESERVED = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA
 NA_integer_ NA_real_ NA_character_ NA_complex_"""
@@ -48,7 +48,7 @@ _FUNCTION = """\
 """
 
 
-def _write(program: Program) -> str:
+def _write(program: Listing) -> str:
     horner = _HORNER.format(
         rows=program.table("c(", ")", 4), polynomial=_COMPENSATED if program.paired else _PLAIN
     )

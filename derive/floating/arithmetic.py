@@ -4,14 +4,17 @@ import operator
 import threading
 from collections.abc import Callable
 from functools import cache, partial, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
+from sympy.codegen.cfunctions import expm1, log1p
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from derive.comparisons import COMPARISONS
+from derive.floating.ladder import Rounded
+from derive.floating.tails import normal_cdf
 from numeric.errors import InputError
 
 # Sensitivity is measured over this multiple of an error, to stand clear of the rounding of the measurement.
@@ -27,14 +30,16 @@ KINKED = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside)
 STRUCTURE = (sympy.Add, sympy.Mul, sympy.Piecewise, sympy.Tuple)
 MPMATH_NAMES = {**MPMATH_TRANSLATIONS, "Pow": "power", "Mod": "fmod"}
 MPMATH_NAMES |= dict.fromkeys(["lowergamma", "uppergamma"], "gammainc")
+_IN_NUMPY: dict[type, Callable[..., np.ndarray]] = {
+    sympy.Pow: np.power,
+    sympy.exp: np.exp,
+    sympy.log: np.log,
+    sympy.atan2: np.arctan2,
+    expm1: np.expm1,
+    log1p: np.log1p,
+    normal_cdf: normal_cdf.on_arrays,
+}
 _thread = threading.local()
-
-
-class Estimate(NamedTuple):
-    """One-dimensional arrays, of length 1 where every point shares the value."""
-
-    value: np.ndarray
-    error: np.ndarray
 
 
 class Double:
@@ -44,10 +49,35 @@ class Double:
     underflow: Any = 5e-324
 
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
-        return {sympy.Pow: np.power, sympy.exp: np.exp, sympy.log: np.log}.get(kind) or _scipy(kind, arity)
+        return _IN_NUMPY.get(kind) or _scipy(kind, arity)
 
     def constant(self, number: sympy.Expr) -> np.ndarray:
         return np.array([float(number)])
+
+    def sum(self, left: Rounded, right: Rounded) -> Rounded:
+        value = left.value + right.value
+        return Rounded(value, left.error + right.error + abs(value) * self.unit)
+
+    def product(self, left: Rounded, right: Rounded) -> Rounded:
+        value = left.value * right.value
+        error = abs(left.value) * right.error + (abs(right.value) + right.error) * left.error
+        underflow = ((left.value != 0) & (right.value != 0)) * self.underflow
+        return Rounded(value, error + abs(value) * self.unit + underflow)
+
+    def power(self, base: Rounded, exponent: Rounded) -> Rounded:
+        value, error = self.apply(self.function(sympy.Pow, 2), [base, exponent], base.value != 0)
+        near_a_pole = (base.error * PROBE > abs(base.value)) & (exponent.value < 0)
+        return Rounded(value, np.where(near_a_pole, np.inf, error))
+
+    def apply(self, function: Callable[..., Any], arguments: list[Rounded], roundings: Any = 8) -> Rounded:
+        values = [argument.value for argument in arguments]
+        value = function(*values)
+        error = (abs(value) * self.unit * 2 + self.underflow) * roundings
+        for i, argument in enumerate(arguments):
+            if np.any(argument.error != 0):
+                moved = function(*values[:i], argument.value + argument.error * PROBE, *values[i + 1 :])
+                error = error + abs(moved - value) / PROBE
+        return Rounded(value, error)
 
 
 class Multiple(Double):
@@ -132,19 +162,22 @@ class Evaluation:
 
     def __init__(self, arithmetic: Double, inputs: dict[sympy.Symbol, np.ndarray]) -> None:
         self._arithmetic = arithmetic
-        self._known = {symbol: Estimate(values, np.zeros(1, int)) for symbol, values in inputs.items()}
+        self._known = {symbol: Rounded(values, np.zeros(1, int)) for symbol, values in inputs.items()}
 
-    def __call__(self, node: sympy.Expr) -> Estimate:
+    def __call__(self, node: sympy.Expr) -> Rounded:
         if node not in self._known:
             self._known[node] = self._compute(node)
         return self._known[node]
 
-    def _compute(self, node: sympy.Expr) -> Estimate:
+    def assign(self, name: sympy.Symbol, value: sympy.Expr) -> None:
+        self._known[name] = self(value)
+
+    def _compute(self, node: sympy.Expr) -> Rounded:
         unit = self._arithmetic.unit
         if node.is_Atom:
             value = self._arithmetic.constant(node)
             exact = node.is_Rational and abs(node.p) < 2**53 and node.q in (1, 2, 4)
-            return Estimate(
+            return Rounded(
                 value, np.zeros(1, int) if exact else abs(value) * unit + self._arithmetic.underflow
             )
         if isinstance(node, KINKED):
@@ -153,42 +186,23 @@ class Evaluation:
             result = self(sympy.nan)
             for branch, condition in reversed(node.args):
                 chosen = self._holds(condition)
-                result = Estimate(
+                result = Rounded(
                     *(np.where(chosen, *pair) for pair in zip(self(branch), result, strict=True))
                 )
             return result
         if node.is_Mul and node.args[0] == -1:
             value, error = self(-node)
-            return Estimate(-value, error)
+            return Rounded(-value, error)
         arguments = list(map(self, node.args))
         if node.is_Add or node.is_Mul:
-            return reduce(self._sum if node.is_Add else self._product, arguments)
-        return self._apply(type(node), arguments)
-
-    def _sum(self, left: Estimate, right: Estimate) -> Estimate:
-        value = left.value + right.value
-        return Estimate(value, left.error + right.error + abs(value) * self._arithmetic.unit)
-
-    def _product(self, left: Estimate, right: Estimate) -> Estimate:
-        value = left.value * right.value
-        error = abs(left.value) * right.error + (abs(right.value) + right.error) * left.error
-        underflow = ((left.value != 0) & (right.value != 0)) * self._arithmetic.underflow
-        return Estimate(value, error + abs(value) * self._arithmetic.unit + underflow)
-
-    def _apply(self, kind: type, arguments: list[Estimate]) -> Estimate:
-        function = self._arithmetic.function(kind, len(arguments))
-        values = [argument.value for argument in arguments]
-        value = function(*values)
+            return reduce(self._arithmetic.sum if node.is_Add else self._arithmetic.product, arguments)
+        if node.is_Pow:
+            return self._arithmetic.power(*arguments)
         # exp(0) is exact, which lets a curve that starts at 0 be 0 at once.
-        rounded = values[0] != 0 if kind in (sympy.exp, sympy.Pow) else 8
-        error = (abs(value) * self._arithmetic.unit * 2 + self._arithmetic.underflow) * rounded
-        for i, argument in enumerate(arguments):
-            if np.any(argument.error != 0):
-                moved = function(*values[:i], argument.value + argument.error * PROBE, *values[i + 1 :])
-                error = error + abs(moved - value) / PROBE
-        if kind is sympy.Pow:
-            error = np.where((arguments[0].error * PROBE > abs(values[0])) & (values[1] < 0), np.inf, error)
-        return Estimate(value, error)
+        roundings = arguments[0].value != 0 if isinstance(node, sympy.exp) else 8
+        return self._arithmetic.apply(
+            self._arithmetic.function(type(node), len(arguments)), arguments, roundings
+        )
 
     def _holds(self, condition: sympy.Basic) -> np.ndarray:
         if condition.is_Atom:

@@ -70,10 +70,13 @@ def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Ca
     return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
 
 
-def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int) -> Any:
-    """Double the working precision until two results agree to `bits` bits, and return the last."""
+def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int, spare: int = 0) -> Any:
+    """Double the working precision until two results agree to `bits` bits, and return the last.
+
+    `spare` is the number of bits that are known to cancel.
+    """
     context = _scratch_context(threading.get_ident())
-    context.prec = bits + _GUARD_BITS
+    context.prec = bits + spare + _GUARD_BITS
     value = context.nan
     for _ in range(_DOUBLINGS + 1):
         try:

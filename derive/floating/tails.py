@@ -8,6 +8,7 @@ from sympy.codegen.cfunctions import expm1, log1p
 from sympy.functions.elementary.hyperbolic import HyperbolicFunction
 
 from derive.symbols import eta
+from numeric.arrays import FloatArray
 
 _SIZE = sympy.Dummy("size", positive=True)
 _FAR = 50
@@ -74,6 +75,12 @@ def in_exponentials(expression: sympy.Expr) -> sympy.Expr:
 
 class normal_cdf(sympy.Function):
     """Phi(x). SymPy would rewrite erfc(-x) as 2 - erfc(x), and lose the lower tail."""
+
+    @staticmethod
+    def on_arrays(x: FloatArray) -> FloatArray:
+        from scipy.special import ndtr
+
+        return ndtr(x)
 
 
 @lru_cache(maxsize=256)

@@ -9,15 +9,14 @@ import numpy as np
 import sympy
 
 from derive.expressions import bind_arrays, in_blocks, is_shared
-from derive.floating.arithmetic import Double, Estimate, Evaluation, Multiple, require_computable
+from derive.floating.arithmetic import Double, Evaluation, Multiple, require_computable
+from derive.floating.ladder import ATOL, RTOL, Rounded, climbed
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
 from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 
-RTOL = 1e-12
-ATOL = 1e-305
 FIRST_BITS = 192
 ATTEMPTS = 4
 # A limit is approached from these distances, in bits, until two in a row give one value.
@@ -70,7 +69,7 @@ class MeanFunction:
         inputs = dict(zip(self.arguments, columns, strict=True))
         if self._omega.free_symbols:
             _require_covariances(self._omega, inputs)
-        result = _trusted(plan.in_doubles(inputs), count)
+        result = climbed([lambda _: plan.in_doubles(inputs)], count)
         if (hard := np.flatnonzero(np.isnan(result))).size:
             points = np.array([np.broadcast_to(column, count)[hard] for column in columns]).reshape(
                 -1, hard.size
@@ -87,21 +86,18 @@ class MeanFunction:
         self, points: FloatArray, bits: int, nudge: Callable[..., Any] | None = None
     ) -> FloatArray:
         """Evaluate at each column of `points`, tripling the precision until the result can be trusted."""
-        result = np.full(points.shape[1], np.nan)
-        pending = np.arange(len(result))
-        for attempt in range(ATTEMPTS):
-            if not pending.size:
-                break
-            arithmetic = Multiple(bits * 3**attempt)
-            rows = [row[:1] if (row == row[0]).all() else row for row in points[:, pending]]
+
+        def rung(bits: int, at: Any) -> Rounded:
+            arithmetic = Multiple(bits)
+            rows = [row[:1] if (row == row[0]).all() else row for row in points[:, at]]
             inputs = dict(zip(self.arguments, map(arithmetic.array, rows), strict=True))
             plan = self._plan([len(row) > 1 for row in rows])
-            estimate = plan.in_balls(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
-            result[pending] = _trusted(estimate, len(pending))
+            value, error = plan.in_balls(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
             # More digits cannot mend a division by 0, unless the point has been moved off it.
-            hopeful = np.equal(estimate.value, estimate.value) | bool(nudge)
-            pending = pending[np.isnan(result[pending]) & hopeful]
-        return result
+            return Rounded(value, np.where(np.equal(value, value) | bool(nudge), error, 0))
+
+        rungs = (partial(rung, bits * 3**attempt) for attempt in range(ATTEMPTS if points.shape[1] else 0))
+        return climbed(rungs, points.shape[1])
 
     def _limit(self, points: FloatArray) -> FloatArray:
         """Return the limit at each point, taken from alternate sides, or NaN if there is none."""
@@ -139,10 +135,3 @@ def _require_covariances(omega: sympy.Matrix, inputs: dict[sympy.Symbol, np.ndar
         roots = np.linalg.eigvalsh(matrices)
         worst = np.argmin(roots[:, 0] / np.maximum(abs(roots).max(axis=1), Double.underflow))
         checked_covariance("cov", matrices[worst])
-
-
-def _trusted(estimate: Estimate, count: int) -> FloatArray:
-    """Round to float64, with NaN wherever the error may be too large."""
-    value, error = estimate
-    good = (error <= abs(value) * RTOL + ATOL) & (error < np.inf)
-    return np.array(np.broadcast_to(np.where(good, value, np.nan).astype(float), count))

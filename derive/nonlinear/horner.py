@@ -1,14 +1,19 @@
 """Evaluating a polynomial on arrays, one part at a time, with an estimate of its rounding error."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 import sympy
 from flint import arb
 
-from derive.enclosures import enclose, outside_arb
-from derive.floating.arithmetic import PROBE, Double, Estimate, Evaluation, Multiple
+from derive.algebra.balls import Balls
+from derive.algebra.conversion import by_name, from_sympy
+from derive.algebra.functions import KINKED
+from derive.algebra.terms import Term, Unsupported, symbol, uses
+from derive.floating.arithmetic import PROBE, Double, Evaluation, Multiple
+from derive.floating.ladder import Rounded
 from derive.nonlinear.ring import Polynomial, Ring, factors, is_gate
 from numeric.balls import precision
 
@@ -23,7 +28,24 @@ class Step(NamedTuple):
     exponents: np.ndarray
     choice: np.ndarray
     runs: np.ndarray
-    in_arb: bool
+    for_balls: Term | None
+
+
+@lru_cache(maxsize=1024)
+def _for_balls(part: sympy.Expr) -> Term | None:
+    """Return the part as a term, unless balls lack one of its functions, or lack it somewhere."""
+    try:
+        term = from_sympy(
+            part, lambda node, convert: _variable(node) if node.is_Symbol else by_name(node, convert)
+        )
+    except Unsupported:
+        return None
+    return None if uses(term, [*KINKED, "gamma", "polygamma", "zeta", "sin", "cos", "tan"]) else term
+
+
+def _variable(name: sympy.Symbol) -> Term:
+    """Two symbols of one name may differ in their assumptions."""
+    return symbol(sympy.srepr(name))
 
 
 class Horner:
@@ -48,12 +70,10 @@ class Horner:
                 self.width = max(self.width, len(table))
             exponents, choice = np.unique(table[:, 0], return_inverse=True)
             runs = np.flatnonzero(np.r_[True, np.diff(table[:, 1:], axis=0).any(axis=1)])
-            self._steps.append(
-                Step(parts[index], exponents[:, None], choice, runs, outside_arb(parts[index]) is None)
-            )
+            self._steps.append(Step(parts[index], exponents[:, None], choice, runs, _for_balls(parts[index])))
             table = table[runs, 1:]
 
-    def in_doubles(self, inputs: Inputs) -> Estimate:
+    def in_doubles(self, inputs: Inputs) -> Rounded:
         evaluation, unit = Evaluation(Double(), inputs), Double.unit
         floor = Double.underflow * PROBE
         powers, worst = [], []
@@ -66,20 +86,20 @@ class Horner:
         # The sum of the sizes of the terms, and the same with every part moved by PROBE times its error.
         size = self._fold(abs(self._doubles), map(abs, powers))
         swollen = self._fold(abs(self._doubles) + floor, worst, floor)
-        return Estimate(self._fold(self._doubles, powers), abs(swollen - size) / PROBE + 4 * unit * size)
+        return Rounded(self._fold(self._doubles, powers), abs(swollen - size) / PROBE + 4 * unit * size)
 
-    def in_balls(self, arithmetic: Multiple, inputs: Inputs) -> Estimate:
+    def in_balls(self, arithmetic: Multiple, inputs: Inputs) -> Rounded:
         """Compute in Arb, and take from mpmath, which is slower, the parts that need its other functions."""
         evaluation = Evaluation(arithmetic, inputs)
         with precision(arithmetic.bits):
-            balls = {symbol: _ball(values, 0) for symbol, values in inputs.items()}
+            balls = Balls({_variable(name): _ball(values, 0) for name, values in inputs.items()})
             powers = (
-                (enclose(step.part, balls) if step.in_arb else _ball(*evaluation(step.part)))
+                (balls(step.for_balls) if step.for_balls else _ball(*evaluation(step.part)))
                 ** step.exponents.astype(object)
                 for step in self._steps
             )
             total = self._fold(np.array(list(map(arb, self._coefficients))), powers)
-            return Estimate(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))
+            return Rounded(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))
 
     def _fold(self, coefficients: np.ndarray, powers: Iterable[np.ndarray], floor: float = 0) -> np.ndarray:
         terms = coefficients[:, None]

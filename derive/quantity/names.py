@@ -49,7 +49,7 @@ NAMED = {
 _ABBREVIATIONS = {V: SIGMA**2, P: call("f", ETA, 0), Q: call("f", ETA + B, 0)}
 
 
-def written_out(term: Term) -> Term:
+def written_out(term: Term, keep_names: bool = False) -> Term:
     """Replace names, abbreviations, Var and Cov by their meaning, in eta, sigma, b, f, link, E and solve.
 
     >>> written_out(call("g", ETA + V))
@@ -67,6 +67,6 @@ def written_out(term: Term) -> Term:
         (x,) = node.args
         if x.is_random:
             raise InputError(f"{node.head} has already averaged over b, so its argument cannot hold b or q.")
-        return rewritten(NAMED[node.head].definition(x), rule)
+        return node if keep_names else rewritten(NAMED[node.head].definition(x), rule)
 
     return rewritten(term, rule)

@@ -1,6 +1,7 @@
 """The marginal slope in a covariate x whose effect is random, so that v = z' cov z depends on x."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,6 @@ from numpy.typing import ArrayLike
 from derive.expressions import as_expression, numpy_function, without_floats
 from derive.model.links import LinkLike
 from derive.nonlinear.inputs import read_covariance
-from derive.series.engine.terms import Terms
 from derive.series.printing import equation as printing
 from derive.series.series import Series, expand
 from derive.symbols import eta, v
@@ -67,7 +67,7 @@ class RandomSlopeSeries:
         self.variance = sympy.expand_mul((design.T * cov * design)[0])
         # dg/d(eta) and dg/dv, as series in v.
         self.in_eta = slope
-        self.in_v = Series(Terms("dg/dv", slope.order, slope.link, slope.law))
+        self.in_v = Series(replace(expand("g", slope.order, link=slope.link).terms, in_v=True))
 
     @cached_property
     def attenuated(self) -> sympy.Expr:

@@ -29,7 +29,7 @@ def coefficients(series: Series) -> dict[str, Any]:
     return (
         heading
         | {"coefficients": written[::2]}
-        | ({} if series.law.symmetric else {"sigma_coefficients": written})
+        | ({} if series.terms.in_powers_of_v else {"sigma_coefficients": written})
     )
 
 
@@ -81,7 +81,9 @@ def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
         "error": float(abs(value - truth)),
         "bound": series.remainder_bound(var=variance) if enclosure and series.quantity == "m" else None,
         "enclosure": enclosure,
-        "best_order": asdict(best_order(series.quantity, x, var=variance, link=series.link, law=series.law)),
+        "best_order": asdict(
+            best_order(series.terms.quantity, x, var=variance, link=series.link, law=series.law)
+        ),
         "pade": if_known(lambda: asdict(series.pade(x, var=variance))),
         "notes": notes,
     }

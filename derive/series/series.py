@@ -1,38 +1,37 @@
-"""A truncated series of m, g or the slope, and the function that derives it."""
+"""A truncated series of any quantity, and the function that derives it."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from derive.expressions import whole_number
-from derive.model.laws import LawLike, resolve_law
-from derive.model.links import LinkLike, resolve_link
-from derive.series.engine.recurrence import MAX_ORDER
+from derive.model.laws import LawLike
+from derive.model.links import LinkLike
 from derive.series.engine.terms import Terms
 from derive.series.printing import equation as printing
 from derive.series.printing.factored import SymPyNotation, Writer
-from derive.symbols import p, v
+from derive.symbols import v
+from numeric.arguments import whole_number
 from numeric.errors import InputError
-from numeric.quantities import resolve_quantity
 
 if TYPE_CHECKING:
     from derive.series.errors.pade import Pade
 
 
-def expand(quantity: str, order: int, *, link: LinkLike = "logit", law: LawLike = "normal") -> "Series":
-    """Derive the series of "m", "g" or "slope" through v^order, with exact coefficients.
+def expand(
+    quantity: Any, order: int, *, link: LinkLike = "logit", law: LawLike = "normal", where: Any = None
+) -> "Series":
+    """Derive the series of a named quantity, or of a formula in expectations, through v^order, exactly.
 
-    m = E f(eta + b), g = f^-1(m), and the slope is dg/d(eta); b has mean 0 and variance v.
+    b has mean 0 and variance v. `where` gives a formula's parameters values; the rest stay symbols.
 
     >>> expand("g", 2).coefficient(2)
     -p*(1 - 2*p)*(1 - p)
+    >>> expand("Var(q)", 1).coefficient(1)
+    p**2*(1 - p)**2
     """
-    order = whole_number("The order", order, MAX_ORDER)
-    terms = Terms(resolve_quantity(quantity), order, resolve_link(link), resolve_law(law))
-    terms.require_mean()
-    return Series(terms)
+    return Series(Terms.derived(quantity, order, link, law, where))
 
 
 class Series:
@@ -40,23 +39,21 @@ class Series:
 
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
-        self.quantity, self.order, self.link, self.law = terms.quantity, terms.order, terms.link, terms.law
-        self._powers = terms.expansion.powers
+        self.quantity, self.order = terms.quantity.label, terms.order
+        self.link, self.law = terms.link, terms.law
 
     def coefficient(self, k: int) -> sympy.Expr:
         """Return the exact factor of v^k: in p under logit, and otherwise in eta."""
-        return self.sigma_coefficient(2 * whole_number("The power of v", k, self.order))
+        return self.sigma_coefficient(2 * whole_number("The power of v", k, 0, self.order))
 
     def sigma_coefficient(self, j: int) -> sympy.Expr:
-        """Return the exact factor of sigma^j. Odd powers occur only under a skewed law.
+        """Return the exact factor of sigma^j. Odd powers come with a skewed law, or a root.
 
         >>> expand("g", 2, link="log", law="symbolic").sigma_coefficient(3)
         mu_3/6
         """
-        j = whole_number("The power of sigma", j, 2 * self.order)
-        if j == 0:
-            return self.terms.ring.link.mean if self.quantity == "m" else self.terms.start
-        return self._write(self._in_p, j, self.terms.ring.link.density, sympy.S.One)
+        j = whole_number("The power of sigma", j, 0, 2 * self.order)
+        return self._write(self._in_p, j, sympy.S.One)
 
     @cached_property
     def expr(self) -> sympy.Expr:
@@ -65,21 +62,17 @@ class Series:
         >>> expand("g", 2, link="probit").expr
         3*eta*v**2/8 - eta*v/2 + eta
         """
-        writer = Writer(self.terms.ring, SymPyNotation(), self.terms.values)
-        density = self.terms.ring.link.density.xreplace({p: self.link.inverse})
-        parts = (self._write(writer, j, density, sympy.sqrt(v)) for j in self._powers)
-        return sympy.Add(self.terms.start, *parts)
+        writer = Writer(self.terms, SymPyNotation(), self.terms.value)
+        return sympy.Add(*(self._write(writer, j, v ** sympy.Rational(j, 2)) for j in self.terms.terms))
 
     @cached_property
     def _in_p(self) -> Writer:
-        return Writer(self.terms.ring, SymPyNotation(), self.terms.values_in_p)
+        return Writer(self.terms, SymPyNotation(), partial(printing.in_p, self.terms))
 
-    def _write(self, writer: Writer, j: int, density: sympy.Expr, spread: sympy.Expr) -> sympy.Expr:
-        if j not in self._powers or not (term := self.terms.term(j)).numerator:
+    def _write(self, writer: Writer, j: int, spread: sympy.Expr) -> sympy.Expr:
+        if not (term := self.terms.term(j)):
             return sympy.S.Zero
-        factor = density if self.quantity == "m" else sympy.S.One
-        scale = (self.law.unit * spread) ** term.power
-        return writer.quotient(term.numerator, term.weight, factor, scale)
+        return writer.quotient(term, spread) if j else sympy.Add(*writer.summands(term))
 
     def lambdify(self, modules: str = "numpy") -> Callable[..., Any]:
         """Return function(eta, *, sd=, var=), for "numpy" (float64, broadcasting) or "mpmath".
@@ -95,7 +88,7 @@ class Series:
 
     def code(self, language: str, name: str = "series") -> str:
         """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""
-        from derive.export import source
+        from derive.series.code import source
 
         return source(self.terms, language, name)
 

@@ -7,7 +7,7 @@ import numeric.model.laws
 from derive.expressions import whole_number
 from derive.model.laws import Law, LawLike, resolve_law
 from derive.model.links import LinkLike, resolve_link
-from derive.series.engine.recurrence import MAX_ORDER, order_limit
+from derive.series.engine.terms import MAX_ORDER, order_limit
 from derive.series.series import expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report

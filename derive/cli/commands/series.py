@@ -75,7 +75,7 @@ def command(
         point = None if eta is None else report.at_point(series, eta, sd, var)
         result = report.of_series(series, form, tolerances, point)
     else:
-        from derive.export import source
+        from derive.series.code import source
 
         result = {
             "printed": source(series.terms, form, "series" if name is None else name, tolerances).rstrip()

@@ -1,38 +1,179 @@
 """The exact terms of one truncated series."""
 
+import sys
+import threading
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import sympy
 
-from derive.model.laws import Law
-from derive.model.links import Link, limit
-from derive.series.engine.recurrence import Expansion, Term, expansion
-from derive.series.engine.ring import Ring
-from derive.symbols import eta, p
+from derive.algebra.terms import Unsupported
+from derive.model import Model
+from derive.model.laws import Law, LawLike, resolve_law
+from derive.model.links import LINKS, Link, LinkLike, resolve_link
+from derive.quantity.definition import Quantity, resolve_quantity
+from derive.quantity.existence import require_expectations
+from derive.quantity.integrands import is_function_of_sum
+from derive.series.engine.expansion import Expansion
+from derive.series.engine.field import Field
+from derive.series.engine.ring import Element
+from derive.series.engine.special import plain
+from derive.series.engine.stream import Stream, no_series
+from derive.symbols import eta
+from numeric.arguments import whole_number
 from numeric.errors import InputError
+from numeric.progress import progress
+
+MAX_ORDER = 300
+# The work grows with the size of the moments, and much faster with the number of variables.
+MAX_ORDER_ONE_VARIABLE = 100
+MAX_ORDER_TWO_VARIABLES = 30
+MAX_ORDER_MANY_VARIABLES = 15
+MOST_VARIABLES = 12
+# These need no product of series, so each term is derived only when it is asked for.
+_DIRECT = ("m", "complement", "g", "slope", "attenuation")
+# An expansion grows as it is read, and the named quantities have one in common.
+_TURN = threading.RLock()
+expansion = lru_cache(maxsize=8)(Expansion)
+
+
+def _limit_for(variables: int) -> int:
+    return {0: MAX_ORDER_ONE_VARIABLE, 1: MAX_ORDER_ONE_VARIABLE, 2: MAX_ORDER_TWO_VARIABLES}.get(
+        variables, MAX_ORDER_MANY_VARIABLES
+    )
+
+
+def order_limit(link: Link, law: Law) -> int:
+    """Return the highest order of m and g that is derived for this link and law."""
+    if link.name in LINKS and law.label == "normal":
+        return MAX_ORDER
+    engine = Expansion(link, law, 0)
+    variables: set[int] = set()
+    needed = engine.ratio.used
+    while needed - variables:
+        variables, needed = needed, needed.union(*(engine.field.rate(i).used for i in needed))
+        if len(needed) > MOST_VARIABLES:
+            raise InputError(
+                f"This link's derivatives need more than {MOST_VARIABLES} distinct functions and constants."
+            )
+    return _limit_for(len(variables)) if law.rational else MAX_ORDER_MANY_VARIABLES
 
 
 @dataclass(frozen=True)
 class Terms:
-    """The series is `start` + `factor` * (the sum of `terms`).
+    """The series of `quantity` through v^order. With `in_v`, its derivative in v, one term shorter."""
 
-    Beside "m", "g" and "slope", `quantity` may be "dg/dv", which random slopes need.
-    """
-
-    quantity: str
+    quantity: Quantity
     order: int
     link: Link
     law: Law
+    in_v: bool = False
+
+    @classmethod
+    def derived(cls, quantity: Any, order: int, link: LinkLike, law: LawLike, where: Any = None) -> "Terms":
+        """Read the arguments, and refuse a series that does not exist or is past the limits."""
+        order = whole_number("The order", order, 0, MAX_ORDER)
+        series = cls(resolve_quantity(quantity, where), order, resolve_link(link), resolve_law(law))
+        if series.law.source is not None:
+            require_expectations(series.quantity, Model(series.link, series.law))
+        if order > min(MAX_ORDER_MANY_VARIABLES, series._link_limit) and order > series.limit:
+            raise InputError(
+                f"The order must be at most {series.limit} for link {series.link.label} and law "
+                f"{series.law.label}, got {order}."
+            )
+        if order > series.law.last_order:
+            series.law.raw_moment(2 * order)
+        series.term(0) if series.quantity.name in _DIRECT else series.terms
+        return series
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the question alone: FLINT's rings cannot be pickled."""
-        return Terms, (self.quantity, self.order, self.link, self.law)
+        return Terms, (self.quantity, self.order, self.link, self.law, self.in_v)
+
+    @cached_property
+    def _link_limit(self) -> int:
+        return order_limit(self.link, self.law)
+
+    @cached_property
+    def limit(self) -> int:
+        """The highest order that is derived. It falls with the number of variables whose degree grows."""
+        if self.quantity.name in _DIRECT:
+            return self._link_limit
+        terms = [self.term(j) for j in range(2 * min(3, self.law.last_order) + 1)]
+        early, late = (_degrees(terms[:count]) for count in (5, 7))
+        return min(self._link_limit, _limit_for(sum(degree > early.get(i, 0) for i, degree in late.items())))
+
+    @cached_property
+    def expansion(self) -> Expansion:
+        return (expansion if self.quantity.name else Expansion)(self.link, self.law, self.order)
+
+    @property
+    def field(self) -> Field:
+        return self.expansion.field
+
+    @cached_property
+    def _stream(self) -> Stream:
+        stream = self.expansion.series(self.quantity.term)
+        for power in range(stream.start, 0):
+            if not self.field.vanishes(stream[power]):
+                raise no_series(f"it grows like sigma^{power} as v falls to 0. Multiply it by sigma^{-power}")
+        return stream
+
+    def term(self, power: int) -> Element:
+        """Return the factor of sigma^power."""
+        try:
+            with _TURN:
+                return (
+                    self._stream[power + 2] * (power + 2) / 2 if self.in_v else self._stream[power]
+                ).reduced()
+        except Unsupported as error:
+            raise no_series(f"it holds {error}") from None
+
+    @property
+    def last_power(self) -> int:
+        return 2 * (self.order - self.in_v)
+
+    @cached_property
+    def terms(self) -> dict[int, Element]:
+        """The terms that are not 0, by their power of sigma."""
+        powers = progress(range(self.last_power + 1), "deriving")
+        return {power: term for power in powers if (term := self.term(power))}
+
+    @cached_property
+    def in_powers_of_v(self) -> bool:
+        """Whether no odd power of sigma occurs, in the series or as the next term."""
+        if not self.law.symmetric or self.quantity.name:
+            return self.law.symmetric
+        return not any(map(self.term, range(1, self.last_power + 1 + self.has_next_order, 2)))
+
+    @cached_property
+    def has_next_order(self) -> bool:
+        """Whether the law has the moments that the next order needs."""
+        try:
+            if self.law.last_order < sys.maxsize:
+                self.term(self.last_power + 2)
+        except InputError:
+            return False
+        return True
+
+    @property
+    def used(self) -> list[int]:
+        return sorted(set().union(*(term.used for term in self.terms.values())))
+
+    def meaning(self, i: int) -> sympy.Expr:
+        """Return what generator i stands for, with the law's constants given their values."""
+        meaning = self.field.meanings[i]
+        own = meaning.is_Symbol and meaning.name not in ("eta", *self.quantity.parameters)
+        return self.law.constant(meaning) if own and not self.link.inverse.has(meaning) else meaning
+
+    def value(self, i: int) -> sympy.Expr:
+        """The same, in SymPy's own functions."""
+        return plain(self.meaning(i))
 
     @property
     def description(self) -> str:
-        return f"{self.quantity} through v^{self.order}, link {self.link.label}, law {self.law.label}"
+        return f"{self.quantity.label} through v^{self.order}, link {self.link.label}, law {self.law.label}"
 
     @property
     def cautions(self) -> list[str]:
@@ -40,7 +181,8 @@ class Terms:
         law: Any = self.law.source
         notes = []
         if self.link.diverges and self.law.label == "normal":
-            notes.append("The full series diverges for every v > 0: a higher order is not always better.")
+            claim = "diverges for every v > 0" if self.quantity.name else "may diverge"
+            notes.append(f"The full series {claim}: a higher order is not always better.")
         if law is None:
             notes.append(
                 "mu_j is the standardised moment E (b/sigma)^j: mu_3 is the skewness, mu_4 the kurtosis."
@@ -48,71 +190,20 @@ class Terms:
         elif law.own_sd is not None:
             notes.append(f"The law is scaled to variance v. As given, it has v = {float(law.variance)!r}.")
             if law.mean:
-                notes.append(f"It is also centred: for the law as given, add {float(law.mean)!r} to eta.")
+                shift = f": for the law as given, add {float(law.mean)!r} to eta"
+                notes.append(f"It is also centred{shift * is_function_of_sum(self.quantity.definition)}.")
         return notes
 
-    @cached_property
-    def expansion(self) -> Expansion:
-        return expansion(self.link, self.law, self.order)
-
-    @property
-    def ring(self) -> Ring:
-        return self.expansion.ring
-
-    @property
-    def start(self) -> sympy.Expr:
-        return {"m": self.link.inverse, "g": eta, "slope": sympy.S.One}.get(self.quantity, sympy.S.Zero)
-
-    @property
-    def factor(self) -> sympy.Expr:
-        return self.link.derivative if self.quantity == "m" else sympy.S.One
-
-    def term(self, power: int) -> Term:
-        if self.quantity != "dg/dv":
-            return self.expansion.term(self.quantity, power)
-        term = self.expansion.term("g", power)
-        return Term(power - 2, term.numerator * power / 2, term.weight)
-
-    @cached_property
-    def terms(self) -> list[Term]:
-        # The law has mean 0, so there is no term in sigma itself.
-        return [self.term(power) for power in self.expansion.powers if power > 1]
-
-    @cached_property
-    def values(self) -> list[sympy.Expr]:
-        """What each variable of the ring stands for, in eta and constants."""
-        return [
-            self.law.constant(value) if value in self._law_symbols else value for value in self.ring.values
-        ]
-
-    @property
-    def values_in_p(self) -> list[sympy.Expr]:
-        """The same, with p left as it is."""
-        return [
-            p if symbol == p else value for symbol, value in zip(self.ring.symbols, self.values, strict=True)
-        ]
-
-    @property
-    def _law_symbols(self) -> set[sympy.Symbol]:
-        return set(self.ring.symbols) - set(self.ring.link.values)
-
-    def require_mean(self) -> None:
-        """Refuse a link that outgrows the tails of Student's t: its formal series would stand for nothing."""
-        source = self.law.source
-        if source is None or source.name != "t" or self.link.bounded:
-            return
-        weighed = self.link.inverse / (1 + eta**2) ** sympy.Rational(source.parameters["df"] / 2)
-        ends = [limit(weighed, end) for end in (-sympy.oo, sympy.oo)]
-        if any(end.is_extended_nonzero for end in ends):
-            raise InputError(
-                f"The marginal mean is infinite under link {self.link.label} and law {self.law.label}: "
-                "f grows faster than the tails of Student's t fall."
-            )
-
     def require_numbers(self) -> None:
-        symbols = sympy.Tuple(self.link.inverse, *self.values).free_symbols - {eta}
-        if symbols:
+        if symbols := sympy.Tuple(*map(self.meaning, self.used)).free_symbols - {eta}:
             names = ", ".join(sorted(map(str, symbols)))
+            hint = " Give them values with where." if self.quantity.parameters else ""
             raise InputError(
-                f"The series holds symbols without a value ({names}), so it cannot be evaluated."
+                f"The series holds symbols without a value ({names}), so it cannot be evaluated.{hint}"
             )
+
+
+def _degrees(terms: list[Element]) -> dict[int, int]:
+    """Return the highest degree of each generator, in a numerator or a denominator."""
+    parts = [part.degrees() for term in terms for part in (term.top, term.ring.one.over(term.below))]
+    return dict(enumerate(map(max, zip(*parts, strict=True))))

@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any
 
 import sympy
-from flint import arb, arb_poly, fmpq_mpoly
+from flint import arb
 
-from derive.enclosures import enclose, outside_arb
+from derive.algebra.balls import Balls
+from derive.algebra.conversion import from_sympy
+from derive.algebra.terms import Unsupported
+from derive.algebra.variables import ETA
 from derive.floating.tails import in_exponentials
-from derive.model.laws import resolve_law
 from derive.model.links import Link
-from derive.series.engine.recurrence import expansion
-from derive.series.engine.ring import Ring, to_flint
+from derive.quantity.definition import resolve_quantity
+from derive.series.engine.field import Field
+from derive.series.engine.ring import Element, to_flint
+from derive.series.engine.stream import iterated
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import exact_point
 from derive.series.evaluation.stable import univariate
@@ -26,21 +31,23 @@ MAX_BOUND_ORDER = 80
 
 
 def remainder_bound(series: Terms, sd: Any, var: Any) -> float:
-    if series.quantity != "m":
+    if series.quantity.name != "m":
         raise InputError("The rigorous remainder bound is for the series of m. For g, use its enclosure.")
     with precision(_bits(series.order)):
         return _upper(_remainder(series, exact_point(series, 0, sd, var)[1]))
 
 
 def enclosure(series: Terms, x: Any, sd: Any, var: Any) -> tuple[float, float]:
-    if series.quantity == "slope":
-        raise InputError("There is a rigorous enclosure of m and of g, but none of the slope.")
+    if series.quantity.name not in ("m", "g"):
+        raise InputError(
+            f"There is a rigorous enclosure of m and of g, but none of {series.quantity.label:.60}."
+        )
     x, variance = exact_point(series, x, sd, var)
     with precision(_bits(series.order)):
         radius = _remainder(series, variance)
-        centre = _mean(Terms("m", series.order, series.link, series.law), arb(to_flint(x)), variance)
+        centre = _mean(replace(series, quantity=resolve_quantity("m")), arb(to_flint(x)), variance)
         low, high = centre - radius, centre + radius
-        if series.quantity == "m":
+        if series.quantity.name == "m":
             least, most = (_ball(end) for end in series.link.limits)
             return max(-_upper(-low), -_upper(-least)), min(_upper(high), _upper(most))
         inverse = series.link.inverse
@@ -76,16 +83,13 @@ def supremum(link: Link, j: int) -> arb:
         plain, rate = _unscaled(link.inverse)
         if plain != link.inverse:
             return supremum(Link("custom", plain), j) * _ball(rate) ** j
-        # Under another name logit is expanded in exp(eta). In p, its roots would crowd against 1.
-        derivatives = expansion(Link("custom", link.inverse), resolve_law("normal"), (j + 1) // 2)
-        ring = derivatives.ring
-        _require_bounded_and_smooth(link, ring)
-        numerator, denominator = (
-            arb_poly(univariate(element, {})) for element in (derivatives.derivative(j), ring.denominator)
-        )
-        largest = arb()
-        for x, at in _real_roots(derivatives.derivative(j + 1), ring):
-            largest = largest.max(abs(_ball(link.derivative, at) * numerator(x) / denominator(x) ** (j - 1)))
+        # Logit is expanded in exp(eta) here. In p, its roots would crowd against 1.
+        field = Field()
+        derivative = iterated(field.whole(link.inverse), field.derivative)
+        index = _variable(link, derivative(2) / derivative(1))
+        ratio, largest = derivative(j) / derivative(1), arb()
+        for x, at in _real_roots(derivative(j + 1) / derivative(1), index):
+            largest = largest.max(abs(_ball(link.derivative, at) * _value(ratio, {index: x})))
         return largest
 
 
@@ -99,12 +103,13 @@ def _unscaled(inverse: sympy.Expr) -> tuple[sympy.Expr, sympy.Expr]:
     return inverse, sympy.S.One
 
 
-def _require_bounded_and_smooth(link: Link, ring: Ring) -> None:
+def _variable(link: Link, ratio: Element) -> int:
+    """Return the one generator of `ratio`, which is f''/f', if f is bounded and smooth."""
     if not all(end.is_finite for end in link.limits):
         raise InputError("There is no uniform bound under this link, because f is unbounded.")
-    (variable, *others) = ring.values
-    linear = isinstance(variable, sympy.exp) and (variable.exp / eta).is_Rational
-    if others or not (linear or variable == eta):
+    variables = [ratio.ring.meanings[i] for i in ratio.used]
+    linear = all(x == eta or (isinstance(x, sympy.exp) and (x.exp / eta).is_Rational) for x in variables)
+    if len(variables) != 1 or not linear:
         raise InputError(
             "The rigorous bound needs f''/f' to be a rational function of eta or of exp(c * eta + d)."
         )
@@ -112,42 +117,43 @@ def _require_bounded_and_smooth(link: Link, ring: Ring) -> None:
         smooth = link.name != "custom" or sympy.singularities(link.inverse, eta, sympy.Reals).is_empty
     except NotImplementedError:
         smooth = False
-    if not smooth or _real_roots(ring.denominator, ring) or not _ball(link.derivative, arb()) > 0:
+    (index,) = ratio.used
+    has_pole = any(_real_roots(divisor, index) for divisor, _ in ratio.divisors)
+    if not smooth or has_pole or not _ball(link.derivative, arb()) > 0:
         raise InputError("The rigorous bound needs f' smooth and positive, which is not shown for this link.")
+    return index
 
 
-def _real_roots(element: fmpq_mpoly, ring: Ring) -> list[tuple[arb, arb]]:
-    """Return (x, eta) for each root x that the ring's variable takes at a real eta."""
-    variable = ring.values[0]
+def _real_roots(element: Element, index: int) -> list[tuple[arb, arb]]:
+    """Return (x, eta) for each root x that the generator takes at a real eta."""
+    variable = element.ring.meanings[index]
     # Arb isolates every root, and sets the imaginary part of the real ones to exactly 0.
-    roots = [root.real for root, _ in univariate(element, {}).complex_roots() if root.imag == 0]
+    roots = [root.real for root, _ in univariate(element.top, index, {}).complex_roots() if root.imag == 0]
     if variable == eta:
         return [(x, x) for x in roots]
     return [(x, x.log() / to_flint(variable.exp / eta)) for x in roots if not x <= 0]
 
 
-def _mean(series: Terms, x: arb, variance: Fraction) -> arb:
-    values = [_ball(value, x) for value in series.values]
-
-    def at(element: fmpq_mpoly) -> arb:
-        powers = (
-            math.prod(b**n for b, n in zip(values, ns, strict=True) if n) * c for ns, c in element.terms()
-        )
-        return sum(powers, arb())
-
-    scale, denominator = (
-        _ball(series.law.unit) * arb(to_flint(variance)).sqrt(),
-        at(series.ring.denominator),
+def _value(element: Element, values: dict[int, arb]) -> arb:
+    power = Balls.whole_power
+    terms = (
+        math.prod(power(x, int(powers[i])) for i, x in values.items() if powers[i]) * number
+        for powers, number in element.top.terms()
     )
-    total = sum(at(term.numerator) * scale**term.power / denominator**term.weight for term in series.terms)
-    return _ball(series.start, x) + _ball(series.factor, x) * total
+    return sum(terms, arb()) / math.prod(power(_value(x, values), n) for x, n in element.divisors)
+
+
+def _mean(series: Terms, x: arb, variance: Fraction) -> arb:
+    values, sigma = {i: _ball(series.value(i), x) for i in series.used}, arb(to_flint(variance)).sqrt()
+    return sum((_value(term, values) * sigma**power for power, term in series.terms.items()), arb())
 
 
 def _ball(node: sympy.Expr, x: arb | None = None) -> arb:
     """Enclose the value of an expression at eta = x."""
-    if (part := outside_arb(node)) is not None:
-        raise InputError(f"The rigorous bound cannot enclose {part!s:.60}.")
-    return enclose(node, {eta: x})
+    try:
+        return Balls({ETA: x})(from_sympy(node))
+    except Unsupported as part:
+        raise InputError(f"The rigorous bound cannot enclose {part}.") from None
 
 
 def _upper(ball: arb) -> float:

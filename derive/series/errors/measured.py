@@ -8,6 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from derive.model import Model
+from derive.model.links import LINKS
+from derive.quantity.arrays import float_values
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import NumpyFunction, exact_point
 from numeric.errors import ConvergenceError, InputError
@@ -21,32 +24,35 @@ SMALLEST_SD = 2.0**-60
 # The float64 quadrature is good to 1e-12 relative, so a smaller error cannot be told from its own.
 RESOLUTION = 1e-12
 _UNDERFLOW = 1e-250
+_SHARE_OF_TOLERANCE = 1e-3
 
 
 class Gauge:
     def __init__(self, series: Terms, eta: Sequence[float] = ETA_RANGE, as_exported: bool = False) -> None:
         self._series = series
         self._function = NumpyFunction(series, as_exported)
-        self._link, self._law = series.link.numeric(), series.law.numeric()
+        self._model = Model(series.link, series.law)
+        link = self._model.values
+        if series.quantity.name:  # numeric refuses one that has no meaning under this link
+            float_values(series.quantity, self._model, 0, 0)
         if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
         low, high = map(float, eta)
         self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), GRID_POINTS)), low, high)
-        if self._link.tails is None:
+        if series.link.name not in LINKS:
             # Where a user's link underflows, each value needs mpmath's quadrature. Only the ends are kept.
-            self._eta = np.union1d(self._eta[self._link.derivative(self._eta) > _UNDERFLOW], [low, high])
-        self.least_tolerance = 10 * RESOLUTION * max(1.0, np.abs(self._function(self._eta, sd=0)).max())
+            self._eta = np.union1d(self._eta[link.derivative(self._eta) > _UNDERFLOW], [low, high])
+        sizes = np.abs(self._function(self._eta, sd=0))
+        self.least_tolerance = 10 * RESOLUTION * sizes[np.isfinite(sizes)].max(initial=1.0)
 
     def error_at(self, sd: Any, var: Any) -> float:
         shift, variance = exact_point(self._series, 0, sd, var)
         return self._error(math.sqrt(variance), float(shift))
 
-    def _error(self, sd: float, shift: float = 0.0) -> float:
-        from numeric.float64 import evaluate
-
-        x = self._eta + shift
-        truth = evaluate(self._series.quantity, x, sd=sd, link=self._link, law=self._law)
+    def _error(self, sd: float, shift: float = 0.0, tolerance: float = 0.0) -> float:
+        x, atol = self._eta + shift, max(self.least_tolerance, tolerance * _SHARE_OF_TOLERANCE)
+        truth = float_values(self._series.quantity, self._model, x, sd, rtol=RESOLUTION, atol=atol)
         with np.errstate(invalid="ignore"):
             return float(
                 np.nan_to_num(np.abs(self._function(x, sd=sd) - truth), nan=np.inf, posinf=np.inf).max()
@@ -61,8 +67,9 @@ class Gauge:
             )
 
         def excess(sd: float) -> float:
+            allowed = float(min(limit, Fraction(10**100)))
             try:
-                return math.log(min(max(self._error(sd) / float(min(limit, Fraction(10**100))), 1e-30), 1e30))
+                return math.log(min(max(self._error(sd, tolerance=allowed) / allowed, 1e-30), 1e30))
             except (InputError, ConvergenceError):  # the mean is infinite, or beyond the quadrature
                 return math.log(1e30)
 

@@ -1,14 +1,14 @@
 """Padé resummation of a series at one point."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from flint import fmpq, fmpq_mat, fmpq_poly
 
-from derive.expressions import whole_number
 from derive.series.engine.terms import Terms
 from derive.series.errors.pointwise import precise_coefficients, true_value
 from derive.series.evaluation.functions import exact_point
+from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import InputError
 
@@ -30,7 +30,7 @@ class Pade:
 
 def pade(series: Terms, eta: Any, sd: Any, var: Any, degrees: tuple[int, int] | None) -> Pade:
     x, variance = exact_point(series, eta, sd, var)
-    stride = series.expansion.stride
+    stride = 2 if series.in_powers_of_v else 1
     available = min(2 * series.order // stride, MOST_TERMS)
     if degrees is None:
         # There is no term in sigma itself, so [1/1] in sigma would be only the constant.
@@ -38,13 +38,13 @@ def pade(series: Terms, eta: Any, sd: Any, var: Any, degrees: tuple[int, int] | 
         degrees = (available - below, below)
     if not isinstance(degrees, tuple | list) or len(degrees) != 2:
         raise InputError(f"degrees must be a pair, such as (2, 2), got {degrees!r:.60}.")
-    top, bottom = (whole_number("A degree", degree, MOST_TERMS) for degree in degrees)
+    top, bottom = (whole_number("A degree", degree, 0, MOST_TERMS) for degree in degrees)
     if top + bottom > available:
         raise InputError(
             f"The degrees may add up to at most {available} for this series, got {top} and {bottom}."
         )
     truth = true_value(series, x, variance)
-    needed = Terms(series.quantity, -(-(top + bottom) * stride // 2), series.link, series.law)
+    needed = replace(series, order=-(-(top + bottom) * stride // 2))
     context, coefficients = precise_coefficients(needed, x)
     # The variable is scaled to be 1 at the v asked for.
     step = context.sqrt(context.convert(variance))

@@ -5,14 +5,14 @@ from fractions import Fraction
 from itertools import accumulate
 from typing import Any
 
-from derive.expressions import whole_number
 from derive.floating.precise import new_context
+from derive.model import Model
 from derive.model.laws import LawLike
 from derive.model.links import LinkLike
-from derive.series.engine.recurrence import order_limit
+from derive.quantity.values import precise_value
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import PreciseSeries, exact_point
-from derive.series.series import expand
+from numeric.arguments import whole_number
 
 DIGITS = 40
 SEARCH_LIMIT = 100
@@ -28,10 +28,7 @@ class BestOrder:
 
 
 def true_value(series: Terms, x: Fraction, variance: Fraction) -> Any:
-    from numeric.reference.functions import values
-
-    link, law = series.link.numeric(), series.law.numeric()
-    return values([series.quantity], x, None, variance, link, law, DIGITS)[0]
+    return precise_value(series.quantity, Model(series.link, series.law), x, variance, DIGITS)
 
 
 def precise_coefficients(series: Terms, x: Fraction) -> tuple[Any, list[Any]]:
@@ -42,7 +39,7 @@ def precise_coefficients(series: Terms, x: Fraction) -> tuple[Any, list[Any]]:
 
 
 def best_order(
-    quantity: str,
+    quantity: Any,
     eta: Any,
     *,
     sd: Any = None,
@@ -50,6 +47,7 @@ def best_order(
     link: LinkLike = "logit",
     law: LawLike = "normal",
     max_order: int = SEARCH_LIMIT,
+    where: Any = None,
 ) -> BestOrder:
     """Return the order whose series is nearest to the true value at one point, and its error.
 
@@ -60,7 +58,7 @@ def best_order(
     >>> print(best.order, f"{best.error:.0e}")
     19 9e-11
     """
-    scan = _Scan(expand(quantity, 0, link=link, law=law).terms, eta, sd, var, max_order)
+    scan = _Scan(Terms.derived(quantity, 0, link, law, where), eta, sd, var, max_order)
     floor = abs(scan.truth) / 10 ** (DIGITS - 2)
     order = min(scan.last, 24)
     while True:
@@ -73,7 +71,7 @@ def best_order(
 
 
 def errors_by_order(
-    quantity: str,
+    quantity: Any,
     eta: Any,
     *,
     sd: Any = None,
@@ -81,13 +79,14 @@ def errors_by_order(
     link: LinkLike = "logit",
     law: LawLike = "normal",
     max_order: int = SEARCH_LIMIT,
+    where: Any = None,
 ) -> list[float]:
     """Return the absolute error at one point of orders 0 to `max_order`, or to the limit of the link and law.
 
     >>> [f"{error:.0e}" for error in errors_by_order("g", 0.5, var=0.25, max_order=2)]
     ['3e-02', '3e-03', '5e-04']
     """
-    scan = _Scan(expand(quantity, 0, link=link, law=law).terms, eta, sd, var, max_order)
+    scan = _Scan(Terms.derived(quantity, 0, link, law, where), eta, sd, var, max_order)
     return list(map(float, scan.errors(scan.last)))
 
 
@@ -95,8 +94,8 @@ class _Scan:
     def __init__(self, series: Terms, eta: Any, sd: Any, var: Any, max_order: int) -> None:
         self._series = series
         self._x, self._variance = exact_point(series, eta, sd, var)
-        limit = min(order_limit(series.link, series.law), series.law.last_order)
-        self.last = min(whole_number("max_order", max_order, 10**6), limit)
+        limit = min(series.limit, series.law.last_order)
+        self.last = min(whole_number("max_order", max_order, 0, 10**6), limit)
         self.truth = true_value(series, self._x, self._variance)
 
     def errors(self, order: int) -> list[Any]:

@@ -1,137 +1,194 @@
-"""The floating-point form of a series, which `lambdify` and every exported language share.
+"""The floating-point form of a series whose corrections are rational in one variable x.
 
-Each term is a polynomial in one variable x, over a power of another. Under logit x is exp(eta),
-so that the polynomial is homogeneous in p and 1 - p; in powers of p, rounding would swamp it.
-Where |x| > 1 the polynomials are reversed and evaluated at 1/x, and the powers of x that this
-frees are merged with those of v. No polynomial then overflows, whatever eta is.
+Each term is a polynomial in x, over a power of another. Under logit x is exp(eta), so that the polynomial
+is homogeneous in p and 1 - p; in powers of p, rounding would swamp it. Where |x| > 1 the polynomials are
+reversed and evaluated at 1/x, and the powers of x that this frees are merged with those of v. No polynomial
+then overflows, whatever eta is.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
+from typing import NamedTuple
 
+import numpy as np
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_poly
-from sympy.codegen.cfunctions import expm1
+from sympy import Expr
 
+from derive.floating.arithmetic import Double, Evaluation
+from derive.floating.ladder import RTOL
+from derive.floating.program import Program, Step, horner, nearest_double
 from derive.floating.tails import tail_safe
-from derive.model.links import LINKS
-from derive.series.engine.ring import to_flint
+from derive.series.engine.field import Field
+from derive.series.engine.ring import Element, substitution
+from derive.series.engine.special import expit, plain
 from derive.series.engine.terms import Terms
+from derive.series.evaluation.sides import approximate
 from derive.symbols import eta, v
 
-# horner(y, flip, step) is the sum over k of step^k * (row k of the table, as a polynomial in y).
-# A row lists rising powers of y, or falling ones where flip is true.
-horner = sympy.Function("horner")
-_y, _flip, _step, _total, _density = sympy.symbols("y flip step total density")
-_CONSTANT_DIGITS = 120
+_y, _flip, _step, _total, _factor = sympy.symbols("y flip step total factor")
 _LARGEST_EXPONENT = 960
 # Up to this order, cancellation within a row costs at most a few digits of the last term.
 _ALWAYS_PLAIN = 8
+_PROBES = np.array([-33.1, -13.1, -2.9, -0.37, 0.37, 2.9, 13.1, 33.1])
+_P = expit(eta)
+_ONE_PLUS_X = fmpq_poly([1, 1])
 
 
-@dataclass(frozen=True)
-class StableForm:
-    """A short program in eta and v: assignments, then the result.
+class _Rows(NamedTuple):
+    """Correction k is `factor` * rows[k](x) over each divisor (D, a, c) to the power a + c k."""
 
-    In a `paired` table each coefficient is the sum of two neighbouring doubles, and Horner's rule
-    is to be compensated, which doubles its precision.
-    """
-
-    steps: list[tuple[sympy.Symbol, sympy.Basic]]
-    result: sympy.Expr
-    exact_table: list[list[fmpq]]
-    paired: bool = False
-
-    @cached_property
-    def table(self) -> list[list[float]]:
-        return [
-            [part for number in row for part in _doubles(number, self.paired)] for row in self.exact_table
-        ]
+    x: Expr
+    factor: Expr
+    rows: list[fmpq_poly]
+    divisors: list[tuple[fmpq_poly, int, int]]
 
 
-def stable_form(series: Terms) -> StableForm | None:
-    """Return the program, or None for a link whose derivatives need several variables."""
-    series.require_numbers()
-    if series.ring.moving > 1:
+def tabled(series: Terms) -> Program | None:
+    """Return the program, or None if the series has no such form, or would lose digits in it."""
+    start = _safe(series, series.term(0))
+    if start is None or not (powers := [power for power in series.terms if power]):
+        return None if start is None else Program([], start)
+    stride = math.gcd(*(power - powers[0] for power in powers)) or 2
+    found = _in_one_variable(series, [series.term(j) for j in range(powers[0], powers[-1] + 1, stride)])
+    if found is None:
         return None
-    start = tail_safe(series.start)
-    if not any(term.numerator for term in series.terms):
-        return StableForm([], start, [])
-
-    x, denominator, rows = _polynomials(series)
-    first, stride = series.terms[0], series.expansion.stride
+    x, factor, rows, divisors = found
     # Taking out a shared 1 - x makes the correction exactly 0 at eta = 0, and accurate beside it.
     odd = isinstance(x, sympy.exp) and not any(row(1) for row in rows)
     rows = [row // fmpq_poly([1, -1]) for row in rows] if odd else rows
-    degree = max(rows[0].degree(), 0)
-    gain = max([0, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
+    # Rows as long as their denominators read the same both ways under a symmetric link and law.
+    below, growth = (sum(d[0].degree() * d[i] for d in divisors) for i in (1, 2))
+    degree = max(rows[0].degree(), below - odd, 0)
+    gain = max([growth, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
     scale = _scale(rows)
-    paired = series.order > _ALWAYS_PLAIN and gain > 0
     table = [[row[i] / scale**k for i in range(degree + gain * k + 1)] for k, row in enumerate(rows)]
 
-    def freed(degree: int, weight: int) -> sympy.Expr:
-        """What multiplies a row of this degree: 1 / Q^weight, and x^degree if it was reversed."""
-        rising = [sympy.Rational(_rounded(number)) for number in denominator.coeffs()]
-        inside, outside = (sum(c * _y**i for i, c in enumerate(order)) for order in (rising, rising[::-1]))
-        reversed_form = _y ** (denominator.degree() * weight - degree) / outside**weight
-        return sympy.Piecewise((reversed_form, _flip), (inside**-weight, True))
+    def freed(excess: int, which: int) -> Expr:
+        """What multiplies a row: its denominator's reciprocal, and x^excess too if it was reversed."""
+        inside, outside = (
+            sympy.Mul(*(_in_y(d[0].coeffs()[::order]) ** -d[which] for d in divisors)) for order in (1, -1)
+        )
+        return sympy.Piecewise((outside / _y**excess, _flip), (inside, True))
 
-    step = sympy.Rational(_rounded(scale)) * v ** sympy.Rational(stride, 2) * freed(gain, stride)
-    total = v ** (first.power // 2) * freed(degree + odd, first.weight) * horner(_y, _flip, _step)
+    step = sympy.Rational(nearest_double(scale)) * v ** sympy.Rational(stride, 2) * freed(gain - growth, 2)
+    total = v ** sympy.Rational(powers[0], 2) * freed(degree + odd - below, 1) * horner(_y, _flip, _step)
     if odd:
-        total *= sympy.Piecewise((1, _flip), (-1, True)) * expm1(-sympy.Abs(x.exp, evaluate=False))
-    # At v = 0 the other factors may have overflowed, and 0 * inf is NaN.
-    steps = [
-        *_argument(x),
-        (_step, sympy.Piecewise((0, sympy.Eq(v, 0)), (step, True))),
-        (_total, sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True)) if first.power else total),
-    ]
-    if series.factor == 1:
-        return StableForm(steps, start + _total, table, paired)
-    if series.factor == series.start:
-        return StableForm(steps, start * (1 + _total), table, paired)
-    correction = sympy.Piecewise((_density * _total, abs(_density) > 0), (0, True))
-    return StableForm([*steps, (_density, tail_safe(series.factor))], start + correction, table, paired)
+        total *= -sympy.tanh(x.exp / 2) * (1 + _y)
+    if factor != 1:
+        total = sympy.Piecewise((_factor * total, abs(_factor) > 0), (0, True))
+    is_bounded = (
+        factor == 1 and (degree + odd, gain) == (below, growth) and all(_is_tame(d[0]) for d in divisors)
+    )
+    if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
+        total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
+    steps = [*_argument(x), (_step, step), (_factor, factor), (_total, total)]
+    program = Program(steps, start + _total, table, series.order > _ALWAYS_PLAIN and gain > 0)
+    try:
+        return program if program.table else None
+    except OverflowError:
+        return None
 
 
-def _polynomials(series: Terms) -> tuple[sympy.Expr, fmpq_poly, list[fmpq_poly]]:
-    """Return x, the denominator and the numerators, with every constant replaced by its value."""
-    constants = dict(enumerate(map(_approximate, series.values[1:]), start=1))
-    unit = _approximate(series.law.unit)
-    rows = [unit**term.power * univariate(term.numerator, constants) for term in series.terms]
-    if series.link != LINKS["logit"]:
-        return series.values[0], univariate(series.ring.denominator, constants), rows
-    rows = [_in_odds(row, term.weight) for row, term in zip(rows, series.terms, strict=True)]
-    return sympy.exp(eta), fmpq_poly([1, 1]), rows
+def _is_tame(divisor: fmpq_poly) -> bool:
+    return divisor[0] > 0 and all(number >= 0 for number in divisor.coeffs())
 
 
-def univariate(element: fmpq_mpoly, constants: dict[int, fmpq]) -> fmpq_poly:
-    numbers = [fmpq()] * (max(element.degrees()[0], 0) + 1)
-    for exponents, number in (element.subs(constants) if constants else element).terms():
-        numbers[exponents[0]] = number
-    return fmpq_poly(numbers)
+def _in_y(rising: list[fmpq]) -> Expr:
+    return sympy.Add(*(sympy.Rational(nearest_double(number)) * _y**i for i, number in enumerate(rising)))
 
 
-def _approximate(constant: sympy.Expr) -> fmpq:
-    return to_flint(constant if constant.is_Rational else sympy.Rational(constant.evalf(_CONSTANT_DIGITS)))
+def _safe(series: Terms, element: Element) -> Expr | None:
+    """Return a form of a small element that is seen to keep its digits in both tails, or None."""
+    meanings = {series.field.meanings[i]: series.meaning(i) for i in element.used}
+    written = series.field.expression(element).xreplace(meanings)
+    if written in (_P, 1 - _P):
+        return expit.definition(eta if written == _P else -eta)
+    if written == eta or not written.has(eta):
+        return plain(written)
+    safe = tail_safe(plain(written))
+    with np.errstate(all="ignore"):
+        value, error = Evaluation(Double(), {eta: _PROBES})(safe)
+        return safe if np.all(error <= RTOL * abs(value) + Double.underflow / RTOL) else None
 
 
-def _in_odds(row: fmpq_poly, weight: int) -> fmpq_poly:
-    """Return N such that row(p) = N(x) / (1 + x)^weight, where x = p / (1 - p)."""
+def _in_one_variable(series: Terms, terms: list[Element]) -> _Rows | None:
+    field: Field = series.field
+    values = {field.meanings[i]: series.value(i) for i in series.used}
+    moving = {field.meanings[i] for term in terms for i in term.used if field.meanings[i].has(eta)}
+    if moving != {_P} and any(isinstance(meaning, expit) for meaning in moving):
+        field = Field()
+        field.whole(sympy.exp(eta))
+        terms = list(map(substitution(series.field, field, field), terms))
+    used = sorted(set().union(*(term.used for term in terms)))
+    constants = {i: x for i in used if not (x := field.meanings[i]).has(eta)}
+    # A generator that every term has as a factor, to one power, stays outside the table.
+    outside = {
+        i: power
+        for i in used
+        if i not in constants and field.meanings[i] != eta and (power := _common_power(terms, i))
+    }
+    i, *others = [i for i in used if i not in constants and i not in outside] or [None]
+    x = eta if i is None else field.meanings[i]
+    if others or not (x in (eta, _P) or (isinstance(x, sympy.exp) and not x.exp.diff(eta).has(eta))):
+        return None
+    numbers = {j: approximate(values.get(x, plain(x))) for j, x in constants.items()} | dict.fromkeys(
+        outside, 1
+    )
+    fractions = [(univariate(term.top, i, numbers), {j: -n for j, n in term.below.items()}) for term in terms]
+    divisors = {j: univariate(field.divisors[j].top, i, numbers) for term in terms for j in term.below}
+    if x == _P:
+        x, (fractions, divisors) = sympy.exp(eta), _in_odds(fractions, divisors)
+    factor = sympy.Mul(*(field.meanings[j] ** n for j, n in outside.items()))
+    if (factor := _safe(series, series.field(factor))) is None:
+        return None
+    rows, weights = [row for row, _ in fractions], []
+    for j, divisor in divisors.items():
+        needed = [-powers.get(j, 0) for _, powers in fractions]
+        first = max(needed[0], 0)
+        rise = max([0, *(-((first - n) // k) for k, n in enumerate(needed) if k)])
+        rows = [row * divisor ** (first + rise * k - needed[k]) for k, row in enumerate(rows)]
+        weights.append((divisor, first, rise))
+    return _Rows(x, factor, rows, weights)
 
-    def reverse(polynomial: fmpq_poly) -> fmpq_poly:
-        whole = polynomial.numer()
-        return fmpq_poly([whole[weight - i] for i in range(weight + 1)], polynomial.denom())
 
-    return reverse(reverse(row)(fmpq_poly([1, 1])))
+def _common_power(terms: list[Element], i: int) -> int:
+    """Return n if each term is generator i to the power n, times something free of it. Otherwise 0."""
+    if any(i in divisor.used for term in terms for divisor, _ in term.divisors):
+        return 0
+    powers = {int(x.degrees()[i]) for term in terms if term for x in (term.top, term.top.term_content())}
+    return powers.pop() if len(powers) == 1 else 0
 
 
-def _argument(x: sympy.Expr) -> list[tuple[sympy.Symbol, sympy.Basic]]:
+def univariate(polynomial: fmpq_mpoly, i: int | None, numbers: dict[int, fmpq]) -> fmpq_poly:
+    """Return a polynomial in generator i, given the values of the others."""
+    pairs = (polynomial.subs(numbers) if numbers else polynomial).terms()
+    by_power = {0 if i is None else int(powers[i]): number for powers, number in pairs}
+    return fmpq_poly([by_power.get(n, 0) for n in range(max(by_power, default=0) + 1)])
+
+
+def _in_odds(fractions: list, divisors: dict[int, fmpq_poly]) -> tuple[list, dict[int, fmpq_poly]]:
+    """Rewrite each numerator, and the powers of its divisors, in x = p / (1 - p). Divisor -1 is 1 + x."""
+
+    def rewritten(polynomial: fmpq_poly) -> fmpq_poly:
+        def reverse(x: fmpq_poly) -> fmpq_poly:
+            whole = x.numer()
+            return fmpq_poly([whole[i] for i in range(polynomial.degree(), -1, -1)], x.denom())
+
+        return reverse(reverse(polynomial)(_ONE_PLUS_X))
+
+    def excess(row: fmpq_poly, powers: dict[int, int]) -> int:
+        return max(row.degree(), 0) + sum(n * divisors[j].degree() for j, n in powers.items())
+
+    return (
+        [(rewritten(row), powers | {-1: -excess(row, powers)}) for row, powers in fractions],
+        {j: rewritten(divisor) for j, divisor in divisors.items()} | {-1: _ONE_PLUS_X},
+    )
+
+
+def _argument(x: Expr) -> list[Step]:
     """Assign y, which is whichever of x and 1/x is at most 1 in size."""
     if isinstance(x, sympy.exp):
         return [(_flip, x.exp > 0), (_y, sympy.exp(-sympy.Abs(x.exp, evaluate=False)))]
-    x = tail_safe(x)
     return [(_flip, sympy.Abs(x, evaluate=False) > 1), (_y, sympy.Piecewise((1 / x, _flip), (x, True)))]
 
 
@@ -143,13 +200,4 @@ def _scale(rows: list[fmpq_poly]) -> fmpq:
             sizes = [c.bit_length() - row.denom().bit_length() for c in row.numer().coeffs() if c]
             needed = max(needed, (max(sizes) - _LARGEST_EXPONENT) / k)
             allowed = min(allowed, (min(sizes) + _LARGEST_EXPONENT) // k)
-    return fmpq(2) ** math.ceil(max(needed, allowed))
-
-
-def _doubles(number: fmpq, paired: bool) -> list[float]:
-    nearest = _rounded(number)
-    return [nearest, _rounded(number - fmpq(*nearest.as_integer_ratio()))] if paired else [nearest]
-
-
-def _rounded(number: fmpq) -> float:
-    return int(number.p) / int(number.q)
+    return fmpq(2) ** min(math.ceil(max(needed, allowed)), _LARGEST_EXPONENT)

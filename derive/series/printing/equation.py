@@ -4,19 +4,23 @@ The polynomials are printed straight from FLINT: SymPy's printers would take min
 """
 
 import re
-from collections.abc import Iterator
+from functools import partial
 
 import sympy
 from flint import fmpq
 
 from derive.latex import latex
+from derive.quantity.names import NAMED
+from derive.series.engine.special import expit, plain, softplus
 from derive.series.engine.terms import Terms
 from derive.series.printing.factored import Writer
-from derive.symbols import eta, sigma, v
+from derive.symbols import eta, p, sigma, v
+from numeric.latex import latex_text
 from numeric.progress import progress
 
 # A notebook shows this many orders and then dots: a browser cannot typeset megabytes.
 LONGEST_DISPLAYED = 20
+_WIDEST_MARGIN = 12
 _ENDS_IN_EXPONENT = re.compile(r"(\^|\*\*)(\w+|\([^()]*\))$")
 
 
@@ -25,6 +29,9 @@ class Text:
     comment = "#"
     dots = "..."
     caret = "^"
+
+    def name(self, label: str) -> str:
+        return label
 
     def expression(self, expression: sympy.Expr) -> str:
         return str(expression).replace("**", self.caret)
@@ -55,7 +62,8 @@ class Text:
         return letter + self.group(self.expression(size))
 
     def lines(self, name: str, terms: list[str], legend: list[str]) -> str:
-        rows = [f"{name} = {terms[0]}", *(f"{' ' * len(name)} {_signed(term)}" for term in terms[1:])]
+        margin = " " * (len(name) if len(name) <= _WIDEST_MARGIN else 1)
+        rows = [f"{name} = {terms[0]}", *(f"{margin} {_signed(term)}" for term in terms[1:])]
         return "\n".join(rows + [f"where {', '.join(legend)}"] * bool(legend))
 
 
@@ -69,6 +77,9 @@ class Latex(Text):
     slope_in_x = r"\frac{dg}{dx}"
     comment = "%"
     dots = r"\cdots"
+
+    def name(self, label: str) -> str:
+        return label if re.fullmatch("[a-z]'?", label) else rf"\text{{{latex_text(label)}}}"
 
     def expression(self, expression: sympy.Expr) -> str:
         return latex(expression)
@@ -99,67 +110,67 @@ def _signed(term: str) -> str:
 def equation(series: Terms, notation: Text, longest: int | None = None) -> str:
     """Write the whole series, or its first `longest` orders, with its remainder and its abbreviations."""
     terms = written_terms(series, notation, longest)
-    name = "g'" if series.quantity == "slope" else series.quantity
+    quantity = series.quantity
+    name = notation.name(NAMED[quantity.name].shown if quantity.name else " ".join(quantity.label.split()))
     return notation.lines(name, [*terms, _remainder(series, notation)], legend(series, notation))
 
 
 def _remainder(series: Terms, notation: Text) -> str:
     order = series.order
-    if order == series.law.last_order:  # the moment that would bound it by the next power is infinite
+    if not series.has_next_order:  # the moment that would bound it by the next power is infinite
         return notation.remainder(v**order, "o")
-    return notation.remainder(
-        v ** (order + 1) if series.law.symmetric or not order else sigma ** (2 * order + 1)
-    )
+    is_even = series.in_powers_of_v or not (order or series.term(1))
+    return notation.remainder(v ** (order + 1) if is_even else sigma ** (2 * order + 1))
 
 
 def written_terms(series: Terms, notation: Text, longest: int | None = None) -> list[str]:
     """Write the terms that are not 0, each with its power of v or sigma."""
-    names = _names(series)
-    shown = {value: name for value, name in zip(series.ring.values, names, strict=True) if value.has(eta)}
-    found = series.ring.link
-    mean, density = series.link.named or (found.mean.xreplace(shown), found.density.xreplace(shown))
-    start = mean if series.quantity == "m" else series.start
-    written = [notation.expression(start)] if start else []
-    writer = Writer(series.ring, notation, names)
-    written += [term for _, term in _coefficients(series, writer, density, with_spread=True, longest=longest)]
+    names = _abbreviations(series)
+    writer = Writer(series, notation, lambda i: _shown(series.field.meanings[i].xreplace(names)))
+    written = []
+    for power, term in progress(series.terms.items(), "writing"):
+        if not power and not series.in_v:
+            first, *rest = writer.summands(term)
+            written.append(" ".join([first, *map(_signed, rest)]))
+        elif longest is None or power <= 2 * longest:
+            written.append(
+                writer.quotient(term, v ** (power // 2) if series.in_powers_of_v else sigma**power)
+            )
     return written + [notation.dots] * (longest is not None and longest < series.order)
 
 
-def _coefficients(
-    series: Terms, writer: Writer, density: sympy.Expr, *, with_spread: bool, longest: int | None = None
-) -> Iterator[tuple[int, str]]:
-    powers = [j for j in series.expansion.powers if longest is None or j <= 2 * longest]
-    for term in map(series.term, progress(powers, "writing")):
-        if term.numerator:
-            spread = v ** (term.power // 2) if series.law.symmetric else sigma**term.power
-            others = (series.law.unit**term.power, spread if with_spread else sympy.S.One)
-            factor = density if series.quantity == "m" else sympy.S.One
-            yield term.power, writer.quotient(term.numerator, term.weight, factor, *others)
+def in_p(series: Terms, i: int) -> sympy.Expr:
+    """Return what a generator stands for, with no abbreviation other than p."""
+    return plain(series.meaning(i).xreplace({expit(eta): p}))
 
 
 def sigma_coefficients(series: Terms) -> list[str]:
-    """Write the factor of each power of sigma, without abbreviations other than p."""
-    notation, found = PythonText(), series.ring.link
-    writer = Writer(series.ring, notation, series.values_in_p)
-    written = dict(_coefficients(series, writer, found.density, with_spread=False))
-    written.setdefault(0, notation.expression(found.mean if series.quantity == "m" else series.start))
+    """Write the factor of each power of sigma, as text that SymPy reads."""
+    writer = Writer(series, PythonText(), partial(in_p, series))
+    written = {power: writer.quotient(term) for power, term in progress(series.terms.items(), "writing")}
     return [written.get(j, "0") for j in range(2 * series.order + 1)]
 
 
-def _names(series: Terms) -> list[sympy.Expr]:
-    """Call the link's functions w (or w_1, w_2, ...); symbols and constants stand for themselves."""
-    pairs = list(zip(series.ring.symbols, series.ring.values, strict=True))
-    unnamed = [symbol for symbol, value in pairs if symbol.is_Dummy and value.has(eta)]
-    letter = "w" + "w" * any(s.name.startswith("w") for s in sympy.Tuple(*series.ring.values).free_symbols)
-    given = {
-        s: sympy.Symbol(f"{letter}_{i}" if len(unnamed) > 1 else letter) for i, s in enumerate(unnamed, 1)
-    }
-    return [given.get(symbol, value if symbol.is_Dummy else symbol) for symbol, value in pairs]
+def _shown(meaning: sympy.Expr) -> sympy.Expr:
+    return plain(meaning, (expit, softplus))
+
+
+def _abbreviations(series: Terms) -> dict[sympy.Expr, sympy.Symbol]:
+    """Call expit(eta) p, expit elsewhere p_1, p_2, ..., and exponentials of eta w (or w_1, w_2, ...)."""
+    meanings = sympy.Tuple(*(series.field.meanings[i] for i in series.used))
+    inner = [x for x in series.field.meanings if x.has(eta) and meanings.has(x)]
+    others = [x for x in inner if isinstance(x, expit) and x != expit(eta)]
+    powers = [x for x in inner if isinstance(x, sympy.exp) and x.exp.is_polynomial(eta)]
+    names = {expit(eta): p} if expit(eta) in inner else {}
+    for letter, group in (("p", others), ("w", powers)):
+        numbered = letter == "p" or len(group) > 1
+        while any(re.fullmatch(rf"{letter}(_?\d+)?", x.name) for x in meanings.free_symbols):
+            letter += letter[0]
+        names |= {x: sympy.Symbol(f"{letter}_{i}" if numbered else letter) for i, x in enumerate(group, 1)}
+    return names
 
 
 def legend(series: Terms, notation: Text) -> list[str]:
-    return [
-        f"{notation.expression(name)} = {notation.expression(value)}"
-        for name, value in zip(_names(series), series.values, strict=True)
-        if name != value
-    ]
+    pairs = [(name, _shown(meaning)) for meaning, name in _abbreviations(series).items()]
+    pairs += [(series.field.meanings[i], series.meaning(i)) for i in series.used]
+    return [f"{notation.expression(x)} = {notation.expression(value)}" for x, value in pairs if x != value]

@@ -1,14 +1,17 @@
 """A coefficient as a product of factors, built once for SymPy and for each printed notation."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cmp_to_key, reduce
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property, cmp_to_key, reduce
+from operator import sub
 from typing import Any, Protocol
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpz
 
-from derive.series.engine.ring import Ring, indeterminates, to_sympy
+from derive.series.engine.ring import Element, to_sympy
+from derive.series.engine.terms import Terms
+from derive.symbols import eta
 
 # Past this degree a full factorisation is slow, and only the ring's own factors are tried.
 FULLY_FACTORED_DEGREE = 24
@@ -56,32 +59,36 @@ def _nearly_canonical(term: sympy.Expr) -> tuple[int, bool, int]:
 
 
 class Writer:
-    """Writes ring elements in a notation, with `variables` standing for the ring's own."""
+    """Writes the terms of a series in a notation, with `shown(i)` standing for generator i."""
 
-    def __init__(self, ring: Ring, notation: Notation, variables: Sequence[sympy.Expr]) -> None:
-        self._ring, self._notation = ring, notation
-        self._variables = [notation.atom(variable) for variable in variables]
-        self._symbols = dict(zip(variables, ring.symbols, strict=True))
+    def __init__(self, series: Terms, notation: Notation, shown: Callable[[int], sympy.Expr]) -> None:
+        self._series, self._field, self._notation = series, series.field, notation
+        self._variable = cache(lambda i: notation.atom(shown(i)))
+        self._rank = cache(lambda i: (self._field.meanings[i].has(eta), len(str(self._field.meanings[i])), i))
         self._powers: dict[tuple[int, int], Any] = {}
-        own = (ring.denominator, ring.ratio, *ring.rates)
-        self._usual_factors = [factor for element in own if element for factor, _ in element.factor()[1]]
 
-    def quotient(self, numerator: fmpq_mpoly, weight: int, *others: sympy.Expr) -> Any:
-        """Write numerator / Q^weight times the `others`. The numerator must not be 0."""
-        powers, rest = [(numerator, 1), (self._ring.denominator, -weight)], []
-        for part in (part for other in others for part in sympy.Mul.make_args(other)):
-            base, exponent = part.xreplace(self._symbols).as_base_exp()
-            if exponent.is_Integer and set(indeterminates(base)) <= set(self._ring.symbols):
-                powers.append((self._ring.convert(base), int(exponent)))
-            else:
-                rest.append(part)
-        number, factors = self._factor_product(powers, FULLY_FACTORED_DEGREE)
+    def quotient(self, element: Element, spread: sympy.Expr = sympy.S.One) -> Any:
+        """Write an element that is not 0, times a power of v or sigma."""
+        number, factors = self._factored(element)
         above = [self._power(factor, power) for factor, power in factors if power > 0]
         below = [self._power(factor, -power) for factor, power in factors if power < 0]
-        for part in rest:
-            side, part = (below, 1 / part) if part.is_Pow and part.exp.is_negative else (above, part)
-            side.insert(0 if part.is_number else len(side), self._notation.atom(part))
-        return self._notation.product(number, above, below)
+        return self._notation.product(number, above + [self._notation.atom(spread)] * (spread != 1), below)
+
+    def summands(self, element: Element) -> list[Any]:
+        """Write an element as a list of terms to add: its monomials, unless it has factors."""
+        if element.below or [power for _, power in self._factored(element)[1]] != [1]:
+            return [self.quotient(element)]
+        terms = sorted(element.top.terms(), key=lambda term: (term[1] < 0, term[0]))
+        return [self._notation.product(number, self._monomial(powers), []) for powers, number in terms]
+
+    def _factored(self, element: Element) -> tuple[fmpq, Factors]:
+        powers = [(element.top, 1), *((divisor.top, -power) for divisor, power in element.divisors)]
+        return self._factor_product(powers, FULLY_FACTORED_DEGREE)
+
+    @cached_property
+    def _usual(self) -> list[Element]:
+        own = (self._series.expansion.ratio, *self._field.rates.values(), *self._field.divisors)
+        return [self._field.element(x) for element in own if element for x, _ in element.top.factor()[1]]
 
     def _factor_product(self, powers: Factors, degree: int) -> tuple[fmpq, Factors]:
         number = fmpq(1)
@@ -95,7 +102,7 @@ class Writer:
                     *(pair for pair in merged if pair[0] != factor),
                     (factor, earlier + power * exponent),
                 ]
-        return number, sorted(merged, key=lambda pair: _complexity(pair[0]))
+        return number, sorted(merged, key=lambda pair: self._complexity(pair[0]))
 
     def _factor(self, element: fmpq_mpoly, degree: int) -> tuple[fmpq, Factors]:
         """Return a number and integer polynomials, each with a positive lowest term."""
@@ -112,7 +119,7 @@ class Writer:
 
     def _divide_out(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
         factors = []
-        for factor in self._usual_factors:
+        for factor in [*self._field.context.gens(), *(usual.top for usual in self._usual)]:
             power = 0
             while not (division := divmod(element, factor))[1]:
                 element, power = division[0], power + 1
@@ -130,16 +137,17 @@ class Writer:
 
     def _polynomial(self, element: fmpq_mpoly) -> Any:
         """Write in rising powers; where moments occur, show the factor of each product of moments."""
-        moving, constants = self._ring.moving, len(self._variables) - self._ring.moving
+        moving = [meaning.has(eta) for meaning in self._field.meanings]
         groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
         for exponents, number in reversed(list(element.terms())):
-            groups[(0,) * moving + exponents[moving:]][exponents[:moving] + (0,) * constants] = number
+            own = tuple(n * moves for n, moves in zip(exponents, moving, strict=False))
+            groups[tuple(map(sub, exponents, own))][own] = number
         terms = []
         for shared, group in sorted(groups.items(), key=lambda item: item[0][::-1]):
             if len(groups) == 1:
                 terms += [self._notation.product(c, self._monomial(own), []) for own, c in group.items()]
             else:
-                inner = self._ring.context.from_dict(group)
+                inner = element.context().from_dict(group)
                 number, factors = self._factor_product([(inner, 1)], FULLY_FACTORED_INNER_DEGREE)
                 above = self._monomial(shared) + [self._power(*pair) for pair in factors]
                 terms.append(self._notation.product(number, above, []))
@@ -148,10 +156,10 @@ class Writer:
     def _monomial(self, exponents: Sequence[int]) -> list[Any]:
         keys = [(index, int(exponent)) for index, exponent in enumerate(exponents) if exponent]
         for index, exponent in set(keys) - self._powers.keys():
-            base = self._variables[index]
+            base = self._variable(index)
             self._powers[index, exponent] = base if exponent == 1 else self._notation.power(base, exponent)
-        return [self._powers[key] for key in keys]
+        return [self._powers[key] for key in sorted(keys, key=lambda key: self._rank(key[0]))]
 
-
-def _complexity(factor: fmpq_mpoly) -> tuple[Any, ...]:
-    return len(factor), factor.total_degree(), abs(factor.leading_coefficient())
+    def _complexity(self, factor: fmpq_mpoly) -> tuple[Any, ...]:
+        ranks = sorted(self._rank(i) for i, degree in enumerate(factor.degrees()) if degree > 0)
+        return len(factor), factor.total_degree(), ranks, abs(factor.leading_coefficient())

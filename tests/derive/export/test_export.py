@@ -155,8 +155,8 @@ def test_what_cannot_be_exported_is_refused():
         series("m0").code("fortran")
     with pytest.raises(numeric.InputError, match="mu_3"):
         derive.expand("g", 2, law="symbolic").code("c")
-    with pytest.raises(numeric.InputError, match="overflow-free"):
-        derive.expand("g", 1, link=1 / (1 + sympy.exp(-eta - eta**3))).code("c")
+    with pytest.raises(numeric.InputError, match="cannot hold the function gamma"):
+        derive.expand("gamma(1 + m)", 0).code("c")
 
 
 def accepted(language, names):

@@ -9,8 +9,8 @@ from sympy import Rational, exp
 import derive
 import numeric
 from derive import eta, p, v
-from derive.series.engine import recurrence as engine
-from derive.series.engine import residues
+from derive.series.engine import recurrence, residues
+from derive.series.engine.expansion import Expansion
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + Rational(1, 2)
 
@@ -180,16 +180,20 @@ def test_limits_and_indices():
 )
 def test_residues_give_the_terms_of_the_recurrence(law, order, monkeypatch):
     series = derive.expand("g", order, law=law)
-    assert series.terms.expansion._residues
-    monkeypatch.setattr(engine, "FIRST_ORDER_BY_RESIDUES", 1000)
-    plain = engine.Expansion(series.link, series.law, order)
-    assert series.terms.terms == [plain.term("g", power) for power in plain.powers]
+    assert series.terms.expansion.predictor.residues
+    monkeypatch.setattr(recurrence, "FIRST_ORDER_BY_RESIDUES", 1000)
+    plain = Expansion(series.link, series.law, order).predictor
+    assert not plain.residues
+    for power in range(2, 2 * order + 1):
+        assert series.terms.term(power).top.coeffs() == plain(power).top.coeffs()
 
 
 def test_the_recurrence_takes_over_when_the_primes_run_out(monkeypatch):
     expected = derive.expand("g", 20).terms
+    assert expected.expansion.predictor.residues
     monkeypatch.setattr(residues, "_PRIMES_BELOW", 200)
-    assert engine.Expansion(expected.link, expected.law, 20).term("g", 40) == expected.terms[-1]
+    plain = Expansion(expected.link, expected.law, 20).predictor
+    assert not plain.residues and plain(40).top.coeffs() == expected.term(40).top.coeffs()
 
 
 @pytest.mark.parametrize(

@@ -89,8 +89,8 @@ def test_a_term_that_is_wrong_in_every_form_is_found(monkeypatch):
 
     def wrong(self, power):
         right = term(self, power)
-        slip = (self.quantity, power) == ("slope", 6)
-        return replace(right, numerator=right.numerator * (10**6 + slip) / 10**6)
+        slip = (self.quantity.name, power) == ("slope", 6)
+        return right * (10**6 + slip) / 10**6
 
     monkeypatch.setattr(Terms, "term", wrong)
     # A law of its own keeps the corrupted terms out of every cache that other tests read.

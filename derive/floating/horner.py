@@ -1,0 +1,134 @@
+"""The sum over the table of a program, for NumPy arrays, in as much precision as each point needs."""
+
+from collections.abc import Callable
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from flint import arb, arb_poly
+
+from derive.floating.ladder import Rounded, climbed, exact_rung
+from derive.floating.matrices import product
+from derive.floating.program import Program
+from numeric.arrays import FloatArray
+from numeric.balls import precision
+
+# The powers of y are held for blocks of this many values, which stay in the cache.
+_BLOCK = 65_536
+# A table with more entries than this is faster as a product of matrices.
+_SHORT_TABLE = 16
+_SPLITTER = 2.0**27 + 1
+_UNIT = 2.0**-53
+# A sum is kept if its terms exceed it by no more than this factor, in one double.
+_CANCELLATION = 16
+
+
+def array_horner(program: Program, exact: bool) -> Callable[[FloatArray, np.ndarray, FloatArray], FloatArray]:
+    """With `exact` false, stop at two doubles, as exported code does."""
+    sides = [_Table(program, flipped, exact) for flipped in (False, True)]
+    is_palindrome = all(row == row[::-1] for row in program.exact_table)
+
+    def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
+        if np.ndim(step) == 0:
+            step = np.broadcast_to(step, y.shape)
+        if is_palindrome or not flip.any():
+            return sides[0].total(y, step)
+        if flip.all():
+            return sides[1].total(y, step)
+        total = np.empty(y.shape)
+        for side, points in zip(sides, (np.flatnonzero(~flip), np.flatnonzero(flip)), strict=True):
+            total[points] = side.total(y[points], step[points])
+        return total
+
+    return horner
+
+
+class _Table:
+    """The table for |x| <= 1, or else flipped. Each row lists falling powers of y."""
+
+    def __init__(self, program: Program, flipped: bool, exact: bool) -> None:
+        self._program, self._direction, self._exact = program, 1 if flipped else -1, exact
+        self._rows = [row[:: self._direction] for row in program.table]
+        width = max(map(len, self._rows))
+        self._table = np.array([[0.0] * (width - len(row)) + row for row in self._rows])
+        self._rounded = self._table[:, ::2] + self._table[:, 1::2] if program.paired else self._table
+        self._is_short = sum(map(len, self._rows)) <= _SHORT_TABLE and not program.paired
+        self._bits = 200 + 3 * width
+        self._exact_terms = lru_cache(maxsize=256)(lambda y: [row(arb(y)) for row in self._exact_rows])
+
+    def total(self, y: FloatArray, step: FloatArray) -> FloatArray:
+        if self._is_short:
+            return _polynomial([_polynomial(row, y) for row in reversed(self._rows)], step)
+        if len(y) > (size := _BLOCK // self._rounded.shape[1] + 1):
+            blocks = (slice(start, start + size) for start in range(0, len(y), size))
+            return np.concatenate([self.total(y[block], step[block]) for block in blocks])
+        powers = _powers(y, self._rounded.shape[1])
+        total = _in_step(product(self._rounded, powers), step)
+        if not self._program.paired:
+            return total
+        error = _UNIT * _in_step(product(abs(self._rounded), np.abs(powers, out=powers)), abs(step))
+        error[~np.isfinite(error)] = 0  # more digits cannot mend an overflow
+
+        def in_two_doubles(at: Any) -> Rounded:
+            return Rounded(
+                _in_step(_compensated(self._table, y[at]), step[at]), error[at] * _UNIT * self._exact
+            )
+
+        rungs = [lambda _: Rounded(total, error), in_two_doubles, exact_rung(self._exact_total, y, step)]
+        return climbed(rungs, len(y), _CANCELLATION * _UNIT, 0)
+
+    @cached_property
+    def _exact_rows(self) -> list[arb_poly]:
+        return [arb_poly(list(row[:: -self._direction])) for row in self._program.exact_table]
+
+    def _exact_total(self, y: float, step: float) -> float:
+        with precision(self._bits):
+            return float(arb_poly(self._exact_terms(y))(arb(step)))
+
+
+def _polynomial(falling: list[Any], y: FloatArray) -> Any:
+    """Horner's rule, which spends nothing on a coefficient that is the number 0."""
+    value: Any = 0.0
+    for term in falling:
+        if isinstance(value, float) and not value:
+            value = term
+        else:
+            value = value * y
+            if not isinstance(term, float) or term:
+                value += term
+    return value
+
+
+def _in_step(rows: FloatArray, step: FloatArray) -> FloatArray:
+    total = rows[-1]
+    for row in rows[-2::-1]:
+        total *= step
+        total += row
+    return total
+
+
+def _powers(y: FloatArray, count: int) -> FloatArray:
+    """Return the rows y^(count - 1), ..., y, 1. `np.vander` takes ten times as long."""
+    powers = np.empty((count, len(y)))
+    powers[-1] = 1
+    for i in reversed(range(count - 1)):
+        np.multiply(powers[i + 1], y, out=powers[i])
+    return powers
+
+
+def _compensated(table: FloatArray, y: FloatArray) -> FloatArray:
+    """Carry the exact rounding error of each product (Dekker) and sum (Knuth) in a second polynomial."""
+    value = lost = np.zeros((len(table), len(y)))
+    c, d = _halves(y)
+    for pair in table.T.reshape(-1, 2, len(table), 1):
+        (a, b), value = _halves(value), value * y
+        lost = lost * y + (a * c - value + a * d + b * c + b * d)
+        for column in pair:
+            old, value = value, value + column
+            lost += (old - (value - (value - old))) + (column - (value - old))
+    return value + lost
+
+
+def _halves(x: FloatArray) -> tuple[FloatArray, FloatArray]:
+    high = _SPLITTER * x - (_SPLITTER * x - x)
+    return high, x - high

@@ -1,0 +1,58 @@
+"""The one ladder of precision: float64 first, then more digits, for the points that need them."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+
+RTOL = 1e-12
+ATOL = 1e-305
+
+
+class Rounded(NamedTuple):
+    """Values and estimates of their error, of length 1 where every point shares one.
+
+    An error of 0 makes a value final, even if it is not a number.
+    """
+
+    value: Any
+    error: Any
+
+
+# A rung gives the values at the points that its argument indexes.
+Rung = Callable[[Any], Rounded]
+
+
+def climbed(rungs: Iterable[Rung], count: int, rtol: float = RTOL, atol: float = ATOL) -> FloatArray:
+    """Take each of `count` values from the first rung that gives it within the tolerance, or else NaN.
+
+    >>> x = np.array([1.0, 1e-9])
+    >>> plain = lambda at: Rounded(np.exp(x[at]) - 1, 2e-16)
+    >>> climbed([plain, lambda at: Rounded(np.expm1(x[at]), 0)], 2).tolist()
+    [1.718281828459045, 1.0000000005000001e-09]
+    """
+    result = np.empty(count)
+    pending: Any = slice(None)
+    for rung in rungs:
+        value, error = rung(pending)
+        good = np.asarray((error == 0) | ((error <= abs(value) * rtol + atol) & (error < np.inf)))
+        if good.all():
+            result[pending] = value
+            break
+        result[pending] = np.where(good, value, np.nan)
+        pending = np.arange(count)[pending]
+        pending = pending[~np.broadcast_to(good, pending.shape)]
+    return result
+
+
+def exact_rung(function: Callable[..., Any], *columns: FloatArray) -> Rung:
+    """Return a last rung, which calls `function` once on each distinct point."""
+
+    def rung(at: Any) -> Rounded:
+        points = np.column_stack([column[at] for column in np.broadcast_arrays(*columns)])
+        distinct, which = np.unique(points, axis=0, return_inverse=True)
+        return Rounded(np.array([float(function(*point)) for point in distinct.tolist()])[which.ravel()], 0)
+
+    return rung

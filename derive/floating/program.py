@@ -1,0 +1,52 @@
+"""A short floating-point program in eta and v, which `lambdify` runs and every exported language writes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import sympy
+from flint import fmpq
+
+# horner(y, flip, step) is the sum over k of step^k * (row k of the table, as a polynomial in y).
+# A row lists rising powers of y, or falling ones where flip is true.
+horner = sympy.Function("horner")
+Step = tuple[sympy.Symbol, sympy.Basic]
+
+
+@dataclass(frozen=True)
+class Program:
+    """Assignments, then the result. Only a program that calls `horner` has a table.
+
+    In a `paired` table each coefficient is the sum of two neighbouring doubles, and Horner's rule
+    is to be compensated, which doubles its precision.
+    """
+
+    assignments: Sequence[Step]
+    result: sympy.Expr
+    exact_table: Sequence[Sequence[fmpq]] = ()
+    paired: bool = False
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The assignments that the result needs."""
+        kept, needed = [], self.result.free_symbols
+        for name, value in reversed(self.assignments):
+            if name in needed:
+                kept.append((name, value))
+                needed |= value.free_symbols
+        return kept[::-1]
+
+    @cached_property
+    def table(self) -> list[list[float]]:
+        return [
+            [part for number in row for part in _doubles(number, self.paired)] for row in self.exact_table
+        ]
+
+
+def _doubles(number: fmpq, paired: bool) -> list[float]:
+    nearest = nearest_double(number)
+    return [nearest, nearest_double(number - fmpq(*nearest.as_integer_ratio()))] if paired else [nearest]
+
+
+def nearest_double(number: fmpq) -> float:
+    return int(number.p) / int(number.q)

@@ -1,0 +1,150 @@
+"""The values of any quantity on arrays, in float64."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from functools import partial, reduce
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+import numeric
+from derive.algebra.evaluation import Algebra
+from derive.algebra.terms import ONE, Term, Unsupported, nodes
+from derive.algebra.variables import ETA, SIGMA, B
+from derive.floating.arithmetic import Double
+from derive.floating.ladder import ATOL, Rounded, climbed, exact_rung
+from derive.model import Model
+from derive.quantity.definition import Quantity
+from derive.quantity.existence import require_expectations
+from derive.quantity.integrands import SUM, in_sum, is_function_of_sum, linear_parts
+from derive.quantity.names import NAMED
+from derive.quantity.values import computable_term, precise_value
+from numeric import float64
+from numeric.arrays import FloatArray
+from numeric.errors import ConvergenceError
+
+RTOL = 1e-10
+_QUADRATURE_ERROR = 2e-13
+_DIGITS = 13
+_DOUBLE = Double()
+_IN_NUMPY: dict[str, Callable[..., FloatArray]] = {
+    **{name: getattr(np, name) for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "sinh", "tanh")},
+    **{name: getattr(np, name) for name in ("abs", "sign", "floor")},
+    "atan": np.arctan,
+    "asinh": np.arcsinh,
+    "max": np.maximum,
+    "min": np.minimum,
+    "softplus": partial(np.logaddexp, 0),
+}
+_IN_SCIPY = {"Phi": "ndtr", "probit": "ndtri"} | {
+    name: name for name in ("expit", "erf", "erfc", "gamma", "polygamma", "zeta")
+}
+
+
+def float_values(
+    quantity: Quantity, model: Model, eta: ArrayLike, sd: ArrayLike, *, rtol: float = RTOL, atol: float = ATOL
+) -> FloatArray:
+    """Return the quantity where `eta` and `sd` broadcast, under the centred law scaled to that sd.
+
+    Where a formula's estimated error passes the tolerance, more digits are used, which is slow: give the
+    largest `atol` that will do. A point at which the formula is not a number gets NaN.
+
+    >>> from derive.quantity.definition import resolve_quantity
+    >>> float_values(resolve_quantity("g(eta + 1) - g"), Model("probit"), [0, 1], [0.75, 0])
+    array([0.8, 1. ])
+    """
+    if quantity.name:
+        return np.asarray(float64.evaluate(quantity.name, eta, sd=sd, link=model.values, law=model.law))
+    points, spreads = np.broadcast_arrays(np.asarray(eta, float), np.asarray(sd, float))
+    x, s, term = points.ravel(), spreads.ravel(), computable_term(quantity, model)
+    if x.size:
+        require_expectations(quantity, model, float(x[x.size // 2]), float(s.max()))
+
+    def in_doubles(_: Any) -> Rounded:
+        try:
+            return _Floats(model, {ETA: Rounded(x, 0), SIGMA: Rounded(s, 0)})(term)
+        except Unsupported as error:
+            raise numeric.InputError(f"{quantity.label:.80} cannot be evaluated: it holds {error}.") from None
+
+    def precisely(x: float, sd: float) -> Any:
+        try:
+            return precise_value(quantity, model, Fraction(x), Fraction(sd) ** 2, _DIGITS, atol=atol)
+        except ValueError:
+            return np.nan
+
+    with np.errstate(all="ignore"):
+        return climbed([in_doubles, exact_rung(precisely, x, s)], x.size, rtol, atol).reshape(points.shape)
+
+
+class _Floats(Algebra):
+    """Values with a running estimate of their error."""
+
+    def __init__(self, model: Model, given: dict[Term, Rounded]) -> None:
+        super().__init__(given)
+        self._model = model
+
+    def node(self, term: Term) -> Rounded:
+        if term.head in ("+", "*"):
+            return reduce(_DOUBLE.sum if term.head == "+" else _DOUBLE.product, map(self, term.args))
+        if term.head == "^":
+            return _DOUBLE.power(*map(self, term.args))
+        if term.head == "E":
+            parts = linear_parts(term.args[0]).items()
+            return reduce(_DOUBLE.sum, (_DOUBLE.product(self(factor), self._mean(x)) for x, factor in parts))
+        if term.head not in NAMED:
+            return super().node(term)
+        options = {"sd": self(SIGMA).value, "link": self._model.values, "law": self._model.law}
+        value, error = _DOUBLE.apply(partial(float64.evaluate, term.head, **options), [self(term.args[0])])
+        return Rounded(value, error + _QUADRATURE_ERROR * abs(value))
+
+    def apply(self, name: str, *values: Any) -> Rounded:
+        from scipy import special
+
+        function = getattr(special, _IN_SCIPY[name]) if name in _IN_SCIPY else _IN_NUMPY.get(name)
+        return _DOUBLE.apply(function, list(values)) if function else super().apply(name, *values)
+
+    def number(self, value: Fraction) -> Rounded:
+        nearest = np.array([float(value) if abs(value) < 10**308 else np.nan])
+        return Rounded(nearest, abs(nearest) * _DOUBLE.unit * (float(nearest[0]) != value))
+
+    def pi(self) -> Rounded:
+        return Rounded(np.array([np.pi]), np.pi * _DOUBLE.unit)
+
+    def _mean(self, integrand: Term) -> Rounded:
+        if integrand is ONE:
+            return self(ONE)
+        x, sd = self(ETA).value, self(SIGMA).value
+        parts = {part for node in nodes(integrand) if node.is_random for part in node.args}
+        fixed = {part: self(part) for part in parts if not part.is_random}
+        samples = [_Floats(self._model, fixed | {B: Rounded(z * sd, 0)})(integrand) for z in (-1.1, 0.3, 0.9)]
+        varying = [part for part, value in fixed.items() if len(value.value) > 1 and part is not ETA]
+        together = is_function_of_sum(integrand) and not varying
+        term = in_sum(integrand)
+
+        def average(rows: Any) -> FloatArray:
+            given = {
+                part: Rounded(np.broadcast_to(y.value, x.shape)[rows][:1], 0) for part, y in fixed.items()
+            }
+
+            def function(at: FloatArray) -> FloatArray:
+                moving = {SUM: Rounded(at.ravel(), 0), B: Rounded(at.ravel() - x[rows][0], 0)}
+                return _Plain(self._model, given | moving)(term).value.reshape(at.shape)
+
+            try:
+                return numeric.expect(function, x[rows], sd=sd[rows], law=self._model.law)
+            except (ConvergenceError, numeric.InputError):  # left to more digits
+                halves = np.array_split(rows, 2)
+                return np.concatenate(list(map(average, halves))) if len(rows) > 1 else np.array([np.nan])
+
+        rows = np.arange(len(x))
+        value = np.concatenate([average(batch) for batch in ([rows] if together else rows[:, None])])
+        noise = sum(_QUADRATURE_ERROR * abs(sample.value) + sample.error for sample in samples) / len(samples)
+        return Rounded(value, _QUADRATURE_ERROR * abs(value) + noise)
+
+
+class _Plain(_Floats):
+    """The same values, without the cost of estimating their error."""
+
+    def node(self, term: Term) -> Rounded:
+        return Rounded(super().node(term).value, 0)

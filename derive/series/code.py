@@ -1,0 +1,39 @@
+"""A series as source code: its program, under a header that says what it computes and how far it holds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from derive import export
+from derive.quantity.names import NAMED
+from derive.series.engine.terms import Terms
+from derive.series.errors.measured import TOLERANCES, range_or_reason
+from derive.series.evaluation.functions import NumpyFunction
+
+_PROBES = np.array([-800, -100, -30, -10, -3, -1, -0.3, 0.3, 1, 3, 10, 30, 100, 800])
+_PROBED_VARIANCE, _ROUNDING = 0.01, 1e-10
+
+
+def source(series: Terms, language: str, name: str, tolerances: Sequence[float] = TOLERANCES) -> str:
+    function, quantity, link = NumpyFunction(series, as_exported=True), series.quantity, series.link
+    code = export.function(function.program, language, name)
+    conventions = (
+        f"{name}(eta, v): the series of {NAMED[quantity.name].meaning if quantity.name else quantity.label}, "
+        f"through v^{series.order}. "
+        f"Link: {link.label if link.name == 'custom' else f'{link.name}, f(eta) = {link.inverse}'}. "
+        f"Law of b: {series.law.label}, with mean 0. "
+        "eta is the conditional linear predictor. v is the VARIANCE of b, sigma^2; a negative v gives NaN. "
+        "A truncated series holds only for small v."
+    )
+    header = [conventions, *series.cautions, *range_or_reason(series, tolerances, as_exported=True)[1]]
+    return export.comment([*header, *_rounding(series, function)], language) + code
+
+
+def _rounding(series: Terms, exported: NumpyFunction) -> list[str]:
+    """Exported code cannot turn to more digits, so say where it was seen to need them."""
+    if not exported.by_sides:
+        return []
+    found, right = (function(_PROBES, var=_PROBED_VARIANCE) for function in (exported, NumpyFunction(series)))
+    wrong = _PROBES[~np.isclose(found, right, rtol=_ROUNDING, atol=1e-300, equal_nan=True)]
+    places = ", ".join(f"{x:g}" for x in wrong)
+    return [f"CAUTION: rounding leaves fewer than 10 digits at eta = {places}."] * bool(places)

@@ -1,0 +1,159 @@
+"""A series in each tail, rewritten exactly in quantities that are small or bounded there.
+
+For eta > 0, p is 1 / (1 + y) with y = exp(-eta), and Phi(eta) is 1 - phi(eta) times Mills's ratio. The limits
+then cancel in exact arithmetic, and so do the exponentials that would underflow above and below a line.
+"""
+
+import math
+from functools import cache
+
+import sympy
+from flint import fmpq
+from sympy import Expr
+from sympy.codegen.cfunctions import expm1, log1p
+
+from derive.floating.precise import in_context, new_context
+from derive.floating.program import Program, Step
+from derive.floating.tails import normal_cdf
+from derive.series.engine.field import Field
+from derive.series.engine.ring import Element, substitution, to_flint, to_sympy
+from derive.series.engine.special import Phi, Positive, phi, plain
+from derive.series.engine.terms import Terms
+from derive.symbols import eta, v
+
+SIZE = sympy.Symbol("size", nonnegative=True)
+_CONSTANT_DIGITS = 120
+# A part is taken to vanish in a tail if it is below _SMALL at |eta| = _FAR, and to grow if above 1 / _SMALL.
+_FAR, _SMALL = 1e4, 1e-2
+# Past this, eleven terms of its asymptotic series give Mills's ratio to a double.
+_MILLS_FAR, _MILLS_TERMS = 16, 11
+
+
+class exprel(Positive):
+    definition = staticmethod(
+        lambda x: sympy.Piecewise((1, sympy.Eq(x, 0, evaluate=False)), (expm1(x) / x, True))
+    )
+
+
+class logrel(Positive):
+    definition = staticmethod(
+        lambda x: sympy.Piecewise((1, sympy.Eq(x, 0, evaluate=False)), (log1p(x) / x, True))
+    )
+
+
+class mills(Positive):
+    definition = staticmethod(lambda x: normal_cdf(-x) / phi.definition(x))
+
+    def in_doubles(self) -> Expr:
+        x = computable(*self.args)
+        far = sum((-1) ** k * sympy.factorial2(2 * k - 1) / x ** (2 * k + 1) for k in range(_MILLS_TERMS))
+        return sympy.Piecewise((far, x > _MILLS_FAR), (self.definition(x), True))
+
+
+def computable(meaning: Expr) -> Expr:
+    """Write the meaning of a generator in functions that NumPy and mpmath have."""
+    return plain(meaning.replace(Phi, normal_cdf))
+
+
+def approximate(constant: Expr) -> fmpq:
+    return to_flint(constant if constant.is_Rational else sympy.Rational(constant.evalf(_CONSTANT_DIGITS)))
+
+
+class Tail(Field):
+    """`terms` are those of the series where eta = `sign` * SIZE."""
+
+    def __init__(self, series: Terms, sign: int) -> None:
+        super().__init__(variable=SIZE)
+        self._steps.update({SIZE: [sympy.S.One], SIZE**2: [sympy.S.Half]})
+        self._constants = {series.field.meanings[i]: series.meaning(i) for i in series.used}
+        mapped = substitution(series.field, self, lambda x: self(x.xreplace({eta: sign * SIZE})))
+        self.terms = {power: mapped(term) for power, term in series.terms.items()}
+
+    def meaning(self, i: int) -> Expr:
+        return self._constants.get(self.meanings[i], self.meanings[i])
+
+    def _far(self, x: Expr) -> float:
+        if x.free_symbols != {SIZE}:
+            return math.nan
+        context = new_context(200)
+        try:
+            return float(in_context((SIZE,), computable(x))(context, context.mpf(_FAR)))
+        except (TypeError, ArithmeticError):
+            return math.nan
+
+    def _function(self, node: Expr) -> Element:
+        if isinstance(node, mills | exprel | logrel):
+            return self.generator(node)
+        if isinstance(node, phi):
+            return self(phi.definition(*node.args))
+        if not (isinstance(node, Phi | sympy.atan) and abs(far := self._far(node.args[0])) * _SMALL > 1):
+            return super()._function(node)
+        x = (node.args[0] if far > 0 else -node.args[0]).expand()
+        if isinstance(node, sympy.atan):
+            rest = self.generator(sympy.atan2(1, x, evaluate=False))
+            return (self(sympy.pi / 2) - rest) * (1 if far > 0 else -1)
+        small = self(phi(x) * mills(x))
+        return 1 - small if far > 0 else small
+
+    def _exponential(self, x: Expr) -> Element:
+        if abs(far := self._far(x)) < _SMALL:
+            return 1 + self(x * exprel(x))
+        return super()._exponential(-x) ** -1 if far > 0 else super()._exponential(x)
+
+    def _log(self, x: Expr) -> Element:
+        excess = self.expression((self(x) - 1).reduced())
+        return self(excess * logrel(excess)) if abs(self._far(excess)) < _SMALL else super()._log(x)
+
+    def written(self, letter: str) -> tuple[list[Step], dict[int, Expr]]:
+        """Return assignments to names that begin with `letter`, and each term in those names."""
+        names = {i: sympy.Symbol(f"{letter}{i}") for i, x in enumerate(self.meanings) if x.has(SIZE)}
+        constants = {
+            i: approximate(plain(self.meaning(i))) for i in range(len(self.meanings)) if i not in names
+        }
+        steps: list[Step] = [
+            (name, x.in_doubles() if isinstance(x := self.meanings[i], mills) else computable(x))
+            for i, name in names.items()
+        ]
+
+        def nested(terms: list[tuple[tuple[int, ...], fmpq]], indices: list[int]) -> Expr:
+            if not indices:
+                return sympy.Float(to_sympy(terms[0][1]), precision=53) if terms else sympy.S.Zero
+            i, *rest = indices
+            groups = {n: [term for term in terms if term[0][i] == n] for n in {term[0][i] for term in terms}}
+            return sympy.Add(*(names[i] ** int(n) * nested(group, rest) for n, group in groups.items()))
+
+        @cache
+        def divisor(j: int) -> Expr:
+            name = sympy.Symbol(f"{letter}{len(self.meanings) + j}")
+            steps.append((name, nested(list(self.divisors[j].top.subs(constants).terms()), list(names))))
+            return name
+
+        def term(element: Element) -> Expr:
+            top, below = element.top, sympy.S.One
+            powers = list((content := top.term_content()).degrees())
+            for j, n in element.below.items():
+                if not (part := self.divisors[j]).used & names.keys():
+                    top /= part.top.subs(constants) ** n
+                elif len(part.top) == 1:
+                    powers[min(part.used)] -= n
+                else:
+                    below *= divisor(j) ** n
+            common = math.prod(self.context.gen(i) ** content.degrees()[i] for i in names)
+            merged = [i for i in names if isinstance(self.meanings[i], sympy.exp)]
+            exponent = sympy.Add(*(int(powers[i]) * computable(self.meanings[i].exp) for i in merged))
+            others = (name ** int(powers[i]) for i, name in names.items() if i not in merged)
+            rest = nested(list((top / common).subs(constants).terms()), list(names))
+            return sympy.Mul(sympy.exp(exponent), *others, rest) / below
+
+        return steps, {power: term(x) if x else sympy.S.Zero for power, x in self.terms.items()}
+
+
+def by_sides(series: Terms) -> Program:
+    """Return a program that computes each term in the form for the sign of eta."""
+    (above, upper), (below, lower) = Tail(series, 1).written("upper"), Tail(series, -1).written("lower")
+    names = {power: sympy.Symbol(f"term{power}") for power in series.terms}
+    terms = [(names[j], sympy.Piecewise((upper[j], eta > 0), (lower[j], True))) for j in names]
+    total = sympy.Add(*(name * v ** sympy.Rational(power, 2) for power, name in names.items()))
+    # At v = 0 a later term may have overflowed, and 0 * inf is NaN.
+    result = sympy.Piecewise((names.get(0, 0), sympy.Eq(v, 0)), (total, True))
+    return Program([(SIZE, sympy.Abs(eta)), *above, *below, *terms], result)
