@@ -3,29 +3,40 @@
 Those of a single quantity are `numeric.testing`'s. Those that tie several together are in `joint`.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 
 from derive.model.laws import LawLike
 from derive.model.links import Link as SymbolicLink
+from derive.quantity.definition import resolve_quantity
 from derive.series.series import expand
-from derive.verification.joint import STEP, joint_properties, round_trip
+from derive.verification import definitions
+from derive.verification.joint import equals, joint_properties, round_trip
 from derive.verification.report import Check
-from numeric import marginal, reference
+from derive.verification.unaided import Unaided
+from numeric import reference
+from numeric.errors import InputError
 from numeric.model.laws import Law
 from numeric.model.links import LINKS, Link
-from numeric.quantities import QUANTITIES
+from numeric.quantities import TABLE
 from numeric.testing.findings import Findings, Violation
 from numeric.testing.points import HARD_POINTS, Region
-from numeric.testing.properties import PROPERTIES, Property, Relations
+from numeric.testing.properties import LOGIT_NORMAL, PROPERTIES, Property
 from numeric.testing.search import counterexample, sample
-from numeric.testing.subject import Point, Relation, Subject, Term, Tolerance
-from numeric.testing.truth import Remembered, Truth, Uncovered
+from numeric.testing.subject import Point, Subject, Tolerance
+from numeric.testing.truth import DOUBLE_DIGITS, Truth, Uncovered, reference_values
 
 REFERENCE_EXAMPLES = 3
 FLOAT64_EXAMPLES = 150
+SMALL_SD = 1e-3
 # The reference is too slow for a whole grid. These points have sd = 0, both tails, and a tiny spread.
 _FIXED = [Point(0.7, 0.0, 2.0), Point(-25.0, 1.0, -24.0), Point(8.0, 0.5, -3.0), Point(-1.0, 1e-6, 1.0)]
+# Here plain quadrature of a definition loses few digits.
+_ORDINARY = [Point(-1.5, 0.5, 1.0), Point(0.75, 2.5, 1.5)]
+# An inverse takes ten general quadratures, so the reference finds one at these spreads alone.
+_INVERTED_SDS = (0.0, 1e-6, *(point.sd for point in _ORDINARY))
 _SHARED = {name: claim for name, claim in PROPERTIES.items() if name not in ("finite result", "true value")}
 
 
@@ -33,98 +44,98 @@ class Paths:
     """The two ways in which `numeric` computes a value, under one link and law."""
 
     def __init__(self, link: Link, law: Law) -> None:
-        self.truth = Truth(link, law)
-        self.logit_normal = link is LINKS["logit"] and law.name == "normal"
-        # Under the log link, the mean of a law with exponential tails is infinite not far beyond.
-        self.region = Region(sd=(0.0, 1.25)) if link is LINKS["log"] else Region()
-        self._reference = cache(partial(reference.evaluate, digits=17, link=link, law=law))
-        self._visited: dict[Point, None] = {}
+        self.truth = truth = Truth(link, law)
+        self.compiled = truth.model.pair == LOGIT_NORMAL
+        # Under an unbounded link, the mean of a law with exponential tails is infinite not far beyond.
+        self.region = Region() if math.isfinite(link.bounds[1]) else Region(sd=(0.0, 1.25))
+        self._ordinary = [point for point in _ORDINARY if self.region.covers(point.eta, point.sd)]
+        self._integrated = {
+            (eta, sd): definitions.Integrated(truth.model, eta, sd, partial(self._predictor, eta, sd))
+            for eta, sd, _ in self._ordinary
+        }
+        self._values = cache(partial(reference_values, model=truth.model, digits=DOUBLE_DIGITS))
+        self._visited: dict[str, dict[Point, None]] = {name: {} for name in truth.names}
+        # Quantities that come at the price of one, and that exist together.
+        kinds = {name: (TABLE[name].inverted, "scatter" in TABLE[name].needs) for name in truth.names}
+        self._with = {name: tuple(n for n in kinds if kinds[n] == kind) for name, kind in kinds.items()}
 
     def reference_checks(self) -> Iterator[Check]:
-        truth = self.truth
+        link, law = self.truth.model.pair
 
         def answer(quantity: str, eta: float, sd: float) -> float:
-            self._visited[Point(eta, sd)] = None
-            return float(self._reference(eta, sd=sd)[quantity])
+            if TABLE[quantity].inverted and not self.compiled and sd not in _INVERTED_SDS:
+                raise Uncovered
+            self._visited[quantity][Point(eta, sd)] = None
+            return self._reference(quantity, eta, sd)
 
         def contrast(eta0: float, eta1: float, sd: float) -> float:
             return float(
-                reference.marginal_contrast(eta0, eta1, sd=sd, link=truth.link, law=truth.law, digits=17)
+                reference.marginal_contrast(eta0, eta1, sd=sd, link=link, law=law, digits=DOUBLE_DIGITS)
             )
 
         # Its general quadrature is a hundred times slower than that for the logit-normal model.
-        drawn = sample(self.region.strategy(), REFERENCE_EXAMPLES * (8 if self.logit_normal else 1))
-        subject = Subject(_unless_overflow(answer), truth, Tolerance(0, rounding=1e-15))
-        tried = _examine(subject, joint_properties(truth.link, contrast), _FIXED + drawn)
-        yield from _checks("Properties of the reference", tried)
+        drawn = sample(self.region.strategy(), REFERENCE_EXAMPLES * (8 if self.compiled else 1))
+        subject = Subject(answer, self.truth, Tolerance(0, rounding=1e-15))
+        yield from _checks("Properties of the reference", self._examine(subject, contrast, _FIXED + drawn))
 
     def float64_checks(self) -> Iterator[Check]:
-        """Hold the float64 functions to the accuracy that they promise."""
-        truth = self.truth
+        """Hold the float64 functions to the accuracy that they promise, with no help from their judge."""
+        truth, group = self.truth, "Properties of the float64 functions"
         points = self.region.grid()[::3] + sample(self.region.strategy(), FLOAT64_EXAMPLES)
-        # Far in a tail, the general routines can hand a point to the reference.
-        points = points if self.logit_normal else points[::3]
-        compared = [*self._visited, *(HARD_POINTS if self.logit_normal else ())]
-        contrast, inverse = self._prepared(points, compared)
+        points = points if self.compiled else points[::3]
+        hard = HARD_POINTS if self.compiled else []
+        values = Unaided(truth)
+        values.prepare(points, [point for seen in self._visited.values() for point in seen] + hard)
 
         # A user's link has an attenuation that may pass through 0, where no relative accuracy is possible.
         atol = 0 if truth.link in LINKS.values() else 1e-12
-        tolerance = Tolerance(0 if self.logit_normal else 1e-12, atol, 1e-14)
-        answer = _unless_overflow(lambda quantity, eta, sd: truth.float64[quantity](eta, sd))
-        subject = Subject(answer, truth, tolerance)
-        joint = joint_properties(truth.link, contrast) | {"inverse round trip": partial(round_trip, inverse)}
-        tried = _examine(subject, joint, points)
-        for quantity in QUANTITIES:
-            tried.append(Findings(subject, quantity, {"equals the reference": self._equals_reference}))
-            for point in compared:
-                tried[-1].examine(point)
-        yield from _checks("Properties of the float64 functions", tried)
+        subject = Subject(values, truth, Tolerance(0 if self.compiled else 1e-12, atol, 1e-14))
+        tried = self._examine(subject, partial(values, "contrast"), points)
+        against = {"equals the reference": partial(equals, "the reference", self._reference)}
+        tried += [_tried(subject, name, against, [*seen, *hard]) for name, seen in self._visited.items()]
+        yield from _checks(group, tried)
+        yield Check(group, "computed without the reference", *values.verdict())
 
-    def _prepared(self, points: list[Point], compared: list[Point]) -> tuple[Remembered, Remembered]:
-        """Compute in bulk what the properties will ask for, and return the contrast and the inverse."""
-        truth = self.truth
-        contrast = Remembered(marginal.marginal_contrast, truth.link, truth.law)
-        inverse = Remembered(marginal.conditional_predictor, truth.link, truth.law)
-        for quantity in QUANTITIES:
-            truth.prepare(quantity, points + compared)
-        contrast.prepare((eta, eta2, sd) for eta, sd, eta2 in points)
-        contrast.prepare((eta - STEP, eta + STEP, sd) for eta, sd, _ in points)
-        targets = [(truth.float64["g"](eta, sd), sd) for eta, sd, _ in points]
-        inverse.prepare(targets)
-        for quantity in ("g", "slope"):
-            truth.float64[quantity].prepare((inverse(g, sd), sd) for g, sd in targets)
-        return contrast, inverse
-
-    def _equals_reference(self, subject: Subject, quantity: str, point: Point) -> Relations:
-        true = float(self._reference(point.eta, sd=point.sd)[quantity])
-        # An odd g is promised its relative accuracy even near 0, as m is.
-        odd = quantity == "g" and self.truth.link.symmetric and self.truth.law.symmetric
-        allowed = subject.tolerance.allowed("m" if odd else quantity, true)
-        answer = Term(f"{quantity}(eta)", subject.answer(quantity, point.eta, point.sd))
-        yield Relation(answer, "=", Term("the reference", true, allowed))
-
-
-def _unless_overflow(answer: Callable[[str, float, float], float]) -> Callable[[str, float, float], float]:
-    """Under the log link, a rare and distant value of b can put m = exp(g) beyond the largest double."""
-
-    def covered(quantity: str, eta: float, sd: float) -> float:
-        value = answer(quantity, eta, sd)
-        if quantity == "m" and value > 1e300 and answer("g", eta, sd) > 690:
+    def _reference(self, quantity: str, eta: float, sd: float) -> float:
+        try:
+            value = float(self._values(self._with[quantity], eta, sd)[quantity])
+        except InputError:  # the expectation is infinite
+            raise Uncovered from None
+        if math.isinf(value):
             raise Uncovered
         return value
 
-    return covered
+    def _predictor(self, eta: float, sd: float, inverted: bool) -> float:
+        return self._reference("inverse" if inverted else "g", eta, sd)
+
+    def _defined(self, quantity: str, eta: float, sd: float) -> float:
+        if (eta, sd) not in self._integrated:
+            raise Uncovered
+        self._reference(quantity, eta, sd)
+        return float(self._integrated[eta, sd](resolve_quantity(quantity).definition))
+
+    def _examine(
+        self, subject: Subject, contrast: Callable[..., float], points: list[Point]
+    ) -> list[Findings]:
+        names, points = self.truth.names, points + self._ordinary
+        joint = joint_properties(self.truth.model, contrast, self._defined) | {
+            "inverse round trip": round_trip
+        }
+        defined = {"equals its definition": partial(equals, "its definition", self._defined)}
+        atol = max(subject.tolerance.atol, definitions.ATOL)
+        floored = replace(subject, tolerance=replace(subject.tolerance, atol=atol))
+        return [
+            *(_tried(subject, name, _SHARED, points) for name in names),
+            _tried(subject, "g", joint, points),
+            *(_tried(floored, name, defined, self._ordinary) for name in names),
+        ]
 
 
-def _examine(subject: Subject, joint: Mapping[str, Property], points: list[Point]) -> list[Findings]:
-    tried = [
-        *(Findings(subject, quantity, _SHARED) for quantity in QUANTITIES),
-        Findings(subject, "g", joint),
-    ]
-    for findings in tried:
-        for point in points:
-            findings.examine(point)
-    return tried
+def _tried(subject: Subject, name: str, claims: Mapping[str, Property], points: Iterable[Point]) -> Findings:
+    findings = Findings(subject, name, claims)
+    for point in points:
+        findings.examine(point)
+    return findings
 
 
 def _checks(group: str, tried: list[Findings]) -> Iterator[Check]:
@@ -161,4 +172,6 @@ def truncation_checks(link: SymbolicLink, law: LawLike, order: int) -> Iterator[
     if found:
         eta, sd, _ = found.point
         detail = f"order {series.order} gives g' = {function(eta, sd=sd):.4g} at eta = {eta:g}, v = {sd**2:g}"
-    yield Check("A truncated series", "breaks 0 < g' < 1", found is not None, detail)
+    # Any broken function would leave (0, 1): this one must do so only where the spread is large.
+    passed = found is not None and 0 < function(found.point.eta, sd=SMALL_SD) < 1
+    yield Check("A truncated series", "breaks 0 < g' < 1", bool(passed), detail)

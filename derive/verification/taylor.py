@@ -16,8 +16,9 @@ from flint import arb, arb_series
 from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Algebra, by_squaring
 from derive.algebra.functions import derivative
-from derive.algebra.terms import UNKNOWN, Term, call, nodes, substitute
+from derive.algebra.terms import UNKNOWN, Term, call, substitute
 from derive.algebra.variables import ETA, B
+from derive.verification.definitions import averaged_place
 from numeric import balls
 
 
@@ -85,7 +86,7 @@ class Taylor(Algebra):
 
     def _mean(self, body: Term) -> arb_series:
         """E h(x + b), by Taylor's formula for h about the first term of x."""
-        (place,) = {node.args[0] for node in nodes(body) if node.head == "f"}
+        place = averaged_place(body)
         centre = self(substitute(place, {B: 0}))
         length, stride = centre.prec, self._stride
         start, *rest = factors(centre, length)

@@ -1,4 +1,4 @@
-"""Property-based tests for anyone's implementation of m, g, the slope or the attenuation."""
+"""Property-based tests for anyone's implementation of a named quantity."""
 
 import lazy_loader
 

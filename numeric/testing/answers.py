@@ -12,13 +12,13 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.model.laws import Law, resolve_law
 from numeric.model.links import Link, resolve_link
-from numeric.quantities import QUANTITIES, resolve_quantity
 from numeric.tables import cells, find_column, numeric_column, read_table
 from numeric.tables.columns import cell_error
 from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up
 from numeric.testing.properties import relations, true_value
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance
 from numeric.testing.truth import Truth, Uncovered
+from numeric.testing.vectors import TRUE_PREFIX
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def judge_answers(
     link: str | Link | None = None,
     law: str | Law | None = None,
 ) -> Verdict:
-    """Judge a file or frame with the columns eta, sd (or var) and any of m, g, slope and attenuation.
+    """Judge a file or frame with the columns eta, sd (or var) and answers named after their quantities.
 
     `column` names another column, which holds `quantity`. The link and law default to the table's own
     columns of those names, and then to logit and normal. True values are computed, never read.
@@ -78,10 +78,10 @@ def judge_answers(
         _setting(frame, "link", link, "logit", resolve_link),
         _setting(frame, "law", law, "normal", lambda given: resolve_law(given).standardised()),
     )
-    points = _points(frame)
+    points, quantity = _points(frame), None if quantity is None else truth.resolve(quantity)
     judgements = [
         _judge(name, _answers(frame, source, points, name, truth), truth, tolerance)
-        for name, source in _answer_columns(frame, quantity, column).items()
+        for name, source in _answer_columns(frame, quantity, column, truth.names).items()
     ]
     return Verdict(truth.link.name, truth.law.label, len(set(points)), _missing(frame), judgements)
 
@@ -117,18 +117,26 @@ def _finite(frame: pd.DataFrame, name: str) -> FloatArray:
     return values
 
 
-def _answer_columns(frame: pd.DataFrame, quantity: str | None, column: str | None) -> dict[str, str]:
+def _answer_columns(
+    frame: pd.DataFrame, quantity: str | None, column: str | None, names: list[str]
+) -> dict[str, str]:
     if quantity is not None:
-        quantity = resolve_quantity(quantity, QUANTITIES)
         return {quantity: column or quantity}
     if column is not None:
-        raise InputError(f"Say which quantity the column {column!r} holds: {', '.join(QUANTITIES)}.")
-    if found := {name: name for name in QUANTITIES if _has(frame, name)}:
+        raise InputError(f"Say which quantity the column {column!r} holds: {', '.join(names)}.")
+    if found := {name: name for name in names if _has(frame, name) and not _is_spread(frame, name)}:
         return found
     raise InputError(
-        "The table has no answers. Add a column named m, g, slope or attenuation, "
+        f"The table has no answers. Add a column named after its quantity ({', '.join(names)}), "
         "or name the quantity and the column that holds it."
     )
+
+
+def _is_spread(frame: pd.DataFrame, name: str) -> bool:
+    """Say whether a column named variance just repeats sd², as an input and not an answer."""
+    if name != "variance":
+        return False
+    return np.allclose(numeric_column(frame, name), [p.sd**2 for p in _points(frame)], rtol=RTOL, atol=0)
 
 
 def _answers(
@@ -136,14 +144,23 @@ def _answers(
 ) -> dict[Point, float]:
     """Return the answer at each point: the worst one, where rows repeat a point."""
     truth.prepare(quantity, points)
+    given = numeric_column(frame, column)
+    # A row without a true value, such as an infinite variance, is passed over if the table says so too.
+    excused = ~np.isfinite(given)
+    if _has(frame, TRUE_PREFIX + quantity):
+        excused |= np.isnan(numeric_column(frame, TRUE_PREFIX + quantity))
     answers: dict[Point, float] = {}
-    for row, point, answer in zip(frame.index, points, numeric_column(frame, column).tolist(), strict=True):
+    for row, point, answer, excuse in zip(frame.index, points, given.tolist(), excused, strict=True):
         try:
             true = truth.fast(quantity, point.eta, point.sd)
         except Uncovered:
+            if excuse:
+                continue
             raise InputError(f"Row {row} has no true {quantity}: {truth.refusal.rstrip('.')}.") from None
         rivals = [answer, answers.get(point, answer)]
         answers[point] = rivals[np.argmax(np.abs(np.subtract(rivals, true)))]
+    if not answers:
+        raise InputError(f"No row has a true {quantity}: {truth.refusal.rstrip('.')}.")
     return answers
 
 

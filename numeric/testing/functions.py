@@ -11,7 +11,6 @@ from numeric.arguments import whole_number
 from numeric.errors import InputError
 from numeric.model.laws import Law
 from numeric.model.links import Link
-from numeric.quantities import QUANTITIES, resolve_quantity
 from numeric.testing.caller import Caller, Function, Spread
 from numeric.testing.findings import TAKES_VARIANCE, Findings, Violation, relative_error, spread_mix_up
 from numeric.testing.points import ETA_RANGE, SD_RANGE, Region
@@ -60,10 +59,10 @@ def check(
     examples: int = 250,
     seed: int = 0,
 ) -> Summary:
-    """Test `func(eta, sd)` as an implementation of "m", "g", "slope" or "attenuation".
+    """Test `func(eta, sd)` as an implementation of a named quantity, such as "m" or "icc".
 
     It must obey each law that holds for the link and law, and be within atol + rtol |true value|,
-    plus rounding, throughout the ranges `eta` and `sd`. For g, rtol applies to max(1, |g|).
+    plus rounding, throughout the ranges `eta` and `sd`. For a predictor, rtol applies to max(1, |it|).
     Its second argument is an SD, unless it is named var or variance, or `spread` is "var".
     `skip` names properties to leave out; with "true value" go the identities that only it obeys.
     A failure raises an AssertionError.
@@ -74,7 +73,8 @@ def check(
     """
     __tracebackhide__ = True
     examples = whole_number("examples", examples, 1, MOST_EXAMPLES)
-    quantity, region, truth = resolve_quantity(quantity, QUANTITIES), Region.of(eta, sd), Truth(link, law)
+    truth = Truth(link, law)
+    quantity, region = truth.resolve(quantity), Region.of(eta, sd)
     tolerance, names = Tolerance(rtol, atol), _without(skip)
     caller = Caller(func, spread, region, truth)
     findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})

@@ -1,4 +1,4 @@
-"""The laws that m, g, the slope and the attenuation obey, each written once.
+"""The laws that the named quantities obey, each written once, in terms of the traits in their table.
 
 A property yields the relations that should hold at a point. It yields none for a quantity, a link or a
 law that it says nothing about, so that is also the record of where each one holds.
@@ -9,11 +9,14 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from numeric.model.links import LINKS
-from numeric.testing.subject import ONE, RTOL, ZERO, Point, Relation, Subject, Term, scale
+from numeric.model.laws import LAWS
+from numeric.model.links import LOGIT, Link
+from numeric.quantities import TABLE, Expectations
+from numeric.testing.subject import RTOL, Point, Relation, Subject, Term, is_predictor, scale
 from numeric.testing.truth import Uncovered
 
 Relations = Iterator[Relation]
@@ -21,6 +24,9 @@ Property = Callable[[Subject, str, Point], Relations]
 
 # An error this small could be the float64 functions' own, so the reference decides.
 CLOSE_CALL = 1e-9
+LOGIT_NORMAL = LOGIT, LAWS["normal"]
+# Beyond exp of this, the shift recurrence magnifies the rounding of 1 - m until no digit is left.
+LARGEST_EXPONENT = 30
 
 
 def finite(subject: Subject, quantity: str, point: Point) -> Relations:
@@ -30,67 +36,69 @@ def finite(subject: Subject, quantity: str, point: Point) -> Relations:
 
 
 def in_range(subject: Subject, quantity: str, point: Point) -> Relations:
-    if quantity != "m":
+    if _is_rate(quantity):
         return
     # However rough an approximation is allowed to be, a probability above 1 is a fault.
     strict = replace(subject.tolerance, rtol=min(subject.tolerance.rtol, RTOL), atol=0)
-    m = replace(subject, tolerance=strict).term("m", point.eta, point.sd)
-    low, high = subject.truth.link.bounds
-    if math.isfinite(low):
-        # 1 - x leaves a negative rounding error where m is tiny.
-        yield Relation(Term("the least mean", low, min(subject.tolerance.atol, RTOL)), "<=", m)
-    if math.isfinite(high):
-        yield Relation(m, "<=", Term("the greatest mean", high))
+    # 1 - x leaves a negative rounding error where the value is tiny.
+    slack = min(subject.tolerance.atol, RTOL)
+    bounds = TABLE[quantity].bounds(subject.truth.link)
+    yield from _between(replace(subject, tolerance=strict), quantity, point, bounds, slack)
 
 
 def zero_spread(subject: Subject, quantity: str, point: Point) -> Relations:
     if point.sd == 0:
-        mean = Term("f(eta)", float(subject.truth.link.inverse(np.float64(point.eta))))
-        limit = {"m": mean, "g": Term("eta", point.eta), "slope": ONE, "attenuation": ZERO}[quantity]
+        mean = float(subject.truth.link.inverse(np.float64(point.eta)))
+        fixed = Expectations(mean, 1 - mean, point.eta, steepness=1.0, gap=0.0, unit=0.0, scatter=0.0)
+        doubt = _rounding(1) * ("shortfall" in TABLE[quantity].needs)
+        limit = Term("its value with no random effect", TABLE[quantity].of(fixed), doubt)
         yield Relation(subject.term(quantity, point.eta, 0.0), "=", limit)
 
 
 def monotonic(subject: Subject, quantity: str, point: Point) -> Relations:
-    if quantity in ("m", "g"):
+    if TABLE[quantity].trend:
         lower, upper = _ordered(subject, quantity, point)
         yield Relation(lower, "<=", upper)
 
 
 def sign_preserved(subject: Subject, quantity: str, point: Point) -> Relations:
-    if quantity == "slope":
-        yield Relation(ZERO, "<=", subject.term(quantity, point.eta, point.sd))
-    elif quantity == "attenuation":
-        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", ONE)
-    elif _is_symmetric(subject):
+    if _is_rate(quantity):
+        yield from _between(subject, quantity, point, TABLE[quantity].bounds(_any_link(subject.truth.link)))
+    elif (trend := TABLE[quantity].trend) and subject.truth.model.odd:
         answer, centre = subject.term(quantity, point.eta, point.sd), _centre(subject, quantity)
-        yield Relation(centre, "<=", answer) if point.eta > 0 else Relation(answer, "<=", centre)
+        yield Relation(centre, "<=", answer) if trend * point.eta > 0 else Relation(answer, "<=", centre)
 
 
 def attenuated(subject: Subject, quantity: str, point: Point) -> Relations:
-    link = subject.truth.link
+    link, entry = subject.truth.link, TABLE[quantity]
     if not link.attenuates:
         return
     distance = abs(point.eta2 - point.eta)
-    if quantity == "slope":
-        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", ONE)
-    elif quantity == "attenuation":
-        yield Relation(ZERO, "<=", subject.term(quantity, point.eta, point.sd))
-    elif quantity == "g":
-        lower, upper = _ordered(subject, "g", point)
+    if _is_rate(quantity):
+        (low, high), always = entry.bounds(link), entry.bounds(_any_link(link))
+        tighter = low if low > always[0] else -math.inf, high if high < always[1] else math.inf
+        yield from _between(subject, quantity, point, tighter)
+    elif is_predictor(quantity):
+        lower, upper = _ordered(subject, quantity, point)
         rise = Term(f"{upper.text} - {lower.text}", upper.value - lower.value, lower.doubt + upper.doubt)
-        yield Relation(rise, "<=", Term("|eta2 - eta|", distance, _rounding(distance)))
-    else:
-        lower, upper = _ordered(subject, "m", point)
+        run = Term("|eta2 - eta|", distance, _rounding(distance))
+        yield Relation(run, "<=", rise) if entry.inverted else Relation(rise, "<=", run)
+    elif entry.trend:
+        lower, upper = _ordered(subject, quantity, point)
+        if entry.trend < 0:
+            lower, upper = (
+                Term(f"1 - {t.text}", 1 - t.value, t.doubt + _rounding(1)) for t in (upper, lower)
+            )
         if link.bounds[0] <= lower.value and lower.value + lower.doubt < link.bounds[1]:
             reach = float(link.inverse(link.forward(np.float64(lower.value + lower.doubt)) + distance))
             yield Relation(upper, "<=", Term(f"f(f^-1({lower.text}) + |eta2 - eta|)", reach, upper.doubt))
 
 
 def symmetric(subject: Subject, quantity: str, point: Point) -> Relations:
-    if not _is_symmetric(subject):
+    if not subject.truth.model.odd:
         return
     mirror = subject.term(quantity, -point.eta, point.sd, "-eta")
-    if quantity in ("m", "g"):
+    if TABLE[quantity].parity < 0:
         total = 2 * _centre(subject, quantity).value
         text = f"{total:g} - {mirror.text}" if total else f"-{mirror.text}"
         mirror = Term(text, total - mirror.value, mirror.doubt + _rounding(total))
@@ -99,9 +107,9 @@ def symmetric(subject: Subject, quantity: str, point: Point) -> Relations:
 
 def shift_recurrence(subject: Subject, quantity: str, point: Point) -> Relations:
     """m(eta) = exp(eta + v/2) (1 - m(eta + v)) under the logit link and a normal law. For g, its log."""
-    truth, v = subject.truth, point.sd**2
+    v = point.sd**2
     exponent = point.eta + v / 2
-    if quantity not in ("m", "g") or truth.link is not LINKS["logit"] or truth.law.name != "normal":
+    if quantity not in ("m", "g") or subject.truth.model.pair != LOGIT_NORMAL:
         return
     here = subject.term(quantity, point.eta, point.sd)
     there = subject.term(quantity, point.eta + v, point.sd, "eta + v")
@@ -114,7 +122,7 @@ def shift_recurrence(subject: Subject, quantity: str, point: Point) -> Relations
             "=",
             Term("eta + v/2 + log expit(-g(eta + v))", right, there.doubt + rounding),
         )
-    elif exponent < 30:  # Beyond, 1 - m has no digits left.
+    elif exponent < LARGEST_EXPONENT:
         factor = math.exp(exponent)
         doubt = factor * (there.doubt + rounding)
         yield Relation(here, "=", Term("exp(eta + v/2) (1 - m(eta + v))", factor * (1 - there.value), doubt))
@@ -155,17 +163,35 @@ def relations(claim: Property, subject: Subject, quantity: str, point: Point) ->
 
 
 def _ordered(subject: Subject, quantity: str, point: Point) -> tuple[Term, Term]:
+    """Return the answers at the two predictors, with the one that should be smaller first."""
     first = subject.term(quantity, point.eta, point.sd)
     second = subject.term(quantity, point.eta2, point.sd, "eta2")
-    return (first, second) if point.eta <= point.eta2 else (second, first)
+    return (first, second) if TABLE[quantity].trend * (point.eta2 - point.eta) >= 0 else (second, first)
 
 
-def _is_symmetric(subject: Subject) -> bool:
-    return subject.truth.link.symmetric and subject.truth.law.symmetric
+def _between(
+    subject: Subject, quantity: str, point: Point, bounds: tuple[float, float], slack: float = 0
+) -> Relations:
+    low, high = map(float, bounds)
+    if math.isfinite(low):
+        yield Relation(Term(f"{low:g}", low, slack), "<=", subject.term(quantity, point.eta, point.sd))
+    if math.isfinite(high):
+        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", Term(f"{high:g}", high))
+
+
+def _is_rate(quantity: str) -> bool:
+    """The bounds of g' and of 1 - g' are laws with names of their own."""
+    return not TABLE[quantity].needs.isdisjoint({"steepness", "gap"})
+
+
+@lru_cache(maxsize=16)
+def _any_link(link: Link) -> Link:
+    return replace(link, attenuates=False)
 
 
 def _centre(subject: Subject, quantity: str) -> Term:
-    return Term("f(0)", float(subject.truth.link.inverse(np.float64(0)))) if quantity == "m" else ZERO
+    value = subject.truth.fast(quantity, 0.0, 0.0)
+    return Term(f"{value:g}", value)
 
 
 def _rounding(size: float) -> float:

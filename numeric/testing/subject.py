@@ -5,9 +5,11 @@ import numbers
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal, NamedTuple
 
 from numeric.errors import InputError
+from numeric.quantities import TABLE
 from numeric.testing.truth import Truth
 
 RTOL = 1e-6
@@ -33,7 +35,7 @@ class Tolerance:
         """Return the error allowed where the true value is `true`."""
         size = scale(quantity, true)
         # A tail value is an exponential, and its exponent's rounding grows with the exponent.
-        rounding = self.rounding * max(1, abs(math.log(size))) * (10 if quantity == "attenuation" else 1)
+        rounding = self.rounding * max(1, abs(math.log(size))) * _magnification(quantity)
         return self.atol + (self.rtol + rounding) * size + UNDERFLOW
 
     def doubt(self, quantity: str, answer: float) -> float:
@@ -41,9 +43,20 @@ class Tolerance:
         return self.allowed(quantity, answer) / (1 - self.rtol)
 
 
+@cache
+def is_predictor(quantity: str) -> bool:
+    return "predictor" in TABLE[quantity].needs
+
+
+@cache
+def _magnification(quantity: str) -> int:
+    """A second moment, or the root of an equation, carries more rounding than a mean."""
+    return 10 if TABLE[quantity].inverted or TABLE[quantity].needs & {"gap", "scatter"} else 1
+
+
 def scale(quantity: str, value: float) -> float:
-    """Return what errors are relative to. An absolute error in g is a relative error in the odds."""
-    return max(abs(value), 1 if quantity == "g" else UNDERFLOW)
+    """Return what errors are relative to. An absolute error in a log odds is a relative one in the odds."""
+    return max(abs(value), 1 if is_predictor(quantity) else UNDERFLOW)
 
 
 class Point(NamedTuple):
@@ -76,7 +89,7 @@ class Relation(NamedTuple):
         return not (abs(gap) if self.sign == "=" else gap) <= doubt < math.inf
 
     def __str__(self) -> str:
-        terms = [term for term in (self.left, self.right) if term not in (ZERO, ONE)]
+        terms = [term for term in (self.left, self.right) if term.text != f"{term.value:g}"]
         values = " and ".join(f"{term.text} = {term.value!r}" for term in terms)
         return f"expected {self.left.text} {self.sign} {self.right.text}, but {values}"
 

@@ -1,23 +1,22 @@
 """The true values that an implementation is held to."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from numeric import marginal, reference
+from numeric import float64, reference
 from numeric.errors import ConvergenceError, InputError
-from numeric.model.laws import Law, resolve_law
-from numeric.model.links import Link, resolve_link
+from numeric.model import Model
+from numeric.model.laws import Law
+from numeric.model.links import Link
+from numeric.quantities import TABLE, resolve_quantity
+from numeric.reference.functions import values
 
-FLOAT64 = {
-    "m": marginal.marginal_mean,
-    "g": marginal.marginal_predictor,
-    "slope": marginal.marginal_slope,
-    "attenuation": marginal.attenuation,
-}
+DOUBLE_DIGITS = 17
 
 
 class Uncovered(Exception):
@@ -25,11 +24,11 @@ class Uncovered(Exception):
 
 
 class Remembered:
-    """A float64 function of (..., sd) under one link and law, computed once at each point."""
+    """A float64 function of (..., sd) under one model, computed once at each point."""
 
-    def __init__(self, function: Callable[..., Any], link: Link, law: Law) -> None:
-        self._compute = lambda *point: function(*point[:-1], sd=point[-1], link=link, law=law)
-        self._name = function.__name__
+    def __init__(self, name: str, function: Callable[..., Any], model: Model) -> None:
+        self._compute = lambda *point: function(*point[:-1], sd=point[-1], link=model.link, law=model.law)
+        self._name = name
         self._known: dict[tuple[float, ...], float] = {}
 
     def __call__(self, *point: float) -> float:
@@ -53,13 +52,21 @@ class Truth:
     """The values under one link and law, each computed once. A law with its own spread lends its shape."""
 
     def __init__(self, link: str | Link, law: str | Law) -> None:
-        self.link, self.law = resolve_link(link), resolve_law(law).standardised()
+        self.model = model = Model(link, Model(link, law).law.standardised())
+        self.link, self.law = model.pair
+        self.names = [name for name, quantity in TABLE.items() if quantity.applies_to(self.link)]
         self.refusal = "the true value is not finite"
-        self.float64 = {name: Remembered(function, self.link, self.law) for name, function in FLOAT64.items()}
-        self._precise: dict[tuple[float, float], dict[str, float] | None] = {}
+        self.float64 = {name: Remembered(name, partial(float64.evaluate, name), model) for name in self.names}
+        self._precise: dict[tuple[str, float, float], float] = {}
 
     def __str__(self) -> str:
         return f"{self.link.name} link, {self.law.label} law"
+
+    def resolve(self, spelling: str) -> str:
+        """Return the name of a quantity that has a meaning under this link."""
+        name = resolve_quantity(spelling, list(TABLE))
+        TABLE[name].require_meaning(self.link)
+        return name
 
     def fast(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from the float64 functions."""
@@ -67,9 +74,7 @@ class Truth:
             value = self.float64[quantity](eta, sd)
         except (InputError, ConvergenceError) as error:
             value, self.refusal = math.nan, str(error)
-        if not math.isfinite(value):
-            raise Uncovered
-        return value
+        return _finite(value)
 
     def prepare(self, quantity: str, points: Iterable[tuple[float, float, float]]) -> None:
         """Compute at once the values that the properties will ask for at these (eta, sd, eta2)."""
@@ -77,18 +82,43 @@ class Truth:
 
     def precise(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from `numeric.reference`, rounded to a double."""
-        if (eta, sd) not in self._precise:
+        return _finite(self.precise_row([quantity], eta, sd)[0])
+
+    def precise_row(self, names: Sequence[str], eta: float, sd: float) -> list[float]:
+        """Return several such values, with NaN for any that the reference refuses."""
+        new = [name for name in names if (name, eta, sd) not in self._precise]
+        if len(new) > 1:
+            with suppress(InputError, ConvergenceError):
+                self._find([name for name in new if not TABLE[name].inverted], eta, sd)
+        for name in new:
             try:
-                values = reference.evaluate(eta, sd=sd, link=self.link, law=self.law, digits=17)
-                self._precise[eta, sd] = {name: float(value) for name, value in values.items()}
+                if (name, eta, sd) not in self._precise:
+                    self._find([name], eta, sd)
             except (InputError, ConvergenceError) as error:
-                self._precise[eta, sd], self.refusal = None, str(error)
-        rounded = self._precise[eta, sd]
-        if rounded is None or not math.isfinite(rounded[quantity]):
-            raise Uncovered
-        return rounded[quantity]
+                self._precise[name, eta, sd], self.refusal = math.nan, str(error)
+        return [self._precise[name, eta, sd] for name in names]
+
+    def _find(self, names: Sequence[str], eta: float, sd: float) -> None:
+        found = reference_values(names, eta, sd, self.model, DOUBLE_DIGITS)
+        self._precise.update({(name, eta, sd): float(value) for name, value in found.items()})
 
     def require_coverage(self, sds: Iterable[float], largest: float) -> None:
         """Refuse a test in which no point has a true value, or only those without a random effect."""
         if not any(sd > 0 or largest == 0 for sd in sds):
             raise InputError(f"There is nothing to test under the {self}: {self.refusal.rstrip('.')}.")
+
+
+def reference_values(names: Sequence[str], eta: Any, sd: Any, model: Model, digits: int) -> dict[str, Any]:
+    """Return values of `numeric.reference` by name. All but the inverted ones share a quadrature."""
+    direct = [name for name in names if not TABLE[name].inverted]
+    shared = values(direct, eta, sd, None, model.link, model.law, digits) if direct else []
+    alone = partial(reference.value, eta=eta, sd=sd, link=model.link, law=model.law, digits=digits)
+    return dict(zip(direct, shared, strict=True)) | {
+        name: alone(name) for name in names if name not in direct
+    }
+
+
+def _finite(value: float) -> float:
+    if not math.isfinite(value):
+        raise Uncovered
+    return value

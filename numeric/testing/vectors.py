@@ -4,26 +4,29 @@ import csv
 import io
 import math
 import os
-from contextlib import suppress
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from numeric.errors import InputError
+from numeric.arguments import whole_number
 from numeric.model.laws import Law
 from numeric.model.links import Link
 from numeric.progress import progress
 from numeric.quantities import QUANTITIES
 from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region
-from numeric.testing.truth import Truth, Uncovered
+from numeric.testing.truth import Truth
 from numeric.writing import require_writable, whole_file
 
 SCATTERED = 200
 MAX_SCATTERED = 100_000
+# The true values have names of their own, so that a file sent back untouched cannot pass.
+TRUE_PREFIX = "true_"
 
 
 def write_vectors(
     file: str | os.PathLike[str] | TextIO,
     *,
+    quantities: Sequence[str] = (),
     link: str | Link = "logit",
     law: str | Law = "normal",
     eta: tuple[float, float] | None = None,
@@ -35,32 +38,35 @@ def write_vectors(
 
     The rows are a grid and `scattered` more points over the ranges of `check`, then the hard points.
     A range that is given replaces the default, and binds the hard points too.
-    A path that exists is replaced only with `force`.
+    `quantities` limits the columns of true values. A path that exists is replaced only with `force`.
 
     >>> import sys
-    >>> write_vectors(sys.stdout, link="log", eta=(0, 0), sd=(2, 2))
-    case,cases,link,law,eta,sd,true_m,true_g,true_slope,true_attenuation
-    1,1,log,normal,0.0,2.0,7.38905609893065,2.0,1.0,0.0
+    >>> write_vectors(sys.stdout, quantities=["m", "g"], link="log", eta=(0, 0), sd=(2, 2))
+    case,cases,link,law,eta,sd,true_m,true_g
+    1,1,log,normal,0.0,2.0,7.38905609893065,2.0
     1
     """
     if isinstance(file, str | os.PathLike):
         require_writable(Path(file), force=force)
-    if not 0 <= scattered <= MAX_SCATTERED:
-        raise InputError(f"scattered must be from 0 to {MAX_SCATTERED}, got {scattered}.")
+    scattered = whole_number("scattered", scattered, 0, MAX_SCATTERED)
     truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
     anywhere = (-math.inf, math.inf)
     limits = Region(eta or anywhere, sd or anywhere)
     points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS, *region.curves()]
     pairs = dict.fromkeys((point.eta, point.sd) for point in points if limits.covers(point.eta, point.sd))
-    rows = []
+    asked = [truth.resolve(name) for name in ([quantities] if isinstance(quantities, str) else quantities)]
+    # Programs rely on the place of the first columns, and on every row having a number in each of them.
+    required = list(dict.fromkeys(asked or QUANTITIES))
+    names = list(dict.fromkeys(asked or [*required, *truth.names]))
+    rows: list[list[Any]] = []
     for pair in progress(pairs, "Reference values"):
-        with suppress(Uncovered):
-            rows.append([*pair, *(truth.precise(quantity, *pair) for quantity in QUANTITIES)])
+        row = [value if math.isfinite(value) else "NaN" for value in truth.precise_row(names, *pair)]
+        if "NaN" not in row[: len(required)]:
+            rows.append([*pair, *row])
     truth.require_coverage((row[1] for row in rows), region.sd[1])
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    # The true values have names of their own, so that a file sent back untouched cannot pass.
-    writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(f"true_{name}" for name in QUANTITIES)])
+    writer.writerow(["case", "cases", "link", "law", "eta", "sd", *(TRUE_PREFIX + name for name in names)])
     writer.writerows([i, len(rows), truth.link.name, truth.law.label, *row] for i, row in enumerate(rows, 1))
     if isinstance(file, str | os.PathLike):
         with whole_file(Path(file), force=force) as scratch:

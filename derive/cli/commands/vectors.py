@@ -25,6 +25,9 @@ def command() -> None:
 
 @command.command()
 @click.argument("file", type=OUTPUT_FILE, required=False)
+@click.option(
+    "--quantity", "quantities", multiple=True, help="Give true values of this alone; may be repeated."
+)
 @link_option
 @law_option
 @range_option("--eta", "Keep every point within this range.")
@@ -36,7 +39,7 @@ def command() -> None:
 def write(file: Path | None, **options: Any) -> None:
     """Write test vectors as CSV, to FILE or to stdout.
 
-    Add your answers as a column named m, g, slope or attenuation, then run `derive vectors judge`.
+    Add your answers as a column named after the quantity, such as m, then run `derive vectors judge`.
     """
     from numeric.testing import write_vectors
 
@@ -47,7 +50,7 @@ def write(file: Path | None, **options: Any) -> None:
 
 @command.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--quantity", help="m, g, slope or attenuation.  [default: each that has a column]")
+@click.option("--quantity", help="A named quantity, such as m or icc.  [default: each that has a column]")
 @click.option("--column", help="The column that holds the quantity, if it has another name.")
 @click.option("--rtol", default=1e-6, show_default=True, help="Relative error allowed.")
 @click.option("--atol", default=0.0, show_default=True, help="Absolute error allowed on top.")
@@ -68,7 +71,7 @@ def judge(
 ) -> None:
     """Judge the answers in FILE.
 
-    FILE needs the columns eta and sd (or var), and answers named m, g, slope or attenuation.
+    FILE needs the columns eta and sd (or var), and answers named after their quantities, such as m or icc.
     Exits 1 if any is wrong or missing.
     """
     from numeric import read_table

@@ -10,10 +10,12 @@ from derive.series.engine.terms import Terms
 from derive.series.series import Series
 from derive.verification import coefficients, convergence, generated, properties
 from derive.verification.sample import ETAS, Sample
-from numeric import ConvergenceError, marginal, reference
+from numeric import ConvergenceError, float64, marginal, reference
+from numeric.float64.curve import Curve
 from numeric.model.laws import LAWS
 from numeric.model.links import LINKS
-from numeric.testing import truth
+from numeric.quantities import TABLE
+from numeric.testing.subject import Point
 
 
 def failed(checks):
@@ -40,6 +42,9 @@ def corrupt(monkeypatch, quantity, power, error):
 def few_examples(monkeypatch):
     monkeypatch.setattr(properties, "REFERENCE_EXAMPLES", 1)
     monkeypatch.setattr(properties, "FLOAT64_EXAMPLES", 5)
+    monkeypatch.setattr(properties, "HARD_POINTS", properties.HARD_POINTS[:3])
+    monkeypatch.setattr(properties.Region, "grid", lambda _: [Point(-25.0, 1e-9, -24.0)])
+    monkeypatch.setattr(properties.Findings, "shrink", lambda _: None)
 
 
 def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
@@ -111,39 +116,76 @@ def test_a_wrong_generated_function_is_found(modules, name):
     assert name in failed(generated.checks(series, samples))
 
 
-@pytest.mark.parametrize(
-    ("quantity", "broken"),
-    [("m", "shift recurrence"), ("g", "contrasts"), ("slope", "two forms of g' agree")],
-)
-def test_a_float64_function_that_is_off_in_the_eleventh_digit(monkeypatch, few_examples, quantity, broken):
-    right = truth.FLOAT64[quantity]
-    monkeypatch.setitem(truth.FLOAT64, quantity, lambda *x, **model: right(*x, **model) * (1 - 1e-11))
-    found = failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
-    assert {broken, "equals the reference"} <= set(found)
+def plant(monkeypatch, quantity, fault):
+    """Put `fault(value)` in place of one float64 quantity."""
+    right = float64.evaluate
+
+    def wrong(name, *point, **model):
+        return fault(right(name, *point, **model)) if name == quantity else right(name, *point, **model)
+
+    monkeypatch.setattr(float64, "evaluate", wrong)
 
 
-@pytest.mark.parametrize(
-    ("function", "broken"),
-    [("marginal_contrast", "g' is the slope of g"), ("conditional_predictor", "inverse round trip")],
-)
-def test_a_wrong_contrast_or_inverse(monkeypatch, few_examples, function, broken):
-    right = getattr(marginal, function)
-    monkeypatch.setattr(marginal, function, lambda *x, **model: right(*x, **model) * 1.000001)
-    assert broken in failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
+def float64_failures(link="logit", law="normal"):
+    return failed(properties.Paths(LINKS[link], LAWS[law]).float64_checks())
+
+
+@pytest.mark.parametrize("quantity", TABLE)
+def test_a_float64_function_that_is_off_in_the_eleventh_digit(monkeypatch, few_examples, quantity):
+    plant(monkeypatch, quantity, lambda value: value * (1 - 1e-11))
+    found = float64_failures()
+    assert {"equals its definition", "equals the reference"} <= set(found)
+    also = {"m": "shift recurrence", "g": "contrasts", "inverse": "inverse round trip"}
+    assert also.get(quantity, "equals its definition") in found
+
+
+def test_a_slope_and_an_attenuation_that_err_together(monkeypatch, few_examples):
+    plant(monkeypatch, "slope", lambda value: value - 1e-11)
+    plant(monkeypatch, "attenuation", lambda value: value + 1e-11)
+    assert "two forms of g' agree" in float64_failures()
+
+
+def test_a_slope_and_a_close_contrast_that_err_together(monkeypatch, few_examples):
+    plant(monkeypatch, "slope", lambda value: value * 0.9999)
+    right = marginal.marginal_contrast
+    monkeypatch.setattr(marginal, "marginal_contrast", lambda *x, **model: right(*x, **model) * 0.9999)
+    assert "central difference" in float64_failures()["g' is the slope of g"]
+
+
+def test_a_wrong_formula_that_float64_and_the_reference_share(monkeypatch, few_examples):
+    monkeypatch.setitem(vars(TABLE["icc"]), "formula", lambda unit, scatter: scatter / (1 - unit / 2))
+    paths = properties.Paths(LINKS["logit"], LAWS["two-point"])
+    for checks in (paths.reference_checks, paths.float64_checks):
+        assert "icc(eta)" in failed(checks())["equals its definition"]
+
+
+def test_float64_functions_that_leave_their_work_to_the_reference(monkeypatch, few_examples):
+    right = Curve._estimates
+
+    def doubtful(*arguments):
+        found = right(*arguments)
+        found.doubtful[:] = True
+        return found
+
+    monkeypatch.setattr(Curve, "_estimates", doubtful)
+    assert set(float64_failures(law="two-point")) == {"computed without the reference"}
 
 
 def test_an_attenuation_lost_to_rounding_breaks_the_strict_bound(monkeypatch, few_examples):
-    monkeypatch.setitem(
-        truth.FLOAT64, "attenuation", lambda *x, **model: 1 - marginal.marginal_slope(*x, **model)
-    )
-    assert "0 < g' < 1, strictly" in failed(properties.Paths(LINKS["logit"], LAWS["normal"]).float64_checks())
+    plant(monkeypatch, "attenuation", lambda value: 1 - (1 - value))
+    assert "0 < g' < 1, strictly" in float64_failures()
+
+
+def test_a_slope_that_is_outside_its_bounds_everywhere_shows_nothing_about_truncation(monkeypatch):
+    monkeypatch.setattr(Series, "lambdify", lambda _: lambda eta, sd: 7.0)
+    assert failed(properties.truncation_checks(derive.expand("m", 0).link, "normal", 2))
 
 
 def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
     def give_up(*arguments, **options):
         raise ConvergenceError("no digits")
 
-    monkeypatch.setattr(reference, "evaluate", give_up)
+    monkeypatch.setattr(reference.functions, "confirmed", give_up)
     report = derive.verify(1, link="log")
     assert not report
     assert "no digits" in str(report)

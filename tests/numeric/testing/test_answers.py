@@ -1,6 +1,7 @@
 import ast
 import io
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import pytest
 from scipy.special import expit
 
 from numeric import InputError, marginal_mean
+from numeric.quantities import TABLE
 from numeric.testing import judge_answers, write_vectors
 
 
@@ -46,12 +48,7 @@ def test_right_answers_pass_shuffled_and_rounded_to_15_digits(vectors, judge):
     result = judge(answers.to_csv(float_format="%.15g"), "--rtol", 0, "--json")
     verdict = json.loads(result.stdout)
     assert (result.exit_code, verdict["passed"], verdict["points"]) == (0, True, len(vectors))
-    assert [judgement["quantity"] for judgement in verdict["judgements"]] == [
-        "m",
-        "g",
-        "slope",
-        "attenuation",
-    ]
+    assert [judgement["quantity"] for judgement in verdict["judgements"]] == list(TABLE)
 
 
 @pytest.mark.parametrize(
@@ -125,6 +122,52 @@ def test_vectors_go_to_a_path_from_python(tmp_path):
     with pytest.raises(ValueError, match="force=True"):
         write_vectors(path)
     assert pd.read_csv(path).true_g.tolist() == [2]
+
+
+FORMAT_1 = Path(__file__).with_name("vectors_format_1.csv")
+
+
+def test_a_file_of_format_1_opens_whole(judge):
+    answers = pd.read_csv(FORMAT_1, dtype=str).rename(columns=lambda name: name.removeprefix("true_"))
+    # Someone's own column for sd² was never an answer.
+    answers["variance"] = answers.sd.astype(float) ** 2
+    verdict = json.loads(judge(answers, "--rtol", 0, "--json").stdout)
+    assert (verdict["passed"], verdict["points"], verdict["link"]) == (True, 33, "probit")
+    assert [found["quantity"] for found in verdict["judgements"]] == ["m", "g", "slope", "attenuation"]
+    assert judge(answers[1:]).exit_code == 1
+
+
+def test_new_vectors_begin_with_the_rows_and_columns_of_format_1():
+    old, text = pd.read_csv(FORMAT_1).drop(columns="cases"), io.StringIO()
+    write_vectors(text, link="probit", law=old.law[0], eta=(-3, 3), sd=(0.3, 2), scattered=4)
+    new = pd.read_csv(io.StringIO(text.getvalue())).drop(columns="cases")
+    pd.testing.assert_frame_equal(new.iloc[: len(old), : old.shape[1]], old, rtol=1e-14, atol=0)
+
+
+def test_the_further_quantities_have_their_known_values(cli):
+    text = cli("vectors", "write", "--link", "probit", "--eta", 0, 0, "--sd", 1, 1).stdout
+    row = pd.read_csv(io.StringIO(text)).iloc[0]
+    found = [row.true_complement, row.true_variance, row.true_icc, row.true_inverse]
+    assert found == pytest.approx([1 / 2, 1 / 12, 1 / 3, 0], rel=1e-14)
+    assert (
+        cli("vectors", "write", "--quantity", "icc", "--sd", 0, 0).stdout.split()[0].endswith("sd,true_icc")
+    )
+
+
+@pytest.mark.parametrize("name", TABLE)
+def test_each_quantity_is_judged(vectors, name):
+    some = vectors[vectors.sd == 2].drop(columns="cases")
+    assert judge_answers(some, name, column=f"true_{name}")
+    assert not judge_answers(some.assign(**{name: some[f"true_{name}"] * 0.9999}))
+
+
+def test_a_row_with_an_infinite_variance_keeps_its_mean(cli, judge):
+    model = ["--link", "log", "--law", "laplace", "--eta", 0, 0, "--sd", 0.3, 1, "--scattered", 0]
+    frame = pd.read_csv(io.StringIO(cli("vectors", "write", *model).stdout)).set_index("sd")
+    assert "true_icc" not in frame
+    assert (frame.true_m[1], np.isnan(frame.true_variance[1])) == (2, True)
+    assert judge(frame.assign(variance=frame.true_variance.fillna(7)).reset_index()).exit_code == 0
+    assert judge(frame.assign(variance=np.nan).reset_index()).exit_code == 1
 
 
 def test_an_existing_file_is_kept_unless_forced(cli, tmp_path):

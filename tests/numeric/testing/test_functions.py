@@ -43,6 +43,13 @@ def trapezoid_slope(eta, sd):
     return WEIGHTS @ np.exp(log_expit(x) + log_expit(-x)) / (trapezoid_m(eta, sd) * trapezoid_m(-eta, sd))
 
 
+def trapezoid_variance(eta, sd):
+    """From q - p, on the side where it is small, so that nothing cancels."""
+    x, b = -abs(eta), sd * NODES
+    gap = expit(x) * expit(-x - b) * np.expm1(b)
+    return WEIGHTS @ (gap - WEIGHTS @ gap) ** 2
+
+
 def gauss_hermite(eta, sd):
     return HERMITE[1] @ expit(eta + sd * HERMITE[0]) / math.sqrt(2 * math.pi)
 
@@ -86,6 +93,19 @@ def test_an_independent_implementation_passes_even_with_no_tolerance_but_roundin
     summary = check(func, quantity, rtol=0, examples=30)
     assert summary.points > 300
     assert summary.max_error < 1e-13
+
+
+@pytest.mark.parametrize(
+    ("func", "quantity", "link"),
+    [
+        (lambda eta, sd: trapezoid_m(-eta, sd), "complement", "logit"),
+        (trapezoid_variance, "variance", "logit"),
+        (lambda x, s: trapezoid_variance(x, s) / trapezoid_m(x, s) / trapezoid_m(-x, s), "icc", "logit"),
+        (lambda eta, sd: eta * math.hypot(1, sd), "inverse", "probit"),
+    ],
+)
+def test_the_further_quantities(func, quantity, link):
+    assert check(func, quantity, link=link, rtol=1e-11, sd=(0, 5), examples=1).max_error < 1e-11
 
 
 @pytest.mark.parametrize(
@@ -143,6 +163,13 @@ def test_a_failure_shows_a_shrunk_input_and_both_values():
         (lambda eta, sd: 1 + sd, "slope", "attenuation"),
         (lambda eta, sd: sd, "attenuation", "sign preservation"),
         (lambda eta, sd: -sd, "attenuation", "attenuation"),
+        (trapezoid_m, "complement", "monotonicity"),
+        (lambda eta, sd: expit(-eta * (1 + sd)), "complement", "attenuation"),
+        (lambda eta, sd: 1 - trapezoid_m(eta, sd), "complement", "true value"),
+        (lambda eta, sd: (sd * expit(eta) * expit(-eta)) ** 2, "variance", "range"),
+        (lambda eta, sd: sd**2 / (1 + sd**2) * expit(eta), "icc", "symmetry"),
+        (lambda eta, sd: 0.5, "icc", "sd = 0 limit"),
+        (lambda eta, sd: eta / math.hypot(1, sd), "inverse", "attenuation"),
     ],
 )
 def test_other_quantities_are_held_to_their_laws(func, quantity, broken):
@@ -334,6 +361,7 @@ def test_another_process_gets_the_same_result_and_leaves_no_files(tmp_path):
         ({"func": lambda eta, *, v: 0.5}, r"it takes \(eta, v\)"),
         ({"spread": "variance"}, "spread must be"),
         ({"quantity": "mean"}, "Unknown quantity"),
+        ({"quantity": "icc", "link": "log"}, "no meaning"),
         ({"rtol": -1}, "rtol must be"),
         ({"rtol": math.nan}, "rtol must be"),
         ({"atol": "0"}, "atol must be"),
