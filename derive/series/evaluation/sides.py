@@ -23,31 +23,40 @@ from derive.symbols import eta, v
 
 SIZE = sympy.Symbol("size", nonnegative=True)
 _CONSTANT_DIGITS = 120
+_NEGLIGIBLE = 1e-20
 # A part is taken to vanish in a tail if it is below _SMALL at |eta| = _FAR, and to grow if above 1 / _SMALL.
 _FAR, _SMALL = 1e4, 1e-2
 # Past this, eleven terms of its asymptotic series give Mills's ratio to a double.
 _MILLS_FAR, _MILLS_TERMS = 16, 11
 
 
-class exprel(Positive):
-    definition = staticmethod(
-        lambda x: sympy.Piecewise((1, sympy.Eq(x, 0, evaluate=False)), (expm1(x) / x, True))
-    )
+class _Ratio(Positive):
+    """A small function over its leading term. `in_doubles` gives it even where both underflow."""
+
+    @classmethod
+    def in_doubles(cls, x: Expr) -> Expr:
+        return sympy.Piecewise((1, sympy.Abs(x, evaluate=False) < _NEGLIGIBLE), (cls.definition(x), True))
 
 
-class logrel(Positive):
-    definition = staticmethod(
-        lambda x: sympy.Piecewise((1, sympy.Eq(x, 0, evaluate=False)), (log1p(x) / x, True))
-    )
+class exprel(_Ratio):
+    definition = staticmethod(lambda x: expm1(x) / x)
 
 
-class mills(Positive):
+class logrel(_Ratio):
+    definition = staticmethod(lambda x: log1p(x) / x)
+
+
+class mills(_Ratio):
     definition = staticmethod(lambda x: normal_cdf(-x) / phi.definition(x))
 
-    def in_doubles(self) -> Expr:
-        x = computable(*self.args)
+    @classmethod
+    def in_doubles(cls, x: Expr) -> Expr:
         far = sum((-1) ** k * sympy.factorial2(2 * k - 1) / x ** (2 * k + 1) for k in range(_MILLS_TERMS))
-        return sympy.Piecewise((far, x > _MILLS_FAR), (self.definition(x), True))
+        return sympy.Piecewise((far, x > _MILLS_FAR), (cls.definition(x), True))
+
+
+def _in_doubles(meaning: Expr) -> Expr:
+    return computable(meaning.replace(lambda x: isinstance(x, _Ratio), lambda x: x.in_doubles(*x.args)))
 
 
 def computable(meaning: Expr) -> Expr:
@@ -82,7 +91,7 @@ class Tail(Field):
             return math.nan
 
     def _function(self, node: Expr) -> Element:
-        if isinstance(node, mills | exprel | logrel):
+        if isinstance(node, _Ratio):
             return self.generator(node)
         if isinstance(node, phi):
             return self(phi.definition(*node.args))
@@ -101,8 +110,11 @@ class Tail(Field):
         return super()._exponential(-x) ** -1 if far > 0 else super()._exponential(x)
 
     def _log(self, x: Expr) -> Element:
-        excess = self.expression((self(x) - 1).reduced())
-        return self(excess * logrel(excess)) if abs(self._far(excess)) < _SMALL else super()._log(x)
+        limit = x.as_independent(SIZE, as_Add=True)[0]
+        excess = sympy.expand_mul((x - limit) / limit) if limit.is_positive else x
+        if not abs(self._far(excess)) < _SMALL or excess is x:
+            return super()._log(x)
+        return self(sympy.log(limit)) + self(excess * logrel(excess))
 
     def written(self, letter: str) -> tuple[list[Step], dict[int, Expr]]:
         """Return assignments to names that begin with `letter`, and each term in those names."""
@@ -110,10 +122,7 @@ class Tail(Field):
         constants = {
             i: approximate(plain(self.meaning(i))) for i in range(len(self.meanings)) if i not in names
         }
-        steps: list[Step] = [
-            (name, x.in_doubles() if isinstance(x := self.meanings[i], mills) else computable(x))
-            for i, name in names.items()
-        ]
+        steps: list[Step] = [(name, _in_doubles(self.meanings[i])) for i, name in names.items()]
 
         def nested(terms: list[tuple[tuple[int, ...], fmpq]], indices: list[int]) -> Expr:
             if not indices:
@@ -140,7 +149,7 @@ class Tail(Field):
                     below *= divisor(j) ** n
             common = math.prod(self.context.gen(i) ** content.degrees()[i] for i in names)
             merged = [i for i in names if isinstance(self.meanings[i], sympy.exp)]
-            exponent = sympy.Add(*(int(powers[i]) * computable(self.meanings[i].exp) for i in merged))
+            exponent = sympy.Add(*(int(powers[i]) * _in_doubles(self.meanings[i].exp) for i in merged))
             others = (name ** int(powers[i]) for i, name in names.items() if i not in merged)
             rest = nested(list((top / common).subs(constants).terms()), list(names))
             return sympy.Mul(sympy.exp(exponent), *others, rest) / below

@@ -15,7 +15,7 @@ from flint import fmpq, fmpq_mpoly, fmpq_poly
 from sympy import Expr
 
 from derive.floating.arithmetic import Double, Evaluation
-from derive.floating.ladder import RTOL
+from derive.floating.ladder import ATOL, RTOL
 from derive.floating.program import Program, Step, horner, nearest_double
 from derive.floating.tails import tail_safe
 from derive.series.engine.field import Field
@@ -30,6 +30,7 @@ _LARGEST_EXPONENT = 960
 # Up to this order, cancellation within a row costs at most a few digits of the last term.
 _ALWAYS_PLAIN = 8
 _PROBES = np.array([-33.1, -13.1, -2.9, -0.37, 0.37, 2.9, 13.1, 33.1])
+_FAR = 800.0
 _P = expit(eta)
 _ONE_PLUS_X = fmpq_poly([1, 1])
 
@@ -50,7 +51,7 @@ def tabled(series: Terms) -> Program | None:
         return None if start is None else Program([], start)
     stride = math.gcd(*(power - powers[0] for power in powers)) or 2
     found = _in_one_variable(series, [series.term(j) for j in range(powers[0], powers[-1] + 1, stride)])
-    if found is None:
+    if found is None or any(_has_pole(found.x, divisor) for divisor, _, _ in found.divisors):
         return None
     x, factor, rows, divisors = found
     # Taking out a shared 1 - x makes the correction exactly 0 at eta = 0, and accurate beside it.
@@ -77,7 +78,7 @@ def tabled(series: Terms) -> Program | None:
     if factor != 1:
         total = sympy.Piecewise((_factor * total, abs(_factor) > 0), (0, True))
     is_bounded = (
-        factor == 1 and (degree + odd, gain) == (below, growth) and all(_is_tame(d[0]) for d in divisors)
+        factor == 1 and (degree + odd, gain) == (below, growth) and all(d[0][0] for d in divisors)
     )
     if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
         total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
@@ -89,8 +90,10 @@ def tabled(series: Terms) -> Program | None:
         return None
 
 
-def _is_tame(divisor: fmpq_poly) -> bool:
-    return divisor[0] > 0 and all(number >= 0 for number in divisor.coeffs())
+def _has_pole(x: Expr, divisor: fmpq_poly) -> bool:
+    """Say whether the divisor cancels to 0 at some eta."""
+    roots = (root.real for root, _ in divisor.complex_roots() if root.imag == 0)
+    return any(root > 0 or (root < 0 and x == eta) for root in roots)
 
 
 def _in_y(rising: list[fmpq]) -> Expr:
@@ -108,7 +111,9 @@ def _safe(series: Terms, element: Element) -> Expr | None:
     safe = tail_safe(plain(written))
     with np.errstate(all="ignore"):
         value, error = Evaluation(Double(), {eta: _PROBES})(safe)
-        return safe if np.all(error <= RTOL * abs(value) + Double.underflow / RTOL) else None
+        is_accurate = np.all(error <= RTOL * abs(value) + ATOL)
+        far = Evaluation(Double(), {eta: np.array([-_FAR, _FAR])})(safe).value
+    return safe if is_accurate and not np.isnan(far).any() else None
 
 
 def _in_one_variable(series: Terms, terms: list[Element]) -> _Rows | None:
