@@ -19,7 +19,7 @@ from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
-from numeric.model import resolve_model
+from numeric.model import Model as NumericModel
 
 MAX_DIGITS = 1000
 _SPARE_DIGITS = (4, 10, 30, 100, 200, 400, 800)
@@ -46,7 +46,7 @@ def evaluate(
     2.71828182845905
     """
     found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
-    variance = resolve_model(model.values, model.given).exact_variance(sd, var)
+    variance = NumericModel(model.values, model.given).exact_variance(sd, var)
     as_given = model.given.own_sd is not None
     return precise_value(found, model, exact("eta", eta), variance, digits, as_given=as_given)
 

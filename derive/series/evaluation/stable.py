@@ -77,9 +77,7 @@ def tabled(series: Terms) -> Program | None:
         total *= -sympy.tanh(x.exp / 2) * (1 + _y)
     if factor != 1:
         total = sympy.Piecewise((_factor * total, abs(_factor) > 0), (0, True))
-    is_bounded = (
-        factor == 1 and (degree + odd, gain) == (below, growth) and all(d[0][0] for d in divisors)
-    )
+    is_bounded = factor == 1 and (degree + odd, gain) == (below, growth) and all(d[0][0] for d in divisors)
     if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
         total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
     steps = [*_argument(x), (_step, step), (_factor, factor), (_total, total)]
