@@ -53,16 +53,16 @@ random_slope_reverses_or_inflates = Theorem(
 
 rise = (eta**2 - 1) / (eta**2 + 1) ** 2
 
-cauchit_inflates = Theorem(
-    "cauchit_inflates",
-    about="Under cauchit the first correction to g' is positive for |η| > 1, so there g' > 1 for small v.",
+cauchit_correction_is_positive = Theorem(
+    "cauchit_correction_is_positive",
+    about="Under cauchit, g' = 1 + c v + O(v²) with c > 0 wherever |η| > 1.",
     assume=[abs(eta) > 1],
     claim=[Remainder(slope(cauchy, sigma * z) - (1 + sigma**2 * rise), sigma, 4), rise > 0],
 )
 
 cauchit_inflates_at_2 = Theorem(
     "cauchit_inflates_at_2",
-    about="One such case: with b = ±1/2, g' exceeds 1 at η = 2.",
+    about="Under cauchit with b = ±1/2, g' exceeds 1 at η = 2.",
     claim=two_point_slope(cauchy, 2, Rational(1, 2)) > 1,
 )
 

@@ -21,7 +21,6 @@ log_is_shifted = Theorem(
     about="Under the log link with a normal intercept, g = η + v/2.",
     assume=[v >= 0],
     claim=Eq(log(E(exp(eta + sqrt(v) * z))), eta + v / 2),
-    steps=[heat_uniqueness(exp(x + t / 2), x, t, z, point=0, time=v)],
 )
 
 log_does_not_attenuate = Theorem(

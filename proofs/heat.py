@@ -7,7 +7,7 @@ from derive.proofs.any_link import mean_is_a_probability
 from derive.proofs.notation import b, eta, f, mean, predictor, r, v, z
 from sympy import Derivative, Eq, exp, log, sqrt
 
-from derive.proof import E, Theorem, by_parts, positivity
+from derive.proof import E, Theorem, by_parts
 
 effect = sqrt(v) * z
 m, g = mean(f, effect), predictor(f, effect)
@@ -35,5 +35,4 @@ equation_for_g_under_log = Theorem(
     about="The log link is unbounded, so it is no such f. The same equation holds, with r = 1.",
     assume=[v > 0],
     claim=Eq(Derivative(log_g, v), (Derivative(log_g, eta, 2) + Derivative(log_g, eta) ** 2) / 2),
-    steps=[positivity(exp(effect) > 0), by_parts(exp(effect), z)],
 )

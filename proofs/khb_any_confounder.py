@@ -52,6 +52,7 @@ both_outcomes_occur = [mean_is_a_probability.at({f: expit, eta: 0, b: each}) for
 
 unadjusted_is_crude = Theorem(
     "marginal_unadjusted_is_crude",
+    case="any Z",
     about="The marginal unadjusted odds ratio is that of the 2 by 2 table that ignores Z (1a = 1b).",
     claim=equal(
         marginal(logits, groups()), log(E(cells[1][1]) * E(cells[0][0]) / (E(cells[0][1]) * E(cells[1][0])))
@@ -61,6 +62,7 @@ unadjusted_is_crude = Theorem(
 
 by_independence = Theorem(
     "collapse_by_independence",
+    case="any Z",
     about="If X and Z are independent (6), so that a is a constant c, adjusted equals unadjusted, "
     "marginally and conditionally.",
     assume=[Integrable(l0), Integrable(l1)],
@@ -70,6 +72,7 @@ by_independence = Theorem(
 
 by_no_effect = Theorem(
     "collapse_by_no_effect",
+    case="any Z",
     about="If Z has no effect on Y given X (7), so that l₀ and l₁ are constants, the same holds.",
     claim=nothing_changes((c0, c1), groups()),
     steps=[both_groups_occur],
@@ -86,6 +89,7 @@ def slope_on_X(value: Expr) -> Expr:
 
 other_half = Theorem(
     "no_interaction_other_half",
+    case="any Z",
     about="Let the log odds at the reference level be c₀ and c₁, and write κ = ln k and γ = ln M(Z). "
     "Then (10) and the half of (11) at X = 0 give the half at X = 1.",
     assume=[equal(c1, c0 + kappa), equal(l0, c0 + gamma), equal(l1, l0 + kappa)],
@@ -94,6 +98,7 @@ other_half = Theorem(
 
 odds_ratios = Theorem(
     "no_interaction_odds_ratios",
+    case="any Z",
     about="Without interaction the conditional adjusted log odds ratio is κ (12). The unadjusted one adds "
     "the slope of γ on X, which is θ ln M when γ = Z ln M (13).",
     assume=[Integrable(gamma)],
@@ -125,6 +130,7 @@ misses = {d0: c0 - start, d1: c0 + c1 - start - theta}
 
 least_squares = Theorem(
     "theta_is_least_squares",
+    case="any Z",
     about="Of all lines c₀ + c₁X fitted to a numeric Z, or to the dummy of a level, only that of slope θ "
     "has the least squared error.",
     assume=[Integrable(Z**2)],
@@ -140,6 +146,7 @@ residual = gamma - base - slope_on_X(gamma) * x
 
 reparametrisation = Theorem(
     "khb_measures_conditional_confounding",
+    case="any Z",
     about="With γ replaced by its residual on X, the model is the same, and the coefficient of X is the "
     "conditional unadjusted log odds ratio.",
     assume=[Integrable(gamma)],
@@ -147,29 +154,43 @@ reparametrisation = Theorem(
     steps=[both_groups_occur],
 )
 
-e0, e1, w0, w1, h = map(Random, ("e_0", "e_1", "w_0", "w_1", "h"))
+X0, X1, e0, e1, h = map(Random, ("X_0", "X_1", "e_0", "e_1", "h"))
+
+
+def propensity(X: Expr, e: Expr, value: Expr) -> list[Expr]:
+    """X marks a group, and e = Pr(X = 1 | Z): so E X g = E e g for g = 1/e and for g = value/e."""
+    tower = [each for g in (1 / e, value / e) for each in (Integrable(X * g), equal(E(X * g), E(e * g)))]
+    return [equal(X**2, X), e > 0, *tower]
+
 
 balance = Theorem(
     "ipw_balances",
-    about="Let e₁ be Pr(X = x | Z) for either x. Once each person is weighted by 1/e₁, any integrable "
-    "function h of Z has its population mean in that group.",
-    assume=[e1 > 0, equal(w1, 1 / e1), Integrable(h)],
-    claim=equal(average(h, w1 * e1), E(h)),
-    steps=[positivity(equal(w1 * e1, 1)), positivity(equal(w1 * e1 * h, h))],
+    case="any Z",
+    about="Here E averages over people. X₁ is 1 in an exposure group, else 0, and e₁ is its mean given "
+    "Z. Once the group is weighted by 1/e₁, a function h of Z has its population mean there.",
+    assume=[Integrable(h), *propensity(X1, e1, h)],
+    claim=equal(average(h, X1 / e1), E(h)),
 )
 
 standardisation = Theorem(
     "ipw_is_standardisation",
+    case="any Z",
     about="So the crude odds ratio of the weighted population is the marginal adjusted odds ratio.",
-    assume=[e0 > 0, e1 > 0, equal(e0, 1 - e1), equal(w0, 1 / e0), equal(w1, 1 / e1)],
-    claim=equal(marginal(logits, (w0 * e0, w1 * e1)), marginal(logits, EVERYONE)),
-    steps=[*both_outcomes_occur, balance.at({e1: e0, w1: w0, h: expit(l0)}), balance.at({h: expit(l1)})],
+    assume=[
+        equal(X0, 1 - X1),
+        equal(e0, 1 - e1),
+        *propensity(X0, e0, expit(l0)),
+        *propensity(X1, e1, expit(l1)),
+    ],
+    claim=equal(marginal(logits, (X0 / e0, X1 / e1)), marginal(logits, EVERYONE)),
+    steps=[*both_outcomes_occur, balance.at({X1: X0, e1: e0, h: expit(l0)}), balance.at({h: expit(l1)})],
 )
 
 crude = marginal(no_interaction, groups(c))
 
 noncollapsibility = Theorem(
     "noncollapsibility",
+    case="any Z",
     about="With no interaction, X independent of Z and a γ that varies, the marginal log odds ratio "
     "lies strictly between 0 and κ.",
     assume=[Varies(gamma)],

@@ -20,7 +20,8 @@ def definitions_theorem(t: Table) -> Theorem:
 
     n, everyone = t.weight, level_sizes(t)
     return Theorem(
-        f"khb_definitions_{t.levels}_levels",
+        "khb_definitions",
+        case=f"{t.levels} levels",
         about="The four log odds ratios that derive.khb computes are those of equations 1 to 4.",
         assume=below_one(t),
         claim=[
@@ -36,7 +37,8 @@ def crude_theorem(t: Table) -> Theorem:
     events = [sum(n * p for n, p in zip(t.weight[x], t.risk[x], strict=True)) for x in (0, 1)]
     others = [sum(t.weight[x]) - events[x] for x in (0, 1)]
     return Theorem(
-        f"marginal_unadjusted_is_crude_{t.levels}_levels",
+        "marginal_unadjusted_is_crude",
+        case=f"{t.levels} levels",
         about="The marginal unadjusted odds ratio is that of the 2 by 2 table that ignores Z (1a = 1b).",
         assume=below_one(t),
         claim=equal(t.marginal_unadjusted, log(events[1] * others[0] / (events[0] * others[1]))),
@@ -53,7 +55,8 @@ def nothing_changes(t: Table) -> list[Expr]:
 def independence_theorem(t: Table) -> Theorem:
     n = t.weight
     return Theorem(
-        f"collapse_by_independence_{t.levels}_levels",
+        "collapse_by_independence",
+        case=f"{t.levels} levels",
         about="If X and Z are independent (6), adjusted equals unadjusted, marginally and conditionally.",
         assume=[*below_one(t), *(equal(n[1][z], n[0][z] * n[1][0] / n[0][0]) for z in range(1, t.levels))],
         claim=nothing_changes(t),
@@ -62,7 +65,8 @@ def independence_theorem(t: Table) -> Theorem:
 
 def no_effect_theorem(t: Table) -> Theorem:
     return Theorem(
-        f"collapse_by_no_effect_{t.levels}_levels",
+        "collapse_by_no_effect",
+        case=f"{t.levels} levels",
         about="If Z has no effect on Y given X (7), the same two equalities hold.",
         assume=[*below_one(t), *(equal(risk, row[0]) for row in t.risk for risk in row[1:])],
         claim=nothing_changes(t),

@@ -18,7 +18,8 @@ no_interaction = {L: Table.no_interaction(k, factors(L), odds, general[L].weight
 def other_half_theorem(t: Table) -> Theorem:
     o, M = [[p / (1 - p) for p in row] for row in t.risk], [1, *factors(t.levels)]
     return Theorem(
-        f"no_interaction_other_half_{t.levels}_levels",
+        "no_interaction_other_half",
+        case=f"{t.levels} levels",
         about="(10) and the half of (11) at X = 0 give the half at X = 1.",
         assume=[
             *below_one(t),
@@ -33,7 +34,8 @@ def conditional_theorem(t: Table) -> Theorem:
     n, M = t.weight, [1, *factors(t.levels)]
     theta = [n[1][z] / sum(n[1]) - n[0][z] / sum(n[0]) for z in range(t.levels)]
     return Theorem(
-        f"no_interaction_odds_ratios_{t.levels}_levels",
+        "no_interaction_odds_ratios",
+        case=f"{t.levels} levels",
         about="The conditional adjusted odds ratio is k (12), and the unadjusted one is k times Π M^θ (13).",
         claim=[
             equal(t.conditional_adjusted, log(k)),
@@ -52,7 +54,8 @@ def reparametrisation_theorem(t: Table) -> Theorem:
         return intercept + t.khb_reduced * x + sum(gamma[j] * residuals[j] for j in others)
 
     return Theorem(
-        f"khb_measures_conditional_confounding_{t.levels}_levels",
+        "khb_measures_conditional_confounding",
+        case=f"{t.levels} levels",
         about="With each dummy of Z replaced by its residual on X, the model still fits every cell exactly, "
         "and X has the coefficient full + Σ θ γ. KHB's coefficients are the conditional log odds ratios.",
         claim=[
@@ -81,7 +84,8 @@ best, other = squared_error(share, binary.theta), squared_error(a, c)
 misses = {d0: a - share, d1: a + c - share - binary.theta}
 
 theta_is_least_squares = Theorem(
-    "theta_is_least_squares_2_levels",
+    "theta_is_least_squares",
+    case="2 levels",
     about="Of all lines a + c X fitted to Z, only that of slope θ has the least squared error.",
     claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
     steps=[squares_add.at({loss: other, least: best, N0: sum(n[0]), N1: sum(n[1]), **misses})],

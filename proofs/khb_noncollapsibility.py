@@ -7,7 +7,7 @@ about the expressions of derive.khb for 2 and 3 levels of Z.
 from itertools import combinations
 
 from derive.proofs.tables import factors, k, odds
-from sympy import Eq, Expr, Lt, Ne, Or, Rational, Symbol, exp, log, symbols
+from sympy import Eq, Expr, Ne, Or, Rational, Symbol, exp, log, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem
@@ -37,7 +37,8 @@ def spread(levels: int) -> Expr:
 
 factors_spread = {
     levels: Theorem(
-        f"factors_spread_{levels}_levels",
+        "factors_spread",
+        case=f"{levels} levels",
         about="If some M is not 1, the squared differences between levels have a positive sum.",
         assume=[z_matters(levels)],
         claim=spread(levels) > 0,
@@ -55,7 +56,8 @@ def noncollapsibility_theorem(levels: int) -> Theorem:
     rise = sum(w) * sum(a[z] * o[z] for z in Z) / scale
     pairs = {c: k * odds**2 * a[i] * a[j] / scale for (i, j), c in pair_weights(levels).items()}
     return Theorem(
-        f"noncollapsibility_{levels}_levels",
+        "noncollapsibility",
+        case=f"{levels} levels",
         about="If X and Z both matter, the marginal odds ratio lies strictly between 1 and k.",
         assume=[Ne(k, 1), z_matters(levels)],
         claim=[t.marginal_adjusted / log(k) > 0, t.marginal_adjusted / log(k) < 1],
@@ -70,11 +72,15 @@ noncollapsibility = {levels: noncollapsibility_theorem(levels) for levels in fac
 
 table_1 = Table.from_counts(events=[[60, 180], [100, 240]], totals=[[300, 200], [250, 250]])
 
+marginal, conditional = symbols("marginal conditional", real=True)
+
 percentages_differ = Theorem(
     "percentages_differ",
-    about="In the paper's Table 1 the marginal percentage is 31.9, and the conditional one 26.8.",
+    about="In the paper's Table 1 the marginal percentage is 31.9, over 5 points above the conditional 26.8.",
+    assume=[Eq(marginal, table_1.marginal_percent), Eq(conditional, table_1.conditional_percent)],
     claim=[
-        Lt(abs(table_1.marginal_percent - Rational("31.9")), Rational("0.05"), evaluate=False),
-        Lt(abs(table_1.conditional_percent - Rational("26.8")), Rational("0.05"), evaluate=False),
+        marginal - conditional > 5,
+        abs(marginal - Rational("31.9")) < Rational("0.05"),
+        abs(conditional - Rational("26.8")) < Rational("0.05"),
     ],
 )

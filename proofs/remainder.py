@@ -24,7 +24,8 @@ def remainder_theorem(n: int) -> Theorem:
     rest = f(eta + b) - sum(f(eta, j) * b**j / factorial(j) for j in range(2 * n + 2))
     limit = K * b ** (2 * n + 2) / factorial(2 * n + 2)
     return Theorem(
-        f"remainder_bound_order_{n}",
+        "remainder_bound",
+        case=f"order {n}",
         about=f"A bound on derivative {2 * n + 2} of the link bounds the error of order {n}.",
         assume=[bounded],
         claim=abs(error(f, n)) <= K * (v / 2) ** (n + 1) / factorial(n + 1),

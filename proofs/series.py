@@ -3,7 +3,7 @@
 The intercept is σ z with z standard normal, so v = σ² and O(σ⁴) is O(v²). Under logit, p = expit η.
 """
 
-from derive.proofs.notation import eta, f, mean, mean_series, predictor, r, sigma, slope, v, z
+from derive.proofs.notation import eta, f, mean, predictor, r, sigma, slope, v, z
 from sympy import Add, Derivative, Eq, Equivalent, Expr, Ne, Rational
 
 import derive
@@ -54,9 +54,8 @@ second_order_logit = Theorem(
 fourth_order = {
     name: Theorem(
         f"fourth_order_{name}",
-        about=f"Under {name}, the link maps the order 4 series that derive.expand gives for g onto that of "
-        "m, up to O(v⁵). remainder_bound_order_4 holds the latter to m itself.",
-        claim=Remainder(link(printed("g", 4, v, name)) - mean_series(link, 4, v), v, 5),
+        about=f"Under {name}, the series of order 4 that derive.expand gives for g is right up to O(v⁵).",
+        claim=Remainder(predictor(link, b) - printed("g", 4, sigma**2, name), sigma, 10),
     )
     for name, link in {"logit": expit, "cloglog": gompertz}.items()
 }

@@ -4,8 +4,8 @@ Under logit, with the intercept σ z for a standard normal z, so that v = σ².
 """
 
 from derive.proofs.any_link import mean_is_a_probability
-from derive.proofs.notation import b, eta, f, mean, sigma, z
-from sympy import Eq, Expr, exp
+from derive.proofs.notation import b, eta, f, mean, predictor, sigma, t, x, y, z
+from sympy import Eq, Expr, Rational, exp, log
 
 from derive.proof import Theorem, change_of_variable, expit, positivity
 
@@ -47,9 +47,9 @@ mean_at_minus_v = Theorem(
 
 gap = m(eta) / (1 - m(eta)) / exp(eta + v / 2)
 
-left_tail = Theorem(
-    "left_tail",
-    about="These bound exp(g - η - v/2). Both tend to 1 as η tends to -∞, so there g approaches η + v/2.",
+left_tail_odds = Theorem(
+    "left_tail_odds",
+    about="Bounds on the marginal odds, divided by exp(η + v/2).",
     assume=[eta + v / 2 < 0],
     claim=[gap > 1 - exp(eta + 3 * v / 2), gap < 1 / (1 - exp(eta + v / 2))],
     steps=[
@@ -59,5 +59,27 @@ left_tail = Theorem(
         m(eta) < exp(eta + v / 2),
         m(eta + v) < exp(eta + 3 * v / 2),
         Eq(gap, (1 - m(eta + v)) / (1 - m(eta))),
+    ],
+)
+
+near_one = Theorem(
+    "logarithm_near_one",
+    about="A number near 1 has a small logarithm.",
+    assume=[x > 0, x <= y, y <= Rational(1, 2), t > 1 - y, t < 1 / (1 - x)],
+    claim=abs(log(t)) < 2 * y,
+)
+
+distance, small = predictor(expit, effect) - (eta + v / 2), exp(eta + 3 * v / 2)
+
+left_tail = Theorem(
+    "left_tail",
+    about="As η tends to -∞, g approaches η + v/2: it is within 2 exp(η + 3v/2), once that is 1 or less.",
+    assume=[small <= Rational(1, 2)],
+    claim=abs(distance) < 2 * small,
+    steps=[
+        mean_is_a_probability.at({f: expit, b: effect}),
+        Eq(distance, log(gap)),
+        left_tail_odds,
+        near_one.at({t: gap, x: exp(eta + v / 2), y: small}),
     ],
 )

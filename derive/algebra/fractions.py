@@ -11,12 +11,14 @@ from typing import Any
 from flint import fmpq, fmpq_mpoly
 
 from derive.algebra.evaluation import Algebra, Budget
-from derive.algebra.ratios import Generators, Ratio
+from derive.algebra.ratios import Generators, Limits, Ratio
 from derive.algebra.terms import PI, Term, Unsupported, call, raised
 
 WORK = 6e6
 MAX_ROOT = 64
 MAX_MULTIPLE = 150
+# sin(pi p/q)**2, by q.
+SQUARED_SINES = {1: Fraction(0), 2: Fraction(1), 3: Fraction(3, 4), 4: Fraction(1, 2), 6: Fraction(1, 4)}
 
 
 @dataclass
@@ -28,8 +30,8 @@ class Exponential:
 
 
 class Fractions(Algebra):
-    def __init__(self, work: float = WORK) -> None:
-        self.ring = ring = Generators(Budget(work))
+    def __init__(self, work: float = WORK, limits: Limits | None = None) -> None:
+        self.ring = ring = Generators(Budget(work), limits)
         super().__init__()
         # Polynomials are keyed by their text.
         self.exponentials: dict[tuple[str, str], list[Exponential]] = {}
@@ -37,7 +39,7 @@ class Fractions(Algebra):
         self.log_arguments: dict[str, fmpq_mpoly] = {}
         self.moduli: dict[str, Ratio] = {}
         self.opaque: dict[str, list[tuple[tuple[Ratio, ...], Any]]] = {}
-        self.circle = ring.generator(lambda: PI, nonnegative=True)
+        self.circle = ring.never_zero(ring.generator(lambda: PI, nonnegative=True))
 
     def variable(self, term: Term, nonnegative: bool = False) -> Ratio:
         """Give a variable, or any term that is to stay whole, a generator as its value."""
@@ -76,6 +78,8 @@ class Fractions(Algebra):
                 return call("sqrt", base) if unit == fmpq(1, 2) else raised(base, Fraction(str(unit)))
 
             value = ring.generator(meaning, nonnegative=True, root_of=root_of)
+            if argument is None or 0 not in self.signs(ring(argument)):
+                ring.never_zero(value)
             self.logarithms[str(value.above)] = monomial * unit
             if self._sign(monomial.above) == self._sign(monomial.below) == 1:
                 self.note_positive(value - 1)
@@ -127,6 +131,16 @@ class Fractions(Algebra):
         signs = {1 if coefficient > 0 else -1 for coefficient in polynomial.coeffs()}
         return signs.pop() if len(signs) == 1 and self.ring.used(polynomial) <= self.ring.nonnegative else 0
 
+    def signs(self, x: Ratio) -> set[int]:
+        """Return the signs that x may have, by its form. A symbolic power must not have a base of 0."""
+        if x.is_zero():
+            return {0}
+        if not (sign := self._sign(x.above) * self._sign(x.below)):
+            return {-1, 0, 1}
+        may_vanish = self.ring.used(x.above) - self.ring.nonzero
+        strict = any(not any(powers[i] for i in may_vanish) for powers in x.above.monoms())
+        return {sign} if strict else {sign, 0}
+
     def note_positive(self, x: Ratio) -> None:
         self.moduli[str(x.above)] = self.moduli[str(-x.above)] = x
 
@@ -146,14 +160,17 @@ class Fractions(Algebra):
         return self.unknown(name, x) if x.above.leading_coefficient() > 0 else -self.unknown(name, -x)
 
     def sin(self, x: Ratio) -> Ratio:
-        return self._odd("sin", x)
+        turns = (x / self.circle).rational()
+        if turns is None or (square := SQUARED_SINES.get(int(turns.q))) is None:
+            return self._odd("sin", x)
+        return self.root(self.number(square), Fraction(1, 2)) * (-1) ** int(turns.floor() % 2)
 
     def sign(self, x: Ratio) -> Ratio:
         # Not x/|x|, which would hide the value at zero.
         return self._odd("sign", x)
 
     def atan(self, x: Ratio) -> Ratio:
-        return self._odd("atan", x)
+        return x * self.circle / 4 if x.rational() in (1, -1) else self._odd("atan", x)
 
     def Phi(self, x: Ratio) -> Ratio:
         for (level,), quantile in [((self.ring(1) / 2,), self.ring(0)), *self.opaque.get("probit", [])]:

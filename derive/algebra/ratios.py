@@ -2,20 +2,25 @@
 
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
 from derive.algebra.evaluation import Budget, by_squaring
 from derive.algebra.terms import Term, Unsupported, negated, number, plus, raised, times
 
-GENERATORS = 64
-MAX_TERMS = 4000
-MAX_DEGREE = 400
-MAX_COEFFICIENT_BITS = 12_000
-# Factoring is skipped past this many terms or generators; that loses proofs, never soundness.
-MAX_FACTORED = (150, 8)
 COST_OF_A_STEP = 40
+
+
+class Limits(NamedTuple):
+    """The largest polynomials that are worth their cost."""
+
+    generators: int = 64
+    terms: int = 4000
+    degree: int = 400
+    bits: int = 12_000
+    # Factoring is skipped past this many terms or generators; that loses proofs, never soundness.
+    factored: tuple[int, int] = (150, 8)
 
 
 class Ratio:
@@ -43,16 +48,17 @@ class Ratio:
         common = self.below.gcd(other.below)
         mine, theirs = self.below / common, other.below / common
         above = ring.product(self.above, theirs) + ring.product(other.above, mine)
-        return ring.ratio(above, ring.product(self.below, theirs))
+        return ring.ratio(above, ring.product(self.below, theirs), shared=common)
 
     def __mul__(self, other: Any) -> "Ratio":
         ring, other = self.ring, self.ring(other)
-        return ring.ratio(ring.product(self.above, other.above), ring.product(self.below, other.below))
+        (a, d), (c, b) = ring.cancelled(self.above, other.below), ring.cancelled(other.above, self.below)
+        return ring.ratio(ring.product(a, c), ring.product(b, d), shared=ring.one)
 
     def __pow__(self, exponent: int) -> "Ratio":
         if exponent < 0:
-            return self.ring.ratio(self.below, self.above) ** -exponent
-        if self.bits() * exponent > MAX_COEFFICIENT_BITS:
+            return self.ring.ratio(self.below, self.above, shared=self.ring.one) ** -exponent
+        if self.bits() * exponent > self.ring.limits.bits:
             raise Unsupported("numbers too long")
         return by_squaring(self, exponent) if exponent else self.ring(1)
 
@@ -80,12 +86,13 @@ class Generators:
     A ratio that reduces to zero is zero. One that does not may still be, by a relation not known here.
     """
 
-    def __init__(self, budget: Budget) -> None:
-        self.budget = budget
-        self.context = fmpq_mpoly_ctx.get(("x", GENERATORS), "lex")
+    def __init__(self, budget: Budget, limits: Limits | None = None) -> None:
+        self.budget, self.limits = budget, limits or Limits()
+        self.context = fmpq_mpoly_ctx.get(("x", self.limits.generators), "lex")
         self.one = self.context.constant(1)
         self.meanings: dict[int, Callable[[], Term]] = {}
         self.nonnegative: set[int] = set()
+        self.nonzero: set[int] = set()
         self.relations: dict[int, tuple[int, fmpq_mpoly]] = {}
 
     def __call__(self, value: Any) -> Ratio:
@@ -95,7 +102,7 @@ class Generators:
         self, meaning: Callable[[], Term], nonnegative: bool = False, root_of: tuple[int, Ratio] | None = None
     ) -> Ratio:
         # Counted downward, so that in lexicographic order a root leads its relation.
-        index = GENERATORS - 1 - len(self.meanings)
+        index = self.limits.generators - 1 - len(self.meanings)
         if index < 0:
             raise Unsupported("too many different functions")
         self.meanings[index] = meaning
@@ -106,16 +113,32 @@ class Generators:
             self.relations[index] = root_of[0], generator ** root_of[0] - root_of[1].above
         return self(generator)
 
+    def never_zero(self, generator: Ratio) -> Ratio:
+        self.nonzero |= self.used(generator.above)
+        return generator
+
     def product(self, a: fmpq_mpoly, b: fmpq_mpoly) -> fmpq_mpoly:
         self.budget.spend(COST_OF_A_STEP + len(a) * len(b))
         result = a * b
         bits = result.leading_coefficient().height_bits()
         self.budget.spend(len(result) * bits / 100)
-        if len(result) > MAX_TERMS or result.total_degree() > MAX_DEGREE or bits > MAX_COEFFICIENT_BITS:
+        limits = self.limits
+        if len(result) > limits.terms or result.total_degree() > limits.degree or bits > limits.bits:
             raise Unsupported("polynomial too large")
         return result
 
-    def ratio(self, above: fmpq_mpoly, below: fmpq_mpoly) -> Ratio:
+    def cancelled(
+        self, above: fmpq_mpoly, below: fmpq_mpoly, shared: fmpq_mpoly | None = None
+    ) -> tuple[fmpq_mpoly, fmpq_mpoly]:
+        """Divide out the common factor, which is known to divide `shared`."""
+        if (shared := below if shared is None else shared).is_constant():
+            return above, below
+        self.budget.spend(10 * (len(above) + len(shared)))
+        common = above.gcd(shared)
+        return above / common, below / common
+
+    def ratio(self, above: fmpq_mpoly, below: fmpq_mpoly, shared: fmpq_mpoly | None = None) -> Ratio:
+        given = above, below
         for index, (degree, relation) in reversed(self.relations.items()):
             if not below.is_constant() and (power := below.term_content().degrees()[index] % degree):
                 rest = self.context.gen(index) ** (degree - power)
@@ -124,19 +147,18 @@ class Generators:
             above, below = above % relation, below % relation
         if below.is_zero():
             raise Unsupported("division by zero")
-        if not below.is_constant():
-            self.budget.spend(10 * (len(above) + len(below)))
-            common = above.gcd(below)
-            above, below = above / common, below / common
+        if above.is_zero():
+            return self(0)
+        above, below = self.cancelled(above, below, shared if (above, below) == given else None)
         scale = below.leading_coefficient()
         return Ratio(self, above / scale, below / scale)
 
     def factors(self, x: Ratio) -> tuple[Any, list[tuple[fmpq_mpoly, int]]]:
         """Return c and pairs (f, k) with x = c * product of f**k, each f having integer coefficients."""
-        found = []
+        found, (most_terms, most_generators) = [], self.limits.factored
         for polynomial in (x.above, x.below):
             self.budget.spend(200 * len(polynomial))
-            if len(polynomial) <= MAX_FACTORED[0] and len(self.used(polynomial)) <= MAX_FACTORED[1]:
+            if len(polynomial) <= most_terms and len(self.used(polynomial)) <= most_generators:
                 found.append(polynomial.factor())
             else:
                 found.append(
@@ -163,7 +185,7 @@ class Generators:
 
     def tree(self, x: Ratio, *more: Term) -> Term:
         """Return x, times `more`, in factored form, each sum starting with its lowest term."""
-        if x.bits() > MAX_COEFFICIENT_BITS / 3:
+        if x.bits() > self.limits.bits / 3:
             raise Unsupported("numbers too long to print")
         constant, factors = self.factors(x)
         above: list[Term] = []

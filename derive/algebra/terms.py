@@ -13,7 +13,14 @@ from weakref import WeakValueDictionary
 
 _VARIABLES = ("symbol", "random", "unknown")
 # Each of these heads binds all the variables of one kind.
-_BINDS = {"E": "random", "Var": "random", "Cov": "random", "solve": "unknown"}
+_BINDS = {
+    "E": "random",
+    "varies": "random",
+    "integrable": "random",
+    "Var": "random",
+    "Cov": "random",
+    "solve": "unknown",
+}
 _LONGEST_FOLDED = 10_000  # bits
 
 _existing: "WeakValueDictionary[Any, Term]" = WeakValueDictionary()

@@ -1,10 +1,11 @@
 """A small proof checker. All that it trusts is in `kernel/`; the rest searches, loads and prints."""
 
 from derive.proof.kernel.lemmas import LEMMAS
-from derive.proof.kernel.terms import (
+from derive.proof.language import (
     At,
     Defined,
     E,
+    Equivalent,
     ForAll,
     Integrable,
     Link,
@@ -39,6 +40,7 @@ __all__ = [
     "At",
     "Defined",
     "E",
+    "Equivalent",
     "ForAll",
     "Integrable",
     "Link",

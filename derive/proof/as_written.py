@@ -1,161 +1,162 @@
-"""Keeps the comparisons of a proof file as their author wrote them.
+"""What a rewritten proof file calls, so that its formulas stay as their author wrote them.
 
-Left alone, SymPy makes `x/x` 1 before the checker sees it. So each comparison in the file is joined
-by `Defined(term)` for any division, root or logarithm that was written in it and has vanished.
-Inside `Theorem(...)`, also, SymPy decides nothing, `==` means `Eq`, and `0.1` and `1/3` are exact.
+Left alone, SymPy makes `x/x` 1 and decides signs in floating point, and Python's `and` drops an operand.
+Anything that is not a SymPy expression or a float is treated just as Python would treat it.
 """
 
-import ast
-from collections.abc import Callable
+import contextlib
+import operator
+from collections.abc import Callable, Iterable
+from decimal import Decimal, InvalidOperation
+from functools import partial, reduce
+from inspect import isfunction, ismethod
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Pow
+from sympy import Basic, Expr
+from sympy.logic.boolalg import Boolean
 
 from derive.comparisons import COMPARISONS
-from derive.proof.kernel.terms import Defined, compare
+from derive.proof import unevaluated
+from derive.proof.unevaluated import BUILDERS, Typed, add, evaluated, minus, multiply, power, relation
 
-HELPER = "__as_written__"
-SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
-RELATIONS = ("Eq", "Ne", "Lt", "Le", "Gt", "Ge", "Equality", "Unequality")
-CONNECTIVES = ("Or", "Implies", "Equivalent")
-# Under these a term need not be defined everywhere.
-BINDERS = ("Piecewise", "At", "Subs", "Sum", "Integral", "limit", "integrate")
-
-
-def compile_as_written(source: bytes, filename: str) -> Any:
-    """Compile a proof file. Run it with an `AsWritten` under the global name `HELPER`."""
-    tree = Rewriter().visit(ast.parse(source, filename))
-    return compile(ast.fix_missing_locations(tree), filename, "exec")
-
-
-class Rewriter(ast.NodeTransformer):
-    exact = False
-
-    def visit_Call(self, node: ast.Call) -> ast.AST:
-        if _called(node) in RELATIONS and len(node.args) == 2 and not node.keywords:
-            return _helper(
-                "relation", node, self.exact, _helper("mark", node), node.func, *map(self._term, node.args)
-            )
-        before, self.exact = self.exact, self.exact or _called(node) == "Theorem"
-        self.generic_visit(node)
-        self.exact = before
-        return _helper("logic", node, _helper("mark", node), node) if _called(node) in CONNECTIVES else node
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
-        self.generic_visit(node)
-        return _helper("logic", node, _helper("mark", node), node) if isinstance(node.op, ast.BitOr) else node
-
-    def visit_Compare(self, node: ast.Compare) -> ast.AST:
-        signs = [SIGNS.get(type(op), "") for op in node.ops]
-        if not all(signs) or not (self.exact or signs in (["<"], ["<="], [">"], [">="])):
-            return self.generic_visit(node)
-        sides = map(self._term, (node.left, *node.comparators))
-        return _helper("comparison", node, self.exact, _helper("mark", node), " ".join(signs), *sides)
-
-    def _leave_test(self, node: Any) -> ast.AST:
-        """Python needs a bool there."""
-        test, node.test = node.test, ast.Constant(True)
-        self.generic_visit(node)
-        node.test = test
-        return node
-
-    visit_If = visit_IfExp = visit_While = visit_Assert = _leave_test
-
-    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
-        return node
-
-    def _term(self, node: Any, watch: bool = True) -> Any:
-        """Follow arithmetic and the arguments of calls."""
-        if isinstance(node, ast.Constant) and isinstance(node.value, float) and self.exact:
-            return _helper("decimal", node, repr(node.value))
-        if isinstance(node, ast.BinOp):
-            node.left, node.right = self._term(node.left, watch), self._term(node.right, watch)
-            if isinstance(node.op, ast.Div | ast.Pow):
-                method = "divide" if isinstance(node.op, ast.Div) else "power"
-                return _helper(method, node, self.exact, watch, node.left, node.right)
-        elif isinstance(node, ast.UnaryOp):
-            node.operand = self._term(node.operand, watch)
-        elif isinstance(node, ast.Call) and _called(node) not in RELATIONS:
-            node.args = [self._term(arg, watch and _called(node) not in BINDERS) for arg in node.args]
-            if watch and _called(node) in ("log", "ln", "sqrt") and not node.keywords:
-                return _helper("call", node, node.func, *node.args)
-        else:
-            return self.visit(node)
-        return node
+ARITHMETIC: dict[str, Callable[..., Expr]] = {
+    "add": add,
+    "sub": lambda x, y: add(x, minus(y)),
+    "mul": multiply,
+    "truediv": lambda x, y: power(y, -1) if x is sympy.S.One else multiply(x, power(y, -1)),
+    "pow": power,
+    "neg": minus,
+}
+LOGIC: dict[str, Callable[..., Boolean]] = {
+    "and": unevaluated.conjunction,
+    "or": unevaluated.disjunction,
+    "xor": unevaluated.exclusion,
+    "rshift": unevaluated.implication,
+    "lshift": lambda then, guard: unevaluated.implication(guard, then),
+    "invert": unevaluated.negation,
+    "not_": unevaluated.negation,
+}
+# These work nothing out, and `var` must be called from the file itself.
+LEFT_ALONE = (sympy.var, sympy.sympify)
 
 
-def _called(node: ast.Call) -> str:
-    return getattr(node.func, "id", getattr(node.func, "attr", ""))
+def is_formula(value: Any) -> bool:
+    return isinstance(value, Boolean) and not isinstance(value, Expr)
 
 
-def _helper(method: str, place: ast.AST, *args: Any) -> ast.Call:
-    nodes = [arg if isinstance(arg, ast.expr) else ast.Constant(arg) for arg in args]
-    function = ast.Attribute(ast.Name(HELPER, ast.Load()), method, ast.Load())
-    return ast.copy_location(ast.Call(function, nodes, []), place)
+def _is_scalar(value: Any) -> bool:
+    if isinstance(value, Expr):
+        return bool(value.is_commutative) and not value.is_Matrix
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def _symbolic(values: Iterable[Any], kinds: Any = Expr) -> bool:
+    return all(map(_is_scalar, values)) and any(isinstance(value, kinds) for value in values)
 
 
 class AsWritten:
-    """What the rewritten file calls. `partial` holds the terms met so far that may be undefined."""
-
     def __init__(self) -> None:
-        self.partial: list[Expr] = []
+        self._held: list[Any] = []
 
-    def mark(self) -> int:
-        return len(self.partial)
+    def decimal(self, value: float, text: str | None) -> float:
+        with contextlib.suppress(InvalidOperation):
+            if float(typed := Decimal(text or "")) == value:
+                sign, digits, exponent = typed.as_tuple()
+                return Typed.of(value, multiply(int(Decimal((sign, digits, 0))), power(10, exponent)))
+        return value
 
-    def relation(self, exact: bool, mark: int, kind: Any, left: Any, right: Any) -> Any:
-        if not hasattr(kind, "rel_op"):
-            return kind(left, right)
-        return self._formula(exact, mark, [kind.rel_op], (left, right), lambda: kind(left, right))
+    def operate(self, name: str, *operands: Any, usual: str = "") -> Any:
+        if name in LOGIC and any(map(is_formula, operands)):
+            return LOGIC[name](*operands)
+        if name in ARITHMETIC and _symbolic(operands):
+            return ARITHMETIC[name](*map(sympy.S, operands))
+        value = getattr(operator, usual or f"__{name.rstrip('_')}__")(*operands)
+        if isinstance(value, float) and all(type(each) in (int, Typed) for each in operands):
+            return Typed.of(value, ARITHMETIC[name](*map(sympy.S, operands)))
+        return value
 
-    def comparison(self, exact: bool, mark: int, text: str, *sides: Any) -> Any:
-        signs = text.split()
-        results = (COMPARISONS[sign](a, b) for sign, a, b in zip(signs, sides, sides[1:], strict=False))
-        if not any(isinstance(side, Basic) for side in sides):
-            return all(results) if len(signs) > 1 else next(results)
-        return self._formula(exact, mark, signs, sides, results.__next__)
+    def update(self, name: str, old: Any, operand: Any) -> Any:
+        return self.operate(name, old, operand, usual=f"__i{name}__")
 
-    def _formula(self, exact: bool, mark: int, signs: list[str], sides: Any, usual: Callable[[], Any]) -> Any:
-        whole = sympy.Tuple(*(sympy.sympify(side, strict=True) for side in sides))
-        lost = [Defined(term) for term in self.partial[mark:] if not _survives(term, whole)]
-        if exact or lost or (whole.free_symbols and whole.has(sympy.Float)):
-            return sympy.And(*map(compare, whole, signs, whole[1:]), *lost)
-        return usual()
+    def compare(self, stating: bool, text: str, *sides: Any) -> Any:
+        pairs = list(zip(text.split(), sides, sides[1:], strict=False))
+        ordering = "==" not in text and "!=" not in text
+        if _symbolic(sides, Expr | Typed if stating else Expr) and (stating or ordering):
+            formulas = [relation(*pair) for pair in pairs]
+            return unevaluated.conjunction(*formulas) if len(formulas) > 1 else formulas[0]
+        if stating and text == "==" and all(map(is_formula, sides)):
+            return BUILDERS[sympy.Equivalent](*sides)
+        results = (COMPARISONS[sign](evaluated(left), evaluated(right)) for sign, left, right in pairs)
+        return all(results) if len(pairs) > 1 else next(results)
 
-    def logic(self, mark: int, formula: Any) -> Any:
-        """SymPy makes `P | ~P` true, wherever P is or is not defined."""
-        return sympy.And(*map(Defined, self.partial[mark:])) if formula is sympy.true else formula
+    def truth(self, value: Any) -> bool:
+        return bool(evaluated(value) if isinstance(value, Basic) else value)
 
-    def decimal(self, text: str) -> Expr:
-        return sympy.Rational(text)
+    def goes_on(self, word: str, left: Any) -> bool:
+        self._held.append(left)
+        return is_formula(left) or self.truth(left) == (word == "and")
 
-    def divide(self, exact: bool, watch: bool, top: Any, bottom: Any) -> Any:
-        if watch and isinstance(bottom, Expr):
-            for factor in sympy.Mul.make_args(bottom):
-                self._note(Pow, factor.base if factor.is_Pow and factor.exp.is_Rational else factor, -1)
-        return (sympy.Integer(top) if exact and isinstance(top, int) else top) / bottom
+    def held(self) -> Any:
+        return self._held.pop()
 
-    def power(self, exact: bool, watch: bool, base: Any, exponent: Any) -> Any:
-        whole = isinstance(exponent, int | sympy.Integer)
-        if watch and not (whole and exponent >= 0):
-            self._note(Pow, base, exponent)
-        return (sympy.Integer(base) if exact and isinstance(base, int) else base) ** exponent
+    def join(self, word: str, left: Any, right: Any) -> Any:
+        # A bool beside a formula is kept, and refused later: it may be what Python made of x == 0.
+        return (
+            LOGIC[word](left, right)
+            if is_formula(left) or (type(left) is bool and is_formula(right))
+            else right
+        )
 
-    def call(self, function: Any, *args: Any) -> Any:
-        if function is sympy.log:
-            self._note(sympy.log, *args)
-        elif function is sympy.sqrt:
-            self._note(Pow, *args, sympy.S.Half)
-        return function(*args)
+    def function(self, usual: Any) -> Any:
+        """Return what to call in place of a function."""
+        if (isinstance(usual, type) or isfunction(usual)) and usual in BUILDERS:
+            return partial(_build, usual)
+        if any(usual is each for each in (abs, sum, min, max, all, any)):
+            return partial(self._builtin, usual)
+        if usual is bool:
+            return self.truth
+        if ismethod(usual) and isinstance(usual.__self__, Basic):
+            return partial(_method, usual.__self__, usual.__name__)
+        if isfunction(usual) and usual.__module__.startswith("sympy.") and usual not in LEFT_ALONE:
+            return lambda *args, **options: usual(*evaluated(args), **options)
+        return usual
 
-    def _note(self, function: Any, first: Any, *rest: Any) -> None:
-        numbers = all(isinstance(arg, Expr | int | float) for arg in (first, *rest))
-        if numbers and not sympy.sympify(first).is_positive:
-            self.partial.append(function(first, *rest, evaluate=False))
+    def _builtin(self, usual: Any, *args: Any, **options: Any) -> Any:
+        if options or not args:
+            return usual(*args, **options)
+        if usual is sum:
+            return reduce(partial(self.operate, "add"), args[0], args[1] if args[1:] else 0)
+        if usual in (all, any):
+            parts = []
+            for part in args[0]:
+                if is_formula(part):
+                    parts.append(part)
+                elif self.truth(part) == (usual is any):
+                    return usual is any
+            return LOGIC["and" if usual is all else "or"](*parts) if parts else usual is all
+        values = list(args[0]) if len(args) == 1 and usual is not abs else args
+        if _symbolic(values):
+            return BUILDERS[{abs: sympy.Abs, min: sympy.Min, max: sympy.Max}[usual]](*values)
+        return usual(*values) if usual is abs else usual(values)
 
 
-def _survives(term: Expr, whole: Basic) -> bool:
-    if term.is_Pow and term.exp == -1:
-        return any(power.base == term.base and power.exp.is_negative for power in whole.atoms(Pow))
-    return term in whole.atoms(Pow, sympy.log)
+def _build(usual: Any, *args: Any, **options: Any) -> Any:
+    """Matrices, and options other than `evaluate`, are left to SymPy."""
+    if options.keys() - {"evaluate"} or any(
+        getattr(arg, "is_Matrix", False) or isinstance(arg, str) for arg in args
+    ):
+        return usual(*args, **options)
+    return BUILDERS[usual](*args)
+
+
+def _method(node: Basic, name: str, *args: Any, **options: Any) -> Any:
+    if name in ("subs", "xreplace") and not options:
+        values = dict([args] if len(args) == 2 else args[0])
+        new = [value for value in values.values() if isinstance(value, Basic)]
+        # `subs` replaces one symbol after another.
+        at_once = name == "xreplace" or len(values) == 1 or not sympy.Tuple(*new).has(*values)
+        if at_once and all(isinstance(key, sympy.Symbol) for key in values):
+            with contextlib.suppress(KeyError, sympy.SympifyError):
+                return unevaluated.replaced(node, values)
+    return getattr(evaluated(node), name)(*evaluated(args), **options)

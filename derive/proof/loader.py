@@ -8,10 +8,12 @@ import traceback
 import types
 from collections import Counter
 from dataclasses import dataclass
+from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
 from os import PathLike
 from pathlib import Path
 
-from derive.proof.as_written import HELPER, AsWritten, compile_as_written
+from derive.proof.as_written import AsWritten
+from derive.proof.rewriting import HELPER, compile_as_written
 from derive.proof.theorem import MADE, Theorem
 from numeric.errors import InputError
 
@@ -44,7 +46,7 @@ def load(path: str | PathLike[str] | None = None) -> list[Topic]:
     if not topics:
         raise InputError(f"{path} defines no theorems. A proof file is a Python program that calls Theorem.")
     for topic in topics:
-        for name, count in Counter(theorem.name for theorem in topic.theorems).items():
+        for (name, _), count in Counter((each.name, each.case) for each in topic.theorems).items():
             if count > 1:
                 raise InputError(f"{topic.path} has {count} theorems named {name!r}. Give each its own name.")
     return topics
@@ -66,17 +68,25 @@ def _own_topics() -> list[Topic]:
     return topics
 
 
+class _RewritingLoader(SourceFileLoader):
+    def exec_module(self, module: types.ModuleType) -> None:
+        vars(module)[HELPER] = AsWritten()
+        exec(compile_as_written(Path(self.path).read_bytes(), self.path), vars(module))
+
+
 def _run(file: Path) -> Topic:
     module = types.ModuleType(f"proof file {file}")
-    module.__dict__.update({"__file__": str(file), HELPER: AsWritten()})
+    module.__file__ = str(file)
     made: list[Theorem] = []
     folder, imported = str(file.resolve().parent), set(sys.modules)
     token = MADE.set(made)
     sys.path.append(folder)
+    # The file's neighbours are read as written too.
+    sys.path_importer_cache[folder] = FileFinder(folder, (_RewritingLoader, SOURCE_SUFFIXES))
     sys.modules[module.__name__] = module
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            exec(compile_as_written(file.read_bytes(), str(file)), module.__dict__)
+            _RewritingLoader(module.__name__, str(file)).exec_module(module)
     except (Exception, SystemExit) as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)
@@ -86,6 +96,7 @@ def _run(file: Path) -> Topic:
     finally:
         MADE.reset(token)
         sys.path.remove(folder)
+        sys.path_importer_cache.pop(folder, None)
         # Forget the file's neighbours: another folder may have its own of the same names.
         for name in set(sys.modules) - imported:
             if name == module.__name__ or Path(folder, *name.split(".")).with_suffix(".py").exists():

@@ -6,11 +6,11 @@ t, s and x are symbols that nothing is assumed of, and z is a `Normal`.
 from collections.abc import Mapping
 from typing import Any
 
-from sympy import Expr, Symbol
+from sympy import Expr, Ge, Symbol
 
 from derive.proof.kernel.lemmas import TAYLOR
-from derive.proof.kernel.terms import ForAll, Normal
-from derive.proof.theorem import Citation, Use
+from derive.proof.kernel.statement import Citation, Use
+from derive.proof.language import ForAll, Normal
 
 
 def instance(assumption: ForAll, values: Mapping[Symbol, Any]) -> Use:
@@ -23,6 +23,8 @@ def positivity(relation: Any, equal_only_if: Any = None) -> Citation:
 
     If X = Y forces `equal_only_if=Eq(b, c)`, the inequality is strict when b varies.
     """
+    if isinstance(relation, Expr):
+        relation = Ge(relation, 0, evaluate=False)
     cases = () if equal_only_if is None else (equal_only_if,)
     return Citation("positivity of the expectation", (relation, *cases))
 

@@ -1,29 +1,19 @@
 """Theorems, their steps and their verdicts: data only. Nothing is checked until `prove`."""
 
+import sys
 import traceback
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import sympy
 
+from derive.proof.call_site import as_tuple, reread
+from derive.proof.kernel.statement import Use
+
 # While a proof file runs, every Theorem that is made.
 MADE: ContextVar[list["Theorem"] | None] = ContextVar("made", default=None)
-
-
-class Unproved(Exception):
-    """The checker cannot accept something. The message says what."""
-
-
-def reason_for(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return "it is nested too deeply"
-    return (
-        str(error)
-        if isinstance(error, Unproved)
-        else f"it could not be read: {type(error).__name__}: {error}"
-    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,42 +34,34 @@ class Theorem:
     assume: Any = ()
     steps: Any = ()
     about: str = ""
+    # Theorems that have one name and each a `case`, such as "order 2", are reported and counted as one.
+    case: str = ""
     # The formulas of `claim`, which may be a list; and the file that made the theorem.
     claims: tuple[Any, ...] = field(init=False, repr=False)
     source: str = field(init=False, repr=False)
+    # Why the formulas may not be those that were written.
+    doubt: str = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name.strip():
             raise TypeError("The first argument of Theorem is its name, a string.")
-        object.__setattr__(self, "claims", _as_tuple(self.claim))
-        for part in ("assume", "steps"):
-            object.__setattr__(self, part, _as_tuple(getattr(self, part)))
-        codes = (frame.f_code for frame, _ in traceback.walk_stack(None))
-        object.__setattr__(
-            self, "source", next((c.co_filename for c in codes if c.co_name == "<module>"), "")
+        caller = sys._getframe(2)
+        codes = (frame.f_code for frame, _ in traceback.walk_stack(caller))
+        claims, assume, doubt = reread(caller, as_tuple(self.claim), as_tuple(self.assume))
+        vars(self).update(
+            claim=claims[0] if len(claims) == 1 and isinstance(self.claim, sympy.Basic) else claims,
+            claims=claims,
+            assume=assume,
+            doubt=doubt,
+            steps=as_tuple(self.steps),
+            source=next((code.co_filename for code in codes if code.co_name == "<module>"), ""),
         )
         if (made := MADE.get()) is not None:
             made.append(self)
 
-    def at(self, values: Mapping[Any, Any]) -> "Use":
+    def at(self, values: Mapping[Any, Any]) -> Use:
         """Use this theorem with some of its symbols, random variables or links replaced, all at once."""
         return Use(self, tuple(values.items()))
-
-
-@dataclass(frozen=True)
-class Use:
-    """A step: an earlier theorem, or a `ForAll` assumption, at particular values."""
-
-    source: Any
-    values: tuple[tuple[Any, Any], ...] = ()
-
-
-@dataclass(frozen=True)
-class Citation:
-    """A step: the name of a standard lemma, and what it is applied to."""
-
-    name: str
-    arguments: tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -92,6 +74,8 @@ class Result:
     witness: dict[str, str] | None = None
     lemmas: tuple[str, ...] = ()
     uses: tuple[str, ...] = ()
+    # The statement that the kernel was given, a formula a line.
+    checked: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def explanation(self) -> str:
@@ -100,10 +84,3 @@ class Result:
             return self.reason
         where = "; ".join(f"{name} = {value}" for name, value in self.witness.items())
         return f"false at {where}" if where else "false as it stands"
-
-
-def _as_tuple(given: Any) -> tuple[Any, ...]:
-    if given is None:
-        return ()
-    several = isinstance(given, Iterable) and not isinstance(given, str | sympy.Basic)
-    return tuple(given) if several else (given,)

@@ -2,21 +2,22 @@
 
 import re
 import string
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import sympy
 from sympy.printing.latex import LatexPrinter
 
-from derive.proof.escapes import GREEK, LATEX_TEXT, MARKDOWN_TEXT
+from derive.proof.door import declarations
 from derive.proof.kernel.lemmas import LEMMAS
-from derive.proof.kernel.statement import declared
-from derive.proof.kernel.terms import INVERSE, Link
+from derive.proof.kernel.statement import Citation, Use
+from derive.proof.language import INVERSE, Link
 from derive.proof.loader import Topic
 from derive.proof.proving import prove
-from derive.proof.theorem import Citation, Theorem, Use
+from derive.proof.theorem import Theorem
 from numeric.errors import InputError
+from numeric.latex import GREEK, latex_text
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
 LONGEST = 80
@@ -26,7 +27,7 @@ LONGEST = 80
 class Style:
     """Templates for `%`, each of which takes one string."""
 
-    escapes: dict[int, str]
+    text: Callable[[str], str]
     document: str
     section: str
     heading: str
@@ -34,14 +35,15 @@ class Style:
     inline: str
     display: str
 
-    def text(self, words: str) -> str:
-        return " ".join(str(words).split()).translate(self.escapes)
+
+def _markdown_text(words: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>$#|&~]", r"\\\g<0>", " ".join(words.split()))
 
 
 STYLES = {
-    "markdown": Style(MARKDOWN_TEXT, "# Proofs\n\n%s\n", "## %s", "### %s", "**%s**", "$%s$", "$$\n%s\n$$"),
+    "markdown": Style(_markdown_text, "# Proofs\n\n%s\n", "## %s", "### %s", "**%s**", "$%s$", "$$\n%s\n$$"),
     "latex": Style(
-        LATEX_TEXT,
+        latex_text,
         "\\documentclass{article}\n\\usepackage[margin=2cm]{geometry}\n\\usepackage{amsmath,amssymb}\n"
         "\\setlength{\\parskip}{3pt}\n\\begin{document}\n\\raggedright\n\n%s\n\n\\end{document}\n",
         r"\section{%s}",
@@ -85,9 +87,10 @@ def _blocks(topics: Sequence[Topic], style: Style) -> Iterator[str]:
 def _theorem(theorem: Theorem, style: Style) -> Iterator[str]:
     result, printer = prove(theorem), Printer()
     formulas = [each for each in (*theorem.assume, *theorem.claims) if isinstance(each, sympy.Basic)]
-    yield style.heading % style.text(theorem.name)
-    yield style.text(theorem.about)
-    if assumptions := [*declared(sympy.Tuple(*formulas).atoms(sympy.Symbol)), *theorem.assume]:
+    yield style.heading % style.text(f"{theorem.name} ({theorem.case})" if theorem.case else theorem.name)
+    yield style.text(str(theorem.about))
+    symbols = sorted(sympy.Tuple(*formulas).atoms(sympy.Symbol), key=str)
+    if assumptions := [*(fact for x in symbols for fact in declarations(x)), *theorem.assume]:
         listed = ", ".join(style.inline % printer.formula(each) for each in assumptions)
         yield f"{style.label % 'Assume'} {listed}."
     yield style.label % "Claim."
@@ -196,7 +199,7 @@ def _name(name: str) -> str:
         return rf"\{name}"
     if len(name) == 1 and name in string.ascii_letters:
         return name
-    return rf"\text{{{' '.join(name.split()).translate(LATEX_TEXT)}}}"
+    return rf"\text{{{latex_text(name)}}}"
 
 
 def _width(printed: str) -> int:

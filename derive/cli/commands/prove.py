@@ -26,14 +26,16 @@ SUFFIXES = {".md": "markdown", ".tex": "latex"}
     help="Print the verdicts as text, or the proofs as an appendix.",
 )
 @out_option("Write the appendix to a .md or .tex file.")
+@click.option("--show", is_flag=True, help="Print each statement as the checker read it.")
 @json_option
-def command(path: Path | None, style: str, out: Path | None, force: bool, as_json: bool) -> None:
+def command(path: Path | None, style: str, out: Path | None, force: bool, show: bool, as_json: bool) -> None:
     """Check the project's theorems, or your own.
 
     PATH is a proof file, or a folder of them. A proof file is a Python program, and is run: check only
     files that you would run. Exits 1 unless every theorem is proved.
     """
     from derive.proof import load, prove, write
+    from derive.proof.proving import by_theorem
 
     if out is not None:
         style = SUFFIXES.get(out.suffix.lower(), style) if style == "text" else style
@@ -51,28 +53,49 @@ def command(path: Path | None, style: str, out: Path | None, force: bool, as_jso
         with whole_file(out, force=force) as scratch:
             scratch.write_text(write(topics, style), "utf-8")
     if as_json:
-        echo_json({"passed": passed, "theorems": list(map(_record, results))})
+        echo_json({"passed": passed, "theorems": list(map(_record, by_theorem(results)))})
     elif out is None and style != "text":
         click.echo(write(topics, style), nl=False)
     else:
-        _report(results)
+        _report(by_theorem(results), show)
     exit_unless(passed)
 
 
-def _record(result: Any) -> dict[str, Any]:
-    fields = {key: getattr(result, key) for key in ("status", "reason", "witness", "lemmas", "uses")}
-    return {"name": result.theorem.name, "file": result.theorem.source, **fields}
+def _record(cases: list[Any]) -> dict[str, Any]:
+    """The first of a theorem's cases is the one that fared worst."""
+    worst = cases[0]
+    return {
+        "name": worst.theorem.name,
+        "file": worst.theorem.source,
+        **{key: getattr(worst, key) for key in ("status", "reason", "witness")},
+        **{
+            key: list(dict.fromkeys(each for case in cases for each in getattr(case, key)))
+            for key in ("lemmas", "uses")
+        },
+        "cases": [
+            {"case": case.theorem.case, "status": case.status, "checked": case.checked} for case in cases
+        ],
+    }
 
 
-def _report(results: list[Any]) -> None:
-    lemmas = list(dict.fromkeys(lemma for result in results for lemma in result.lemmas))
-
-    def remark(result: Any) -> str:
-        numbers = sorted(lemmas.index(lemma) + 1 for lemma in result.lemmas)
-        return result.explanation or (str(numbers) if numbers else "")
-
-    echo_table([[result.status, result.theorem.name, remark(result)] for result in results])
-    counts = Counter(result.status for result in results)
+def _report(theorems: list[list[Any]], show: bool) -> None:
+    records = list(map(_record, theorems))
+    lemmas = list(dict.fromkeys(lemma for record in records for lemma in record["lemmas"]))
+    rows = []
+    for (worst, *_), record in zip(theorems, records, strict=True):
+        numbers = sorted(lemmas.index(lemma) + 1 for lemma in record["lemmas"])
+        cases = [each["case"] for each in record["cases"] if each["status"] == worst.status]
+        remarks = [worst.explanation or str(numbers or ""), f"for {', '.join(cases)}" if any(cases) else ""]
+        rows.append([worst.status, worst.theorem.name, "  ".join(filter(None, remarks))])
+    if show:
+        for row, record in zip(rows, records, strict=True):
+            click.echo("  ".join(row).rstrip())
+            for each in record["cases"]:
+                for line in [f"for {each['case']}:"] * bool(each["case"]) + list(each["checked"]):
+                    click.echo(f"    {line}")
+    else:
+        echo_table(rows)
+    counts = Counter(record["status"] for record in records)
     click.echo(", ".join(f"{counts[status]} {status}" for status in ("proved", "refuted", "undecided")))
     for number, lemma in enumerate(lemmas, start=1):
         click.echo(f"[{number}] rests on {lemma}")

@@ -1,4 +1,4 @@
-"""All that a verdict rests on. It imports no search, and checks whatever a search suggests.
+"""The rules of proof, on terms of our own. It imports neither SymPy nor a search, and checks each suggestion.
 
-Start at `checker.py`; docs/proofs.md gives a reading order.
+Start at `checker.py`.
 """

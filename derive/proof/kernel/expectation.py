@@ -1,83 +1,90 @@
-"""The rules of E: linearity, when it exists, and what may be substituted or differentiated under it."""
+"""The rules of E: linearity, normal moments, when it exists, and when it may be differentiated."""
 
 from functools import lru_cache
+from math import comb, prod
 
-import sympy
-from sympy import Basic, Expr, Symbol, exp
-from sympy.logic.boolalg import Boolean
+from derive.algebra.functions import derivative, exp
+from derive.algebra.terms import ONE, ZERO, Term, call, nodes, plus
+from derive.proof.kernel.collecting import Monomial, collected, monomials, product
+from derive.proof.kernel.logic import Unproved
 
-from derive.proof.kernel.terms import (
-    BOUNDED,
-    INVERSE,
-    KINKED,
-    E,
-    Integrable,
-    Linked,
-    Normal,
-    Random,
-    Varies,
-    is_random,
-    replace,
-)
-from derive.proof.theorem import Unproved
+# The name of a standard normal variable begins with this. They are independent of each other.
+NORMAL = "~"
+BOUNDED = ("f", "sin", "cos", "atan", "sign")
 
 
-def by_linearity(integrand: Expr) -> tuple[Expr, tuple[Boolean, ...]]:
-    """E is linear, E 1 = 1, and independent standard normals have the moments 0, 1, 0, 3, 0, 15, ..."""
-    total, needs = [], []
-    for term in sympy.Add.make_args(sympy.expand(integrand)):
-        random, fixed = sympy.sift(sympy.Mul.make_args(term), is_random, binary=True)
-        product, powers = sympy.Mul(*random), [factor.as_base_exp() for factor in random]
-        if all(isinstance(base, Normal) and k.is_Integer and k > 0 for base, k in powers):
-            fixed += [0 if k % 2 else sympy.factorial2(k - 1) for _, k in powers]
+def is_normal(term: Term) -> bool:
+    return term.head == "random" and term.value.startswith(NORMAL)
+
+
+def terms_of(integrand: Term) -> list[tuple[Term, Term]]:
+    """Write an integrand as a sum of constants times products of random factors, with one exp at most."""
+    found = []
+    for monomial, coefficient in monomials(integrand, True).items():
+        growing = frozenset((x, k) for x, k in monomial if x.head == "exp" and x.is_random)
+        fixed = frozenset((x, k) for x, k in monomial if not x.is_random)
+        constant, varying = product(coefficient, fixed), product(1, monomial - fixed - growing)
+        exponent = monomials(plus(*(k * x.args[0] for x, k in growing)), True)
+        parts = [product(c, each) for each, c in exponent.items()]
+        if steady := [part for part in parts if not part.is_random]:
+            constant *= exp(collected(plus(*steady)))
+        if moving := [part for part in parts if part.is_random]:
+            varying *= exp(collected(plus(*moving)))
+        found.append((constant, collected(varying)))
+    return found
+
+
+def by_linearity(integrand: Term) -> tuple[Term, list[Term]]:
+    """Return E of a plain term, and the conditions under which each of its parts exists."""
+    parts = terms_of(integrand)
+    total = plus(*(constant * (_normal_moment(x) or call("E", x)) for constant, x in parts))
+    return collected(total), [call("integrable", x) for _, x in parts if not has_all_moments(x)]
+
+
+def _normal_moment(varying: Term) -> Term | None:
+    """E zᵏ exp(a z) = exp(a²/2) E (z + a)ᵏ, and z has the moments 1, 0, 1, 0, 3, 0, 15, ..."""
+    powers, tilts = {}, dict[Term, Term]()
+    for x, k in next(iter(monomials(varying, False))):
+        if is_normal(x) and k > 0:
+            powers[x] = k
+        elif x.head == "exp" and k == 1 and not tilts and (found := loadings(x.args[0])):
+            tilts = found
         else:
-            fixed.append(E(product))
-            needs += [] if has_all_moments(product) else [Integrable(product)]
-        total.append(sympy.Mul(*fixed))
-    return sympy.Add(*total), tuple(needs)
+            return None
+    moment = exp(collected(plus(*(a**2 / 2 for a in tilts.values())), True)) if tilts else ONE
+    for z, k in powers.items():
+        a = tilts.get(z, ZERO)
+        moment *= plus(*(comb(k, j) * prod(range(1, j, 2)) * a ** (k - j) for j in range(0, k + 1, 2)))
+    return moment
 
 
-def has_all_moments(node: Expr) -> bool:
+def loadings(term: Term) -> dict[Term, Term] | None:
+    """If a term is a constant plus constant multiples of standard normals, return the multiples."""
+    found: dict[Term, Term] = {}
+    for monomial, coefficient in monomials(term, True).items():
+        varying: Monomial = frozenset((x, k) for x, k in monomial if x.is_random)
+        if varying:
+            if not is_normal(z := product(1, varying)):
+                return None
+            found[z] = collected(found.get(z, ZERO) + product(coefficient, monomial - varying))
+    return found
+
+
+@lru_cache(maxsize=1 << 12)
+def has_all_moments(term: Term) -> bool:
     """Say whether every moment is finite by form alone, and so locally bounded in the parameters."""
-    if not is_random(node) or isinstance(node, (Normal, *BOUNDED)):
+    if not term.is_random or is_normal(term) or term.head in BOUNDED:
         return True
-    if isinstance(node, Linked):
-        return node.args[1] != INVERSE
-    if isinstance(node, exp):
-        return is_normal(node.exp)
-    natural_power = node.is_Pow and node.exp.is_Integer and node.exp > 0
-    closed = natural_power or isinstance(node, (sympy.Add, sympy.Mul, *KINKED))
-    return closed and all(map(has_all_moments, node.args))
+    if term.head == "exp":
+        return loadings(term.args[0]) is not None
+    natural_power = term.head == "^" and (term.args[1].integer or 0) > 0
+    closed = natural_power or term.head in ("+", "*", "abs", "max", "min", "floor", "if")
+    return closed and all(map(has_all_moments, term.args[term.head == "if" :]))
 
 
-def effects_in(node: Expr) -> list[Random]:
-    return [symbol for symbol in node.free_symbols if isinstance(symbol, Random)]
-
-
-def is_normal(node: Expr) -> bool:
-    """Say whether `node` is a constant plus constant multiples of standard normals."""
-    effects = effects_in(node)
-    linear = node.is_polynomial(*effects) and not any(is_random(node.diff(z)) for z in effects)
-    return not effects or (linear and all(isinstance(z, Normal) for z in effects))
-
-
-def substitute(plain: Basic, values: dict[Basic, Basic]) -> Basic:
-    """Replace symbols, refusing what would change the meaning of an E."""
-    for symbol, value in values.items():
-        if isinstance(symbol, Normal):
-            raise Unproved(f"{symbol} is standard normal, and cannot be replaced")
-        under_expectation = any(part.has(symbol) for part in plain.atoms(E, Varies, Integrable))
-        if under_expectation and is_random(value) and not isinstance(symbol, Random):
-            raise Unproved(f"{symbol} is a constant under E, and cannot become the random {value}")
-    return replace(plain, values)
-
-
-@lru_cache(maxsize=1 << 10)
-def differentiate(plain: Expr, x: Symbol) -> Expr:
-    derivative = plain.diff(x)
-    inside = {each: each.expr.args[0] for each in derivative.atoms(sympy.Derivative)}
-    # Lemma: differentiation under the expectation, which needs a dominated derivative.
-    for integrand in inside.values():
-        if not (has_all_moments(integrand) and has_all_moments(integrand.diff(x))):
-            raise Unproved(f"the derivative of {integrand} is not known to be dominated")
-    return derivative.xreplace({each: E(differentiate(inside[each], x)) for each in inside})
+def differentiate(term: Term, x: Term) -> Term:
+    """Lemma: differentiation under the expectation, which needs a dominated derivative."""
+    for integrand in (node.args[0] for node in nodes(term) if node.head == "E" and x in node.free):
+        if not (has_all_moments(integrand) and has_all_moments(derivative(integrand, x))):
+            raise Unproved("the derivative of ", integrand, " is not known to be dominated")
+    return derivative(term, x)

@@ -1,116 +1,107 @@
 """The standard lemmas: all the analysis that is taken on trust.
 
 A step only names one. The checker looks the name up here, proves what the lemma `needs`,
-and only then accepts what it `gives`. z is a `Normal`, and t a symbol that nothing is assumed of.
+and only then accepts what it `gives`. z is a standard normal, and t a symbol that nothing is assumed of.
 """
 
+from fractions import Fraction
+from functools import partial, reduce
+from math import factorial
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import sympy
-from sympy import And, Derivative, Expr, Implies, Symbol, exp, factorial
-from sympy.core.symbol import uniquely_named_symbol
-from sympy.logic.boolalg import Boolean
+from derive.algebra.functions import exp, sqrt
+from derive.algebra.terms import Term, call, plus, substitute, symbol, times, uses
+from derive.proof.kernel.expectation import has_all_moments, is_normal
+from derive.proof.kernel.logic import RELATIONS, Unproved, both, compare, implies
+from derive.proof.kernel.reading import HIGHEST_ORDER, read
+from derive.proof.kernel.statement import Citation, variables_of
 
-from derive.proof.kernel.expectation import has_all_moments
-from derive.proof.kernel.reading import read
-from derive.proof.kernel.terms import At, E, Normal, Random, Var, Varies, compare, is_random, replace
-from derive.proof.theorem import Citation, Unproved
+E, D, at = (partial(call, head) for head in ("E", "D", "at"))
+_Y = symbol("#y")
 
 
 class Rule(NamedTuple):
-    needs: list[Boolean]
-    gives: list[Boolean]
+    needs: list[Term]
+    gives: list[Term]
     # The needs are to hold for every value of these, so neither the assumptions nor `fixed` may name them.
-    generic: tuple[Symbol, ...] = ()
-    fixed: tuple[Any, ...] = ()
+    generic: tuple[Term, ...] = ()
+    fixed: tuple[Term, ...] = ()
 
 
-def _positivity(relation: Boolean, equal_only_if: Boolean | None = None) -> Rule:
-    if isinstance(relation, Expr):
-        relation = compare(relation, ">=", 0)
-    if not isinstance(relation, sympy.Rel) or isinstance(relation, sympy.Ne):
+def _positivity(relation: Term, equal_only_if: Term | None = None) -> Rule:
+    if relation.head not in RELATIONS.keys() - {"!="}:
         raise Unproved("positivity needs an equation or an inequality")
     left, right = relation.args
-    needs, gives = [relation], [compare(E(left), relation.rel_op, E(right))]
-    tight = compare(E(left), "==", E(right))
-    gives.append(Implies(tight, compare(left, "==", right)))
+    tight, same = compare(E(left), "==", E(right)), compare(left, "==", right)
+    needs, gives = [relation], [compare(E(left), relation.head, E(right)), implies(tight, same)]
     if equal_only_if is not None:
-        if not isinstance(equal_only_if, sympy.Eq) or is_random(equal_only_if.rhs):
+        if equal_only_if.head != "==" or equal_only_if.args[1].is_random:
             raise Unproved("the case of equality must be Eq(random variable, constant)")
-        needs.append(Implies(compare(left, "==", right), equal_only_if))
-        gives.append(Implies(tight, ~Varies(equal_only_if.lhs)))
+        needs.append(implies(same, equal_only_if))
+        gives.append(implies(tight, call("not", call("varies", equal_only_if.args[0]))))
     return Rule(needs, gives)
 
 
-def _jensen(h: Expr, t: Symbol, s: Symbol, X: Expr, low: Any, high: Any) -> Rule:
-    if is_random(sympy.Tuple(h, low, high)):
-        raise Unproved("the function and its interval must not be random")
-    ordered = And(compare(low, "<", s), compare(s, "<", t), compare(t, "<", high))
-    slope = Derivative(h, t)
-    needs = [
-        compare(low, "<", X),
-        compare(X, "<", high),
-        Implies(ordered, compare(At(slope, t, s), ">", slope)),
-    ]
-    gap = compare(E(At(h, t, X)), "<", At(h, t, E(X)))
-    return Rule([*needs, compare(Var(X), ">", 0)], [gap], (t, s), (At(h, t, 0), X, low, high))
+def _jensen(h: Term, t: Term, s: Term, X: Term, low: Term, high: Term) -> Rule:
+    if plus(h, low, high).is_random or s in h.free:
+        raise Unproved("the function and its interval must not be random, and the function must not hold ", s)
+    ordered = both(compare(low, "<", s), compare(s, "<", t), compare(t, "<", high))
+    falls = implies(ordered, compare(at(D(h, t), t, s), ">", D(h, t)))
+    needs = [compare(low, "<", X), compare(X, "<", high), falls, compare(E((X - E(X)) ** 2), ">", 0)]
+    return Rule(needs, [compare(E(at(h, t, X)), "<", at(h, t, E(X)))], (t, s), (X, low, high))
 
 
-def _fundamental_theorem(h: Expr, t: Symbol, a: Any, b: Any) -> Rule:
-    def between(operator: str) -> Boolean:
-        return (compare(a, operator, t) & compare(t, operator, b)) | (
-            compare(b, operator, t) & compare(t, operator, a)
-        )
+def _fundamental_theorem(h: Term, t: Term, a: Term, b: Term) -> Rule:
+    def between(order: str) -> Term:
+        return call("or", *(both(compare(x, order, t), compare(t, order, y)) for x, y in ((a, b), (b, a))))
 
-    slope, ends = Derivative(h, t), (At(h, t, a), At(h, t, b))
-    needs = [Implies(between("<="), compare(slope, ">=", 0)), Implies(between("<"), compare(slope, ">", 0))]
-    gives = [Implies(compare(a, order, b), compare(ends[0], order, ends[1])) for order in ("<", "==", ">")]
+    needs = [implies(between(order), compare(0, order, D(h, t))) for order in ("<=", "<")]
+    gives = [implies(compare(a, o, b), compare(at(h, t, a), o, at(h, t, b))) for o in ("<", "==", ">")]
     return Rule(needs, gives, (t,), (a, b))
 
 
-def _taylor(h: Expr, t: Symbol, a: Any, step: Any, degree: int, bound: Any) -> Rule:
-    if not isinstance(degree, int) or degree < 0:
-        raise Unproved("the degree must be a whole number, 0 or more")
-    terms = [At(Derivative(h, (t, k)), t, a) * step**k / factorial(k) for k in range(1, degree + 1)]
-    error = At(h, t, a + step) - At(h, t, a) - sympy.Add(*terms)
-    limit = bound * abs(step ** (degree + 1)) / factorial(degree + 1)
-    needs = [compare(abs(Derivative(h, (t, degree + 1))), "<=", bound)]
+def _taylor(h: Term, t: Term, a: Term, step: Term, degree: Term, bound: Term) -> Rule:
+    if (n := degree.integer) is None or not 0 <= n <= HIGHEST_ORDER:
+        raise Unproved(f"the degree must be a whole number, from 0 to {HIGHEST_ORDER}")
+    slopes = [reduce(D, [t] * k, h) for k in range(n + 2)]
+    terms = [at(slopes[k], t, a) * step**k / factorial(k) for k in range(n + 1)]
+    error = at(h, t, a + step) - plus(*terms)
+    size = step ** (n + 1) if n % 2 else call("abs", step ** (n + 1))
+    limit = times(Fraction(1, factorial(n + 1)), bound, size)
+    needs = [compare(call("abs", slopes[-1]), "<=", bound)]
     return Rule(needs, [compare(-limit, "<=", error), compare(error, "<=", limit)], (t,), (a, step, bound))
 
 
-def _of_normal(h: Expr, z: Normal) -> tuple[Expr, Symbol]:
-    """Return h as a function of an ordinary symbol, and that symbol."""
+def _of_normal(h: Term, z: Term) -> Term:
+    """Return h as a function of an ordinary symbol."""
     plain, conditions = read(h)
-    normal = all(isinstance(each, Normal) for each in (z, *h.atoms(Random)))
-    if not normal or h.has(E) or any(map(is_random, conditions)):
+    normal = is_normal(z) and all(is_normal(x) for x in variables_of(h) if x.is_random)
+    if not normal or uses(h, ["E"]) or both(*conditions).is_random:
         raise Unproved("the function must be of Normal variables alone, defined for all their values")
-    y = uniquely_named_symbol("y", plain, real=True)
-    return plain.xreplace({z: y}), y
+    return substitute(plain, {z: _Y})
 
 
-def _by_parts(h: Expr, z: Normal) -> Rule:
-    function, y = _of_normal(h, z)
-    slope = At(Derivative(function, y), y, z)
+def _by_parts(h: Term, z: Term) -> Rule:
+    slope = at(D(_of_normal(h, z), _Y), _Y, z)
     if not has_all_moments(read(h)[0]) or not has_all_moments(read(slope)[0]):
-        raise Unproved(f"{h} may grow too fast")
-    return Rule([], [compare(E(z * h), "==", E(slope))])
+        raise Unproved(h, " may grow too fast")
+    return Rule([], [compare(E(times(z, h)), "==", E(slope))])
 
 
-def _change_of_variable(h: Expr, z: Normal, new: Expr) -> Rule:
-    if is_random(new - z) and is_random(new + z):
+def _change_of_variable(h: Term, z: Term, new: Term) -> Rule:
+    if read(new - z)[0].is_random and read(new + z)[0].is_random:
         raise Unproved("the new variable must be z or -z, plus a constant")
-    density_ratio = exp(sympy.expand((z**2 - new**2) / 2))
-    return Rule([], [compare(E(h), "==", E(At(*_of_normal(h, z), new) * density_ratio))])
+    return Rule([], [compare(E(h), "==", E(at(_of_normal(h, z), _Y, new) * exp((z**2 - new**2) / 2)))])
 
 
-def _heat_uniqueness(u: Expr, x: Symbol, t: Symbol, z: Normal, point: Any, time: Any) -> Rule:
-    if not isinstance(z, Normal) or is_random(sympy.Tuple(u, point, time)) or u.has(E):
+def _heat_uniqueness(u: Term, x: Term, t: Term, z: Term, point: Term, time: Term) -> Rule:
+    if not is_normal(z) or plus(u, point, time).is_random or uses(u, ["E"]):
         raise Unproved("z must be a Normal, and nothing else may be random")
-    solves = compare(Derivative(u, t), "==", Derivative(u, (x, 2)) / 2) & compare(u, ">=", 0)
-    needs = [Implies(compare(t, ">=", 0), solves), compare(time, ">=", 0)]
-    spread = E(At(At(u, t, 0), x, point + sympy.sqrt(time) * z))
-    return Rule(needs, [compare(At(At(u, x, point), t, time), "==", spread)], (x, t), (point, time))
+    solves = both(compare(D(u, t), "==", D(D(u, x), x) / 2), compare(u, ">=", 0))
+    needs = [implies(compare(t, ">=", 0), solves), compare(time, ">=", 0)]
+    spread = E(at(at(u, t, 0), x, point + sqrt(time) * z))
+    return Rule(needs, [compare(at(at(u, x, point), t, time), "==", spread)], (x, t), (point, time))
 
 
 DIFFERENTIATION, TAYLOR = "differentiation under the expectation", "Taylor's remainder"
@@ -157,12 +148,4 @@ def rule_of(citation: Citation) -> Rule:
     _, build = LEMMAS.get(citation.name, ("", None))
     if build is None:
         raise Unproved(f"{citation.name!r} is not a standard lemma that a step can cite")
-    return build(*map(_plainly, citation.arguments))
-
-
-def _plainly(argument: Any) -> Any:
-    """Keep SymPy from building a rule on rounded numbers, or on a symbol's `positive=True`."""
-    if argument is None or isinstance(argument, int):
-        return argument
-    argument = sympy.sympify(argument, strict=True)
-    return replace(argument, {atom: read(atom)[0] for atom in argument.atoms(Symbol, sympy.Float)})
+    return build(*citation.arguments)

@@ -1,75 +1,87 @@
-"""The statement of a theorem in plain form."""
+"""A theorem as the kernel holds it: terms, and nothing of SymPy's."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
-import sympy
-from sympy import Basic, Symbol
-from sympy.logic.boolalg import Boolean
+from derive.algebra.terms import Term, nodes, rewritten, symbol
+from derive.proof.kernel.logic import Unproved, both
+from derive.proof.kernel.reading import Reading, read
 
-from derive.proof.kernel.reading import read, read_formula
-from derive.proof.kernel.terms import ForAll, Random, compare, is_random, replace
-from derive.proof.theorem import Theorem, Unproved
-
-SIGNS = dict(zero="==", positive=">", negative="<", nonnegative=">=", nonpositive="<=", nonzero="!=")  # noqa: C408
+# The name of a variable of a ForAll begins with this. Nothing else names it, so to prove it is to prove all.
+BOUND = "∀"
 
 
+@dataclass(frozen=True)
+class Use:
+    """A step: an earlier theorem, or a `ForAll` assumption, at particular values."""
+
+    source: Any
+    values: tuple[tuple[Any, Any], ...] = ()
+
+
+@dataclass(frozen=True)
+class Citation:
+    """A step: the name of a standard lemma, and what it is applied to."""
+
+    name: str
+    arguments: tuple[Any, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class Statement:
-    """Each list of formulas is plain, and has the conditions for a formula ahead of it."""
+    """A step that could not be translated is the `Unproved` that says why."""
 
-    def __init__(self, theorem: Theorem) -> None:
-        if not theorem.claims:
-            raise Unproved("there is no claim")
-        self.assumptions = [_generalise(each) for each in theorem.assume]
-        self.readings = [read_formula(each) for each in self.assumptions]
-        claims = [read_formula(each) for each in theorem.claims]
-        self.claim = sympy.And(*(plain for plain, _ in claims))
-        self.conditions = list(dict.fromkeys(need for _, needs in claims for need in needs))
+    name: str
+    assumptions: tuple[Term, ...]
+    claims: tuple[Term, ...]
+    steps: tuple[Term | Use | Citation | Unproved, ...] = ()
 
-        if is_bound(sympy.Tuple(*theorem.assume, *theorem.claims)):
-            raise Unproved("the name of a symbol cannot begin with ∀")
-        written = sympy.Tuple(*self.assumptions, *theorem.claims).atoms(Symbol)
-        for name, count in Counter(symbol.name for symbol in written).items():
-            if count > 1:
-                raise Unproved(f"two different symbols are named {name}")
-        self.symbols = {
-            read(symbol)[0]: symbol for symbol in sorted(written, key=str) if not is_bound(symbol)
-        }
-        self.declared = declared(written)
-        self.is_random = any(isinstance(symbol, Random) for symbol in written)
-        self.hypotheses = self.declared + [part for plain, needs in self.readings for part in (*needs, plain)]
+    @cached_property
+    def readings(self) -> list[Reading]:
+        return [read(generalised(each)) for each in self.assumptions]
+
+    @cached_property
+    def hypotheses(self) -> list[Term]:
+        """The assumptions in plain form, each after the conditions for it to be defined."""
+        return list(dict.fromkeys(part for plain, needs in self.readings for part in (*needs, plain)))
+
+    @cached_property
+    def conclusion(self) -> Reading:
+        return read(both(*self.claims))
+
+    @cached_property
+    def variables(self) -> list[Term]:
+        whole = both(*map(generalised, self.assumptions), *self.claims)
+        return sorted((x for x in variables_of(whole) if not is_bound(x)), key=str)
 
 
-def _generalise(assumption: Any) -> Any:
-    """Write ForAll(x, P) as P of a bound symbol, which nothing else names: to prove it is to prove all."""
-    if not isinstance(assumption, ForAll):
+def variables_of(term: Term) -> set[Term]:
+    """Return the symbols and random variables, those under E too."""
+    return {node for node in nodes(term) if node in node.free}
+
+
+def instantiated(term: Term, values: Mapping[Any, Any]) -> Term:
+    """Replace variables, under E too, and the names of links, all at once."""
+
+    def rule(node: Term) -> Term:
+        if node.head in ("f", "link"):
+            return Term(node.head, node.args, values.get(node.value, node.value))
+        return values.get(node, node) if node in node.free else node
+
+    return rewritten(term, rule)
+
+
+def generalised(assumption: Term) -> Term:
+    """Write forall(P, x, ...) as P of bound symbols."""
+    if assumption.head != "forall":
         return assumption
-    variables, formula = assumption.args
-    if any(type(x) is not Symbol for x in variables) or declared(variables):
-        raise Unproved("the variables of ForAll must be symbols that are merely real")
-    if is_random(formula):
+    formula, *variables = assumption.args
+    if formula.is_random:
         raise Unproved("a ForAll can speak of a random variable only under E")
-    return replace(formula, {x: bound(x) for x in variables})
+    return instantiated(formula, {x: symbol(BOUND + x.value) for x in variables})
 
 
-def bound(symbol: Symbol) -> Symbol:
-    return Symbol(f"∀{symbol.name}", real=True)
-
-
-def unbound(symbol: Symbol) -> Symbol:
-    return Symbol(symbol.name.removeprefix("∀"), real=True)
-
-
-def is_bound(node: Basic) -> bool:
-    return any(symbol.name.startswith("∀") for symbol in node.free_symbols)
-
-
-def declared(symbols: Iterable[Symbol]) -> list[Boolean]:
-    """Return what `Symbol("x", positive=True)` and its like assume."""
-    facts = []
-    for symbol in sorted(symbols, key=str):
-        x = Symbol(symbol.name, real=True)
-        facts += [compare(x, sign, 0) for name, sign in SIGNS.items() if getattr(symbol, f"is_{name}")][:1]
-        facts += [compare(sympy.floor(x), "==", x)] if symbol.is_integer else []
-    return facts
+def is_bound(term: Term) -> bool:
+    return any(x.value.startswith(BOUND) for x in term.free)

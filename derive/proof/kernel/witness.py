@@ -2,86 +2,61 @@
 
 from collections.abc import Iterable
 
-import sympy
-from sympy import Basic, Expr, Symbol
-from sympy.logic.boolalg import Boolean
-
-from derive.proof.kernel.balls import Point
-from derive.proof.kernel.expectation import substitute
+from derive.algebra.terms import Term, Unsupported, call, nodes, rewritten, substitute, symbol
+from derive.proof.kernel.expectation import is_normal
 from derive.proof.kernel.facts import Facts, Search
-from derive.proof.kernel.reading import read
-from derive.proof.kernel.statement import Statement
-from derive.proof.kernel.terms import (
-    FORMULAS,
-    E,
-    Integrable,
-    Linked,
-    Normal,
-    Random,
-    Str,
-    Varies,
-    compare,
-    is_random,
-    rebuild,
-    replace,
-)
-from derive.proof.theorem import Unproved
+from derive.proof.kernel.links import FORMULAS
+from derive.proof.kernel.logic import Unproved, both, compare, conjuncts
+from derive.proof.kernel.points import Point
+from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
+from derive.proof.kernel.statement import Statement, instantiated
 
 
-class Case:
-    """A statement in which each `Link` is `link`, and each `Random` has two equally likely outcomes.
+class Scenario:
+    """A statement in which each link is `link`, and each variable of any law has two equally likely outcomes.
 
     Values of the `unknowns` that make all the `formulas` true meet the assumptions and, if `refuting`,
     make the claim defined and false.
     """
 
     def __init__(self, statement: Statement, link: str, refuting: bool) -> None:
-        self.symbols = statement.symbols
-        whole = sympy.Tuple(*statement.hypotheses, *statement.conditions, statement.claim)
-        names = {each.args[0].name for each in whole.atoms(Linked)} - FORMULAS.keys()
-        self.links = {Str(name): Str(link) for name in sorted(names)}
-        effects = [s for s in self.symbols if isinstance(s, Random) and not isinstance(s, Normal)]
-        self.outcomes = [{b: Symbol(f"{b.name}[{i}]", real=True) for b in effects} for i in (1, 2)]
-        self.unknowns = [s for s in self.symbols if not isinstance(s, Random)]
-        self.unknowns += [symbol for outcome in self.outcomes for symbol in outcome.values()]
-        self.formulas = self._concrete(statement.hypotheses)
+        claim, conditions = statement.conclusion
+        whole = nodes(both(*statement.hypotheses, *conditions, claim))
+        self.links = {x.value: link for x in whole if x.head in ("f", "link") and x.value not in FORMULAS}
+        effects = [x for x in statement.variables if x.head == "random" and not is_normal(x)]
+        self.outcomes = [{b: symbol(f"#{i} {b.value}") for b in effects} for i in (1, 2)]
+        self.unknowns = [x for x in statement.variables if x.head == "symbol"]
+        self.unknowns += [x for outcome in self.outcomes for x in outcome.values()]
+        self.formulas = self._concrete([*statement.hypotheses, *conditions * refuting])
         if refuting:
-            self.formulas += self._concrete(statement.conditions)
-            self.formulas.append(sympy.Or(*map(sympy.Not, self._concrete([statement.claim]))))
+            self.formulas.append(call("not", both(*self._concrete([claim]))))
 
-    def _concrete(self, formulas: Iterable[Boolean]) -> list[Boolean]:
+    def _concrete(self, formulas: Iterable[Term]) -> list[Term]:
         """Return each formula at each outcome."""
-        linked = [self._expect(read(replace(formula, self.links))[0]) for formula in formulas]
-        return list(dict.fromkeys(replace(each, outcome) for each in linked for outcome in self.outcomes))
+        averaged = [rewritten(instantiated(formula, self.links), self._average) for formula in formulas]
+        plain = (read(substitute(each, outcome))[0] for each in averaged for outcome in self.outcomes)
+        return list(dict.fromkeys(part for each in plain for part in conjuncts(each)))
 
-    def _expect(self, node: Basic) -> Basic:
-        node = rebuild(node, [self._expect(arg) for arg in node.args])
-        if not isinstance(node, E | Varies | Integrable):
+    def _average(self, node: Term) -> Term:
+        if node.head not in OVER_ALL_OUTCOMES:
             return node
-        values = [replace(node.args[0], outcome) for outcome in self.outcomes]
-        if isinstance(node, E):
-            return sympy.Add(*(E(value) if is_random(value) else value for value in values)) / 2
-        if isinstance(node, Integrable):
-            return sympy.And(*map(Integrable, filter(is_random, values)))
-        return sympy.Or(*map(Varies, filter(is_random, values)), compare(values[0], "!=", values[1]))
+        first, second = (substitute(node.args[0], outcome) for outcome in self.outcomes)
+        at_each = call(node.head, first), call(node.head, second)
+        if node.head == "varies":
+            return call("or", *at_each, compare(first, "!=", second))
+        return sum(at_each) / 2 if node.head == "E" else both(*at_each)
 
-    def certify(self, guess: dict[Symbol, Expr], search: Search) -> dict[str, str] | None:
-        """Describe the guess if it is certain to hold: by balls, or else by exact arithmetic."""
-        values = {symbol: guess[symbol] for symbol in self.unknowns}
-        point = Point(values)
-        for symbol, value in values.items():
-            wanted = self.symbols.get(symbol, symbol).assumptions0
-            if any(getattr(value, f"is_{name}") is not truth for name, truth in wanted.items()):
-                return None
-            if not point.enclose(symbol).is_finite():
-                return None
+    def certify(self, guess: dict[Term, Term], search: Search) -> bool:
+        """Say whether a guess is certain to hold: by balls, or else by exact arithmetic."""
+        values = {x: guess[x] for x in self.unknowns}
+        if any(value.free for value in values.values()):
+            return False
+        point = Point({x: read(value)[0] for x, value in values.items()})
         try:
+            Facts(search).establish(both(*(call("defined", value) for value in values.values())))
             for formula in self.formulas:
                 if not point.holds(formula):
                     Facts(search).establish(substitute(formula, values))
-        except (Unproved, TypeError, ValueError):  # SymPy raises the last two of a value that is not real
-            return None
-        witness = {s.name: str(values[s]) for s in self.symbols if s in values}
-        for b in self.outcomes[0]:
-            witness[b.name] = "{} or {}, equally likely".format(*(values[each[b]] for each in self.outcomes))
-        return witness | {name.name: link.name for name, link in self.links.items()}
+        except (Unproved, Unsupported):
+            return False
+        return True

@@ -3,20 +3,37 @@
 import sympy
 from sympy import Symbol
 
+from derive.algebra.conversion import from_sympy
 from derive.proof import (
     Link,
     Normal,
     Random,
     Theorem,
+    door,
     expit,
     prove,
+    proving,
 )
 from derive.proof.kernel.checker import Proof
 from derive.proof.kernel.facts import Search
+from derive.proof.kernel.logic import Unproved
+from derive.proof.kernel.reading import read
 
 x, y, s, t = sympy.symbols("x y s t", real=True)
 p, b, z, f = Symbol("p", positive=True), Random("b"), Normal("z"), Link("f")
 q = expit(b)
+
+
+def compare(left, sign, right):
+    return sympy.Rel(left, right, sign, evaluate=False)
+
+
+def term(node):
+    return from_sympy(sympy.S(node), door._other)
+
+
+def plain(node):
+    return read(term(node))[0]
 
 
 def verdict(claim, assume=(), steps=()):
@@ -27,10 +44,13 @@ def search(hints=(), guess=None):
     """Quick tries, and only the suggestions given."""
     return Search(
         lambda: [("qfnra-nlsat", 20_000, 60_000)],
-        lambda *_: [list(hints)],
-        lambda *_: [] if guess is None else [{key: sympy.S(value) for key, value in guess.items()}],
+        lambda *_: [list(map(term, hints))],
+        lambda *_: [] if guess is None else [{term(key): term(value) for key, value in guess.items()}],
     )
 
 
 def derive(claim, assume=(), steps=()):
-    Proof(Theorem("it", claim, assume, steps), search())._derive()
+    try:
+        Proof(door.statement_of(Theorem("it", claim, assume, steps)), search()).derive()
+    except Unproved as failure:
+        raise Unproved(proving._reason(failure)) from None

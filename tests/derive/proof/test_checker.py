@@ -15,9 +15,8 @@ from derive.proof import (
     logit,
     prove,
 )
-from derive.proof.kernel.terms import compare
 from numeric.errors import InputError
-from tests.derive.proof.common import b, f, p, verdict, x, y, z
+from tests.derive.proof.common import b, compare, f, p, verdict, x, y, z
 
 n, bare = Symbol("n", integer=True), Symbol("bare")
 risk = 1 / (1 + exp(-x))

@@ -11,18 +11,18 @@ from derive.proof import (
     expit,
     logit,
 )
+from derive.proof.door import statement_of
 from derive.proof.effort import Effort
 from derive.proof.kernel.checker import judge
-from derive.proof.kernel.terms import compare
-from derive.proof.theorem import Unproved
-from tests.derive.proof.common import b, derive, f, q, search, x, y, z
+from derive.proof.kernel.logic import Unproved
+from tests.derive.proof.common import b, compare, derive, f, q, search, x, y, z
 
 
 @pytest.mark.parametrize(
     "hint", [Eq(exp(x), 2), Eq(log(x**2), 2 * log(x)), Eq(sqrt(x) * sqrt(x + 1), sqrt(x * (x + 1)))], ids=str
 )
 def test_a_false_or_partial_hint_proves_nothing(hint):
-    assert judge(Theorem("it", exp(x) >= 1), search([hint], {x: 1})).status == "undecided"
+    assert judge(statement_of(Theorem("it", exp(x) >= 1)), search([hint], {x: 1})).status == "undecided"
 
 
 @pytest.mark.parametrize(
@@ -30,20 +30,20 @@ def test_a_false_or_partial_hint_proves_nothing(hint):
     [
         (erf(x) < 2 * x, [x > 0], {x: 1}),
         (erf(x) < 2 * x, [x > 0], {x: -1}),
-        (x**2 >= 0, [], {x: sympy.I}),
-        (x**2 >= 0, [], {x: Rational(1, 2), z: 1}),
+        (compare(x**2, ">=", 0), [], {x: sqrt(-1, evaluate=False)}),
+        (x >= y, [Eq(x, y)], {x: z, y: -z}),
         (Eq(sqrt(x**2) / sqrt(x), sqrt(x)), [], {x: -1}),
         (Ne(Symbol("x", even=True) ** 2 + 1, 2, evaluate=False), [], {x: 1}),
     ],
     ids=str,
 )
 def test_a_bad_guess_refutes_nothing(claim, assume, guess):
-    assert judge(Theorem("it", claim, assume), search(guess=guess)).status != "refuted"
+    assert judge(statement_of(Theorem("it", claim, assume)), search(guess=guess)).status != "refuted"
 
 
 def test_a_proof_needs_a_true_example():
     for guess, status in [(3, "proved"), (0, "undecided")]:
-        assert judge(Theorem("it", x > 1, [x > 2]), search(guess={x: guess})).status == status
+        assert judge(statement_of(Theorem("it", x > 1, [x > 2])), search(guess={x: guess})).status == status
 
 
 def test_fruitless_tries_are_cut_short():
@@ -105,7 +105,7 @@ def test_the_edge_of_a_domain_is_outside_it(claim, assume):
     [
         (y > 0, [ForAll(Symbol("p", positive=True), Symbol("p", positive=True) > y)], "merely real"),
         (Symbol("∀x", real=True) > y, [ForAll(x, x**2 > y)], "cannot begin"),
-        (compare(log(E(z) - 1), ">", 0), [], "not a real number"),
+        (compare(log(E(z) - 1), ">", 0), [], "may be undefined"),
         (Derivative(q, b) > 0, [], "not random"),
         (Derivative(E(expit(logit(x * q))), x) < 2, [x > 0, x <= 1], "near the point"),
         (Piecewise((1, x > 0)) > y, [y < 0], "must end with"),

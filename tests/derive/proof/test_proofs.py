@@ -1,6 +1,5 @@
 """Every theorem of the project is proved, and its false twins, given the same steps, are not."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,8 +11,14 @@ from sympy import Eq, Rational, exp
 
 from derive import proofs
 from derive.proof import LEMMAS, Remainder, load, prove
+from derive.proof.door import statement_of
 
-THEOREMS = {theorem.name: theorem for topic in load() for theorem in topic.theorems}
+
+def label(theorem):
+    return f"{theorem.name} {theorem.case}".strip()
+
+
+THEOREMS = {label(theorem): theorem for topic in load() for theorem in topic.theorems}
 
 
 @pytest.fixture
@@ -48,8 +53,13 @@ def without(index):
     return lambda t: replace(t, assume=[each for each in t.assume if each is not t.assume[index]])
 
 
+def replaced(node, old, new):
+    with sympy.evaluate(False):
+        return node.xreplace({old: new})
+
+
 def claiming(old, new):
-    return lambda t: replace(t, claim=[each.xreplace({old: new}) for each in t.claims])
+    return lambda t: replace(t, claim=[replaced(each, old, new) for each in t.claims])
 
 
 def halved_bound(theorem):
@@ -72,31 +82,33 @@ NEAR_MISSES = [
     ("contrast_keeps_its_sign", without(0), True),
     ("odds_ratio_bound", without(0), True),
     ("corrections_pull_to_the_middle", without(1), True),
-    ("slope_correction_peaks_at_one_half", claiming(v / 4, v / 5), True),
+    ("slope_correction_peaks_at_one_half", claiming(Rational(1, 4), Rational(1, 5)), True),
     ("first_order_logit", one_order_higher, True),
-    ("left_tail", without(0), True),
-    ("remainder_bound_order_0", halved_bound, False),
-    ("remainder_bound_order_1", without(0), False),
+    ("left_tail_odds", without(0), True),
+    ("remainder_bound order 0", halved_bound, False),
+    ("remainder_bound order 1", without(0), False),
     ("log_concave_links_attenuate", without(0), True),
     ("probit_attenuates", without(0), True),
-    ("probit_is_rescaled", claiming(eta / sympy.sqrt(1 + v), eta / (1 + v)), True),
+    ("probit_is_rescaled", lambda t: replace(t, claim=Eq(t.claim.lhs, eta / (1 + v))), True),
     ("log_does_not_attenuate", without(0), False),
-    ("no_interaction_other_half", without(-1), True),
-    ("ipw_is_standardisation", without(-1), True),
-    ("noncollapsibility", without(0), True),
-    ("collapse_by_independence_3_levels", without(-1), True),
-    ("collapse_by_no_effect_3_levels", without(-1), True),
-    ("no_interaction_other_half_2_levels", without(-1), True),
-    ("no_interaction_odds_ratios_2_levels", claiming(sympy.log(k), exp(k)), True),
-    ("noncollapsibility_2_levels", without(1), True),
+    ("no_interaction_other_half any Z", without(-1), True),
+    ("ipw_balances any Z", without(-1), True),
+    ("ipw_balances 2 levels", without(-1), True),
+    ("fourth_order_logit", one_order_higher, True),
+    ("ipw_is_standardisation any Z", without(-1), True),
+    ("noncollapsibility any Z", without(0), True),
+    ("collapse_by_independence 3 levels", without(-1), True),
+    ("collapse_by_no_effect 3 levels", without(-1), True),
+    ("no_interaction_other_half 2 levels", without(-1), True),
+    ("no_interaction_odds_ratios 2 levels", claiming(sympy.log(k), exp(k)), True),
+    ("noncollapsibility 2 levels", without(1), True),
     ("percentages_differ", claiming(Rational(1, 20), Rational(1, 200)), True),
-    ("cauchit_inflates", without(0), True),
+    ("cauchit_correction_is_positive", without(0), True),
 ]
 # Balls cannot enclose these normal expectations, so their twins are rejected without a witness.
 NO_WITNESS = {
     "heat_equation",
     "equation_for_g",
-    "equation_for_g_under_log",
     "remainder_bound",
     "first_order_error_under_logit",
 }
@@ -107,10 +119,11 @@ def test_is_proved_and_its_flipped_twin_is_not(name, reject):
     theorem = THEOREMS[name]
     result = prove(theorem)
     assert result.status == "proved", result.explanation
-    assert not any(claim is sympy.true for claim in theorem.claims), "SymPy decided it, not the checker"
+    same = [claim.args[0] is claim.args[1] for claim in statement_of(theorem).claims if claim.head == "=="]
+    assert not (same and all(same)), "SymPy decided it, not the checker"
     twin = reject(flipped(theorem))
     assert twin.status != "proved"
-    assert twin.status == "refuted" or re.sub(r"_order_\d", "", name) in NO_WITNESS, twin.reason
+    assert twin.status == "refuted" or theorem.name in NO_WITNESS, twin.reason
 
 
 @pytest.mark.parametrize(("name", "spoil", "has_witness"), NEAR_MISSES)
@@ -120,7 +133,7 @@ def test_a_near_miss_is_rejected(name, spoil, has_witness, reject):
     assert twin.status in (["refuted"] if has_witness else ["refuted", "undecided"]), twin.reason
 
 
-@pytest.mark.parametrize("name", ["slope_between_0_and_1", "log_is_shifted"])
+@pytest.mark.parametrize("name", ["slope_between_0_and_1", "probit_is_rescaled"])
 def test_the_steps_are_needed(name, reject):
     assert reject(replace(THEOREMS[name], steps=[])).status == "undecided"
 
@@ -133,7 +146,7 @@ def test_lemmas_are_reported_through_the_theorems_used():
         "the fundamental theorem of calculus",
     )
     assert "variance_identity" in result.uses
-    assert prove(THEOREMS["ipw_balances_3_levels"]).lemmas == ()
+    assert prove(THEOREMS["ipw_balances 3 levels"]).lemmas == ()
 
 
 def test_every_lemma_is_used():
@@ -141,5 +154,5 @@ def test_every_lemma_is_used():
 
 
 def test_importing_the_proofs_finds_what_running_them_finds():
-    made = [theorem.name for topic in load(Path(proofs.__file__).parent) for theorem in topic.theorems]
+    made = [label(theorem) for topic in load(Path(proofs.__file__).parent) for theorem in topic.theorems]
     assert sorted(made) == sorted(THEOREMS)

@@ -132,7 +132,7 @@ def test_an_appendix_gives_the_true_verdicts_and_keeps_text_as_text(cli, proof_f
 def test_an_appendix_holds_only_what_pdflatex_can_set(proof_file):
     path = proof_file("Theorem('é ≈ 中', Function('f%')(x)**2 > Symbol('xscr') + Symbol('eta1'))")
     latex = write(load(path), "latex")
-    assert r"é \ensuremath{\approx} [U+4E2D]" in latex
+    assert r"é \ensuremath{\approx} {[}U+4E2D{]}" in latex
     assert r"\text{f\%}\left(x\right)^{2} > \eta_{1} + \text{xscr}" in latex
 
 

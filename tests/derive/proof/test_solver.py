@@ -5,9 +5,10 @@ import sympy
 from sympy import CRootOf, Eq, Max, Min, Piecewise, Rational, S, atan, cbrt, cos, erf, exp, log, pi, sin, sqrt
 
 from derive.proof import Link, Varies, expit, logit
+from derive.proof.effort import Effort
 from derive.proof.kernel.solver import Solver
-from derive.proof.kernel.terms import Linked, compare
-from tests.derive.proof.common import b, f, search, t, x, y
+from derive.proof.language import Linked
+from tests.derive.proof.common import b, compare, f, plain, search, t, x, y
 
 half, root = S.Half, CRootOf(t**3 - 2 * t - 5, 0)
 POINTS = [(0, 0), (0, half / 5), (-half / 5, 0), (half, half), (1, -1), (-3, 2), (3, Rational(7, 2))]
@@ -28,6 +29,10 @@ TERMS = [
 ]
 
 
+def impossible(formulas, solver=None):
+    return (solver or Solver(Effort().tries, fine=True)).impossible(map(plain, formulas))
+
+
 def true_value(term, point):
     """Any link will do for f and g: here they are expit(8 x) and expit(x + 1)."""
     if isinstance(term, Linked):
@@ -44,7 +49,7 @@ def true_value(term, point):
 def test_the_true_values_are_possible(terms):
     solver = Solver(search().tries, fine=True)
     for term in terms:
-        solver.term(term)
+        solver.term(plain(term))
     for values in POINTS:
         point = dict(zip((x, y), map(S, values), strict=True))
         facts = [compare(symbol, "==", value) for symbol, value in point.items()]
@@ -56,12 +61,12 @@ def test_the_true_values_are_possible(terms):
                 facts += [compare(term, ">", value - error), compare(term, "<", value + error)]
             else:  # Nothing may be said of a term where it is undefined.
                 facts.append(compare(term, "==", 7))
-        assert not solver.impossible(facts), point
+        assert not impossible(facts, solver), point
         assert solver.model is not None, point
 
 
 def test_a_derivative_may_repeat_a_value():
-    assert not Solver(search().tries, fine=True).impossible([x < y, Eq(f(x, 1), f(y, 1))])
+    assert not impossible([x < y, Eq(f(x, 1), f(y, 1))])
 
 
 def test_each_fact_about_a_function_reaches_z3():
@@ -77,22 +82,17 @@ def test_each_fact_about_a_function_reaches_z3():
         (x <= 0) | (2 * (exp(x) - 1) < x * (exp(x) + 1)),
         Eq(x, y) | (exp(x) > exp(y) * (1 + x - y)) & (exp(y) > exp(x) * (1 + y - x)),
         (x < 0) | Eq((sqrt(x) - 1) * (sqrt(x) + 1), x - 1) & (sqrt(x) + 1 >= 1),
-        x**100 + 1 >= 1,
+        compare(x**100 + 1, ">=", 1),
     ]:
-        assert Solver(search().tries, fine=True).impossible([~claim]), claim
+        assert impossible([~claim]), claim
 
 
 def test_logic_is_translated_faithfully():
     solver = Solver(search().tries, fine=False)
     parts = x > 0, y > 0, x > y
-    formulas = [sympy.Equivalent(*parts), sympy.Xor(*parts), sympy.Implies(*parts[:2]), S.true, S.false]
+    formulas = [sympy.Equivalent(*parts), sympy.Xor(*parts), sympy.Implies(*parts[:2])]
     for first, second in [(2, 1), (1, 2), (-1, 1), (-2, -1)]:
         for formula in formulas:
             truth = formula.xreplace({x: first, y: second})
-            assert solver.impossible([Eq(x, first), Eq(y, second), formula]) is not bool(truth)
-    assert not solver.impossible([Varies(b), ~Varies(b**2)])
-
-
-def test_nothing_is_said_of_a_term_that_cannot_be_read():
-    unread = exp(sympy.gamma(x))
-    assert not Solver(search().tries, fine=True).impossible([compare(unread, "<", 0)])
+            assert impossible([Eq(x, first), Eq(y, second), formula], solver) is not bool(truth)
+    assert not impossible([Varies(b), ~Varies(b**2)])

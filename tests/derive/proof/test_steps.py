@@ -26,9 +26,9 @@ from derive.proof import (
     prove,
     taylor,
 )
-from derive.proof.kernel.terms import compare
-from derive.proof.theorem import Citation, Unproved
-from tests.derive.proof.common import b, derive, f, p, q, s, t, verdict, x, y, z
+from derive.proof.kernel.logic import Unproved
+from derive.proof.kernel.statement import Citation
+from tests.derive.proof.common import b, compare, derive, f, p, q, s, t, verdict, x, y, z
 
 squares = Theorem("squares", x**2 > 1, [x > 1])
 above_its_mean = Theorem("above", x >= E(expit(b)), [x >= expit(b)], [positivity(x >= expit(b))])
@@ -130,9 +130,9 @@ BAD_STEPS = [
 @pytest.mark.parametrize(("step", "assume"), BAD_STEPS, ids=range(len(BAD_STEPS)))
 def test_a_step_that_misses_a_side_condition_is_refused(step, assume):
     assert prove(needs_a_bound).status == prove(tangent).status == "proved"
-    derive(y**2 >= 0, assume)
+    derive(compare(y**2, ">=", 0), assume)
     with pytest.raises(Unproved, match="step 1"):
-        derive(y**2 >= 0, assume, [step])
+        derive(compare(y**2, ">=", 0), assume, [step])
 
 
 @pytest.mark.parametrize(

@@ -16,23 +16,24 @@ from sympy import (
     cos,
     exp,
     log,
+    pi,
     sin,
     sqrt,
     symbols,
 )
 
 from derive.proof import E, Link, Varies, expit
-from derive.proof.kernel.algebra import Algebra
-from derive.proof.kernel.terms import compare
-from tests.derive.proof.common import b, f, s, x, y, z
+from derive.proof.kernel.canonical import Canonical
+from tests.derive.proof.common import b, compare, f, plain, s, x, y, z
 
 ZERO = [
     (x / 3 + x / (1 + x) - x * (x + 4) / (3 + 3 * x), []),
     (1 / (2 * x - 2) ** 2 - 1 / (4 * x**2 - 8 * x + 4), []),
-    ((sqrt(x) + 1) * (sqrt(x) - 1) - x + 1, []),
-    ((cbrt(x / y) + 1) ** 3 - 3 * cbrt(x / y) * (cbrt(x / y) + 1) - x / y - 1, []),
-    ((x + 1) ** Rational(5, 3) - (x + 1) * (cbrt(x + 1) - 1) * (cbrt(x + 1) + 1) - x - 1, []),
+    ((sqrt(x) + 1) * (sqrt(x) - 1) - x + 1, [x >= 0]),
+    ((cbrt(x / y) + 1) ** 3 - 3 * cbrt(x / y) * (cbrt(x / y) + 1) - x / y - 1, [x > 0, y > 0]),
+    ((x + 1) ** Rational(5, 3) - (x + 1) * (cbrt(x + 1) - 1) * (cbrt(x + 1) + 1) - x - 1, [x + 1 >= 0]),
     ((sqrt(1 + sqrt(x)) + 1) ** 2 - 2 * sqrt(1 + sqrt(x)) - sqrt(x) - 2, []),
+    ((sqrt(2 * y - 2 * x) + 1) * (sqrt(2 * y - 2 * x) - 1) + 2 * x - 2 * y + 1, [2 * y - 2 * x >= 0]),
     (log(12 * x**2 / (5 * y)) - 2 * log(2) - log(3) - 2 * log(x) + log(5) + log(y), []),
     (log(-2 * x) - log(2) - log(-x), []),
     (log(exp(x / 2) + exp(x)) - x / 2 - log(1 + exp(x / 2)), []),
@@ -62,7 +63,6 @@ POSITIVE = [
 MIXED = [
     (x, []),
     (x**2, []),
-    (x, [x >= 0]),
     (x, [x > y]),
     (x, [Ne(x, 0)]),
     (x * y, [x > 0]),
@@ -79,9 +79,9 @@ MIXED = [
     (exp(x / 4) ** 2 - exp(x), []),
     (exp(x / 4) - exp(x / 5), []),
     (exp(log(x**2) / 2, evaluate=False) - x, []),
+    (sin(x + pi) - sin(x), []),
     (exp(log(x) / 2, evaluate=False) - x, [x > 0]),
     (sqrt(x**2) - x, []),
-    (sqrt(x), []),
     (sqrt(x) - cbrt(x), []),
     (sqrt(x) - sqrt(y), []),
     (x**y, []),
@@ -91,7 +91,8 @@ MIXED = [
     (sin(x), []),
     (sin(x) - cos(x), []),
     (sin(x) - sin(y), []),
-    (Max(x, y) - Min(x, y), []),
+    (Max(x, y) - Min(x, y) - 1, []),
+    (sqrt(1 - x) * (x - 3), [1 - x >= 0]),
     (f(x) - f(x, 1), []),
     (f(x) - Link("g")(x), []),
     (E(b) - E(z), []),
@@ -102,15 +103,19 @@ MIXED = [
 REFUSED = [
     Pow(x * (x + 1) - x**2 - x, -1),
     log(x * (x + 1) - x**2 - x),
-    exp(x) ** 1001,
+    (1 + exp(x)) ** 1001,
     Add(*map(exp, symbols("a:97", real=True))),
-    Mul(*((1 + exp(a) + exp(2 * c)) ** 80 for a, c in [(x, y), (s, z)])),
+    Mul(*((1 + exp(a) + exp(2 * c)) ** 110 for a, c in [(x, y), (s, z)])),
 ]
 
 
 def shown(difference, facts=()):
-    algebra = Algebra(facts)
-    return [op for op in ("<", "<=", "==", "!=", ">=", ">") if algebra.shows(compare(difference, op, 0))]
+    canonical = Canonical(map(plain, facts))
+    return [
+        op
+        for op in ("<", "<=", "==", "!=", ">=", ">")
+        if canonical.decides(plain(compare(difference, op, 0)))
+    ]
 
 
 def test_an_identity_is_found():
@@ -126,6 +131,23 @@ def test_an_evident_sign_is_found():
         assert shown(-difference, facts) == ["<", "<=", "!="], difference
 
 
+def test_what_may_vanish_is_not_called_positive():
+    for difference, facts in [
+        (x, [x >= 0]),
+        (sqrt(x), []),
+        (abs(x) * exp(y), []),
+        (2 - x, [x <= 2]),
+        (x, [x >= 0, x < 1]),
+    ]:
+        assert shown(difference, facts) == [">="], difference
+
+
+def test_sines_of_simple_angles():
+    for k in range(-13, 14):
+        for angle in (k * pi / 4, k * pi / 6):
+            assert "==" in shown(sin(angle, evaluate=False) - sin(angle)), angle
+
+
 def test_no_sign_is_found_where_it_varies():
     for difference, facts in MIXED:
         assert not shown(difference, facts), difference
@@ -133,4 +155,4 @@ def test_no_sign_is_found_where_it_varies():
 
 @pytest.mark.parametrize("goal", [Varies(b), *(compare(each, ">=", 0) for each in REFUSED)], ids=range(6))
 def test_nothing_is_shown_without_a_form(goal):
-    assert not Algebra([]).shows(goal)
+    assert Canonical([]).decides(plain(goal)) is None

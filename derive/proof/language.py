@@ -4,12 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import sympy
-from sympy import Basic, Expr, Lambda, atan, cacheit, erf, erfinv, exp, log, pi, sqrt, tan
+from sympy import Basic, Expr
 from sympy.core.symbol import Str
 from sympy.logic.boolalg import Boolean
-
-BOUNDED = (erf, atan, sympy.sin, sympy.cos)
-KINKED = (sympy.Abs, sympy.Min, sympy.Max, sympy.sign, sympy.floor)
 
 
 class Random(sympy.Symbol):
@@ -41,19 +38,27 @@ def Var(variable: Expr) -> Expr:
     return E((variable - E(variable)) ** 2)
 
 
-class Varies(Boolean):
+class _Formula(Boolean):
+    def __new__(cls, *args: Any) -> "_Formula":
+        return super().__new__(cls, *(sympy.sympify(arg, strict=True) for arg in args))
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"Python cannot tell whether {self} is true. Join formulas with & and |.")
+
+
+class Varies(_Formula):
     """Varies(b): b is not almost surely constant, that is, its law is non-degenerate."""
 
 
-class Integrable(Boolean):
+class Integrable(_Formula):
     """Integrable(X): E|X| is finite."""
 
 
-class Defined(Boolean):
+class Defined(_Formula):
     """Defined(term): true wherever the term exists. It keeps a divisor that SymPy would cancel."""
 
 
-class ForAll(Boolean):
+class ForAll(_Formula):
     """ForAll((x, y), formula): an assumption about all real x and y."""
 
     def __new__(cls, variables: Any, formula: Boolean) -> "ForAll":
@@ -64,11 +69,11 @@ class ForAll(Boolean):
         return self.args[1].free_symbols - set(self.args[0])
 
 
-class Remainder(Boolean):
+class Remainder(_Formula):
     """Remainder(h, x, n): h is smooth in x near 0, and is O(xⁿ) as x tends to 0."""
 
-    def __new__(cls, expression: Expr, variable: sympy.Symbol, power: int) -> "Remainder":
-        return super().__new__(cls, expression, variable, sympy.Integer(power))
+    def __new__(cls, expression: Expr, variable: sympy.Symbol, power: Any) -> "Remainder":
+        return super().__new__(cls, expression, variable, power)
 
 
 class At(Expr):
@@ -91,14 +96,14 @@ class At(Expr):
 class Link:
     """Any smooth f from the reals onto (0, 1) with f' > 0 and each derivative bounded.
 
-    The names in `FORMULAS` are particular links. Under any other, a theorem is about them all.
+    expit, Phi, gompertz and cauchy are particular links. Under any other name, a theorem is about them all.
     """
 
     name: str
 
     def __call__(self, x: Any, derivative: int = 0) -> Expr:
-        if derivative < 0:
-            raise ValueError("The order of a derivative must be 0 or more.")
+        if derivative < 0 or derivative % 1:
+            raise ValueError("The order of a derivative must be a whole number, 0 or more.")
         return Linked(Str(self.name), sympy.Integer(derivative), sympy.sympify(x, strict=True))
 
     def inverse(self, y: Any) -> Expr:
@@ -120,49 +125,21 @@ class Linked(Expr):
         mark = "⁻¹" if order == INVERSE else "'" * order if order < 4 else f"^({order})"
         return f"{name}{mark}({printer.doprint(x)})".replace("expit⁻¹", "logit")
 
-    @cacheit
-    def formula(self) -> Expr | None:
-        """Write a particular link in elementary functions."""
-        name, order, x = self.args
-        if name.name not in FORMULAS:
-            return None
-        function, inverse = FORMULAS[name.name]
-        return inverse(x) if order == INVERSE else function.expr.diff(_x, order).xreplace({_x: x})
-
 
 INVERSE = sympy.S.NegativeOne
-_x = sympy.Dummy("x", real=True)
-FORMULAS = {
-    "expit": (Lambda(_x, 1 / (1 + exp(-_x))), Lambda(_x, log(_x / (1 - _x)))),
-    "Phi": (Lambda(_x, (1 + erf(_x / sqrt(2))) / 2), Lambda(_x, sqrt(2) * erfinv(2 * _x - 1))),
-    "gompertz": (Lambda(_x, 1 - exp(-exp(_x))), Lambda(_x, log(-log(1 - _x)))),
-    "cauchy": (Lambda(_x, sympy.S.Half + atan(_x) / pi), Lambda(_x, tan(pi * (_x - sympy.S.Half)))),
-}
 # The inverse links of logit, probit, cloglog and cauchit.
-expit, Phi, gompertz, cauchy = map(Link, FORMULAS)
+expit, Phi, gompertz, cauchy = map(Link, ("expit", "Phi", "gompertz", "cauchy"))
 logit = expit.inverse
 
 
-def is_random(node: Basic) -> bool:
-    return any(isinstance(symbol, Random) for symbol in node.free_symbols)
+def joined(connective: Any, *parts: Any) -> Boolean:
+    """Return And, Or or Equivalent of just these parts: SymPy would merge some, and drop others."""
+    args = [sympy.sympify(part, strict=True) for part in parts]
+    formula = Basic.__new__(connective, *args)
+    formula._argset = frozenset(args)
+    return formula
 
 
-def rebuild(node: Basic, args: Any) -> Basic:
-    """Return `node` with new arguments. SymPy is never left to decide a comparison."""
-    if all(new is old for new, old in zip(args, node.args, strict=True)):
-        return node
-    if node.func is sympy.Equivalent:  # In pairs: SymPy would reduce Equivalent(A, x < y, y > x) to A.
-        return sympy.And(*(sympy.Equivalent(args[0], other) for other in args[1:]))
-    return node.func(*args, evaluate=False) if isinstance(node, sympy.Rel) else node.func(*args)
-
-
-def replace(node: Basic, values: dict[Basic, Basic]) -> Basic:
-    if node in values:
-        return values[node]
-    if isinstance(node, sympy.CRootOf):  # A number: the variable of its polynomial is its own.
-        return node
-    return rebuild(node, [replace(arg, values) for arg in node.args])
-
-
-def compare(left: Any, operator: str, right: Any) -> Boolean:
-    return sympy.Rel(left, right, operator, evaluate=False)
+def Equivalent(*formulas: Any) -> Boolean:
+    """Say that the formulas are all true or all false. SymPy's own takes two alike to be true."""
+    return joined(sympy.Equivalent, *formulas)
