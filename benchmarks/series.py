@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import sympy
+from derive.series.engine.variables import link_variables
 from sympy.core.cache import clear_cache
 from sympy.polys.ring_series import rs_log
 
@@ -20,7 +21,6 @@ from derive import eta, v
 from derive.model.laws import resolve_law
 from derive.model.links import resolve_link
 from derive.series.engine.recurrence import expansion
-from derive.series.engine.variables import link_variables
 from derive.series.errors.bounds import supremum
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
