@@ -2,7 +2,8 @@
 
 from derive.plot.divergence import orders
 from derive.plot.error_map import formula
+from derive.plot.fitted_curves import average
 from derive.plot.marginal import curves, slope
 from derive.plot.odds_ratios import forest
 
-__all__ = ["curves", "forest", "formula", "orders", "slope"]
+__all__ = ["average", "curves", "forest", "formula", "orders", "slope"]

@@ -15,8 +15,8 @@ MOST_ROWS = 2**13
 MOST_CELLS = 2**20
 
 
-def slices(rows: Rows) -> Iterator[slice]:
-    size = min(MOST_ROWS, max(256, MOST_CELLS // (rows.X.shape[1] + rows.Z.shape[1] ** 2)))
+def slices(rows: Rows, most: int = MOST_ROWS) -> Iterator[slice]:
+    size = min(most, max(256, MOST_CELLS // (rows.X.shape[1] + rows.Z.shape[1] ** 2)))
     return (slice(start, start + size) for start in range(0, len(rows), size))
 
 

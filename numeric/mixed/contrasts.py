@@ -56,7 +56,7 @@ def attenuation_claim(
         reason = f"the {link.name} link does not guarantee it"
     elif not np.allclose(v0, v1, rtol=1e-12, atol=0):
         reason = "a random slope makes the variance differ between the rows compared"
-    elif v0.min() < _LEAST_VARIANCE and not effects.laws[0].own_sd:
+    elif v0.min() < _LEAST_VARIANCE and not effects.own_variances[0]:
         reason = "the random effects have no variance at some rows"
     elif estimand == "standardised" and not np.allclose(change, change[0], rtol=1e-9, atol=1e-12):
         reason = "the conditional contrast differs from row to row"

@@ -1,7 +1,7 @@
-"""Columns of X and Z from named data, with some variables set to chosen values."""
+"""The variables of some rows, found by name in the data or set to chosen values."""
 
-import math
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,12 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
+from numeric.mixed.expressions import Expression
 from numeric.mixed.inputs import level_codes, numbers, one_per_row, position
-from numeric.mixed.terms import Part, Term
 
 
 class Covariates:
-    """Looks up each column by name, or multiplies it together from its parts."""
+    """`columns` are the data, as pairs of a heading and its values. `at` overrides them."""
 
     def __init__(
         self,
@@ -23,61 +23,19 @@ class Covariates:
         variables: Sequence[str],
         levels: Mapping[str, list[str]],
         at: Mapping[str, Any],
+        no_data: str,
     ) -> None:
-        self.count = count
+        self.count, self.at = count, at
         self._headings = [heading for heading, _ in columns]
         self._columns = [column for _, column in columns]
         self._variables = variables
         self._levels = levels
-        self._at = at
+        self._no_data = no_data
         self._places: dict[str, int | None] = {}
-        self._codes: dict[str, np.ndarray] = {}
+        self._values: dict[str, FloatArray] = {}
 
-    def lookup(self, name: str) -> Any:
-        """Return the value that a variable is set to, or else its column."""
-        if name in self._at:
-            return self._at[name]
-        if (found := self._column(name)) is None:
-            if self._headings.count(name) > 1:
-                raise InputError(f"The data have more than one column {name!r}.")
-            held = f"They have {listed(self._headings)}." if self._headings else "Give data, or set it."
-            raise InputError(f"The model needs a column {name!r}, which the data lack. {held}")
-        return found
-
-    def matrix(self, terms: Sequence[Term], given: FloatArray | None) -> FloatArray:
-        """Return the columns of `terms`, keeping those of `given` that no set variable enters."""
-        if given is not None and not any(map(self._is_set, terms)):
-            return given
-        result = np.empty((len(terms), self.count))
-        for index, term in enumerate(terms):
-            result[index] = self._term(term) if given is None or self._is_set(term) else given[:, index]
-        return result.T
-
-    def derivative(self, terms: Sequence[Term], variable: str) -> FloatArray:
-        """Return the derivative of each column with respect to a numeric variable, by the product rule."""
-        result = np.zeros((len(terms), self.count))
-        for row, term in zip(result, terms, strict=True):
-            for index, part in enumerate(term.parts):
-                if part.variable == variable:
-                    row += self._product(term.parts[:index] + term.parts[index + 1 :])
-        return result.T
-
-    def refuse_two_levels_at_once(self) -> None:
-        """Refuse to switch on one dummy of an undeclared factor in rows where another one is on."""
-        for name in self._at:
-            if (own := self._dummy(name)) is None:
-                continue
-            for other in self._variables:
-                if other in self._at or other[:2] != name[:2]:
-                    continue
-                theirs = self._dummy(other)
-                if theirs is not None and not (own * theirs).any() and (self._number(name) * theirs).any():
-                    raise InputError(
-                        f"{name} and {other} look like levels of one factor, and setting {name} alone would "
-                        f"put rows in both. Declare the factor under `factors`, or set {other} too."
-                    )
-
-    def _column(self, name: str) -> Any:
+    def column(self, name: str) -> Any:
+        """Return the data's column of this name, or None."""
         if name not in self._places:
             self._places[name] = position(name, self._headings)
         place = self._places[name]
@@ -86,32 +44,77 @@ class Covariates:
             return None
         return self._columns[place]
 
-    def _dummy(self, name: str) -> FloatArray | None:
-        column = np.asarray(None if name in self._levels else self._column(name))
-        return column.astype(float) if column.dtype.kind in "biuf" and np.isin(column, (0, 1)).all() else None
+    def lookup(self, name: str) -> Any:
+        """Return the value that a variable is set to, or else its column."""
+        if name in self.at:
+            return self.at[name]
+        if (found := self.column(name)) is None:
+            if self._headings.count(name) > 1:
+                raise InputError(f"The data have more than one column {name!r}.")
+            held = f"They have {listed(self._headings)}." if self._headings else self._no_data
+            raise InputError(f"The model needs a column {name!r}, which the data lack. {held}")
+        return found
 
-    def _is_set(self, term: Term) -> bool:
-        return any(part.variable in self._at for part in term.parts)
+    def of(self, variable: str) -> FloatArray:
+        if variable not in self._values:
+            given = self.lookup(variable)
+            if variable in self._levels:
+                codes = level_codes(variable, given, self._levels[variable])
+                self._values[variable] = one_per_row(variable, codes, self.count)
+            else:
+                self._values[variable] = numbers(variable, given, self.count)
+        return self._values[variable]
 
-    def _term(self, term: Term) -> FloatArray | int:
-        lacks_a_part = any(self._column(part.variable) is None for part in term.parts)
-        if lacks_a_part and not self._is_set(term) and self._column(term.name) is not None:
-            return self._number(term.name)
-        return self._product(term.parts)
+    def ready_made(self, heading: str, variables: Sequence[str]) -> FloatArray | None:
+        if any(name in self.at for name in variables) or self.column(heading) is None:
+            return None
+        lacking = any(self.column(name) is None for name in variables)
+        return numbers(heading, self.column(heading), self.count) if lacking else None
 
-    def _product(self, parts: Sequence[Part]) -> FloatArray | int:
-        return math.prod(map(self._part, parts))
+    def chosen(self, name: str) -> FloatArray | None:
+        return self.of(name) if name in self.at else None
 
-    def _part(self, part: Part) -> FloatArray:
-        name = part.variable
-        if name not in self._at and self._column(name) is None and self._column(part.column) is not None:
-            return self._number(part.column)
-        if part.level is None:
-            return self._number(name)
-        if name not in self._codes:
-            codes = level_codes(name, self.lookup(name), self._levels[name])
-            self._codes[name] = one_per_row(name, codes, self.count)
-        return (self._codes[name] == part.level).astype(float)
+    def observed(self, name: str) -> FloatArray | None:
+        """Return the data's own numbers for a variable, whatever it is set to, if they have any."""
+        with suppress(InputError):
+            return None if (column := self.column(name)) is None else numbers(name, column, self.count)
+        return None
 
-    def _number(self, name: str) -> FloatArray:
-        return numbers(name, self.lookup(name), self.count)
+    def matrix(
+        self, columns: Sequence[Expression], names: Sequence[str], given: FloatArray | None = None
+    ) -> FloatArray:
+        """Return the columns, keeping those of `given` that no set variable enters."""
+        kept = [given is not None and self.at.keys().isdisjoint(column.variables) for column in columns]
+        if given is not None and all(kept):
+            return given
+        result = np.empty((len(columns), self.count))
+        with np.errstate(all="ignore"):
+            for index, column in enumerate(columns):
+                result[index] = given[:, index] if given is not None and kept[index] else column.at(self)[0]
+        return self._defined(result, columns, names, "value")
+
+    def derivatives(
+        self, columns: Sequence[Expression], names: Sequence[str], along: str
+    ) -> FloatArray | None:
+        """Return the derivative of each column, or None if none of them moves smoothly with the variable."""
+        result, moves = np.zeros((len(columns), self.count)), False
+        with np.errstate(all="ignore"):
+            for row, column in zip(result, columns, strict=True):
+                if along in column.variables and (change := column.at(self, along)[1]) is not None:
+                    row[:], moves = change, True
+        return self._defined(result, columns, names, "slope") if moves else None
+
+    def _defined(
+        self, result: FloatArray, columns: Sequence[Expression], names: Sequence[str], what: str
+    ) -> FloatArray:
+        if np.isfinite(result).all():
+            return result.T
+        index, row = np.argwhere(~np.isfinite(result))[0]
+        values = {name: self.of(name)[row] for name in columns[index].variables}
+        where = ", ".join(
+            f"{name} = {self._levels[name][int(value)] if name in self._levels else format(value, 'g')}"
+            for name, value in values.items()
+        )
+        raise InputError(
+            f"{names[index]} has no {what} at {where}: undefined there, or too far from the fitted data."
+        )

@@ -11,6 +11,7 @@ from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.mixed.covariates import Covariates
 from numeric.mixed.effects import RandomEffects
+from numeric.mixed.expressions import Constant, Covariate
 from numeric.mixed.inputs import (
     finite,
     is_frame,
@@ -21,49 +22,57 @@ from numeric.mixed.inputs import (
     own_labels,
     position,
 )
+from numeric.mixed.names import WAY_OUT, NamedRecipe, recipe_from_names
+from numeric.mixed.recipe import Recipe, read_recipe
 from numeric.mixed.rows import Rows
-from numeric.mixed.terms import Term, Vocabulary
+
+# An alias is scaled to the size of its column, and curves are recorded to about 1e-11.
+_ALIAS_TOLERANCE = 1e-6
 
 
 class Design:
-    """The meaning of a model's columns, as far as their names give it."""
+    """The meaning of a model's columns: the fitter's own `recipe`, or else what their names give."""
 
     def __init__(
-        self, size: int, names: list[str] | None, effects: RandomEffects, factors: Any, by: str | None
+        self,
+        size: int,
+        names: list[str] | None,
+        effects: RandomEffects,
+        factors: Any,
+        by: str | None,
+        recipe: Any,
     ) -> None:
         self.names = names or [f"x{index}" for index in range(size)]
-        vocabulary = Vocabulary(factors, self.names)
-        self.levels = vocabulary.levels
+        self._random_names = effects.names or [f"z{index}" for index in range(effects.size)]
+        self._named = names is not None or recipe is not None
+        if recipe is None:
+            recipe = recipe_from_names(self.names, effects.names or [], factors)
+        else:
+            recipe = recipe if isinstance(recipe, Recipe) else read_recipe(recipe, factors)
+            if (len(recipe.fixed), len(recipe.random)) != (size, effects.size):
+                raise InputError(f"The design needs {size} columns in X and {effects.size} in Z.")
+        self.recipe: Recipe = recipe
         self.needs_z = effects.size > 1
-        self._named = names is not None
+        self.no_data = "Give data, or set it."
+        self.variables = list(dict.fromkeys(recipe.variables + ([by] if by else [])))
         self._effects = effects
         self._by = by
-        self._fixed = [vocabulary.term(name) for name in self.names]
-        self._random = [vocabulary.term(name) for name in effects.names or []]
-        self._terms = self._fixed + self._random
-        mentioned = [part.variable for term in self._terms for part in term.parts]
-        self._variables = list(dict.fromkeys(mentioned + ([by] if by else [])))
 
     def variable(self, name: str) -> str:
         """Return the model's spelling of a variable that can be set or varied."""
-        place = position(name, self._variables)
-        variable = str(name) if place is None else self._variables[place]
-        for term in self._terms:
-            if term.hides(variable):
-                raise InputError(
-                    f"{variable} enters through {term.name}, which cannot be recomputed from its name. "
-                    "Supply the rows at each value, or the derivatives of X and Z."
-                )
-            for part in term.parts:
-                if place is None and part.column == variable:
-                    raise InputError(f"{variable} is one level of a factor. Use {part.variable} itself.")
-        if place is None:
-            raise InputError(f"The model has no variable {name!r:.60}. It has {listed(self._variables)}.")
-        return variable
+        if (place := position(name, self.variables)) is not None:
+            return self.variables[place]
+        advice = f"It has {listed(self.variables)}."
+        if isinstance(self.recipe, NamedRecipe):
+            if factor := self.recipe.dummies.get(name):
+                raise InputError(f"{name} is one level of a factor. Use {factor} itself.")
+            if hiding := [variable for variable in self.variables if str(name) in variable]:
+                advice = f"Its names do not say how {listed(hiding)} would follow from it. {WAY_OUT}"
+        raise InputError(f"The model has no variable {name!r:.60}. {advice}")
 
     def choices(self, variable: str) -> list[str] | None:
         """Return the levels of a factor or of the grouping variable."""
-        return self.levels.get(variable) or (self._effects.groups if variable == self._by else None)
+        return self.recipe.levels.get(variable) or (self._effects.groups if variable == self._by else None)
 
     def rows(
         self, X: Any, Z: Any, offset: Any = None, weights: Any = None, group: Any = None, at: Any = None
@@ -73,8 +82,8 @@ class Design:
         at = {self.variable(name): value for name, value in (at or {}).items()}
         if isinstance(Z, list | tuple) and Z and all(getattr(block, "ndim", 0) == 2 for block in Z):
             Z = _side_by_side(Z)
-        X, columns, count = _read("X", X, self._fixed, self._named, len(self._fixed))
-        Z, z_columns, z_count = _read("Z", Z, self._random, bool(self._random), self._effects.size)
+        X, columns, count = _read("X", X, self.names, self._named)
+        Z, z_columns, z_count = _read("Z", Z, self._random_names, bool(self.recipe.random))
         if count is not None and z_count not in (None, 1, count):
             raise InputError(f"X has {count} row{'s' * (count != 1)} and Z has {z_count}. They must match.")
         if count is None:
@@ -83,18 +92,24 @@ class Design:
             raise InputError("X has no rows.")
         headings = {heading for heading, _ in columns}
         columns += [column for column in dict(z_columns).items() if column[0] not in headings]
-        source = Covariates(columns, count, self._variables, self.levels, at)
-        source.refuse_two_levels_at_once()
+        source = Covariates(columns, count, self.variables, self.recipe.levels, at, self.no_data)
+        self.recipe.refuse_doubt(source, at)
         Z = self._random_design(source, Z)
         if at.keys() - {self._by}:
             self._need_names(Z)
+        if X is None and (aliases := self.recipe.aliases):
+            _refuse_inestimable(source.matrix(aliases, ["A dropped column"] * len(aliases)))
+        rule = (
+            self.recipe.offset if offset is None else Covariate(offset) if isinstance(offset, str) else None
+        )
         return Rows(
-            source.matrix(self._fixed, X),
+            source.matrix(self.recipe.fixed, self.names, X),
             Z,
-            _numbers("offset", offset, 0, source),
+            source.matrix([rule], ["The offset"])[:, 0] if rule else _numbers("offset", offset, 0, source),
             _weights(weights, source),
             self._groups(at.get(self._by), group, source),
             source=source,
+            offset_rule=rule,
         )
 
     def varying(self, rows: Rows, along: Any) -> Rows:
@@ -106,8 +121,7 @@ class Design:
             if rows.source is None:
                 raise InputError("Select the rows from the data, before calling rows(), to name a slope.")
             self._need_names(rows.Z)
-            dZ = rows.source.derivative(self._random, variable) if self._random else np.zeros_like(rows.Z)
-            return replace(rows, dX=rows.source.derivative(self._fixed, variable), dZ=dZ)
+            return self._along(rows, rows.source, variable)
         if not isinstance(along, tuple | list) or len(along) != 2:
             raise InputError(f"Name the slope's variable, or give the pair (dX, dZ); got {along!r:.60}.")
         changes = []
@@ -118,21 +132,40 @@ class Design:
             changes.append(np.broadcast_to(change, array.shape))
         return replace(rows, dX=changes[0], dZ=changes[1])
 
+    def _along(self, rows: Rows, source: Covariates, variable: str) -> Rows:
+        recipe = self.recipe
+        recipe.refuse_doubt(source, [variable])
+        if (
+            lost := source.derivatives(recipe.aliases, ["A dropped column"] * len(recipe.aliases), variable)
+        ) is not None:
+            _refuse_inestimable(lost)
+        dX = source.derivatives(recipe.fixed, self.names, variable)
+        dZ = source.derivatives(recipe.random, self._random_names, variable)
+        d_offset = source.derivatives([rows.offset_rule or Constant(0)], ["The offset"], variable)
+        if dX is None and dZ is None and d_offset is None:
+            raise InputError(f"The mean does not change smoothly with {variable}. Take a contrast instead.")
+        return replace(
+            rows,
+            dX=np.broadcast_to(0.0, rows.X.shape) if dX is None else dX,
+            dZ=np.broadcast_to(0.0, rows.Z.shape) if dZ is None else dZ,
+            d_offset=0.0 if d_offset is None else d_offset[:, 0],
+        )
+
     def _random_design(self, source: Covariates, Z: FloatArray | None) -> FloatArray:
         size = self._effects.size
-        if Z is None and not self._random:
+        if Z is None and not self.recipe.random:
             if self.needs_z:
                 raise InputError("The model is more than one random intercept. Give Z, or give random_names.")
             Z = np.ones((1, 1))
         if Z is not None:
             Z = np.broadcast_to(Z, (source.count, size))
-        Z = source.matrix(self._random, Z)
+        Z = source.matrix(self.recipe.random, self._random_names, Z)
         if not self._effects.normal and (Z != 1).any():
             raise InputError("A law other than the normal describes a random intercept, so Z must be all 1.")
         return Z
 
     def _need_names(self, Z: FloatArray) -> None:
-        if not (self._named and self._random) and (self.needs_z or (Z != 1).any()):
+        if not (self._named and self.recipe.random) and (self.needs_z or (Z != 1).any()):
             raise InputError("To vary a variable by name, the model needs both names and random_names.")
 
     def _groups(self, chosen: Any, group: Any, source: Covariates) -> np.ndarray:
@@ -154,21 +187,34 @@ class Design:
 
 
 def _read(
-    name: str, data: Any, terms: list[Term], named: bool, width: int
+    name: str, data: Any, names: list[str], named: bool
 ) -> tuple[FloatArray | None, list[tuple[str, Any]], int | None]:
     """Return the data as a ready matrix unless they are matched by name, their columns, and their length."""
     if data is None:
         return None, [], None
     if isinstance(data, Mapping) or (not is_frame(data) and own_labels(data)):
-        data = _frame(name, data)
-    labelled = is_frame(data) and any(isinstance(label, str) for label in data.columns)
-    if labelled and named:
+        data = as_frame(name, data)
+    if is_frame(data) and (not len(data.columns) or any(isinstance(label, str) for label in data.columns)):
+        if not named:
+            field = "names" if name == "X" else "random_names"
+            raise InputError(
+                f"The columns of {name} are matched by name, but the model has no {field}. "
+                f"Add {field}, or in Python pass an array in the model's order."
+            )
         return None, [(str(label), column) for label, column in data.items()], len(data)
-    array = matrix(name, data, width, "fixed effect" if name == "X" else "random effect")
-    return array, [(term.name, column) for term, column in zip(terms, array.T, strict=False)], len(array)
+    array = matrix(name, data, len(names), "fixed effect" if name == "X" else "random effect")
+    return array, list(zip(names, array.T, strict=True)), len(array)
 
 
-def _frame(name: str, columns: Any) -> Any:
+def _refuse_inestimable(aliases: FloatArray) -> None:
+    if (np.abs(aliases) > _ALIAS_TOLERANCE).any():
+        raise InputError(
+            "The fit cannot estimate this: it dropped columns that its own rows could not tell apart, and "
+            "these rows depend on them. Refit without the collinear terms or empty cells."
+        )
+
+
+def as_frame(name: str, columns: Any) -> Any:
     import pandas as pd
 
     columns = dict(columns)

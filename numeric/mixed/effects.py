@@ -1,6 +1,6 @@
 """The random effects: their covariance and law, in each group."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -8,9 +8,12 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.covariance import covariance_root
 from numeric.errors import InputError
+from numeric.float64 import evaluate
 from numeric.listing import listed
 from numeric.mixed.inputs import is_frame, labelled_covariance, own_labels, texts
+from numeric.model import Model
 from numeric.model.laws import Law, resolve_law
+from numeric.model.links import Link
 
 
 class Blocks:
@@ -68,6 +71,9 @@ class RandomEffects:
         self.size = self.blocks[0].size
         self.parameter_count = sum(len(blocks.pairs) for blocks in self._estimated)
         self.normal = all(law.name == "normal" for law in self.laws)
+        own = [Model(law=law).own_variance for law in self.laws]
+        self._scaled = [variance is None for variance in own]
+        self.own_variances = np.array([float(variance or 0) for variance in own])
         self._check()
 
     def _each(self, given: Any) -> list[Any]:
@@ -81,10 +87,10 @@ class RandomEffects:
             raise InputError(f"Every group needs the same number of random effects, got {listed(sizes)}.")
         if self.names is not None and len(self.names) != self.size:
             raise InputError(f"random_names has {len(self.names)} names for {self.size} random effects.")
-        for law, blocks in zip(self.laws, self.blocks, strict=True):
-            if law.own_sd is not None and blocks.matrices:
+        for law, scaled, blocks in zip(self.laws, self._scaled, self.blocks, strict=True):
+            if not scaled and blocks.matrices:
                 raise InputError(f"The law {law.label} carries its own spread: give no random_cov for it.")
-            if law.own_sd is None and not blocks.matrices:
+            if scaled and not blocks.matrices:
                 raise InputError("random_cov is missing. Give the variance of the random effects.")
             if law.name != "normal" and self.size > 1:
                 raise InputError(
@@ -121,14 +127,13 @@ class RandomEffects:
         return [blocks.from_cholesky() for blocks in self._estimated]
 
     def average(
-        self, function: Callable[..., Any], eta: FloatArray, v: FloatArray, group: np.ndarray
+        self, quantity: str, link: Link, group: np.ndarray, eta: FloatArray, v: FloatArray
     ) -> FloatArray:
-        """Apply one of the functions of `numeric.marginal` under each row's own law."""
+        """Return a named quantity under each row's own law."""
         result = np.empty(len(eta))
         for index, members in self._members(group):
-            law = self.laws[index]
-            spread = {"var": v[members]} if law.own_sd is None else {}
-            result[members] = function(eta[members], law=law, **spread)
+            variance = v[members] if self._scaled[index] else None
+            result[members] = evaluate(quantity, eta[members], var=variance, link=link, law=self.laws[index])
         return result
 
 

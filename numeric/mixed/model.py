@@ -1,23 +1,27 @@
 """A fitted mixed model, and the questions that it answers."""
 
 from collections.abc import Mapping, Sequence, Sized
+from dataclasses import replace
 from os import PathLike
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from numeric.errors import InputError
 from numeric.listing import listed
+from numeric.mixed import clustering
 from numeric.mixed.contrasts import attenuation_claim
-from numeric.mixed.design import Design
+from numeric.mixed.design import Design, as_frame
+from numeric.mixed.draws import read_draws
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.estimator import Estimator
-from numeric.mixed.inputs import finite, fixed_effects, matrix
+from numeric.mixed.inputs import finite, fixed_effects, matrix, texts
 from numeric.mixed.model_file import read_model_file
-from numeric.mixed.predictor import Averaged, Conditional
-from numeric.mixed.results import ESTIMANDS, NUMBERS, Contrast, Estimate, resolve_estimand
+from numeric.mixed.results import ESTIMANDS, NUMBERS, Clustering, Contrast, Estimate, resolve_estimand
 from numeric.mixed.rows import RowOptions, Rows
-from numeric.mixed.uncertainty import Uncertainty
+from numeric.mixed.statsmodels_fit import read_statsmodels
+from numeric.mixed.uncertainty import DeltaMethod, Parameters, Posterior, Uncertainty
 from numeric.model.links import Link, resolve_link
 
 
@@ -37,6 +41,8 @@ class MixedModel:
     - `names`, `random_names`: the columns of X and Z. `factors`: the levels of each dummy-coded factor.
     - `by`: where `random_cov` or `law` maps groups to their own, the variable that holds a row's group.
     - `has_offset`: refuse rows that come without an offset.
+    - `design`: the columns as the fitter built them, in place of reading the names.
+    - `warnings`: the fitter's own, which go with every result.
 
     Every method takes the arguments of `rows`, or its result in place of X.
     """
@@ -56,6 +62,8 @@ class MixedModel:
         factors: Mapping[str, Sequence[Any]] | None = None,
         by: str | None = None,
         has_offset: bool = False,
+        design: Any = None,
+        warnings: Sequence[str] = (),
     ) -> None:
         self.beta, labels = fixed_effects(beta, names)
         self.link = resolve_link(link)
@@ -66,17 +74,24 @@ class MixedModel:
         self.effects = RandomEffects(random_cov, law, random_names)
         if by is not None and (self.effects.groups is None or not isinstance(by, str)):
             raise InputError("by names the variable of the groups, for a random_cov or law that maps groups.")
-        self.design = Design(len(self.beta), labels, self.effects, factors or {}, by)
-        self.uncertainty = Uncertainty(len(self.beta), labels, self.effects, beta_cov, joint_cov, joint_scale)
-        self._has_offset = has_offset
+        self.design = Design(len(self.beta), labels, self.effects, factors or {}, by, design)
+        self.uncertainty: Uncertainty = DeltaMethod(
+            self.beta, labels, self.effects, beta_cov, joint_cov, joint_scale
+        )
+        self.warnings = tuple(texts("warnings", warnings, distinct=False))
+        self._has_offset = has_offset and self.design.recipe.offset is None
         self._sample: dict[str, Any] = {}
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "MixedModel":
-        """Read a model file. The rows that it holds, if any, are used wherever X is left out."""
+        """Read a model file. The fitted rows, if it has them, are used wherever X is left out."""
         try:
-            arguments, sample = read_model_file(path)
-            model = cls(**arguments)
+            file = read_model_file(Path(path))
+            model, sample = cls(**file.arguments), file.sample
+            if file.absent:
+                model.design.no_data += (
+                    f" The fitted rows are in {file.absent}, which is not beside the model."
+                )
             if "X" in sample:
                 model._sample = sample
                 model.design.needs_z |= bool((model.rows().Z != 1).any())
@@ -85,9 +100,53 @@ class MixedModel:
             raise InputError(f"{path}: {error}") from None
         return model
 
+    @classmethod
+    def from_statsmodels(cls, fit: Any) -> "MixedModel":
+        """Take a fitted `BinomialBayesMixedGLM` or `PoissonBayesMixedGLM`, with its formula and its rows."""
+        arguments, sample = read_statsmodels(fit)
+        model = cls(**arguments)
+        model._sample = sample
+        return model
+
+    @classmethod
+    def from_draws(cls, beta: Any, *, sd: Any = None, random_cov: Any = None, **model: Any) -> "MixedModel":
+        """Take posterior draws. Each result is then a posterior median, SD and central interval.
+
+        `beta` has one row a draw, or is a frame or dict of draws by name; an axis of chains may come first.
+        `sd` has the draws of one SD, or of several independent ones. `random_cov` instead has variances or
+        matrices, or is a list of such arrays, one a block. Other keywords are those of the constructor.
+
+        >>> model = MixedModel.from_draws({"const": [-1, 0, 1]}, sd=[1, 2, 3])
+        >>> print(model.marginal_mean().estimate.round(9))
+        [0.5]
+        """
+        if estimated := model.keys() & {"beta_cov", "joint_cov"}:
+            raise InputError(f"Draws carry their own uncertainty. Leave out {listed(estimated)}.")
+        draws, names, blocks = read_draws(beta, sd, random_cov)
+        if names and list(model.setdefault("names", names)) != names:
+            raise InputError(f"beta is labelled {listed(names)}. Leave out names.")
+        result = cls(draws.mean(axis=0), [block.mean(axis=0) for block in blocks], **model)
+        effects = (
+            RandomEffects(list(own), model.get("law", "normal"), None) for own in zip(*blocks, strict=True)
+        )
+        result.uncertainty = Posterior(list(map(Parameters, draws, effects)))
+        return result
+
     @property
     def has_rows(self) -> bool:
         return bool(self._sample)
+
+    def fitted_rows(self) -> Any:
+        """Return the rows that are used wherever X is left out, as a frame numbered from 1."""
+        import pandas as pd
+
+        if not self.has_rows:
+            return pd.DataFrame()
+        X = self._sample["X"]
+        frame = (
+            as_frame("X", X) if hasattr(X, "keys") else pd.DataFrame(self.rows().X, columns=self.design.names)
+        )
+        return frame.set_axis(range(1, len(frame) + 1))
 
     def rows(self, X: Any = None, Z: Any = None, **options: Unpack[RowOptions]) -> Rows:
         """Return checked rows of the design.
@@ -126,19 +185,19 @@ class MixedModel:
         **options: Unpack[RowOptions],
     ) -> Estimate:
         """Return f(x′β + z′b) for each row, with the random effects held at `b` (by default 0)."""
-        return self._estimator("conditional", confidence, b).mean(self.rows(X, Z, **options))
+        return self.estimator("conditional", confidence, b).mean(self.rows(X, Z, **options))
 
     def marginal_mean(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean E f(x′β + z′b) of each row."""
-        return self._estimator("population-averaged", confidence).mean(self.rows(X, Z, **options))
+        return self.estimator("population-averaged", confidence).mean(self.rows(X, Z, **options))
 
     def standardised_mean(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
     ) -> Estimate:
         """Return the population-averaged mean, averaged over the rows with their weights."""
-        return self._estimator("standardised", confidence).mean(self.rows(X, Z, **options))
+        return self.estimator("standardised", confidence).mean(self.rows(X, Z, **options))
 
     def means(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
@@ -153,7 +212,7 @@ class MixedModel:
         import pandas as pd
 
         rows = self.rows(X, Z, **options)
-        means = [self._estimator(estimand, confidence).mean(rows) for estimand in ESTIMANDS]
+        means = [self.estimator(estimand, confidence).mean(rows) for estimand in ESTIMANDS]
         columns = {(mean.estimand, name): getattr(mean, name) for mean in means for name in NUMBERS}
         frame = pd.DataFrame(columns, index=X.index if isinstance(X, pd.DataFrame) else None)
         frame.attrs.update(confidence=confidence, uncertainty=self.uncertainty.label)
@@ -177,7 +236,7 @@ class MixedModel:
         >>> print(contrast.link_scale.estimate.round(6), contrast.attenuated)
         [0.963564] True
         """
-        estimator = self._estimator(estimand, confidence, b)
+        estimator = self.estimator(estimand, confidence, b)
         first, second = self.rows(X0, Z0, **options), self.rows(X1, Z1, **options)
         count = max(len(first), len(second))
         if paired := {len(first), len(second)} <= {1, count}:
@@ -188,7 +247,9 @@ class MixedModel:
         claim = (False, "No attenuation is claimed: the two samples differ.")
         if paired:
             claim = attenuation_claim(self.link, self.effects, self.beta, first, second, estimator.estimand)
-        return Contrast(odds, risk, difference, link, *claim)
+        return Contrast(
+            odds, risk, difference, link, *claim, lambda: (estimator.mean(first), estimator.mean(second))
+        )
 
     def effect(
         self,
@@ -238,7 +299,26 @@ class MixedModel:
         if scale not in ("link", "response"):
             raise InputError(f"scale must be 'link' or 'response', got {scale!r:.60}.")
         rows = self.design.varying(self.rows(X, Z, **options), variable)
-        return self._estimator(estimand, confidence, b).slope(rows, scale)
+        return self.estimator(estimand, confidence, b).slope(rows, scale)
+
+    def clustering(
+        self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
+    ) -> Clustering:
+        """Return each row's intraclass correlation, on the latent and response scales, and median odds ratio.
+
+        They have intervals only if the model has the uncertainty of its variances.
+
+        >>> print(MixedModel([0], 1.0).clustering([1]).median_ratio.estimate.round(4))
+        [2.5957]
+        """
+        measures = clustering.measures(self.link, self.effects)
+        if not measures:
+            raise InputError(f"Under this law, the {self.link.name} link has no ICC and no median ratio.")
+        estimator = self.estimator("population-averaged", confidence)
+        if "variance" not in self.uncertainty.label:
+            estimator = replace(estimator, uncertainty=DeltaMethod(self.beta, None, self.effects))
+        found = estimator.clustering(self.rows(X, Z, **options), measures)
+        return Clustering(**{measure.key: one for measure, one in zip(measures.values(), found, strict=True)})
 
     def marginal_coefficients(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
@@ -250,19 +330,18 @@ class MixedModel:
         [-0.5  1. ]
         """
         rows = self.rows(X, Z, **options)
-        return self._estimator("population-averaged", confidence).coefficients(rows, self.design.names)
+        return self.estimator("population-averaged", confidence).coefficients(rows, self.design.names)
 
-    def _estimator(self, estimand: str, confidence: float, b: Any = None) -> Estimator:
-        estimand = resolve_estimand(estimand)
-        return Estimator(estimand, self._predictor(estimand, b), self.link, self.uncertainty, confidence)
-
-    def _predictor(self, estimand: str, b: Any) -> Conditional | Averaged:
-        if estimand != "conditional":
-            if b is not None:
-                raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
-            return Averaged(self.beta, self.effects, self.link, self.uncertainty.count)
-        size = self.effects.size
-        held = np.zeros((1, size)) if b is None else matrix("b", b, size, "random effect")
-        if len(held) != 1:
-            raise InputError("b is one value for each random effect. Put each row's own z′b in the offset.")
-        return Conditional(self.beta, held[0], self.uncertainty.count)
+    def estimator(self, estimand: str, confidence: float, b: Any = None) -> Estimator:
+        """Return what answers questions about checked rows, under one estimand."""
+        estimand, held = resolve_estimand(estimand), None
+        if estimand == "conditional":
+            size = self.effects.size
+            held, *others = np.zeros((1, size)) if b is None else matrix("b", b, size, "random effect")
+            if others:
+                raise InputError(
+                    "b is one value for each random effect. Put each row's own z′b in the offset."
+                )
+        elif b is not None:
+            raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
+        return Estimator(estimand, held, self.link, self.uncertainty, confidence, self.warnings)

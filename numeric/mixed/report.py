@@ -1,122 +1,152 @@
-"""Several questions put to a model at once, and their answers as text, JSON or a frame."""
+"""The answers for every group and chosen value, as text, JSON or a frame."""
 
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import Any, Unpack
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from numeric.errors import InputError
-from numeric.mixed.model import MixedModel
-from numeric.mixed.results import ESTIMANDS, UNCERTAINTY
-from numeric.mixed.rows import RowOptions
-from numeric.mixed.summary import Summary, cell
+from numeric.layout import aligned
+from numeric.mixed.questions import Answers, Questions
+from numeric.mixed.results import UNCERTAINTY
+from numeric.mixed.settings import Population
+from numeric.mixed.summary import Summary, cell, overall_cell
+from numeric.tables.cells import tidy
+
+ROWS_SHOWN = 10
+COVARIATES_SHOWN = 6
+# A spreadsheet would take text that starts with one of these for a formula.
+_FORMULA = r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)"
 
 
 class Report:
-    """The three means at the rows of `data`, or else of the model file, and whatever else is asked for.
-
-    A contrast is a variable and its two values; with none, each level is compared with the first.
-    """
-
     def __init__(
-        self,
-        model: MixedModel,
-        data: pd.DataFrame | None,
-        contrasts: Sequence[tuple[str, Sequence[str]]],
-        against: int | None,
-        slopes: Sequence[str],
-        coefficients: bool,
-        confidence: float,
-        **options: Unpack[RowOptions],
+        self, population: Population, asked: Questions, at: Mapping[str, Sequence[Any]], by: Sequence[str]
     ) -> None:
-        self._model, self._confidence = model, confidence
-        comparisons = [pair for name, values in contrasts for pair in self._comparisons(name, values)]
-        at = options.get("at") or {}
-        if data is None and not model.has_rows:
-            # With no rows at all, a compared variable has no value of its own: its means are at the first.
-            at = options["at"] = {**{variable: first for variable, first, _ in comparisons}, **at}
-        self._rows = rows = model.rows(data, **options)
-        self._labels = list(range(1, len(rows) + 1) if data is None else data.index)
+        self._population, self._model, self._asked = population, population.model, asked
+        self._answers = [Answers(population, setting, asked) for setting in population.settings(at, by)]
+        self._weighting = population.weighting(self._answers[0].everyone)
 
-        where = ", ".join(f"{name} = {value}" for name, value in at.items())
-        kinds = model.conditional_mean, model.marginal_mean, model.standardised_mean
-        means = [mean(rows, confidence=confidence) for mean in kinds]
-        self._means = Summary(f"Means at {where}" if where else "Means", {"mean": means})
-        self._contrasts = [
-            Summary.of_contrast(
-                f"{variable}: {second} against {first}",
-                partial(model.effect, variable, (first, second), data, confidence=confidence, **options),
-            )
-            for variable, first, second in comparisons
-        ]
-        if against is not None:
-            self._contrasts.append(self._against(against))
-        self._slopes = list(map(self._slope, slopes))
-        self._summaries = [self._means, *self._contrasts, *self._slopes]
-        self._fitted = model.marginal_coefficients(rows, confidence=confidence) if coefficients else None
+    def __str__(self) -> str:
+        return "\n\n".join([*self._tables(), "\n".join(self._legend())])
 
-    def _comparisons(self, name: str, values: Sequence[str]) -> list[tuple[str, str, str]]:
-        variable = self._model.design.variable(name)
-        first, *others = values or self._model.design.choices(variable) or ["0", "1"]
-        return [(variable, first, other) for other in others]
+    def _tables(self) -> Iterator[str]:
+        first = self._answers[0]
+        # A contrast has its own two means beside it.
+        for summaries in list(zip(*(a.summaries for a in self._answers), strict=True))[
+            bool(self._asked.contrasts) :
+        ]:
+            by_row = summaries[0].by_row and len(summaries) == 1 and len(first.rows) > 1
+            lines = _by_row(summaries[0], first.covariates) if by_row else self._by_setting(summaries)
+            notes = dict.fromkeys(note for summary in summaries for note in summary.notes())
+            yield "\n".join([summaries[0].title, aligned(lines), *notes])
+        if first.coefficients:
+            lines = [["", *first.setting.labels, "conditional", first.coefficients.estimand]]
+            for place, (name, beta) in enumerate(
+                zip(self._model.design.names, self._model.beta, strict=True)
+            ):
+                lines += [
+                    [name, *own.setting.labels.values(), f"{beta:#.4g}", cell(own.coefficients, place)]
+                    for own in self._answers
+                    if own.coefficients
+                ]
+            yield f"Coefficients\n{aligned(lines)}"
 
-    def _against(self, row: int) -> Summary:
-        labels, rows = self._labels, self._rows
-        if row not in labels:
-            raise InputError(f"There is no row {row}. They run from {labels[0]} to {labels[-1]}.")
-        versus = partial(self._model.contrast, rows[labels.index(row)], rows, confidence=self._confidence)
-        return Summary.of_contrast(f"Each row against row {row}", versus, ESTIMANDS[:2])
+    def _by_setting(self, summaries: Sequence[Summary]) -> list[list[str]]:
+        estimands = summaries[0].estimands
+        lines = [["", *self._answers[0].setting.labels, *(estimands if estimands[1:] else ["estimate"])]]
+        for key, caption in summaries[0].captions.items():
+            for index, (own, summary) in enumerate(zip(self._answers, summaries, strict=True)):
+                cells = map(overall_cell, summary.quantities[key])
+                lines.append(["" if index else caption, *own.setting.labels.values(), *cells])
+        return lines
 
-    def _slope(self, variable: str) -> Summary:
-        along = partial(self._model.slope, variable, self._rows, confidence=self._confidence)
-        slopes = {
-            f"{scale}_scale": [along(estimand=estimand, scale=scale) for estimand in ESTIMANDS]
-            for scale in ("link", "response")
-        }
-        return Summary(f"Slope along {variable}", slopes)
-
-    def tables(self) -> Iterator[tuple[str, list[list[str]], list[str]]]:
-        """Yield the title, cells and notes of each table."""
-        for summary in self._summaries:
-            yield summary.title, summary.table(self._labels), summary.notes()
-        if fitted := self._fitted:
-            named = enumerate(zip(self._model.design.names, self._model.beta, strict=True))
-            lines = [[name, f"{beta:#.4g}", cell(fitted, place)] for place, (name, beta) in named]
-            yield "Coefficients", [["", "conditional", fitted.estimand], *lines], []
-
-    def legend(self) -> str:
+    def _legend(self) -> Iterator[str]:
+        count = len(self._answers[0].everyone)
+        link = self._model.link.name
+        yield f"Link: {link}. Conditional: random effects at 0. Population-averaged: over them."
+        if count > 1:
+            yield f"Standardised: then over the {count:,} rows. Weights: {self._weighting}."
+            yield 'Where the rows differ, "a to b" is their range.'
         covered = UNCERTAINTY[self._model.uncertainty.label]
-        return (
-            f"Link: {self._model.link.name}. Conditional: with the random effects at 0.\n"
-            "Population-averaged: over the random effects. Standardised: over those, then over the rows.\n"
-            + covered.replace("Intervals", f"{100 * self._confidence:g}% intervals")
-        )
+        yield covered.replace("Intervals", f"{100 * self._asked.confidence:g}% intervals")
+        yield from (f"Warning: {warning}" for warning in self._population.warnings)
 
     def to_frame(self) -> pd.DataFrame:
-        # Numbers stand for the titles, so that no text of the user's reaches a spreadsheet.
-        columns = {
-            f"table{number}_{name}" if number > 1 else name: values
-            for number, summary in enumerate(self._summaries, 1)
-            for name, values in summary.columns()
-        }
-        return pd.DataFrame(columns, pd.Index(self._labels, name="row"))
+        """Return every row at every setting, for a spreadsheet. Numbers stand for the tables' titles."""
+        frames = []
+        for own in self._answers:
+            groups = {name: level for name, level in own.setting.labels.items() if name not in own.covariates}
+            numbers = {
+                f"table{number}_{name}" if number > 1 else name: values
+                for number, summary in enumerate(own.summaries, 1)
+                for name, values in summary.columns()
+            }
+            if warnings := self._population.warnings:
+                numbers["warnings"] = " ".join(warnings)
+            index = own.covariates.index
+            parts = [pd.DataFrame(groups, index), own.covariates, pd.DataFrame(numbers, index)]
+            frames.append(pd.concat([part.apply(_as_text) for part in parts], axis=1))
+        frame = pd.concat(frames).rename_axis("row")
+        return frame.set_axis(_as_text(pd.Series(frame.columns)), axis=1)
 
     def as_dict(self) -> dict[str, Any]:
-        model, fitted = self._model, self._fitted
-        coefficients = fitted and {
-            "names": fitted.names,
-            "conditional": model.beta.tolist(),
-            "population_averaged": fitted.as_dict(),
+        tables = list(map(self._table_as_dict, self._answers))
+        return {
+            "link": self._model.link.name,
+            "confidence": self._asked.confidence,
+            "uncertainty": self._model.uncertainty.label,
+            "includes_variance_uncertainty": "variance" in self._model.uncertainty.label,
+            "weights": self._weighting,
+            "warnings": list(self._population.warnings),
+            **(tables[0] if len(tables) == 1 else {"settings": tables}),
+        }
+
+    def _table_as_dict(self, own: Answers) -> dict[str, Any]:
+        coefficients = own.coefficients and {
+            "names": own.coefficients.names,
+            "conditional": self._model.beta.tolist(),
+            "population_averaged": own.coefficients.as_dict(),
         }
         return {
-            "link": model.link.name,
-            "confidence": self._confidence,
-            "uncertainty": model.uncertainty.label,
-            "includes_variance_uncertainty": self._means.quantities["mean"][0].includes_variance_uncertainty,
-            "rows": self._labels,
-            "means": self._means.as_dict()["mean"],
-            "contrasts": [summary.as_dict() for summary in self._contrasts],
-            "slopes": [summary.as_dict() for summary in self._slopes],
+            "at": own.at,
+            "by": own.setting.group,
+            "rows": own.covariates.index.tolist(),
+            "means": own.means.as_dict()["mean"],
+            "contrasts": [summary.as_dict() for summary in own.contrasts],
+            "slopes": [summary.as_dict() for summary in own.slopes],
+            "clustering": own.clustering[0].as_dict() if own.clustering else None,
             "coefficients": coefficients,
         }
+
+
+def _by_row(summary: Summary, covariates: pd.DataFrame) -> list[list[str]]:
+    """Return the cells of the first distinct rows, labelled by their covariates, then of their average."""
+    labels = covariates.iloc[:, :COVARIATES_SHOWN]
+    lines = [["", "row", *labels.columns, *summary.estimands]]
+    for key, caption in summary.captions.items():
+        estimates = summary.quantities[key]
+        own = [estimate for estimate in estimates if estimate.estimand != "standardised"]
+        distinct = np.flatnonzero(~labels.assign(**{"": own[-1].estimate}).duplicated())
+        shown = range(len(labels)) if len(labels) <= ROWS_SHOWN else distinct[:ROWS_SHOWN]
+        for index, row in enumerate(shown):
+            values = (
+                f"{x:.6g}" if isinstance(x, float) else tidy(x)
+                for x in labels.iloc[[row]].astype(object).iloc[0]
+            )
+            lines.append(
+                ["" if index else caption, str(labels.index[row]), *values, *(cell(e, row) for e in own)]
+            )
+        if len(shown) < len(labels):
+            lines.append(
+                ["", f"{len(labels) - len(shown)} {'more' if len(distinct) > ROWS_SHOWN else 'repeats'}"]
+            )
+        for pooled in estimates[len(own) :]:
+            lines.append(["", "all", *[""] * (len(labels.columns) + len(own)), cell(pooled)])
+    return lines
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    return (
+        column if column.dtype.kind in "biuf" else column.astype(str).str.replace(_FORMULA, "'", regex=True)
+    )

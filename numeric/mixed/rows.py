@@ -8,6 +8,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.mixed.covariates import Covariates
+from numeric.mixed.expressions import Expression
 
 
 class RowOptions(TypedDict, total=False):
@@ -23,7 +24,7 @@ class RowOptions(TypedDict, total=False):
 class Rows:
     """Checked design rows, made by `MixedModel.rows`. Indexing selects some of them.
 
-    `group` holds positions in the model's groups. `dX` and `dZ` are present only while taking a slope.
+    `group` holds positions in the model's groups. `dX`, `dZ` and `d_offset` serve a slope.
     """
 
     X: FloatArray
@@ -33,7 +34,9 @@ class Rows:
     group: np.ndarray
     dX: FloatArray | None = None
     dZ: FloatArray | None = None
+    d_offset: FloatArray | float = 0.0
     source: Covariates | None = field(default=None, repr=False)
+    offset_rule: Expression | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.X)

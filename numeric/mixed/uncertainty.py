@@ -1,5 +1,8 @@
-"""The covariance of the estimates, and the intervals that follow from it."""
+"""From the uncertainty of the estimates to that of anything computed from them."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -8,57 +11,123 @@ from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
 from numeric.inference import Interval, Linearised, Scale, critical_value, wald
+from numeric.mixed.chunks import MOST_CELLS, MOST_ROWS
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.inputs import labelled_covariance
 
 
-class Uncertainty:
-    """R R′ is the covariance of the `count` parameters, where R is `root`. `label` says which they are."""
+@dataclass(frozen=True)
+class Parameters:
+    """β and the random effects. Gradients run over the first `count` entries of β, then of Ω."""
+
+    beta: FloatArray
+    effects: RandomEffects
+    count: int = 0
+
+
+Quantities = Callable[[Parameters], Sequence[Linearised]]
+
+
+class Uncertainty(ABC):
+    """`label` says what the intervals cover, and `most_rows` how many rows to take at a time."""
+
+    label: str
+    most_rows = MOST_ROWS
+
+    @abstractmethod
+    def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
+        """Return an interval for each of the quantities, each on its scale."""
+
+    @abstractmethod
+    def deviations(self, compute: Quantities, index: int, scale: Scale) -> FloatArray:
+        """Return D, with one column an entry of that quantity, such that D′D is their covariance."""
+
+
+class DeltaMethod(Uncertainty):
+    """R R′ is the covariance of the parameters, where R is `root`."""
 
     def __init__(
         self,
-        size: int,
+        beta: FloatArray,
         names: list[str] | None,
         effects: RandomEffects,
-        beta_cov: Any,
-        joint_cov: Any,
-        scale: Any,
+        beta_cov: Any = None,
+        joint_cov: Any = None,
+        scale: Any = "covariance",
     ) -> None:
-        self.label, self.count = "none", 0
+        size = len(beta)
+        self.label = "none"
         self.root: FloatArray | None = None
         if scale not in ("covariance", "cholesky"):
             raise InputError(f"joint_scale must be 'covariance' or 'cholesky', got {scale!r:.60}.")
         if beta_cov is not None and joint_cov is not None:
             raise InputError("Give beta_cov or joint_cov, not both: joint_cov holds beta_cov as its corner.")
         if beta_cov is not None:
-            self.label, self.count = "fixed effects", size
-            self.root = self._root("beta_cov", labelled_covariance("beta_cov", beta_cov, names), "")
+            self.label = "fixed effects"
+            self.root = _root("beta_cov", labelled_covariance("beta_cov", beta_cov, names), size, "")
         if joint_cov is not None:
             extra = effects.parameter_count
             self.label = "fixed effects and variance parameters" if extra else "fixed effects"
-            self.count = size + extra
             parts = f" ({size} in beta, then {extra} in the lower triangles of random_cov)"
-            self.root = self._root("joint_cov", checked_covariance("joint_cov", joint_cov), parts)
+            self.root = _root("joint_cov", checked_covariance("joint_cov", joint_cov), size + extra, parts)
             for jacobian in effects.from_cholesky() if scale == "cholesky" else []:
                 block = slice(size, size := size + len(jacobian))
                 self.root[block] = jacobian @ self.root[block]
+        self._parameters = Parameters(beta, effects, 0 if self.root is None else len(self.root))
 
-    def _root(self, name: str, covariance: FloatArray, parts: str) -> FloatArray:
-        if len(covariance) != self.count:
-            raise InputError(
-                f"{name} must be {self.count} × {self.count}, one row for each estimate{parts}, "
-                f"but its shape is {covariance.shape}."
+    def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
+        critical = critical_value(confidence)
+        pairs = zip(compute(self._parameters), scales, strict=True)
+        return [wald(found.value, _lengths(self._whitened(found)), critical, scale) for found, scale in pairs]
+
+    def deviations(self, compute: Quantities, index: int, scale: Scale) -> FloatArray:
+        found = compute(self._parameters)[index]
+        return self._whitened(found) * scale.slope(found.value)
+
+    def _whitened(self, found: Linearised) -> FloatArray:
+        return np.full((1, len(found.value)), np.nan) if self.root is None else self.root.T @ found.gradient
+
+
+class Posterior(Uncertainty):
+    """Every quantity is computed at every draw, and given as its median, SD and central interval."""
+
+    label = "posterior draws of the fixed effects and variance parameters"
+
+    def __init__(self, draws: Sequence[Parameters]) -> None:
+        self._draws = draws
+        self.most_rows = min(MOST_ROWS, max(1, 4 * MOST_CELLS // len(draws)))
+
+    def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
+        critical_value(confidence)  # Checks it.
+        result = []
+        for values, scale in zip(self._values(compute), scales, strict=True):
+            reported = scale.back(values)
+            middle, low, high = np.quantile(
+                reported, [0.5, (1 - confidence) / 2, (1 + confidence) / 2], axis=0
             )
-        return covariance_root(covariance)
+            result.append(Interval(middle, reported.std(axis=0, ddof=1), low, high))
+        return result
 
-    def interval(self, quantity: Linearised, scale: Scale, confidence: float) -> Interval:
-        return wald(quantity.value, self._standard_error(quantity), critical_value(confidence), scale)
+    def deviations(self, compute: Quantities, index: int, scale: Scale) -> FloatArray:
+        reported = scale.back(self._values(compute)[index])
+        return (reported - reported.mean(axis=0)) / np.sqrt(len(reported) - 1)
 
-    def _standard_error(self, quantity: Linearised) -> FloatArray:
-        if self.root is None:
-            return np.full(len(quantity.value), np.nan)
-        whitened = self.root.T @ quantity.gradient
-        error = np.sqrt(np.einsum("ij,ij->j", whitened, whitened))
-        if (extreme := (error < 1e-150) | (error > 1e150)).any():  # their squares leave float64
-            error[extreme] = np.hypot.reduce(whitened[:, extreme], axis=0, initial=0)
-        return error
+    def _values(self, compute: Quantities) -> FloatArray:
+        """Return an array by quantity, draw and row."""
+        return np.stack([[found.value for found in compute(draw)] for draw in self._draws], axis=1)
+
+
+def _root(name: str, covariance: FloatArray, count: int, parts: str) -> FloatArray:
+    if len(covariance) != count:
+        raise InputError(
+            f"{name} must be {count} × {count}, one row for each estimate{parts}, "
+            f"but its shape is {covariance.shape}."
+        )
+    return covariance_root(covariance)
+
+
+def _lengths(columns: FloatArray) -> FloatArray:
+    lengths = np.sqrt(np.einsum("ij,ij->j", columns, columns))
+    if (extreme := (lengths < 1e-150) | (lengths > 1e150)).any():  # their squares leave float64
+        lengths[extreme] = np.hypot.reduce(columns[:, extreme], axis=0, initial=0)
+    return lengths

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import derive
-from derive.cli.commands import check, confounding
+from derive.cli.commands import average, check, confounding
 from derive.cli.options import given, law_option, link_option, out_option, range_option
 from numeric.errors import InputError
 from numeric.writing import whole_file
@@ -105,3 +105,19 @@ def forest(out: Path, force: bool, **options: Any) -> None:
         make_room(derive.plot.forest(table, ax=ax), table)
 
     _save(out, force, draw)
+
+
+@command.command(
+    "average",
+    params=_borrowed(average.command, "contrast", "against", "slope", "icc", "coefficients", "r_script"),
+)
+@click.option("--along", required=True, metavar="VAR", help="The variable on the horizontal axis.")
+@range_option("--over", "Its range.  [default: that of the rows]")
+@figure_option
+def fitted(out: Path, force: bool, at: tuple[str, ...], **options: Any) -> None:
+    """A fitted model's conditional and population-averaged curves. Reads it as `derive average` does."""
+    from derive.plot.fitted_curves import draw
+
+    shown = {name: options.pop(name) for name in ("along", "over", "by", "confidence")}
+    population = average.read_population(**options)
+    _save(out, force, lambda ax: draw(population, at=average.chosen_values(population, at), ax=ax, **shown))

@@ -151,3 +151,47 @@ PLAIN = MixedModel([0, 1], np.eye(2))
 def test_bad_rows(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    "other",
+    ["week^2", "c.week#c.week", "week_sq", "week2", "logweek", "sqrt(Week + week)", "week_x_arm", "arm*week"],
+)
+def test_a_variable_is_not_varied_beside_a_name_that_may_follow_from_it(other):
+    model = named("week", "arm", other)
+    for call in (lambda: model.slope("week", [4, 1, 16]), lambda: model.effect("week", (0, 1), [4, 1, 16])):
+        with pytest.raises(InputError, match="week enters through"):
+            call()
+    assert_array_equal(model.rows(at={"week": 3, "arm": 0, other: 9}).X, [[3, 0, 9]])
+
+
+@pytest.mark.parametrize("names", [("age", "stage"), ("age", "age_mother"), ("x1", "x12"), ("c", "c(z)")])
+def test_a_likeness_of_names_is_no_doubt(names):
+    assert_array_equal(named(*names).rows([1, 2], at={names[0]: 5}).X, [[5, 2]])
+
+
+@pytest.mark.parametrize(
+    ("names", "rows", "value"),
+    [
+        (["arm1"], [[1], [-1]], 0),
+        (["arm1", "arm2"], [[1, 0], [0, 1], [-1, -1]], 1),
+        (["dose.L", "dose.Q"], [[-0.7, 0.4], [0, -0.8], [0.7, 0.4]], 0.7),
+    ],
+)
+def test_a_code_of_a_factor_is_not_moved_off_its_levels(names, rows, value):
+    with pytest.raises(InputError, match="belong to no level"):
+        named(*names).rows(rows, at={names[0]: value})
+
+
+def test_crossed_codes_and_whole_numbers_can_be_set():
+    assert (named("x1", "x2").rows([[1, 1], [1, -1], [-1, 1], [-1, -1]], at={"x1": 1}).X[:, 0] == 1).all()
+    assert (named("x1").rows([[-1], [0], [1], [4]], at={"x1": 0.5}).X == 0.5).all()
+
+
+def test_columns_with_headings_are_not_matched_by_place():
+    with pytest.raises(InputError, match="has no names"):
+        MixedModel([-2, 0.3], 1).marginal_mean({"id": [5], "dose": [1]})
+
+
+def test_an_offset_that_is_a_variable_moves_with_it():
+    assert named("x").slope("x", {"x": [2]}, offset="x", estimand="conditional").estimate == [2]

@@ -59,7 +59,8 @@ def test_the_command_reads_data_as_saved_and_writes_every_row(cli, tmp_path):
     model.write_text(json.dumps(CASE | {"factors": {"period": [1, 2, 3, 4]}}), "utf-8-sig")
     data.write_text("Herds\n\nPeriod;share\n" + "4;0,5\n1;1,5\n" * 6)
     result = cli("average", model, data, "--weights", "share", "--contrast", "period", "--out", out)
-    assert "10 repeats" in result.stdout and "period: 4 against 1" in result.stdout
+    assert "period: 4 against 1" in result.stdout and "Weights: the column share" in result.stdout
+    assert "10 repeats" in cli("average", model, data).stdout
     table, (first, *_, last) = pd.read_csv(out), CASE["marginal_mean"]
     assert_allclose(table["mean_population_averaged_estimate"], [last, first] * 6)
     assert_allclose(table["mean_standardised_estimate"], (3 * first + last) / 4)
@@ -81,9 +82,14 @@ def test_the_command_claims_no_attenuation_across_groups(cli):
         ('{"beta": [1], "beta": [2], "random_cov": 1}', "'beta' more than once"),
         ('{"beta": [1]}', "lacks the field random_cov"),
         ('{"beta": [1], "random_cov": 1, "weights": [1]}', "no X"),
-        ({"version": 2}, "reads version 1"),
+        ({"version": 3}, "reads versions 1 and 2"),
+        ({"version": 2}, "unknown field 'about'"),
         ({"Link": "probit"}, "Did you mean 'link'"),
         ({"family": "poisson"}, "no link"),
+        ({"link_function": "probit"}, "would be ignored"),
+        ({"zi": [1.1, -1.7]}, "zero-inflated"),
+        ({"link": "log", "family": "truncated_poisson"}, "truncated"),
+        ({"thresholds": [0, 1]}, "ordinal"),
         ({"beta": [1, None, 0, 0]}, "missing"),
         ({"random_cov": [[-1]]}, "not positive semi-definite"),
         ({"Z": [[1], [1]]}, "X has 4 rows and Z has 2"),
@@ -141,3 +147,29 @@ def test_an_unnamed_random_slope_is_not_taken_for_an_intercept(tmp_path):
     path.write_text(json.dumps(CASE | {"Z": [1, 2, 3, 4]}))
     with pytest.raises(InputError, match="Give Z"):
         MixedModel.load(path).marginal_mean([1, 0, 0, 0])
+
+
+def test_version_1_keeps_its_notes(tmp_path):
+    notes = {
+        "link_function": "logit",
+        "zi": None,
+        "ziformula": "~0",
+        "zip_code": 1,
+        "design": "cohort",
+        "rows": 56,
+    }
+    (path := tmp_path / "model.json").write_text(json.dumps(CASE | notes))
+    assert_allclose(MixedModel.load(path).marginal_mean().estimate, CASE["marginal_mean"])
+
+
+def test_a_count_model_prints_a_rate_ratio_and_no_odds(cli, tmp_path):
+    (path := tmp_path / "model.json").write_text('{"beta": {"1": 2, "x": 1}, "random_cov": 1, "link": "log"}')
+    text = cli("average", path, "--contrast", "x").stdout
+    assert "rate ratio  2.718" in text and "odds" not in text and "undefined" not in text
+
+
+def test_a_bare_contrast_needs_codes_0_and_1(cli, tmp_path):
+    (path := tmp_path / "model.json").write_text(
+        '{"beta": {"sex": 1}, "random_cov": 1, "X": {"sex": [1, 2]}}'
+    )
+    assert "takes the values 1 and 2" in cli("average", path, "--contrast", "sex").stderr
