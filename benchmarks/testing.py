@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import expit, ndtr
 
 import derive
+import numeric
 from benchmarks.timing import Row, best_time, command_row
 from numeric.testing import check, judge_answers, strategies, write_vectors
 from numeric.testing.search import sample
@@ -36,6 +37,7 @@ def rows() -> Iterator[Row]:
     for label, call in {
         "a correct m": lambda: check(trapezoid, "m"),
         "a wrong m": pi_over_8,
+        "the ICC": lambda: check(numeric.icc, "icc"),
         "probit link": lambda: check(lambda eta, sd: ndtr(eta / np.hypot(1, sd)), "m", link="probit"),
     }.items():
         yield Row(f"`testing.check`, {label}", best_time(call), target="under 5 s")
@@ -47,6 +49,7 @@ def rows() -> Iterator[Row]:
         yield Row(f"`strategies.{name}`, 100 draws", seconds)
 
     yield command_row("vectors", "write")
+    yield command_row("vectors", "write", "--quantity", "m")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "answers.csv"
         for scattered in (200, 5000):
@@ -54,7 +57,7 @@ def rows() -> Iterator[Row]:
             seconds = best_time(lambda text=text, n=scattered: write_vectors(text, scattered=n), 1e-9)
             yield Row(f"`write_vectors`, {scattered} scattered points", seconds)
             path.write_text(text.getvalue().replace("true_", ""))
-            yield Row("`judge_answers`, the same, four quantities", best_time(lambda: judge_answers(path)))
+            yield Row("`judge_answers`, the same, every quantity", best_time(lambda: judge_answers(path)))
         yield replace(
             command_row("vectors", "judge", str(path)), job="`derive vectors judge`, the larger file"
         )

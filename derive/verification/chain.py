@@ -3,64 +3,70 @@
 from collections.abc import Callable, Iterable
 from functools import partial
 
-import numeric.model.laws
-from derive.expressions import whole_number
-from derive.model.laws import Law, LawLike, resolve_law
-from derive.model.links import LinkLike, resolve_link
-from derive.series.engine.terms import MAX_ORDER, order_limit
-from derive.series.series import expand
+from derive.model import Model
+from derive.model.laws import Law, LawLike
+from derive.model.links import LinkLike
+from derive.quantity.definition import resolve_quantity
+from derive.quantity.existence import require_expectations
+from derive.quantity.names import NAMED
+from derive.series.engine.terms import MAX_ORDER
+from derive.series.series import Series, expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report
 from derive.verification.sample import ETAS, Sample
-from numeric.errors import ConvergenceError
+from numeric.arguments import whole_number
+from numeric.errors import ConvergenceError, InputError
 from numeric.progress import progress
-from numeric.quantities import SERIES_QUANTITIES
+from numeric.quantities import TABLE
 
 DEFAULT_ORDER = 6
 Stage = Callable[[], Iterable[Check]]
 
 
 def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike = "normal") -> Report:
-    """Derive the three series, lambdify them, compare them with quadrature and run the properties.
+    """Derive each named quantity's series, lambdify it, compare it with quadrature and run the properties.
 
     `order` defaults to 6, or to the last order that the law has moments for.
 
     >>> verify(2, link="log").passed
     True
     """
-    link, shape = resolve_link(link), _numeric_law(law)
-    order = None if order is None else whole_number("The order", order, MAX_ORDER)
+    model = Model(link, law)
+    order = None if order is None else whole_number("The order", order, 0, MAX_ORDER)
     stages: list[Stage] = []
-    if shape.name == "bridge":
+    if (moments := law if isinstance(law, Law) else model.moments) is None:
         order = None
     else:
-        law = resolve_law(law)
-        last = min(order_limit(link, law), law.last_order)
-        order = min(DEFAULT_ORDER, last) if order is None else order
-        # The first omitted terms say how fast the error should fall.
-        series, further = (
-            {name: expand(name, n, link=link, law=law) for name in SERIES_QUANTITIES}
-            for n in (order, min(order + 1, last))
-        )
+        order = min(DEFAULT_ORDER, moments.last_order) if order is None else order
+        series, further = _series(model, moments, order)
         samples = [Sample(x, further, order) for x in ETAS]
-        stages += [
-            partial(coefficients.checks, series, samples),
-            partial(generated.checks, series, samples),
-            partial(convergence.checks, series, samples),
-            partial(properties.truncation_checks, link, law, order),
-        ]
-    paths = properties.Paths(link.numeric(), shape)
+        stages += [partial(part.checks, series, samples) for part in (coefficients, generated, convergence)]
+        stages.append(partial(properties.truncation_checks, model.link, moments, order))
+    paths = properties.Paths(model.values, model.law)
     stages += [paths.reference_checks, paths.float64_checks]
-    if (link.name, shape.name) == ("logit", "normal"):
+    if paths.compiled:
         stages.append(khb.checks)
     checks = [check for stage in progress(stages, "Verifying") for check in _run(stage)]
-    return Report(link.label, shape.label, order, tuple(checks))
+    return Report(model.link.label, model.law.label, order, tuple(checks))
 
 
-def _numeric_law(law: LawLike) -> numeric.model.laws.Law:
-    if isinstance(law, Law) or (isinstance(law, str) and law.strip().lower() == "symbolic"):
-        return resolve_law(law).numeric()
-    return numeric.model.laws.resolve_law(law).standardised()
+def _series(model: Model, law: Law, order: int) -> tuple[dict[str, Series], dict[str, Series]]:
+    """Return the series by name, and each one order further: its next term sets how fast the error falls."""
+    derived = partial(expand, link=model.link, law=law)
+    derived(next(iter(NAMED)), order)  # refuses an order, or a model, at which not even the mean has a series
+    series, further = {}, {}
+    for name in filter(partial(_exists, model), NAMED):
+        last = min(derived(name, 0).terms.limit, law.last_order)
+        series[name], further[name] = (derived(name, min(n, last)) for n in (order, order + 1))
+    return series, further
+
+
+def _exists(model: Model, name: str) -> bool:
+    try:
+        require_expectations(resolve_quantity(name), model)
+    except InputError:
+        return False
+    return TABLE[name].applies_to(model.values)
 
 
 def _run(stage: Stage) -> list[Check]:

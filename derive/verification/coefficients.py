@@ -20,6 +20,8 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
             if not sample.cancel([sample.values(name)[j], -defined])
         ]
         detail = f"each agrees with the definition to {samples[0].digits} digits"
+        if one.order < samples[0].order:
+            detail += f", through its last order, {one.order}"
         if wrong:
             power = f"sigma^{min(wrong)}" if min(wrong) % 2 else f"v^{min(wrong) // 2}"
             detail = f"the factor of {power} disagrees with the definition"

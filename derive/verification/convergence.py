@@ -14,7 +14,9 @@ from derive.series.series import Series
 from derive.verification.report import Check
 from derive.verification.sample import Real, Sample
 from numeric import reference
+from numeric.model import Model
 from numeric.progress import progress
+from numeric.testing.truth import reference_values
 
 TOLERANCE = 0.05
 GUARD_DIGITS = 12
@@ -142,8 +144,8 @@ def _rates(
 
 def _errors(series: Mapping[str, Series], sample: Sample, sd: Fraction, digits: int) -> dict[str, list[Real]]:
     """Return the error of each order, or 0 where it is lost among the reference's last digits."""
-    mp, link, law = sample.mp, sample.link.numeric(), sample.law.numeric()
-    true = reference.evaluate(sample.x, sd=sd, link=link, law=law, digits=digits)
+    mp, model = sample.mp, Model(sample.link.numeric(), sample.law.numeric())
+    true = reference_values(list(series), sample.x, sd, model, digits)
     errors = {}
     for name, one in progress(series.items(), "Errors against quadrature"):
         terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(name))]

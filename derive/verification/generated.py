@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ import numpy as np
 from derive.series.series import Series
 from derive.verification.report import Check
 from derive.verification.sample import Sample
-from numeric import reference
+from numeric import float64
 from numeric.progress import progress
 
 SD = Fraction(1, 4)
@@ -26,12 +25,11 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
     degree = 2 * max(samples[0].order, 1)
     reach = float(samples[0].mp.root(samples[0].evaluate(samples[0].law.moment(degree)), degree))
     sd = min(0.1, 1 / (degree + 1), 0.2 / reach)
-    true = cache(lambda x: reference.evaluate(x, sd=sd, link=link, law=law, digits=17))
     for name, one in progress(series.items(), "Generated functions"):
         yield _exact_forms(name, one, samples[0])
         function = one.lambdify()
         rounding = _rounding_error(one, function, sd)
-        error = max(abs(function(x, sd=sd) - float(true(x)[name])) for x in ETAS)
+        error = max(abs(function(ETAS, sd=sd) - float64.evaluate(name, ETAS, sd=sd, link=link, law=law)))
         detail = f"rounding error {rounding:.0e}; {error:.0e} from quadrature at v = {sd**2:.2g}"
         yield Check("Generated functions", f"{name}, NumPy", rounding <= ROUNDING, detail)
 

@@ -14,8 +14,8 @@ from derive.cli.output import echo_json, exit_unless
 def command(order: int | None, link: str, law: str, as_json: bool) -> None:
     """Check the series, their functions and the properties.
 
-    Derives m, g and the slope, lambdifies them, measures their error against quadrature, and runs the
-    Hypothesis properties on the reference and the float64 functions. Exits 1 if any check fails.
+    Derives the series of each named quantity, lambdifies it, measures its error against quadrature,
+    and runs the properties on the reference and the float64 functions. Exits 1 if any check fails.
     """
     from dataclasses import asdict
 

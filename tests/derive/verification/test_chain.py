@@ -22,10 +22,8 @@ def failed(checks):
     return {check.name: check.detail for check in checks if not check.passed}
 
 
-def sampled(order, **model):
-    series, further = (
-        {name: derive.expand(name, n, **model) for name in ("m", "g", "slope")} for n in (order, order + 1)
-    )
+def sampled(order, names=("m", "g", "slope"), **model):
+    series, further = ({name: derive.expand(name, n, **model) for name in names} for n in (order, order + 1))
     return series, [Sample(ETAS[1], further, order)]
 
 
@@ -62,6 +60,7 @@ def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
     ):
         assert names.count(name) == 2
     assert "breaks 0 < g' < 1" in names
+    assert all(names.count(name) >= 2 and f"{name}, NumPy" in names for name in TABLE)
     assert not list(tmp_path.iterdir())
 
 
@@ -74,11 +73,11 @@ def test_a_corrupted_coefficient_fails_the_command(cli, monkeypatch, few_example
     assert "FAILED" in result.stdout
 
 
-@pytest.mark.parametrize("quantity", ["m", "g", "slope"])
+@pytest.mark.parametrize("quantity", TABLE)
 @pytest.mark.parametrize(("power", "named"), [(0, "v^0"), (5, "sigma^5"), (24, "v^12")])
 def test_a_slip_in_the_sixtieth_digit_is_found_at_its_term(monkeypatch, quantity, power, named):
     corrupt(monkeypatch, quantity, power, sympy.Rational(1, 10**60))
-    assert f"factor of {named} " in failed(coefficients.checks(*sampled(12)))[quantity]
+    assert f"factor of {named} " in failed(coefficients.checks(*sampled(12, [quantity])))[quantity]
 
 
 def test_a_wrong_moment_is_consistent_with_itself_but_not_with_quadrature():
@@ -89,19 +88,32 @@ def test_a_wrong_moment_is_consistent_with_itself_but_not_with_quadrature():
     assert set(failed(convergence.checks(series, samples))) == {"m", "g", "slope"}
 
 
-def test_a_term_that_is_wrong_in_every_form_is_found(monkeypatch):
+@pytest.mark.parametrize("quantity", TABLE)
+@pytest.mark.parametrize(
+    # Under a skewed law the next term is only a factor of sigma away, and hides more.
+    ("link", "law", "parts"),
+    [("logit", "normal", 10**6), ("probit", "discrete(-1:0.75, 3:0.25)", 10**3)],
+)
+def test_a_term_that_is_wrong_in_every_form_is_found(monkeypatch, quantity, link, law, parts):
     term = Terms.term
 
     def wrong(self, power):
         right = term(self, power)
-        slip = (self.quantity.name, power) == ("slope", 6)
-        return right * (10**6 + slip) / 10**6
+        slip = (self.quantity.name, power) == (quantity, 6)
+        return right * (parts + slip) / parts
 
     monkeypatch.setattr(Terms, "term", wrong)
     # A law of its own keeps the corrupted terms out of every cache that other tests read.
-    series, samples = sampled(3, law=replace(resolve_law("normal")))
-    assert set(failed(coefficients.checks(series, samples))) == {"slope"}
-    assert set(failed(convergence.checks(series, samples))) == {"slope"}
+    series, samples = sampled(3, {"m", quantity}, link=link, law=replace(resolve_law(law)))
+    assert set(failed(coefficients.checks(series, samples))) == {quantity}
+    assert set(failed(convergence.checks(series, samples))) == {quantity}
+
+
+def test_a_link_with_a_function_that_terms_lack():
+    link = sympy.asin(sympy.tanh(derive.eta)) / sympy.pi + sympy.S.Half
+    assert [check.passed for check in coefficients.checks(*sampled(2, TABLE, link=link))] == [True] * len(
+        TABLE
+    )
 
 
 @pytest.mark.parametrize(("modules", "name"), [("numpy", "g, NumPy"), ("mpmath", "g, SymPy and mpmath")])
@@ -168,6 +180,8 @@ def test_float64_functions_that_leave_their_work_to_the_reference(monkeypatch, f
         return found
 
     monkeypatch.setattr(Curve, "_estimates", doubtful)
+    monkeypatch.setattr(properties, "_ORDINARY", [])
+    monkeypatch.setattr(properties, "FLOAT64_EXAMPLES", 1)
     assert set(float64_failures(law="two-point")) == {"computed without the reference"}
 
 
@@ -195,8 +209,8 @@ def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
     ("order", "link", "law", "shown", "absent"),
     [
         (0, "logit", "two-point", "order 0 errs like v^1.000", "shift recurrence"),
-        (3, "probit", "normal", "order 3 errs like v^4.000", "KHB"),
-        (2, "log", "normal", "g      order 2 has no error that quadrature can see", "breaks"),
+        (3, "probit", "two-point", "icc          order 3 errs like v^4.000", "KHB"),
+        (2, "log", "normal", "g            order 2 has no error that quadrature can see", "breaks"),
         (2, "cloglog", "discrete(-1:0.75, 3:0.25)", "expected 2.5", "symmetry"),
         (1, "log", "discrete(0:0.999999, 1:0.000001)", "expected 1.5", "symmetry"),
         (None, "logit", "bridge", "no series", "Coefficients"),
