@@ -8,9 +8,9 @@ from numeric.exact import exact
 from numeric.model import Model
 from numeric.model.laws import LAWS
 from numeric.model.lines import Shifted, Straight
-from numeric.model.links import LOGIT
+from numeric.model.links import LOGIT, PROBIT
 from numeric.quantities import Expectations
-from numeric.reference import logit_normal, quadrature
+from numeric.reference import logit_normal, probit_normal, quadrature
 from numeric.reference.precision import Real, increasing_root, log2, mp, real
 from numeric.reference.side import Side
 
@@ -109,6 +109,15 @@ class StraightCurve(PreciseCurve):
         return real(self._line(self.variance).slope) * real(end - start)
 
 
+class ProbitNormal(StraightCurve):
+    def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
+        found = super().point(eta, bits, needs - {"scatter"})
+        if "scatter" not in needs:
+            return found
+        unit = min(found.mean, found.shortfall)
+        return found._replace(unit=unit, scatter=probit_normal.variance(eta, self.variance, bits) / unit)
+
+
 class LogitNormal(PreciseCurve):
     def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         return logit_normal.point(eta, self.variance, bits)
@@ -119,9 +128,9 @@ class LogitNormal(PreciseCurve):
         return self._difference(start, end, bits)
 
 
-_FAST_PATHS = {(LOGIT, LAWS["normal"]): LogitNormal}
+_FAST_PATHS = {(LOGIT, LAWS["normal"]): LogitNormal, (PROBIT, LAWS["normal"]): ProbitNormal}
 
 
 def curve_of(model: Model, variance: Fraction) -> PreciseCurve:
-    kind = StraightCurve if model.line or not variance else _FAST_PATHS.get(model.pair, PreciseCurve)
-    return kind(model, variance)
+    kind = _FAST_PATHS.get(model.pair, StraightCurve if model.line else PreciseCurve)
+    return (kind if variance else StraightCurve)(model, variance)

@@ -16,6 +16,7 @@ from numeric.reference.precision import Real, increasing_root, mp, real
 from numeric.reference.rule import Probe
 
 FAR = 1e5  # beyond this, a doubly exponential tail is taken for flat
+_STEERING_BITS = 10
 
 
 def _quickly(function: PreciseFunction, x: Real) -> Real:
@@ -119,6 +120,8 @@ class Side:
                 return reached - mass, slope
             if not reached > 0:
                 return self.sign * mp.ninf, mp.zero
+            if int(mp.mag(reached)).bit_length() > mp.prec - _STEERING_BITS:
+                slope = mp.zero  # So large a log is all rounding, and so is the ratio of two such values.
             if abs(ratio := _log(reached / mass)) <= 1:
                 return self.sign * ratio, slope / reached
             # On the scale of asinh(log), even a doubly exponential tail is nearly straight.

@@ -12,6 +12,7 @@ import pytest
 from numeric import ConvergenceError, Discrete, InputError, Link, LogGamma, reference
 from numeric.model import Model
 from numeric.model.links import LINKS
+from numeric.quantities import TABLE
 from numeric.reference.curves import PreciseCurve
 from numeric.reference.precision import confirmed, mp
 
@@ -60,6 +61,13 @@ def test_straight_lines(link, law, slope):
     agree(reference.marginal_predictor(-30, var=2, link=link, law=law, digits=500), -30 * slope, 500)
 
 
+@pytest.mark.parametrize(("eta", "var"), [(0, 1), (-30, "1e-20"), (200, 9), (3, 10**4)])
+def test_the_probit_variance_by_two_methods(eta, var):
+    curve = PreciseCurve(Model("probit"), Fraction(var))
+    general = confirmed(lambda bits: [TABLE["icc"].of(curve.point(Fraction(eta), bits, {"scatter"}))], 16)
+    agree(reference.icc(eta, var=var, link="probit", digits=16), general[0], 16)
+
+
 def test_gamma_frailty():
     # log G has mean 1 - γ and variance π²/6 - 1 at shape 2.
     eta, var = 4 - fine.euler - fine.log(2), fine.pi**2 / 6 - 1
@@ -101,6 +109,7 @@ def test_tiny_attenuation():
         (5, {"sd": 10**4}),
         (Fraction(1, 10**300), {"sd": 3}),
         (2, {"sd": 1, "link": "cloglog", "law": "uniform"}),
+        (-1, {"sd": 400, "link": "cloglog", "law": Discrete([-1, 3], [0.75, 0.25]).standardised()}),
         (0, {"law": Discrete([0, 3], [0.25, 0.75])}),
     ],
 )

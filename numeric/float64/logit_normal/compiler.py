@@ -16,7 +16,8 @@ from numba import types
 from numba.extending import intrinsic
 
 # OFFSET is |eta| - v/2 - |g|. It stays small far out, where a difference of two g's would cancel.
-MEAN, PREDICTOR, SLOPE, ATTENUATION, OFFSET, VARIANCE, DRIFT = range(7)
+# RATE is ∂m/∂v and SPREAD is m (1 - m), in one unit. From ATTENUATION on, the narrow rule reaches further.
+MEAN, PREDICTOR, SLOPE, OFFSET, ATTENUATION, VARIANCE, RATE, SPREAD = range(8)
 CODES = {
     "m": MEAN,
     "g": PREDICTOR,

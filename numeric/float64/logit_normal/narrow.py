@@ -16,13 +16,14 @@ from numpy.typing import NDArray
 from numeric.arrays import FloatArray
 from numeric.float64.logit_normal.compiler import (
     ATTENUATION,
-    DRIFT,
     FILL,
     LANES,
     MEAN,
     OFFSET,
     PREDICTOR,
+    RATE,
     SLOPE,
+    SPREAD,
     VARIANCE,
     fma,
     helper,
@@ -34,7 +35,6 @@ _BANDS_PER_SD = 2
 _BANDS = 10
 LARGEST_VARIANCE = (_BANDS / _BANDS_PER_SD) ** 2
 _NODES_PER_PASS = 4
-_LEAST_VARIANCE = 1e-100  # stands for 0 in the derivative in v
 
 
 @np.errstate(under="ignore")
@@ -58,7 +58,7 @@ def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
 _STEP, _WEIGHTS, _PASSES = _rules()
 # e^-x at every half unit up to the far tail. With a short series it replaces exp, which would not vectorise.
 _HALF_UNITS = np.exp(-np.arange(5 * LARGEST_VARIANCE + 81) / 2)
-_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _RATE, _ROWS = range(0, 12 * LANES, LANES)
+_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _ROWS = range(0, 11 * LANES, LANES)
 
 
 @helper
@@ -73,21 +73,27 @@ def is_far(x: float, v: float) -> bool:
 
 
 @helper
+def _far_spread(quantity: int, eta: float, spread: float, is_variance: bool) -> float:
+    """Return the other quantities. They are kept apart so that `_far_value` is short enough to be inlined."""
+    x, v = abs(eta), variance(spread, is_variance)
+    if quantity >= RATE:
+        return 1.0 if quantity == SPREAD else -np.sign(eta + 0 * v) / 2
+    v_error = 0.0 if is_variance else fma(spread, spread, -v)
+    level = tilt(2.0, v, v_error, 2 * x) if quantity == VARIANCE else tilt(1.5, v, v_error, x)
+    return level * -math.expm1(-v)
+
+
+@helper
 def _far_value(quantity: int, eta: float, spread: float, is_variance: bool) -> float:
     x, v = abs(eta), variance(spread, is_variance)
-    v_error = 0.0 if is_variance else fma(spread, spread, -v)
     if quantity == MEAN:
         lower = math.exp(v / 2 - x)
         return 1 - lower if eta > 0 else lower
     if quantity == PREDICTOR:
         return math.copysign(x - v / 2, eta)
-    if quantity == DRIFT:
-        return -np.sign(eta + 0 * v) / 2
-    if quantity == VARIANCE:
-        return tilt(2.0, v, v_error, 2 * x) * -math.expm1(-v)
-    if quantity == ATTENUATION:
-        return tilt(1.5, v, v_error, x) * -math.expm1(-v)
-    return 1 - math.exp(1.5 * v - x) * -math.expm1(-v) if quantity == SLOPE else 0.0
+    if quantity == SLOPE:
+        return 1 - math.exp(1.5 * v - x) * -math.expm1(-v)
+    return 0.0 if quantity == OFFSET else _far_spread(quantity, eta, spread, is_variance)
 
 
 @helper
@@ -136,16 +142,6 @@ def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
 @helper
 def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
     """Put the quantity where each lane's E[y] was."""
-    if quantity in (VARIANCE, DRIFT):  # Apart, so that the loop below stays short enough to vectorise.
-        for lane in range(LANES):
-            p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
-            u = work[_TWO_U + lane] / 2
-            if quantity == VARIANCE:
-                work[_FIRST + lane] = u * u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
-            else:
-                size = t * work[_RATE + lane] / ((1 + t * (1 - p) * first) * (1 - t * p * first))
-                work[_FIRST + lane] = -size if work[_ETA + lane] > 0 else size
-        return
     for lane in range(LANES):
         p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
         u = work[_TWO_U + lane] / 2
@@ -166,18 +162,17 @@ def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
 
 
 @helper
-def _run_tile(work: FloatArray, quantity: int, band: int, count: int) -> None:
-    passes = _PASSES[int(quantity in (ATTENUATION, VARIANCE, DRIFT)), band]
-    if quantity == DRIFT:
-        for lane in range(LANES):
-            work[_V + lane] = max(work[_V + lane], _LEAST_VARIANCE)
-        _start_tile(work, _STEP[band])
-        _sum_tile(work, _BANDS + band, passes, count)
-        for lane in range(LANES):
-            work[_RATE + lane] = work[_FIRST + lane] / work[_V + lane]
-    _start_tile(work, _STEP[band])
-    _sum_tile(work, band, passes, count)
-    _finish_tile(work, quantity, count)
+def _finish_spread(work: FloatArray, quantity: int) -> None:
+    """Put the variance, RATE or SPREAD where each lane's first sum was."""
+    for lane in range(LANES):
+        p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
+        u = work[_TWO_U + lane] / 2
+        if quantity == VARIANCE:
+            work[_FIRST + lane] = u * u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
+        elif quantity == RATE:
+            work[_FIRST + lane] = -np.sign(work[_ETA + lane]) * t * first / work[_V + lane]
+        else:
+            work[_FIRST + lane] = (1 + t * (1 - p) * first) * (1 - t * p * first)
 
 
 @kernel(FILL)
@@ -213,7 +208,14 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
             point = waiting[band, lane]
             work[_ETA + lane] = eta[point]
             work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
-        _run_tile(work, quantity, band, count)
+        _start_tile(work, _STEP[band])
+        _sum_tile(
+            work, band + _BANDS * (quantity == RATE), _PASSES[int(quantity >= ATTENUATION), band], count
+        )
+        if quantity >= VARIANCE:
+            _finish_spread(work, quantity)
+        else:
+            _finish_tile(work, quantity, count)
         for lane in range(count):
             out[waiting[band, lane]] = work[_FIRST + lane]
     return left

@@ -3,13 +3,14 @@
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import CODES, DRIFT
+from numeric.float64.logit_normal.compiler import CODES, RATE, SPREAD
 from numeric.float64.logit_normal.direct import integrate
 from numeric.float64.logit_normal.narrow import fill
 from numeric.float64.logit_normal.piecewise import interpolate
 
 # From this many points on, fitting polynomial pieces to a shared spread pays for itself.
 FIT_FROM = 12_000
+_LEAST_SPREAD = 1e-30  # stands for 0, where the derivative in v is a limit
 
 
 def evaluate(quantity: str, eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
@@ -19,5 +20,8 @@ def evaluate(quantity: str, eta: FloatArray, spread: FloatArray, is_variance: bo
 
 def drift(eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray | None:
     """Return ∂g/∂v, unless a spread is too wide for the narrow method."""
-    out = np.empty(eta.size)
-    return None if fill(DRIFT, eta, spread, is_variance, out) else out
+    spread, (rate, divisor) = np.maximum(spread, _LEAST_SPREAD), np.empty((2, eta.size))
+    if fill(RATE, eta, spread, is_variance, rate):
+        return None
+    fill(SPREAD, eta, spread, is_variance, divisor)
+    return rate / divisor

@@ -33,6 +33,7 @@ _STEP = 7 / 16
 _NODES = 176
 _NODES_PER_PASS = 4
 _PROBIT_VARIANCE = 2.0
+_SMALL_EXPONENT = 30  # the rounding of a smaller one does no harm
 
 _T = _STEP * np.arange(1, _NODES + 1)
 _EXPIT = 1 / (1 + np.exp(_T))
@@ -123,7 +124,10 @@ def _value(quantity: int, eta: float, spread: float, is_variance: bool, gap: flo
     decay = y / v * y / 2
     mean = _erfcx(z) * math.exp(z * z * _PROBIT_VARIANCE / v) / 2 + height * gap
     derivative = height * density
-    scale = _bell(shifted, (fma(float(shifts), v, -x) - shifted) + shifts * v_error, v, v_error)
+    if decay < _SMALL_EXPONENT:
+        scale = math.exp(-decay)
+    else:
+        scale = _bell(shifted, (fma(float(shifts), v, -x) - shifted) + shifts * v_error, v, v_error)
 
     if shifts == 0:
         lower = min(mean * scale, 0.5)
