@@ -3,6 +3,7 @@
 import math
 import random
 import sys
+from collections import defaultdict
 
 import numpy as np
 
@@ -21,7 +22,7 @@ def draw(rng: random.Random) -> tuple[float, float]:
 
 def main(points: int = 20_000) -> None:
     rng = random.Random(0)
-    errors: dict[str, list[tuple[float, float, float]]] = {name: [] for name in FUNCTIONS}
+    errors: dict[str, list[tuple[float, float, float]]] = defaultdict(list)
     for _ in range(points):
         eta, sd = draw(rng)
         for name, true in reference.evaluate(eta, sd=sd, digits=20).items():

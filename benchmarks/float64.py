@@ -30,6 +30,8 @@ FUNCTIONS = {
     "g": numeric.marginal_predictor,
     "slope": numeric.marginal_slope,
     "attenuation": numeric.attenuation,
+    "variance": numeric.variance,
+    "icc": numeric.icc,
     "contrast": lambda eta, sd: numeric.marginal_contrast(eta, eta * 1.001, sd=sd),
     "inverse": numeric.conditional_predictor,
 }
@@ -110,6 +112,15 @@ def rows() -> Iterator[Row]:
         target = {"m": "3×", "g": "2×", "slope": "2×"}.get(name, "")
         seconds = best_time(partial(function, eta, sd=own))
         yield Row(f"{name}, 1e6 points, an sd each", seconds, "8 probits", peer, target)
+
+    for spread, sd in (("one sd", 1.5), ("an sd each", own)):
+        peer = best_time(partial(numeric.marginal_slope, eta, sd=sd))
+        for name in ("variance", "icc"):
+            seconds = best_time(partial(FUNCTIONS[name], eta, sd=sd))
+            yield Row(f"{name}, 1e6 points, {spread}", seconds, "our slope", peer, "0.5×")
+    seconds = best_time(partial(numeric.expect, special.expit, eta[:1000], sd=own[:1000]))
+    peer = best_time(partial(adaptive_quadrature, eta[:1000], own[:1000]))
+    yield Row("`expect` of expit, 1e3 points, an sd each", seconds, "`quad`", peer)
 
     job, ours = "m, 1e6 points, one new sd", new_sd_time(numeric.marginal_mean, eta, 1.5)
     yield Row(job, ours, note=worst_error(numeric.marginal_mean))

@@ -39,9 +39,8 @@ def plain_mean(link: numeric.Link, law: Density) -> float:
     def integrand(z: float) -> float:
         return link.inverse(1 + z) * np.exp(law.log_density(np.array(z), np.array(1.0)))
 
-    end = np.sqrt(3) if law.bounded else np.inf
     with np.errstate(all="ignore"):
-        return quad(integrand, -end, end, epsabs=0, epsrel=1e-12)[0]
+        return quad(integrand, *law.support, epsabs=0, epsrel=1e-12)[0]
 
 
 def seconds_a_point(name: str, eta: Any, **model: Any) -> float:
