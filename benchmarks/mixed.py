@@ -51,9 +51,16 @@ def rows() -> Iterator[Row]:
         for count in (10, 200_000):
             sample(count).to_csv(f"{count}.csv", index=False)
             yield command_row("average", "model.json", f"{count}.csv", "--contrast", "treated")
+        yield command_row("average", "model.json", "200000.csv", "--at", "time=0,1,3", "--by", "treated")
     bare = MixedModel(**FIT)
     model = MixedModel(**FIT, beta_cov=0.01 * np.eye(5))
     joint = MixedModel(**FIT, joint_cov=0.01 * np.eye(8))
+    rng = np.random.default_rng(2)
+    posterior = MixedModel.from_draws(
+        rng.normal(size=(1000, 5)), sd=rng.uniform(1, 2, 1000), names=FIT["names"]
+    )
+    call = partial(posterior.effect, "treated", (0, 1), sample(100))
+    yield Row("`effect`, 100 rows and 1,000 posterior draws", best_time(call, budget=0.2))
     for count in (10, 1_000_000):
         frame = sample(count)
         design = model.rows(frame)
@@ -76,6 +83,7 @@ def rows() -> Iterator[Row]:
             "`contrast`": partial(model.contrast, design[0], design),
             "`effect`": partial(model.effect, "treated", (0, 1), frame),
             "`slope`": partial(model.slope, "time", frame),
+            "`clustering`": partial(joint.clustering, X, Z),
             "`marginal_coefficients`": partial(model.marginal_coefficients, X, Z),
         }
         for job, call in jobs.items():

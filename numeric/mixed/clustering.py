@@ -10,11 +10,11 @@ from numeric.inference import LOGIT, Linearised, Scale
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.predictor import Averaged
 from numeric.mixed.rows import Rows
-from numeric.model.links import Link
+from numeric.model import links
 
 # The variance of the error in the threshold model, and what exp(β) is a ratio of.
-LATENT_VARIANCES = {"logit": np.pi**2 / 3, "probit": 1.0, "cloglog": np.pi**2 / 6}
-RATIOS = {"logit": "odds ratio", "cloglog": "hazard ratio", "log": "rate ratio"}
+LATENT_VARIANCES = {links.LOGIT: np.pi**2 / 3, links.PROBIT: 1.0, links.CLOGLOG: np.pi**2 / 6}
+RATIOS = {links.LOGIT: "odds ratio", links.CLOGLOG: "hazard ratio", links.LOG: "rate ratio"}
 _LOG_LOG = Scale(lambda x: np.exp(np.exp(x)), lambda x: np.exp(x + np.exp(x)))
 _MEDIAN_GAP = np.sqrt(2) * NormalDist().inv_cdf(0.75)  # of |b₁ - b₂|, in SDs
 
@@ -28,19 +28,19 @@ class Measure:
     of: Callable[[Averaged, Rows], Linearised]
 
 
-def measures(link: Link, effects: RandomEffects) -> dict[str, Measure]:
+def measures(link: links.Link, effects: RandomEffects) -> dict[str, Measure]:
     """Return those measures that this link and law define."""
     found = {}
-    if latent := LATENT_VARIANCES.get(link.name):
+    if latent := LATENT_VARIANCES.get(link):
         found["latent ICC"] = Measure(
             "latent_icc", LOGIT, lambda *where: _log_variance(*where) - np.log(latent)
         )
         found["response ICC"] = Measure("response_icc", LOGIT, _logit_icc)
-    if link.name in RATIOS and effects.normal:
+    if link in RATIOS and effects.normal:
         median = Measure(
             "median_ratio", _LOG_LOG, lambda *where: _log_variance(*where) / 2 + np.log(_MEDIAN_GAP)
         )
-        found[f"median {RATIOS[link.name]}"] = median
+        found[f"median {RATIOS[link]}"] = median
     return found
 
 

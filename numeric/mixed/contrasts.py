@@ -7,7 +7,7 @@ from numeric.inference import IDENTITY, LOG, Linearised, Scale
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
-from numeric.model.links import Link
+from numeric.model.links import LOGIT, Link
 
 _FISHER = Scale(np.tanh, lambda z: np.cosh(z) ** -2.0)
 # Rounding leaves z′Ωz near 1e-32 where a singular Ω makes it 0.
@@ -61,7 +61,7 @@ def attenuation_claim(
     elif estimand == "standardised" and not np.allclose(change, change[0], rtol=1e-9, atol=1e-12):
         reason = "the conditional contrast differs from row to row"
     else:
-        scale = "odds ratio lies between 1" if link.name == "logit" else "link-scale contrast lies between 0"
+        scale = "odds ratio lies between 1" if link is LOGIT else "link-scale contrast lies between 0"
         return True, f"Attenuated: the {estimand} {scale} and the conditional one."
     return False, f"No attenuation is claimed: {reason}."
 

@@ -12,7 +12,7 @@ from numeric.float64 import evaluate
 from numeric.listing import listed
 from numeric.mixed.inputs import is_frame, labelled_covariance, own_labels, texts
 from numeric.model import Model
-from numeric.model.laws import Law, resolve_law
+from numeric.model.laws import LAWS, Law, resolve_law
 from numeric.model.links import Link
 
 
@@ -70,7 +70,7 @@ class RandomEffects:
             self.blocks = self._estimated * len(self.laws)
         self.size = self.blocks[0].size
         self.parameter_count = sum(len(blocks.pairs) for blocks in self._estimated)
-        self.normal = all(law.name == "normal" for law in self.laws)
+        self.normal = all(law == LAWS["normal"] for law in self.laws)
         own = [Model(law=law).own_variance for law in self.laws]
         self._scaled = [variance is None for variance in own]
         self.own_variances = np.array([float(variance or 0) for variance in own])
@@ -92,7 +92,7 @@ class RandomEffects:
                 raise InputError(f"The law {law.label} carries its own spread: give no random_cov for it.")
             if scaled and not blocks.matrices:
                 raise InputError("random_cov is missing. Give the variance of the random effects.")
-            if law.name != "normal" and self.size > 1:
+            if law != LAWS["normal"] and self.size > 1:
                 raise InputError(
                     f"The law {law.label} describes one random intercept, but random_cov has {self.size} "
                     "effects. Several blocks and random slopes need the normal law."

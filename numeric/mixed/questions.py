@@ -114,7 +114,7 @@ class Answers:
         if link.is_probability:
             captions = {"odds_ratio": "odds ratio", "risk_ratio": "risk ratio"}
         else:
-            captions = {"risk_ratio": RATIOS.get(link.name, "ratio")}
+            captions = {"risk_ratio": RATIOS.get(link, "ratio")}
         captions |= {"difference": "difference", "link_scale": "link scale"}
         quantities = {name: [one[name] for one in each] for name in each[0]}
         return Summary(title, quantities, captions, {name: c for name, c in found.items() if c.note})

@@ -15,4 +15,6 @@ def r_script() -> str:
     parts = [
         (folder / f"{name}.R").read_text("utf-8") for name in ("expressions", "design", "fitters", "write")
     ]
-    return "\n".join([_HEADING, "write_model <- local({\n", *parts, "})"])
+    # Looking names up in stats and base first keeps the user's own t or c from standing in for them.
+    opening = 'write_model <- local(envir = new.env(parent = asNamespace("stats")), {\n'
+    return "\n".join([_HEADING, opening, *parts, "})"])

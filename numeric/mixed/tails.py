@@ -6,7 +6,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.inference import Function, Linearised
-from numeric.model.links import LINKS, Link
+from numeric.model.links import LOG, Link
 from numeric.model.links.tail import Tail
 
 
@@ -27,7 +27,7 @@ class Side:
 
 class Tails:
     def __init__(self, link: Link) -> None:
-        self.probability = link.bounds[1] == 1
+        self.probability = link.is_probability
         self.lower, self.upper = _both(link)
 
     def pooled(self, g: Linearised, weights: FloatArray) -> Linearised:
@@ -49,11 +49,11 @@ class Tails:
 
 
 def _both(link: Link) -> tuple[Side, Side]:
-    if link.tails:
-        lower, upper = map(_side, link.tails)
+    if link.checked_tails:
+        lower, upper = map(_side, link.checked_tails)
         return lower, upper.mirrored()
     lower, upper = _plain(link)
-    return Side(np.positive, np.ones_like, np.positive) if link is LINKS["log"] else lower, upper
+    return Side(np.positive, np.ones_like, np.positive) if link is LOG else lower, upper
 
 
 def _side(tail: Tail) -> Side:

@@ -4,6 +4,7 @@ before <- ls()
 source("write_model.R")
 stopifnot(identical(setdiff(ls(), c(before, "before")), "write_model"))
 library(splines)
+expand.grid <- function(...) stop("a user's own function")
 
 set.seed(1)
 n <- 360

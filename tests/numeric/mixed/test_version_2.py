@@ -121,6 +121,19 @@ def test_bad_files(tmp_path, change, message):
         MixedModel.load(path)
 
 
+@pytest.mark.parametrize("field", ["design", "warnings", "rows", "factors", "columns", "weights"])
+def test_no_value_in_any_field_gives_a_traceback(cli, tmp_path, field):
+    nodes = [{"op": op, "of": [1], key: [[1], None]} for op, key in (("lookup", "values"), ("log", "of"))]
+    designs = [CONTENT["design"] | {"offset": node} for node in (*nodes, None, 10**400, {"op": [], "of": []})]
+    for value in [None, 3, "a", [], ["a"], [[1], 2], [{}], {"a": None}, {"arm": [[1], {}, 1]}, *designs]:
+        for file in (FILE, FILE.with_suffix(".rows.json")):
+            content = json.loads(file.read_text())
+            (tmp_path / file.name).write_text(
+                json.dumps(content | ({field: value} if field in content else {}))
+            )
+        assert cli("average", tmp_path / FILE.name).exit_code in (0, 2), value
+
+
 @pytest.mark.parametrize("name", [name for name, (_, *partials) in OPERATIONS.items() if any(partials)])
 def test_each_operation_has_its_derivative(name):
     class At(dict):
