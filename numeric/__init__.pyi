@@ -1,6 +1,6 @@
 from . import reference as reference
 from . import testing as testing
-from .adjustment import confounding as confounding
+from .confounding_analysis import confounding as confounding
 from .errors import ConvergenceError as ConvergenceError
 from .errors import InputError as InputError
 from .float64.own_function import expect as expect

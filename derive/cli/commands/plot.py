@@ -97,12 +97,11 @@ def formula(out: Path, force: bool, **options: Any) -> None:
 @command.command(params=_borrowed(confounding.command))
 @figure_option
 def forest(out: Path, force: bool, **options: Any) -> None:
-    """The odds ratios of a data file. Takes the options of `derive confounding`."""
-    from derive.plot.odds_ratios import make_room
+    """The effects in a data file. Takes the options of `derive confounding`."""
 
     def draw(ax: Any) -> None:
         table = confounding.analyse(**options)
-        make_room(derive.plot.forest(table, ax=ax), table)
+        derive.plot.forest(table, ax=ax, resize=True)
 
     _save(out, force, draw)
 

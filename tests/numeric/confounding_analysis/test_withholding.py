@@ -7,9 +7,9 @@ from pytest import approx
 from scipy.optimize import linprog
 from scipy.special import expit
 
-from numeric.adjustment.design import Design
-from numeric.adjustment.logit import Logit
-from numeric.adjustment.variables import Variable
+from numeric.confounding_analysis.data.variables import Variable
+from numeric.confounding_analysis.fitting.design import Design
+from numeric.confounding_analysis.fitting.fit import Fit
 
 MAIN = ["marginal_unadjusted", "marginal_adjusted", "conditional_unadjusted", "conditional_adjusted"]
 MAIN += ["ipw_adjusted", "khb_reduced", "khb_full"]
@@ -36,9 +36,9 @@ def test_separated_rows_are_those_that_linear_programming_finds():
         y = 1.0 * (random.random(size) < expit(random.choice([1, 3, 10]) * (a + (group == 1)) - b))
         design = Design.of([Variable("a", a), Variable("b", b), Variable("g", group, list("vwxyz"))], size)
         weight = random.choice([1, 1, 1, 1000 if seed % 2 else 1], size)
-        fit = Logit.fit(design, Variable("y", y), weight / weight.sum())
+        fit = Fit.of(design, Variable("y", y, ["0", "1"]), weight / weight.sum())
         expected = separated_by_linear_programming(design.matrix * (2 * y[:, None] - 1))
-        assert (fit.separated == expected).all(), seed
+        assert (fit.separated.any(axis=0) == expected).all(), seed
         assert fit.failed == expected.all(), seed
         kinds.add((expected.any(), expected.all()))
     assert len(kinds) == 3

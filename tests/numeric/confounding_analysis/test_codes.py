@@ -75,8 +75,7 @@ def test_an_exposure_of_a_few_whole_numbers_must_be_declared(people, analyse):
     frame = people.assign(x=people.x + (people.dose > 0) + 1)
     with pytest.raises(numeric.InputError, match="--categorical or --numeric"):
         analyse(frame)
-    with pytest.raises(numeric.InputError, match="must have two"):
-        analyse(frame, categorical="x")
+    assert analyse(frame, categorical="x").exposure.unique().tolist() == ["2", "3"]
     per_half = analyse(frame.assign(x=frame.x / 2)).estimate["khb_full"]
     assert analyse(frame, numeric="x").estimate["khb_full"] == approx(per_half / 2)
 
@@ -117,7 +116,7 @@ def test_too_few_clusters_give_no_interval(people, analyse, se):
 
 def test_every_printed_standard_error_has_two_digits(people, analyse):
     for table in analyse(people.assign(n=10**7), count="n"), analyse(people.assign(x=people.dose * 1e5)):
-        printed = dict(re.findall(r"^  (\w+) +\S+ +([-+\de.]+)", repr(table), re.MULTILINE))
+        printed = dict(re.findall(r"^  (\w+_\w+) +\S+ +([-+\de.]+)", repr(table), re.MULTILINE))
         assert len(printed) >= 6
         for name, se in printed.items():
             assert float(se) == approx(table.se[name], rel=0.05)

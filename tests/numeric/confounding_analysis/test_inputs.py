@@ -106,7 +106,7 @@ def test_a_bad_cell_is_named(people, analyse, column, value, options, message):
         ({}, {"missing": "age="}, "missing takes numbers and labels"),
         ({"age": pd.date_range("2020", periods=600)}, {}, "holds times"),
         ({}, {"outcome_level": "dead"}, "has no level 'dead'"),
-        ({}, {"exposure": "group", "confounders": "age"}, "the exposure must have two"),
+        ({}, {"exposure": "group", "confounders": "age"}, "compared with in --reference"),
         ({}, {"se": "stata", "cluster": "site"}, "neither weights nor clusters"),
         ({}, {"outcome_model": "full"}, "Unknown outcome_model"),
         ({}, {"confidence": 95}, "between 0 and 1"),

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from numeric.adjustment.khb import Decomposition, exposure_selector
-from numeric.adjustment.logit import Logit
-from numeric.adjustment.variables import Variable
 from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.variables import Variable
+from numeric.confounding_analysis.estimates.khb import Decomposition, exposure_selector
+from numeric.confounding_analysis.fitting.fit import Fit
 
 
 def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
@@ -15,26 +15,30 @@ def stata_variances(khb: Decomposition, method: str) -> dict[str, float]:
     (sureg) or does not (suest); plain "stata" takes the latter when a confounder's column is all 0 and 1,
     as khb 2.13 does.
     """
-    sample = khb.sample
+    sample, models = khb.sample, khb.models
     people, weight = sample.count.sum(), sample.weight
     dummies = any(map(_is_zero_or_one, sample.confounders))
     robust = dummies if method == "stata" else method == "stata-suest"
 
-    def model_based(fit: Logit, combination: FloatArray) -> float:
-        return combination @ fit.maximum.information.solve(combination) / people
+    if (equation := models.full.equation(khb.category)) is None:
+        return {}
+
+    def model_based(fit: Fit, factors: FloatArray) -> float:
+        gradient = fit.within(equation, factors)
+        return (gradient * fit.solve(gradient)).sum() / people
 
     variances = {
-        "khb_full": model_based(khb.full, exposure_selector(khb.full.design)),
-        "khb_naive": model_based(khb.naive, exposure_selector(khb.short)),
-        "khb_reduced": model_based(khb.full, khb.theta),
+        "khb_full": model_based(models.full, exposure_selector(models.full.design, khb.level)),
+        "khb_naive": model_based(models.naive, exposure_selector(models.short, khb.level)),
+        "khb_reduced": model_based(models.full, khb.theta),
     }
-    for name, columns in khb.parts.items():
+    for name, columns in models.parts.items():
         leftover = khb.leftover(columns)
         if robust:
             from_theta = weight @ np.square(khb.lever * leftover) / (people - 1)
         else:
             from_theta = (weight @ khb.lever**2) * (weight @ leftover**2) / people
-        variances[name] = model_based(khb.full, khb.within(columns, khb.theta)) + from_theta
+        variances[name] = model_based(models.full, columns * khb.theta) + from_theta
     return variances
 
 
@@ -42,6 +46,6 @@ def _is_zero_or_one(variable: Variable) -> bool:
     """Two value labels go by their codes, which is all that khb sees. Other levels enter as dummies."""
     if not variable.labels:
         return bool(np.isin(variable.values, (0, 1)).all())
-    if len(variable.labels) == 2 and variable.codes:
+    if len(variable.labels) == 2 and variable.codes and not variable.declared:
         return {variable.codes.get(label, label) for label in variable.labels} <= {0, 1, "0", "1"}
     return True

@@ -1,24 +1,24 @@
-"""The complete cases of a frame, with equal rows merged into counts."""
+"""The complete cases of a frame, and the survey design that they were drawn under."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from numeric.adjustment.variables import Rows, Variable, as_binary, as_exposure, read_numbers, read_variable
 from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.levels import Coding
+from numeric.confounding_analysis.data.sample import Sample, patterns
+from numeric.confounding_analysis.data.variables import Variable, read_numbers, read_variable
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables import find_column
 from numeric.tables.codes import Recoding, holds
-from numeric.tables.columns import Codes, cell_error, column_place
+from numeric.tables.columns import cell_error, column_place
 from numeric.tables.rows import TOTAL
 
-_PROBE_ROWS = 4096
-_MOSTLY_DISTINCT = 0.9
 _LARGEST_COUNT = 1e12
+_MOST_SUBGROUPS = 100
 
 
 @dataclass(frozen=True)
@@ -26,79 +26,20 @@ class Roles:
     """Which column plays which part."""
 
     outcome: Hashable
-    exposure: Hashable
+    exposures: Sequence[Hashable]
     confounders: Sequence[Hashable]
     concomitants: Sequence[Hashable]
     categorical: Sequence[Hashable]
+    by: Hashable | None
     count: Hashable | None
     weights: Hashable | None
     cluster: Hashable | None
-    outcome_level: Hashable | None
-    exposure_level: Hashable | None
+    strata: Hashable | None
 
 
-@dataclass(frozen=True)
-class Sample:
-    """Each row stands for `count` people, each of sampling weight `sampling`."""
-
-    outcome: Variable
-    exposure: Variable
-    confounders: list[Variable]
-    concomitants: list[Variable]
-    count: FloatArray
-    sampling: FloatArray | None
-    cluster: Codes | None
-
-    @cached_property
-    def weight(self) -> FloatArray:
-        """Each row's share of the population; they sum to 1."""
-        weight = self.count if self.sampling is None else self.count * (self.sampling / self.sampling.max())
-        return weight / weight.sum()
-
-    @property
-    def binary_exposure(self) -> bool:
-        return self.exposure.labels is not None
-
-    def take(self, rows: Rows, count: FloatArray) -> "Sample":
-        return Sample(
-            self.outcome.take(rows),
-            self.exposure.take(rows),
-            [variable.take(rows) for variable in self.confounders],
-            [variable.take(rows) for variable in self.concomitants],
-            count,
-            None if self.sampling is None else self.sampling[rows],
-            None if self.cluster is None else self.cluster[rows],
-        )
-
-    def merged(self) -> "Sample":
-        """Return the same people with one row for each pattern, where patterns repeat often."""
-        variables = [self.outcome, self.exposure, *self.confounders, *self.concomitants]
-        columns: list[np.ndarray] = [variable.values for variable in variables]
-        columns += [column for column in (self.sampling, self.cluster) if column is not None]
-        step = 1 + len(self.count) // _PROBE_ROWS
-        # Rows that differ almost never share a sum with unrelated factors.
-        probe = sum(column[::step] / np.sqrt(np.pi + place) for place, column in enumerate(columns))
-        if len(pd.unique(probe)) > _MOSTLY_DISTINCT * len(self.count[::step]):
-            return self
-        codes, examples = patterns(columns)
-        return self.take(examples, np.bincount(codes, self.count).astype(float))
-
-
-def patterns(columns: Sequence[np.ndarray]) -> tuple[Codes, Rows]:
-    """Number the distinct rows of `columns`. Return each row's number, and one row for each number."""
-    codes, size = np.zeros(len(columns[0]), np.intp), 1
-    for column in columns:
-        own, values = pd.factorize(column)
-        if size * len(values) >= 2**62:
-            codes, size = pd.factorize(codes)[0], len(codes)
-        codes, size = codes * len(values) + own, size * len(values)
-    codes, distinct = pd.factorize(codes)
-    examples = np.empty(len(distinct), np.intp)
-    examples[codes] = np.arange(len(codes))
-    return codes, examples
-
-
-def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding) -> tuple[Sample, int, list[str]]:
+def complete_cases(
+    frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding: Coding
+) -> tuple[Sample, int, list[str]]:
     """Return the sample, the number of rows dropped for a missing value, and notes on the reading."""
     categorical = _check_roles(frame, roles, recoding.numeric)
     notes = []
@@ -114,17 +55,24 @@ def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding) -> tup
             notes.append(f"Missing codes are ordinary values in {name}, unless given as {name}=CODES.")
         return column
 
-    outcome, exposure = read(roles.outcome, True), read(roles.exposure, True)
+    def identifiers(name: Hashable | None) -> Variable | None:
+        if name is None:
+            return None
+        column = design_column(name)
+        return read_variable(column, categorical=column.dtype.kind != "f")
+
+    if coding.outcome_levels:
+        categorical.append(find_column(frame, roles.outcome).name)
+    outcome, exposures = read(roles.outcome, True), [read(name, True) for name in roles.exposures]
     confounders, concomitants = list(map(read, roles.confounders)), list(map(read, roles.concomitants))
+    by = None if roles.by is None else read(roles.by, True)
     count = None if roles.count is None else _sizes(design_column(roles.count), whole=True)
     sampling = None if roles.weights is None else _sizes(design_column(roles.weights), whole=False)
-    cluster = None
-    if roles.cluster is not None:
-        column = design_column(roles.cluster)
-        cluster = read_variable(column, categorical=column.dtype.kind != "f")
+    cluster, stratum = identifiers(roles.cluster), identifiers(roles.strata)
+    modelled = [v for v in (outcome, *exposures, *confounders, *concomitants, by) if v]
     if count:
-        _refuse_margins([outcome, exposure, *confounders, *concomitants], count)
-    used = [v for v in (outcome, exposure, *confounders, *concomitants, count, sampling, cluster) if v]
+        _refuse_margins(modelled, count)
+    used = modelled + [v for v in (count, sampling, cluster, stratum) if v]
 
     peopled = np.ones(len(frame), bool)
     for sizes in filter(None, (count, sampling)):
@@ -145,31 +93,58 @@ def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding) -> tup
         notes.append(f"Dropped {rows_text}{people} for a missing value: {', '.join(gaps)}.")
 
     rows = slice(None) if complete.all() else np.flatnonzero(complete)
-    index, numeric = frame.index[rows], find_column(frame, roles.exposure).name in recoding.numeric
-    exposure = as_exposure(exposure.take(rows), roles.exposure_level, numeric, index)
+    index, counts = frame.index[rows], count.values if count else np.ones(len(frame))
+    if by and (subgroups := len(pd.unique(by.values[rows]))) > _MOST_SUBGROUPS:
+        raise InputError(f"There may be {_MOST_SUBGROUPS} subgroups, and {by.name} has {subgroups:,} values.")
+    strata, drawn = _strata(stratum, cluster, counts, complete) if stratum else (None, None)
+    exposures = coding.exposures([v.take(rows) for v in exposures], list(map(str, recoding.numeric)), index)
     sample = Sample(
-        as_binary(outcome.take(rows), "outcome", roles.outcome_level, index),
-        exposure,
+        coding.outcome(outcome.take(rows), index),
+        exposures,
         [variable.take(rows) for variable in confounders],
         [variable.take(rows) for variable in concomitants],
-        count.values[rows] if count else np.ones(len(index)),
+        by and by.take(rows),
+        counts[rows],
         sampling.values[rows] if sampling else None,
-        pd.factorize(cluster.values[rows])[0] if cluster else None,
-    ).merged()
+        patterns([v.values[rows] for v in (stratum, cluster) if v])[0] if cluster else None,
+        strata,
+        drawn,
+    )
+    sample, constant = sample.merged().without_constants()
+    return sample, dropped, notes + [f"{name} has one value only, and is left out." for name in constant]
 
-    def varying(variables: list[Variable]) -> list[Variable]:
-        constant = [v.name for v in variables if v.values.min() == v.values.max()]
-        notes.extend(f"{name} has one value only, and is left out." for name in constant)
-        return [v.without_empty_levels() for v in variables if v.name not in constant]
 
-    confounders, concomitants = varying(sample.confounders), varying(sample.concomitants)
-    return replace(sample, confounders=confounders, concomitants=concomitants), dropped, notes
+def _strata(
+    stratum: Variable, cluster: Variable | None, count: FloatArray, complete: np.ndarray
+) -> tuple[np.ndarray, FloatArray]:
+    """Return the stratum of each complete row, and the number of units drawn in each stratum.
+
+    Incomplete rows count too: those analysed are a domain of the survey.
+    """
+    known = (count > 0) & np.isin(stratum.values, pd.unique(stratum.values[complete]))
+    if cluster:
+        known &= ~np.isnan(cluster.values)
+    codes, labels = stratum.take(np.flatnonzero(known)).levels()
+    if cluster:
+        drawn = np.bincount(codes[patterns([codes, cluster.values[known]])[1]])
+    else:
+        drawn = np.bincount(codes, count[known])
+    if lonely := [label for label, size in zip(labels, drawn, strict=True) if size == 1]:
+        unit = f"cluster of {cluster.name}" if cluster else "person"
+        subject = f"Stratum {listed(lonely)}" if len(lonely) == 1 else f"Each of the strata {listed(lonely)}"
+        raise InputError(
+            f"{subject} of {stratum.name} has only one {unit}, so its variance cannot be estimated. Merge it "
+            "with a similar stratum. To study a part of a survey, keep all its rows and use --by."
+        )
+    return codes[complete[known]], drawn.astype(float)
 
 
 def _check_roles(frame: pd.DataFrame, roles: Roles, numeric: list[Hashable]) -> list[Hashable]:
     """Refuse a column in two roles. Return the frame's own names for the categorical columns."""
-    modelled = [roles.outcome, roles.exposure, *roles.confounders, *roles.concomitants]
-    sizes = [] if roles.count is None else [roles.count]
+    if not roles.exposures:
+        raise InputError("Name at least one exposure.")
+    by, sizes = ([] if name is None else [name] for name in (roles.by, roles.count))
+    modelled = [roles.outcome, *roles.exposures, *roles.confounders, *roles.concomitants, *by]
     names = [frame.columns[column_place(frame, name)] for name in modelled + sizes]
     for name in names:
         if list(map(str, names)).count(str(name)) > 1:

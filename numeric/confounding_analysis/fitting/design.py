@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack, solve_triangular
 
-from numeric.adjustment.sample import patterns
-from numeric.adjustment.variables import Rows, Variable
 from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.sample import patterns
+from numeric.confounding_analysis.data.variables import Rows, Variable
 from numeric.errors import InputError
 
 Matrix = Any  # An array in column order or, with many levels, a SciPy sparse array.

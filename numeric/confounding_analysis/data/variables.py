@@ -1,7 +1,5 @@
-"""A frame's columns as variables: continuous, categorical, or two-valued with one value counted as 1."""
+"""A frame's columns as variables: continuous or categorical."""
 
-import re
-from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,17 +8,12 @@ from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.listing import listed
 from numeric.tables import cells
 from numeric.tables.codes import label_codes, refuse_partly_labelled
 from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
-_MOST_CODES = 10
-_AFFIRMATIVE = {"yes", "y", "true", "ja", "oui", "si", "sí", "case", "exposed", "treated", "treatment"}
-_NEGATIVE = {"no", "none", "never", "nein", "control", "placebo", "healthy"}
-_NEGATION = re.compile(r"^(?:not?|non|un|never)[-_ ]?")
 
 
 @dataclass(frozen=True)
@@ -32,6 +25,12 @@ class Variable:
     labels: list[str] | None = None
     merged: list[str] = field(default_factory=list)  # Spellings read as another label's.
     codes: dict[str, float] = field(default_factory=dict)  # The number behind each of a file's value labels.
+    declared: bool = False  # Whether the user listed it as categorical.
+    in_order: bool = True  # Whether the data say how the values are ordered, as the alphabet does not.
+
+    @property
+    def categories(self) -> range:
+        return range(len(self.labels or ()))
 
     def take(self, rows: Rows | slice) -> "Variable":
         return replace(self, values=self.values[rows])
@@ -99,59 +98,7 @@ def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: 
         spellings.spread([places[key] for key in keys], np.nan),
         labels=[first[key] for key in order],
         merged=[text for text, key in zip(texts, keys, strict=True) if text != first[key]],
-        codes={} if categorical else label_codes(column),
+        codes=label_codes(column),
+        declared=categorical,
+        in_order=(ordered and bool(column.dtype.ordered)) or (numbers is not None and order == sorted(order)),
     )
-
-
-def as_exposure(variable: Variable, level: Hashable | None, numeric: bool, index: pd.Index) -> Variable:
-    """Return the exposure as 0 and 1, or as a quantity. A few whole numbers could be either levels or one."""
-    if variable.is_discrete() or level is not None:
-        return as_binary(variable, "exposure", level, index)
-    if not numeric and (variable.values == variable.values.round()).all():
-        labels = variable.levels()[1]
-        if len(labels) <= _MOST_CODES:
-            raise InputError(
-                f"The exposure {variable.name!r} holds a few whole numbers ({listed(labels)}), which may be "
-                "levels or amounts. List it in --categorical or --numeric, or list the codes that mean "
-                f"missing in --missing {variable.name}=CODES."
-            )
-    return variable
-
-
-def as_binary(variable: Variable, role: str, level: Hashable | None, index: pd.Index) -> Variable:
-    """Return `variable` as 0 and 1, labelled. `index` names its rows."""
-    if not variable.has_two_values_at_most():
-        codes, labels = variable.levels()
-        column = pd.Series(np.array(labels)[codes], index, name=variable.name)
-        problem = (
-            f"is one of {len(labels)} values ({listed(labels)}), but the {role} must have two. "
-            f"Leave the others out with --missing {variable.name}=A,B."
-        )
-        raise cell_error(column, codes == np.bincount(codes).argmin(), problem)
-    pair = [float(variable.values.min()), float(variable.values.max())]
-    labels = [variable.text(value) for value in pair]
-    if pair[0] == pair[1]:
-        raise InputError(f"The {role} {variable.name!r} is {labels[0]!r} in every row that can be used.")
-    if level is None:
-        one = _usual_one(*map(str.casefold, labels))
-    elif matches := [place for place in (0, 1) if _meaning(labels[place]) == _meaning(level)]:
-        one = labels.index(str(level)) if str(level) in labels else matches[0]
-    elif matches := [place for place in (0, 1) if variable.codes.get(labels[place]) == _meaning(level)]:
-        one = matches[0]
-    else:
-        raise InputError(f"The {role} {variable.name!r} has no level {level!r}: it has {listed(labels)}.")
-    return replace(
-        variable, values=(variable.values == pair[one]).astype(float), labels=[labels[1 - one], labels[one]]
-    )
-
-
-def _meaning(level: object) -> object:
-    key = cells.key(level)
-    number = cells.number(key, ".")
-    return {"true": 1, "false": 0}.get(key, key) if number is None else number
-
-
-def _usual_one(first: str, second: str) -> int:
-    """Return the place of the label that counts as 1: the affirmative one, or else the later."""
-    leaning = [(label in _AFFIRMATIVE) - (label in _NEGATIVE) for label in (first, second)]
-    return 0 if leaning[0] > leaning[1] or (second != first and _NEGATION.sub("", second) == first) else 1

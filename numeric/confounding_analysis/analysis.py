@@ -1,0 +1,235 @@
+"""The public call: from a frame to the table of estimates."""
+
+import os
+from collections.abc import Hashable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from numeric.arguments import whole_number
+from numeric.confounding_analysis.data.cases import Roles, complete_cases
+from numeric.confounding_analysis.data.groups import grouped, read_groups
+from numeric.confounding_analysis.data.levels import Coding
+from numeric.confounding_analysis.data.sample import Sample
+from numeric.confounding_analysis.estimates.comparisons import Methods
+from numeric.confounding_analysis.estimates.shapley import check_players
+from numeric.confounding_analysis.estimates.uncertainty import Units
+from numeric.confounding_analysis.fitting.products import refuse_products
+from numeric.confounding_analysis.reporting import about, export
+from numeric.confounding_analysis.reporting.rows import LINKS, SCALES
+from numeric.confounding_analysis.reporting.table import ConfoundingTable, Entry
+from numeric.confounding_analysis.tabulation import Tabulation
+from numeric.errors import InputError
+from numeric.inference import critical_value
+from numeric.tables.codes import Missing, Names, Recoding, as_list
+from numeric.writing import require_writable
+
+_OUTCOME_TYPES = ("binary", "ordered", "multinomial")
+_STANDARD_ERRORS = ("sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest")
+_REPLICATES = 20, 100_000
+_FEW_CLUSTERS = 30
+
+
+def confounding(
+    frame: pd.DataFrame,
+    outcome: Hashable,
+    exposure: Hashable | list[Hashable],
+    confounders: Names,
+    categorical: Names = (),
+    count: Hashable | None = None,
+    *,
+    concomitants: Names = (),
+    missing: Missing = None,
+    numeric: Names = (),
+    weights: Hashable | None = None,
+    cluster: Hashable | None = None,
+    strata: Hashable | None = None,
+    by: Hashable | None = None,
+    outcome_type: str = "binary",
+    outcome_levels: Names = (),
+    outcome_level: Hashable | None = None,
+    reference: Any = None,
+    exposure_level: Hashable | None = None,
+    link: str = "logit",
+    scale: str = "odds",
+    outcome_model: str = "interaction",
+    propensity_model: str = "main",
+    shapley: bool = False,
+    groups: Mapping[str, Names] | None = None,
+    se: str = "sandwich",
+    replicates: int = 1000,
+    seed: int = 0,
+    confidence: float = 0.95,
+    rows: Names = (),
+    out: str | os.PathLike[str] | None = None,
+    force: bool = False,
+) -> ConfoundingTable:
+    """Return the marginal, conditional, IPW and KHB effects, unadjusted and adjusted, and the risks.
+
+    With P(x, z) the fitted risk, the marginal adjusted log odds ratio is logit E P(1, Z) - logit E P(0, Z)
+    and the conditional one E logit P(1, Z) - E logit P(0, Z); the unadjusted ones are adjusted for the
+    `concomitants` alone. A percentage is 100 (unadjusted - adjusted) / unadjusted. An estimate that the
+    data do not determine is NaN, with the cause in the column `note`.
+
+    - Columns: rows are people or, with `count`, groups of them. `weights`, `cluster` and `strata` describe
+      a survey, and `by` its subgroups. `exposure` may be a list. `missing` lists codes that mean missing, or
+      maps columns to them. `categorical` and `numeric` name columns that are levels, or numbers.
+    - Levels: `outcome_type` is "binary", "ordered" or "multinomial", with `outcome_levels` from low to high
+      or from the baseline. `reference` is a level, or maps exposures to theirs. For two values, the
+      `_level`s say which counts as 1.
+    - Models: `link` is KHB's, "logit" or "probit". `scale`, of the marginal and IPW rows, is "odds", "risk"
+      or "difference". `outcome_model` is "interaction", "main" or "saturated", and `propensity_model` one
+      of the last two. `shapley` splits marginal confounding by confounder; `groups` maps names to
+      confounders that share one part.
+    - `se` is "sandwich", "bootstrap" (with `replicates` and `seed`), "stata", "stata-sureg" or "stata-suest".
+    - `rows` chooses rows by name, and `out` is a .csv, .md or .tex file to write them to.
+
+    >>> counts = pd.DataFrame({"z": [0, 0, 0, 0, 1, 1, 1, 1], "x": [0, 0, 1, 1] * 2, "y": [1, 0] * 4})
+    >>> counts["n"] = [60, 240, 100, 150, 180, 20, 240, 10]
+    >>> table = confounding(counts, outcome="y", exposure="x", confounders=["z"], count="n")
+    >>> table.estimate[["marginal_percent", "conditional_percent"]].round(1).tolist()
+    [31.9, 26.8]
+    """
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(f"frame must be a pandas DataFrame, got {type(frame).__name__}. See read_table.")
+    exposures = exposure if isinstance(exposure, list) else [exposure]
+    lists = as_list(confounders), as_list(concomitants), as_list(categorical)
+    roles = Roles(outcome, exposures, *lists, by, count, weights, cluster, strata)
+    owners = read_groups(frame, groups, roles.confounders)
+    methods = Methods(outcome_type, link, scale, outcome_model, propensity_model, se, shapley, owners)
+    _check(methods, roles)
+    critical_value(confidence)
+    replicates, seed = (
+        whole_number("replicates", replicates, *_REPLICATES),
+        whole_number("seed", seed, 0, 2**128),
+    )
+    if out is not None:
+        export.writer(Path(out))
+        require_writable(Path(out), force=force)
+
+    coding = Coding(methods.outcome_type, as_list(outcome_levels), outcome_level, reference, exposure_level)
+    sample, dropped, notes = complete_cases(frame, roles, Recoding.of(frame, missing, numeric), coding)
+    _check_sample(sample, methods, roles)
+    tabulation = Tabulation(methods, confidence, replicates, seed)
+    entries, subgroups = _tabulated(sample, tabulation, roles, notes)
+
+    facts, units = about.about(sample, methods), Units(sample, cluster)
+    if sample.by:
+        facts["subgroups"] = f"{sample.by.name}: " + "; ".join(
+            f"{label} ({_size_text(own)})" for label, own in subgroups.items()
+        )
+    facts["standard_errors"] = _standard_errors(units, tabulation, roles)
+    table = ConfoundingTable.of(
+        entries,
+        bool(sample.kept),
+        **_size(units),
+        dropped=dropped,
+        confidence=confidence,
+        about=facts,
+        notes=notes + about.amounts(sample),
+        outcome_type=methods.outcome_type,
+        link=link,
+        scale=scale,
+        rows=as_list(rows),
+        by=sample.by and sample.by.name,
+        subgroups=subgroups,
+    )
+    if out is not None:
+        table.write(out, force=force)
+    return table
+
+
+def _check(methods: Methods, roles: Roles) -> None:
+    choices: dict[str, Iterable[str]] = {
+        "outcome_type": _OUTCOME_TYPES,
+        "link": LINKS,
+        "scale": SCALES,
+        "outcome_model": about.OUTCOME_MODELS,
+        "propensity_model": about.PROPENSITY_MODELS,
+        "se": _STANDARD_ERRORS,
+    }
+    for option, known in choices.items():
+        if (value := getattr(methods, option)) not in list(known):
+            raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(known)}.")
+    if methods.se.startswith("stata") and (roles.weights, roles.cluster, roles.strata) != (None, None, None):
+        raise InputError(
+            f"se={methods.se!r} is model-based, and takes neither weights nor clusters nor strata. "
+            "Use the sandwich."
+        )
+    if methods.outcome_type == "multinomial" and methods.link != "logit":
+        raise InputError(f"A multinomial outcome takes the logit link only, got {methods.link}.")
+
+
+def _check_sample(sample: Sample, methods: Methods, roles: Roles) -> None:
+    if not any(v.labels for v in sample.exposures) and (methods.shapley or methods.scale != "odds"):
+        raise InputError(
+            "--shapley and --scale are for the marginal rows, which need an exposure with levels. "
+            "List it in --categorical."
+        )
+    if methods.shapley:
+        check_players(len(grouped(sample.confounders, methods.owners)))
+    units = Units(sample, roles.cluster)
+    if sample.cluster is not None and (
+        len(units.size) == 1 or (len(units.spanned) == 2 and 1 in units.spanned)
+    ):
+        raise InputError(
+            f"An exposure group lies in one cluster of {roles.cluster!r}: no standard error exists."
+        )
+    for turn in sample.turns():
+        refuse_products(turn)
+
+
+def _tabulated(
+    sample: Sample, tabulation: Tabulation, roles: Roles, notes: list[str]
+) -> tuple[list[Entry], dict[str, dict[str, Any]]]:
+    """Return the entries and the size of each subgroup, and add to the `notes`."""
+    entries, sizes = list[Entry](), {}
+    for label, part in sample.subgroups().items():
+        own_notes = []
+        if label is not None:
+            part, constant = part.without_constants()
+            own_notes = [f"{name} has one value only, and is left out." for name in constant]
+        for turn in part.turns():
+            units = Units(turn, roles.cluster)
+            entries += tabulation.entries(units, label)
+        if roles.strata is None and roles.cluster is not None and not units.too_few():
+            few = f"With only {len(units.size)} clusters, the standard errors are likely to be too small."
+            own_notes += [few] * (len(units.size) < _FEW_CLUSTERS)
+        if label is not None:
+            sizes[label] = _size(units)
+        notes += [f"{sample.by.name} = {label}: {note}" if sample.by else note for note in own_notes]
+    return entries, sizes
+
+
+def _size(units: Units) -> dict[str, Any]:
+    freedom = None if units.stratum is None else units.degrees_of_freedom
+    return {"n": int(units.sample.count.sum()), "degrees_of_freedom": freedom}
+
+
+def _size_text(size: Mapping[str, Any]) -> str:
+    freedom = size["degrees_of_freedom"]
+    return f"n {size['n']:,}" + ("" if freedom is None else f", {freedom:,} degrees of freedom")
+
+
+def _standard_errors(units: Units, tabulation: Tabulation, roles: Roles) -> str:
+    names = {
+        "sandwich": "stacked sandwich",
+        "bootstrap": f"bootstrap, {tabulation.replicates:,} resamples, seed {tabulation.seed}",
+    }
+    parts = [
+        names.get(
+            tabulation.methods.se, "Stata's formulas for the KHB effects, stacked sandwich for the rest"
+        )
+    ]
+    if roles.cluster is not None:
+        parts.append(f"{len(units.size):,} clusters of {roles.cluster}")
+    if roles.strata is not None:
+        freedom = f"t intervals on {units.degrees_of_freedom:,} degrees of freedom"
+        parts += [
+            f"{len(units.drawn):,} strata of {roles.strata}",
+            "t intervals" if units.sample.by else freedom,
+        ]
+    if roles.weights is not None:
+        parts.append(f"sampling weights {roles.weights}")
+    return "; ".join(parts)

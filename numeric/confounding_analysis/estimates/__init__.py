@@ -1,0 +1,1 @@
+"""Standardisation, weighting, KHB and Shapley shares, with their standard errors."""

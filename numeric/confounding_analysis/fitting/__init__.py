@@ -1,0 +1,1 @@
+"""Maximum likelihood for a categorical response, with separation and collinearity found and named."""

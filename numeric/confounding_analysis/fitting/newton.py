@@ -1,0 +1,195 @@
+"""Newton's method for any `Likelihood`, which ends at its maximum or at a sign of separation.
+
+The data are separated exactly when some direction raises a margin and lowers none; a large effect alone
+never passes for that.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.variables import Rows
+from numeric.confounding_analysis.fitting.design import Factor, Matrix, gram, take
+from numeric.confounding_analysis.fitting.likelihoods import Likelihood
+from numeric.tables.columns import Codes
+
+Mask = NDArray[np.bool_]
+_MOST_STEPS = 150
+_USUAL_STEPS = 9
+_FIRST_REACH = 5.0  # Beyond this, a step may at most double the largest coefficient.
+_NEARLY_CERTAIN = 8.0
+_CERTAIN = 1e100  # Stands for the infinite margin of a separated row.
+_SETTLED = 1e-6  # Relative change of any margin; the step that follows it leaves the square of that.
+_NEARLY_SETTLED = 1e-10  # Of the loss that a step promises to save.
+_LOSS_ROUNDING = 1e-10
+_PILOT_STRIDE = 16
+_LEAST_PILOT_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Block:
+    """Some rows of one category."""
+
+    rows: Rows
+    matrix: Matrix
+    weight: FloatArray
+    rivals: list[int]
+    contrasts: FloatArray  # From equations to margins.
+    separated: Mask | None = None  # For each margin and row.
+
+    def margins(self, equations: FloatArray, separated: float = _CERTAIN) -> FloatArray:
+        margins = np.dot(self.contrasts, equations) @ self.matrix.T
+        return margins if self.separated is None else np.where(self.separated, separated, margins)
+
+    def thinned(self) -> "Block":
+        some = np.arange(0, len(self.rows), _PILOT_STRIDE)
+        weight = self.weight[some] * (len(self.rows) / len(some))
+        return Block(self.rows[some], take(self.matrix, some), weight, self.rivals, self.contrasts)
+
+    def information(self, curvature: Callable[[int, int], FloatArray | None]) -> FloatArray:
+        """Return the sum of curvature times x x', for each pair of equations."""
+        (size, equations), width = self.contrasts.shape, self.matrix.shape[1]
+        grams = np.zeros((size, size, width * width))
+        for first in range(size):
+            for second in range(first + 1):
+                if (weight := curvature(first, second)) is not None:
+                    grams[first, second] = grams[second, first] = gram(self.matrix, weight).ravel()
+        if equations == 1:  # Its one contrast is 1 or -1.
+            return grams
+        return self.contrasts.T @ (self.contrasts.T @ grams.reshape(size, -1)).reshape(equations, size, -1)
+
+
+@dataclass(frozen=True)
+class Maximum:
+    coefficients: FloatArray
+    information: Factor
+    null: FloatArray  # Directions that the rows leave undetermined.
+
+
+@dataclass(frozen=True)
+class Separation:
+    direction: FloatArray
+    raised: list[Mask]  # For each block, the margins that it raises.
+
+
+@dataclass(frozen=True)
+class Plateau:
+    """Neither a maximum nor separation was confirmed: the likelihood is flat to rounding in `direction`."""
+
+    direction: FloatArray
+
+
+@dataclass(frozen=True)
+class Objective:
+    """The weighted loss of the blocks. `parameters[places]` holds the equations' coefficients, a row each."""
+
+    likelihood: Likelihood
+    places: Codes
+    blocks: list[Block]
+
+    @cached_property
+    def size(self) -> int:
+        return int(self.places.max()) + 1
+
+    @cached_property
+    def _pairs(self) -> Codes:
+        return (self.places[:, None, :, None] * self.size + self.places[None, :, None, :]).ravel()
+
+    def _factor(self, parts: Iterable[FloatArray]) -> Factor:
+        total = np.bincount(self._pairs, np.ravel(sum(parts)), self.size**2)
+        return Factor(total.reshape(self.size, self.size).astype(float, copy=False))
+
+    def evaluate(self, parameters: FloatArray) -> tuple[float, FloatArray, Factor]:
+        """Return the loss, the score and the observed information."""
+        equations = parameters[self.places]
+        loss, score, information = 0.0, np.zeros(self.places.shape), np.zeros(())
+
+        def curvature(first: int, second: int) -> FloatArray:
+            return block.weight * self.likelihood.curvature(margins, slopes, first, second)
+
+        for block in self.blocks:
+            margins = block.margins(equations)
+            losses, slopes = self.likelihood.terms(margins)
+            # Not a dot product: BLAS would wake its threads for each block, which can cost dearly.
+            loss += (block.weight * losses).sum()
+            score += np.dot(block.contrasts.T, (slopes * block.weight) @ block.matrix)
+            information = information + block.information(curvature)
+        return (
+            loss,
+            np.bincount(self.places.ravel(), score.ravel()).astype(float),
+            self._factor([information]),
+        )
+
+    def span(self, parameters: FloatArray, below: float) -> Factor:
+        """Return the directions that move the margins which lie `below` a value."""
+
+        def chosen(mask: Mask, first: int, second: int) -> FloatArray | None:
+            return mask[first] * 1.0 if first == second else None
+
+        equations = parameters[self.places]
+        return self._factor(b.information(partial(chosen, b.margins(equations) < below)) for b in self.blocks)
+
+    def change(self, parameters: FloatArray, step: FloatArray) -> float:
+        at, by = parameters[self.places], step[self.places]
+        return max((abs(block.margins(by, 0)) / (1 + abs(block.margins(at)))).max() for block in self.blocks)
+
+    def without(self, found: Separation) -> "Objective":
+        blocks = [
+            replace(block, separated=raised if block.separated is None else raised | block.separated)
+            for block, raised in zip(self.blocks, found.raised, strict=True)
+        ]
+        return replace(self, blocks=blocks)
+
+
+def pilot(objective: Objective, start: FloatArray, loss: float) -> FloatArray:
+    """Return the fit to a part of many rows, which halves the steps on all of them, if it beats `loss`."""
+    if sum(len(block.rows) for block in objective.blocks) < _PILOT_STRIDE * _LEAST_PILOT_ROWS:
+        return start
+    found = maximise(replace(objective, blocks=[block.thinned() for block in objective.blocks]), start)
+    if not isinstance(found, Maximum):
+        return start
+    equations, terms = found.coefficients[objective.places], objective.likelihood.terms
+    with np.errstate(all="ignore"):
+        reached = sum((block.weight * terms(block.margins(equations))[0]).sum() for block in objective.blocks)
+    return found.coefficients if reached < loss else start
+
+
+@np.errstate(all="ignore")  # A step may make cuts cross. Its loss is then NaN, and it is halved.
+def maximise(objective: Objective, start: FloatArray) -> Maximum | Separation | Plateau:
+    span = objective.span(start, _CERTAIN)
+    coefficients, step, loss = start, np.zeros(len(start)), np.inf
+    for steps in range(_MOST_STEPS):
+        new_loss, score, information = objective.evaluate(coefficients + step)
+        if not new_loss <= loss * (1 + _LOSS_ROUNDING):
+            step = step / 2
+            continue
+        coefficients, loss, last, step = coefficients + step, new_loss, step, information.solve(score)
+        sound = information.rank == span.rank
+        if sound and score @ step < _NEARLY_SETTLED and objective.change(coefficients, step) < _SETTLED:
+            return Maximum(coefficients + step, information, span.null_space())
+        if (steps > _USUAL_STEPS or not sound) and (found := _separation(objective, coefficients, last)):
+            return found
+        if (longest := abs(step).max()) > _FIRST_REACH:
+            step *= min(1, (_FIRST_REACH + abs(coefficients).max()) / longest)
+    return Plateau(step if information.rank == span.rank else information.null_space().sum(axis=1))
+
+
+def _separation(objective: Objective, coefficients: FloatArray, step: FloatArray) -> Separation | None:
+    """Bend each guess so that it leaves the uncertain margins alone, and see whether it then separates."""
+    uncertain = objective.span(coefficients, _NEARLY_CERTAIN)
+    null = uncertain.null_space()
+    for direction in (
+        null @ step[uncertain.redundant],
+        null @ coefficients[uncertain.redundant],
+        coefficients,
+    ):
+        gains = [block.margins(direction[objective.places], 0) for block in objective.blocks]
+        most, least = max(gain.max() for gain in gains), min(gain.min() for gain in gains)
+        size = min(most, abs(direction).max())
+        if most > 1e-3 and least >= -1e-9 * size:
+            return Separation(direction, [gain > 1e-7 * size for gain in gains])
+    return None

@@ -1,0 +1,84 @@
+"""What a multinomial fit predicts for any rows, at the limit where the data are separated."""
+
+from itertools import combinations
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.sample import patterns
+from numeric.confounding_analysis.fitting.design import MOST_TERMS, Matrix, dense, take
+from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit
+
+_PROBES = 3  # So many generic mixtures of the null directions tell rows apart as well as all of them would.
+_PROBE_DECIMALS = 8
+_INSIDE_CONE = 1e-7
+
+
+def log_weights(fit: Fit, matrix: Matrix) -> FloatArray:
+    """Return the log of each category's risk in each row, up to a constant for the row.
+
+    It is -inf where the category is absent or separation rules it out, and NaN where nothing determines it.
+    """
+    weights = np.zeros((len(fit.response.categories), matrix.shape[0]))
+    if fit.failed:
+        return weights + np.nan
+    weights[fit.present[1:]] = fit.coefficients @ matrix.T
+    weights[[k for k in fit.response.categories if k not in fit.present]] = -np.inf
+    if not fit.null.size:
+        return weights
+
+    mixtures = np.random.default_rng(0).normal(size=(fit.null.shape[-1], _PROBES))
+    null = dict(zip(fit.present, [np.zeros_like(fit.null[0]), *fit.null], strict=True))
+    cone, loose = _cone(fit, mixtures), {}
+    for pair in combinations(fit.present, 2):
+        gap = null[pair[1]] - null[pair[0]]
+        probes = matrix @ (gap @ mixtures)
+        rows = loose[pair] = np.flatnonzero(abs(probes).max(axis=1) > NEGLIGIBLE)
+        if cone is not None and len(rows):
+            codes, examples = patterns(list(probes[rows].round(_PROBE_DECIMALS).T))
+            if len(examples) <= MOST_TERMS:
+                sides = np.array([_side(cone, row) for row in take(matrix, rows[examples]) @ gap])[codes]
+                weights[pair[0], rows[sides > 0]] = weights[pair[1], rows[sides < 0]] = -np.inf
+    possible, undetermined = weights > -np.inf, np.zeros(matrix.shape[0], bool)
+    for (first, second), rows in loose.items():
+        undetermined[rows] |= possible[first, rows] & possible[second, rows]
+    weights[possible & undetermined] = np.nan
+    return weights
+
+
+def _cone(fit: Fit, mixtures: FloatArray) -> FloatArray | None:
+    """Return, as columns, how the separated margins move along the null directions."""
+    moves = []
+    for block in fit.separated_blocks:
+        assert block.separated is not None
+        for contrast, separated in zip(block.contrasts, block.separated, strict=True):
+            if separated.any():
+                rows, null = (
+                    take(block.matrix, np.flatnonzero(separated)),
+                    np.tensordot(contrast, fit.null, 1),
+                )
+                _, kinds = patterns(list((rows @ (null @ mixtures)).round(_PROBE_DECIMALS).T))
+                if len(kinds) > MOST_TERMS:
+                    return None
+                moves.append(dense(take(rows, kinds)) @ null)
+    return np.vstack(moves).T if moves else None
+
+
+def _side(cone: FloatArray, move: FloatArray) -> int:
+    """Log odds tend to +inf if, in the null directions, they are a sum of separated margins, which do."""
+    from scipy.optimize import nnls
+
+    near = _INSIDE_CONE * np.linalg.norm(move)
+    return next((side for side in (1, -1) if nnls(cone, side * move)[1] <= near), 0)
+
+
+def pooled(weights: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """Return the log of the sum of the exponentials of `weights`, and each one's share of that sum."""
+    if len(weights) == 1:
+        return weights[0], np.ones((1, 1))
+    top = weights.max(axis=0)
+    with np.errstate(invalid="ignore"):
+        shares = np.exp(weights - top)
+    total = shares.sum(axis=0)
+    shares /= total
+    return np.where(np.isinf(top), top, top + np.log(total)), shares

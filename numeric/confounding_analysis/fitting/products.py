@@ -1,0 +1,55 @@
+"""Finding a covariate that is the exposure times another, which no adjustment can hold fixed."""
+
+import numpy as np
+
+from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.sample import Sample
+from numeric.confounding_analysis.fitting.design import Design, gram
+from numeric.errors import InputError
+
+_PROBE_ROWS = 4096
+_ROUNDING = 1e-4  # The share of a product's sum of squares that its rounding in a file may leave.
+_COLLINEAR = 1e-9
+
+
+def refuse_products(sample: Sample) -> None:
+    """Refuse a column that is linear in another within each exposure group, with slopes that differ."""
+    if sample.exposure.labels is None or len(sample.kept + sample.confounders) < 2:
+        return
+    step = 1 + len(sample.count) // _PROBE_ROWS
+    if step > 1 and not _pairs(sample, slice(None, None, step), suspects=True):
+        return
+    for product, factor in _pairs(sample, slice(None))[-1:]:
+        raise InputError(
+            f"{product!r} is a product of the exposure {sample.exposure.name!r} and {factor!r}, so it cannot "
+            "be held fixed while the exposure changes. Leave it out: the default outcome model already has "
+            "every product of the exposure with a covariate."
+        )
+
+
+def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[str, str]]:
+    """Return each product with its factor. `suspects` are all the pairs that these rows do not clear."""
+    exposure = sample.exposure.values[rows]
+    design = Design.of([v.take(rows) for v in sample.kept + sample.confounders], len(exposure))
+    total, apart = np.zeros(()), np.zeros(())
+    for value in sample.exposure.categories:
+        sums = gram(design.matrix, (exposure == value) * 1.0)
+        centred = sums - np.outer(sums[0], sums[0]) / max(sums[0, 0], 1)
+        total, apart = total + centred, apart + _left_over(centred)
+    together, floor = _left_over(total), _COLLINEAR * total.diagonal()[:, None]
+    found = apart <= _ROUNDING * together + floor
+    if not suspects:
+        found &= together > floor / _ROUNDING
+    return [
+        (product.variable.name, factor.variable.name)
+        for product in design.terms
+        if product.columns.stop - product.columns.start == 1
+        for factor in design.terms
+        if factor is not product and found[product.columns, factor.columns].any()
+    ]
+
+
+def _left_over(products: FloatArray) -> FloatArray:
+    """Return the sum of squares that is left of each row's variable, after a line in each column's."""
+    squares = products.diagonal()
+    return squares[:, None] - products**2 / np.where(squares > _COLLINEAR, squares, np.inf)

@@ -1,0 +1,1 @@
+"""The returned table, as a frame, a report and a file."""

@@ -1,0 +1,79 @@
+"""Saying how each column was read, and which models were fitted."""
+
+import numpy as np
+
+from numeric.confounding_analysis.data.groups import grouped
+from numeric.confounding_analysis.data.sample import Sample
+from numeric.confounding_analysis.data.variables import Variable
+from numeric.confounding_analysis.estimates.comparisons import Methods
+from numeric.confounding_analysis.fitting.diagnosis import level
+
+OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
+PROPENSITY_MODELS = {"main": "main effects", "saturated": "saturated"}
+
+
+def about(sample: Sample, methods: Methods) -> dict[str, str]:
+    facts = {"outcome": _outcome(sample.outcome, methods.outcome_type)}
+    facts["exposure"] = "; ".join(map(_exposure, sample.exposures))
+    if len(sample.exposures) > 1:
+        facts["exposure"] += "; each is adjusted for the others throughout"
+    if sample.confounders:
+        facts["confounders"] = ", ".join(
+            f"{name} [{_covariates(members)}]" if members[0].name in methods.owners else _covariates(members)
+            for name, members in grouped(sample.confounders, methods.owners).items()
+        )
+    if sample.concomitants:
+        facts["concomitants"] = f"{_covariates(sample.concomitants)}; in every estimate, the unadjusted too"
+
+    binary, models = methods.outcome_type == "binary", []
+    if any(exposure.labels for exposure in sample.exposures):
+        form = OUTCOME_MODELS[methods.outcome_model]
+        form = form.replace("confounders", "covariates") if sample.kept else form
+        models.append(f"outcome: {form if binary else f'multinomial logit, {form}'}")
+        models.append(f"propensity: {PROPENSITY_MODELS[methods.propensity_model]}")
+    usual = binary and methods.link == "logit"
+    models.append(
+        "KHB: main effects" if usual else f"KHB: {methods.outcome_type} {methods.link}, main effects"
+    )
+    return facts | {"models": "; ".join(models)}
+
+
+def amounts(sample: Sample) -> list[str]:
+    """Return a note for each exposure that is taken as an amount."""
+    values = {v.name: np.unique(v.values) for v in sample.exposures if v.labels is None}
+    return [
+        f"{name} has {len(own):,} values, from {own[0]:g} to {own[-1]:g}, "
+        "so it is taken as continuous and only KHB applies."
+        for name, own in values.items()
+    ]
+
+
+def event(outcome: Variable, outcome_type: str, category: int | None) -> str:
+    if category is None:
+        return f"{outcome.name}, all cuts"
+    return f"{outcome.name} {'≥' if outcome_type == 'ordered' else '='} {outcome.text(category)}"
+
+
+def _outcome(outcome: Variable, outcome_type: str) -> str:
+    first, *others = outcome.labels or ()
+    if outcome_type == "ordered":
+        return f"{outcome.name}, ordered: {' < '.join([first, *others])}"
+    if outcome_type == "multinomial":
+        return f"{outcome.name}, multinomial: {', '.join(others)}, each against {first}"
+    return _exposure(outcome)
+
+
+def _exposure(variable: Variable) -> str:
+    if variable.labels is None:
+        return f"{variable.name}, continuous: effects are per unit"
+    first, *others = variable.labels
+    if len(others) == 1:
+        return f"{level(variable, 1)} counts as 1, against {first}"
+    return f"{variable.name}: {', '.join(others)}, each against {first}"
+
+
+def _covariates(variables: list[Variable]) -> str:
+    return ", ".join(
+        f"{v.name} ({len(v.labels)} levels, reference {v.labels[0]})" if v.labels else v.name
+        for v in variables
+    )
