@@ -132,7 +132,8 @@ def _marginal_shares(
 
     def adjusted_for(names: tuple[str, ...]) -> dict[tuple[int, Event], Linearised]:
         covariates = sample.kept + [variable for name in names for variable in groups[name]]
-        risks, found = standardised_risks(arms, covariates, methods.outcome_model), {}
+        risks = standardised_risks(arms, covariates, methods.outcome_model)
+        found: dict[tuple[int, Event], Linearised] = {}
         for event in compared:
             reference, *others = (on_scale(risk, event, methods.scale, sample.outcome) for risk in risks)
             found |= {(level, event): own - reference for level, own in enumerate(others, 1)}

@@ -28,7 +28,7 @@ def separation(fit: Fit, sample: Sample, where: str = "") -> str:
     if len(fit.present) < 2:
         return no_one(fit.response, (k for k in fit.response.categories if k not in fit.present), where)
     names = ", ".join(fit.names(np.transpose(fit.directions)))
-    separated = fit.separated.any(axis=0)[fit.rows]
+    separated = fit.separated.sum(axis=0)[fit.rows] > 0
     if fit.failed and not separated.all():
         return f"Near separation{where}: the likelihood of {fit.response.name} is flat in {names}."
     response, count = fit.response.values[fit.rows], sample.count[fit.rows]

@@ -66,7 +66,7 @@ class Fit:
                 f"each of {len(groups) - 1} levels."
             )
         objective = Objective(likelihood, likelihood.places(max(len(groups), 2), width), [])
-        found, directions = None, []
+        found, directions = None, list[FloatArray]()
         if len(groups) > 1:
             objective, found, directions = _solve(objective, design, weight, list(groups.values()))
         loss, residual = np.zeros(len(weight)), np.zeros((len(objective.places), len(weight)))

@@ -55,7 +55,7 @@ def event(outcome: Variable, outcome_type: str, category: int | None) -> str:
 
 
 def _outcome(outcome: Variable, outcome_type: str) -> str:
-    first, *others = outcome.labels or ()
+    first, *others = map(outcome.text, outcome.categories)
     if outcome_type == "ordered":
         return f"{outcome.name}, ordered: {' < '.join([first, *others])}"
     if outcome_type == "multinomial":

@@ -6,7 +6,14 @@ from itertools import groupby
 from typing import Any
 
 from numeric.confounding_analysis.reporting import rows
-from numeric.confounding_analysis.reporting.texts import Comparison, Footnotes, facts, interval_name, one_line
+from numeric.confounding_analysis.reporting.texts import (
+    UNBOUNDED,
+    Comparison,
+    Footnotes,
+    facts,
+    interval_name,
+    one_line,
+)
 from numeric.layout import aligned
 
 _WIDTH = 110
@@ -121,15 +128,17 @@ def _grid(
     for row in records:
         if row.Index in columns:
             # "unbounded" needs no note of its own beside each of many percentages.
-            note = "" if row.note.startswith("Unbounded") else row.note
+            note = row.note.removesuffix(UNBOUNDED).strip()
             cells.setdefault(Comparison.of(row), {})[row.Index] = notes.marked(shown(row.figures), note)
     if not cells:
         return ""
     names = [name for name in columns if any(name in own for own in cells.values())]
-    lines, subgroups = [["", "", "", *map(columns.__getitem__, names)]], [""]
+    events = {one_line(comparison.event) for comparison in cells}
+    common = events.pop() if len(events) == 1 else ""
+    lines, subgroups = [["", common, *[""] * (not common), *map(columns.__getitem__, names)]], [""]
     for comparison, own in cells.items():
         *subgroup, groups, event = comparison.texts(by)
-        lines.append(["", groups, event, *(own.get(name, "") for name in names)])
+        lines.append(["", groups, *[event] * (not common), *(own.get(name, "") for name in names)])
         subgroups.append("".join(subgroup))
     texts = [title]
     for subgroup, some in groupby(

@@ -18,7 +18,7 @@ KINDS = {
     "marginal_share[": ("Marginal, difference due to ", "its part of marginal_difference"),
     "marginal_percent[": ("Marginal, confounding due to ", "its part of marginal_percent"),
     "ipw_unadjusted": ("IPW, unadjusted", "reweighted for all but the confounders"),
-    "ipw_adjusted": ("Marginal, IPW", "both groups reweighted to everyone"),
+    "ipw_adjusted": ("IPW, adjusted", "both groups reweighted to everyone"),
     "ipw_difference": ("IPW, difference", "marginal unadjusted less IPW adjusted"),
     "ipw_percent": ("IPW, confounding", "part of the crude due to confounding"),
     "conditional_unadjusted": ("Conditional, unadjusted", "each group with its own confounders"),

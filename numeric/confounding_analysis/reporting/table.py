@@ -19,7 +19,7 @@ from numeric.confounding_analysis.reporting.rows import (
     meaning,
     scale_of,
 )
-from numeric.confounding_analysis.reporting.texts import Comparison, records
+from numeric.confounding_analysis.reporting.texts import UNBOUNDED, Comparison, records
 from numeric.inference import Interval
 from numeric.tables.codes import Names, as_list
 from numeric.writing import whole_file
@@ -111,7 +111,7 @@ def _columns(
 def _note(line: Line) -> str:
     if np.isnan(line.interval.estimate):
         return " ".join(["Withheld.", *line.notes])
-    unbounded = ["Unbounded: the denominator cannot be told from 0."] if np.isinf(line.interval.high) else []
+    unbounded = [UNBOUNDED] if np.isinf(line.interval.high) else []
     return " ".join([*line.notes, *unbounded])
 
 

@@ -10,6 +10,7 @@ from numeric.confounding_analysis.estimates.lines import ROUNDING_ERROR
 from numeric.confounding_analysis.reporting.rows import RATIO_COLUMNS
 from numeric.layout import warranted
 
+UNBOUNDED = "Unbounded: the denominator cannot be told from 0."
 _LARGEST_RELATIVE_SE = 0.9  # So that a ratio keeps two digits.
 _FAR_APART = 100
 _UNITLESS = ("percent", "ratio")

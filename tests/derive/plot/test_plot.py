@@ -89,7 +89,7 @@ def test_forest_shows_the_published_odds_ratios(ax):
     shown = [text.split()[0] for text in forest(COUNTS, ax).values()]
     published = [0.691, 0.879, 0.879, 0.655, 0.770, 0.722, 0.824]
     assert shown == ["0.69", "0.88", "0.88", "0.65", "0.77", "0.72", "0.82"]
-    points = [line.get_xdata()[0] for line in ax.lines if line.get_marker() == "o"]
+    points = [line.get_xdata()[0] for line in ax.lines if line.get_marker() != "None"]
     assert points == pytest.approx(published, abs=5e-4)
 
 
