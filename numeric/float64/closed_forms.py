@@ -71,7 +71,9 @@ def at_infinity(model: Model, sd: FloatArray, side: int) -> Expectations:
     if not link.tails:
         # Only the variance is known, since q settles at a bound. A unit of 1 leaves the icc unknown.
         settled = np.isfinite(link.bounds[side < 0])
-        return found._replace(steepness=np.nan, gap=np.nan, scatter=0.0 if settled else np.nan, unit=1.0)
+        return found._replace(
+            steepness=np.nan, gap=np.nan, scatter=0.0 if settled else np.nan, unit=np.ones(1)
+        )
     tail = link.tails[side < 0]
     if power == tail.power == 2:
         _, slope, gap, *_ = Shrunk(lambda pi: 1).floats(1 / rate)

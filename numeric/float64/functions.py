@@ -29,6 +29,11 @@ def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Mode
         return curve.in_bulk(quantity, eta, sd)
     result = quantity.of(on_line(eta + 0 * sd, IDENTITY, model.link))
     result[regular] = curve.in_bulk(quantity, eta[regular], sd[regular])
+    plain = np.isfinite(eta) & (sd == 0)
+    if "shortfall" in quantity.needs and not model.link.tails and plain.any():
+        # A user's 1 - f may cancel, which only the curve knows how to mend.
+        least = np.full(plain.sum(), np.finfo(float).tiny)
+        result[plain] = Curve(Model(model.link, "two-point")).values(quantity, eta[plain], least)
     for side in (1, -1):
         if (rows := (eta == -side * np.inf) & (sd > 0)).any():
             result[rows] = quantity.of(at_infinity(model, sd[rows], side))

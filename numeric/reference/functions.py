@@ -1,5 +1,6 @@
 """The public functions of the reference: they read the arguments and confirm the digits."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
@@ -119,8 +120,13 @@ def combine(
     >>> print(combine(lambda mp, first, second: second - first**2, powers, 1, sd="1e-30"))
     1.0e-60
     """
-    if not all(map(callable, [formula, *integrands])):
-        raise InputError("What is averaged must be a function h(mp, x) of an mpmath context and a number.")
+    try:
+        for h in integrands:
+            inspect.signature(h).bind("mp", "x")
+    except (TypeError, ValueError):
+        raise InputError(
+            "What is averaged must take an mpmath context and a number, as lambda mp, x: mp.cos(x) does."
+        ) from None
     model = Model(law=law)
     v, x = _variance(model, sd, var), _predictor("eta", eta) + model.shift
     return confirmed(

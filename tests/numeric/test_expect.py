@@ -108,6 +108,7 @@ def test_to_many_digits(h, law, true):
     [
         (lambda mp, x: mp.exp(x / 100), "t(30)", ConvergenceError, "does not exist"),
         (lambda mp, x: x, "normal", ConvergenceError, "exactly 0"),
+        (mpmath.cos, "normal", InputError, "must take an mpmath context"),
         (lambda mp, x: mp.log(x), "normal", InputError, "not real"),
     ],
 )

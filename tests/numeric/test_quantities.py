@@ -108,12 +108,17 @@ def test_other_models(link, law, eta, sd):
 @pytest.mark.parametrize("name", NEW)
 def test_a_users_link_and_many_points(name):
     eta = np.array([-40, -2, 0, 1, 30])
-    for sd in (1e-9, 2):
+    for sd in (0, 1e-9, 2):
         assert_allclose(
             unaided(name, eta, sd=sd, link=PLAIN_LOGIT), float64.evaluate(name, eta, sd=sd), 1e-12
         )
     eta, model = np.linspace(-12, 12, 2001), {"sd": 0.7, "link": "probit", "law": "logistic"}
     assert_allclose(unaided(name, eta, **model)[::50], unaided(name, eta[::50], **model), 1e-12)
+
+
+def test_limits_under_a_users_link():
+    assert numeric.variance(np.inf, sd=1, link=PLAIN_LOGIT) == 0
+    assert np.isnan(numeric.icc(np.inf, sd=1, link=PLAIN_LOGIT))
 
 
 def test_a_rare_point_keeps_the_mean_next_to_the_far_bound():
