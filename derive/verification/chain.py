@@ -13,7 +13,7 @@ from derive.series.engine.terms import MAX_ORDER
 from derive.series.series import Series, expand
 from derive.verification import coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report
-from derive.verification.sample import ETAS, Sample
+from derive.verification.sample import samples_of
 from numeric.arguments import whole_number
 from numeric.errors import ConvergenceError, InputError
 from numeric.progress import progress
@@ -39,7 +39,7 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
     else:
         order = min(DEFAULT_ORDER, moments.last_order) if order is None else order
         series, further = _series(model, moments, order)
-        samples = [Sample(x, further, order) for x in ETAS]
+        samples = samples_of(further, order)
         stages += [partial(part.checks, series, samples) for part in (coefficients, generated, convergence)]
         stages.append(partial(properties.truncation_checks, model.link, moments, order))
     paths = properties.Paths(model.values, model.law)

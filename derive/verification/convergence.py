@@ -149,8 +149,7 @@ def _errors(series: Mapping[str, Series], sample: Sample, sd: Fraction, digits: 
     errors = {}
     for name, one in progress(series.items(), "Errors against quadrature"):
         terms = [c * mp.convert(sd) ** j for j, c in enumerate(sample.values(name))]
-        sums = list(accumulate(terms))[: 2 * one.order : 2]
-        sums.append(mp.convert(one.lambdify("mpmath")(sample.x, sd=sd, digits=digits + 5)))
+        sums = list(accumulate(terms))[: 2 * one.order + 1 : 2]
         value = mp.convert(true[name])
         noise = abs(value) * mp.mpf(10) ** (3 - digits)
         errors[name] = [abs(value - total) if abs(value - total) > noise else 0 for total in sums]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, lru_cache
+from functools import cache, partial
 from typing import Any
 
 import mpmath
@@ -13,6 +13,8 @@ from derive.algebra.balls import Balls, ball
 from derive.algebra.conversion import from_sympy
 from derive.algebra.terms import Term, call, symbol
 from derive.algebra.variables import ETA, P, V
+from derive.model.laws import Law
+from derive.model.links import Link
 from derive.quantity.definition import resolve_quantity
 from derive.series.series import Series
 from derive.symbols import eta, p
@@ -27,12 +29,15 @@ Real = Any  # an mpmath number
 
 
 class Sample:
-    """The coefficients of `series`, by name, at eta = x, for a check through `order`."""
+    """One eta, `x`, for a check through `order`.
 
-    def __init__(self, x: Fraction, series: Mapping[str, Series], order: int) -> None:
-        self.x, self.order, self._series = x, order, series
-        first = next(iter(series.values()))
-        self.link, self.law = first.link, first.law
+    `values(name)` holds the published factor of each power of sigma, one order further where there is one.
+    """
+
+    def __init__(
+        self, x: Fraction, link: Link, law: Law, order: int, values: Callable[[str], list[Real]]
+    ) -> None:
+        self.x, self.link, self.law, self.order, self.values = x, link, law, order, values
         self.digits = 50 + 4 * order
         self.mp = mpmath.MPContext()
         # Room for the polynomials to cancel, and for a coefficient that is 0 to show as such.
@@ -40,18 +45,15 @@ class Sample:
         self._unit = self.mp.mpf(10) ** -self.digits
         with balls.precision(self.mp.prec):
             self._given = {ETA: ball(x)}
-        self._link = [from_sympy(self.link.inverse.diff(eta, k), self._integrated) for k in (0, 1)]
-        self._given[P] = self._ball(self.link.inverse)
-        self.values, self._taylor = cache(self._values), cache(self._new_taylor)
+        self._link = [from_sympy(link.inverse.diff(eta, k), self._integrated) for k in (0, 1)]
+        self._given[P] = self._ball(from_sympy(link.inverse, self.numbered))
+        self._taylor = cache(self._new_taylor)
 
     def evaluate(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> Real:
-        return self.mp.mpf(self._ball(expression, variance).mid())
+        return self.value(from_sympy(expression, self.numbered), variance)
 
-    def _values(self, quantity: str) -> list[Real]:
-        """Return the factor of each power of sigma, one order past `order` where there is one."""
-        series = self._series[quantity]
-        powers = progress(range(2 * series.order + 1), f"Coefficients of {quantity}")
-        return [self.evaluate(_published(series, j)) for j in powers]
+    def value(self, term: Term, variance: Fraction = Fraction()) -> Real:
+        return self.mp.mpf(self._ball(term, variance).mid())
 
     def defined(self, quantity: str, order: int) -> list[Real]:
         """Return the same factors through v^order, from the quantity's definition."""
@@ -67,15 +69,17 @@ class Sample:
         return not total or total <= self._unit * (self.mp.fsum(terms, absolute=True) + self._unit)
 
     def _new_taylor(self, length: int, stride: int) -> Taylor:
-        moments = [self._ball(self.law.moment(j)) for j in range(0, stride * length, stride)]
+        moments = [
+            self._ball(from_sympy(self.law.moment(j), self.numbered))
+            for j in range(0, stride * length, stride)
+        ]
         return Taylor(self._given, self._link, moments, stride)
 
-    def _ball(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> arb:
+    def _ball(self, term: Term, variance: Fraction = Fraction()) -> arb:
         with balls.precision(self.mp.prec):
-            term = from_sympy(expression, self._numbered)
             return Balls({**self._given, V: ball(variance)})(term)
 
-    def _numbered(self, node: sympy.Expr, _: Any = None) -> Term:
+    def numbered(self, node: sympy.Expr, _: Any = None) -> Term:
         """Stand a symbol for a function that terms lack, such as asin, with its value at x."""
         if node.is_Symbol:
             return symbol(node.name)
@@ -88,13 +92,32 @@ class Sample:
     def _integrated(self, node: sympy.Expr, convert: Callable[[Any], Term]) -> Term:
         """Within f such a function is needed as a series, which its derivative gives."""
         if node.is_Symbol or not node.has(eta):
-            return self._numbered(node)
+            return self.numbered(node)
         if (slope := node.diff(eta)).has(node.func):
             raise InputError(f"A link that holds {node.func} cannot be verified.")
-        return call("antiderivative", self._numbered(node), convert(slope))
+        return call("antiderivative", self.numbered(node), convert(slope))
 
 
-# Writing a coefficient as a SymPy expression takes longer than evaluating it, so the samples share them.
-@lru_cache(maxsize=2048)
-def _published(series: Series, j: int) -> sympy.Expr:
-    return series.sigma_coefficient(j) if j % 2 else series.coefficient(j // 2)
+def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction] = ETAS) -> list[Sample]:
+    """Return a sample at each eta. Writing a coefficient out is the dear part, so they do it together."""
+
+    def numbered(node: sympy.Expr, _: Any) -> Term:
+        (name,) = {sample.numbered(node) for sample in samples}
+        return name
+
+    @cache
+    def rows_of(quantity: str) -> list[list[Real]]:
+        one, rows = series[quantity], []
+        for j in progress(range(2 * one.order + 1), f"Coefficients of {quantity}"):
+            expression = one.sigma_coefficient(j) if j % 2 else one.coefficient(j // 2)
+            term = from_sympy(expression, numbered)
+            rows.append([sample.value(term) for sample in samples])
+        return rows
+
+    @cache
+    def column(i: int, quantity: str) -> list[Real]:
+        return [row[i] for row in rows_of(quantity)]
+
+    first = next(iter(series.values()))
+    samples = [Sample(x, first.link, first.law, order, partial(column, i)) for i, x in enumerate(etas)]
+    return samples

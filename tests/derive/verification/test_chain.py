@@ -9,7 +9,7 @@ from derive.model.laws import resolve_law
 from derive.series.engine.terms import Terms
 from derive.series.series import Series
 from derive.verification import coefficients, convergence, generated, properties
-from derive.verification.sample import ETAS, Sample
+from derive.verification.sample import ETAS, samples_of
 from numeric import ConvergenceError, float64, marginal, reference
 from numeric.float64.curve import Curve
 from numeric.model.laws import LAWS
@@ -24,7 +24,7 @@ def failed(checks):
 
 def sampled(order, names=("m", "g", "slope"), **model):
     series, further = ({name: derive.expand(name, n, **model) for name in names} for n in (order, order + 1))
-    return series, [Sample(ETAS[1], further, order)]
+    return series, samples_of(further, order, ETAS[1:])
 
 
 def corrupt(monkeypatch, quantity, power, error):
@@ -233,7 +233,7 @@ def test_orders_beyond_the_references_digits_are_not_claimed(monkeypatch):
 
 def test_past_its_last_moment_students_t_errs_like_sigma_to_its_degrees_of_freedom():
     series = {name: derive.expand(name, 1, law="t(3)") for name in ("m", "g", "slope")}
-    for check in convergence.checks(series, [Sample(ETAS[1], series, 1)]):
+    for check in convergence.checks(series, samples_of(series, 1, ETAS[1:])):
         assert check.passed
         assert "errs like v^1.500, expected 1.5" in check.detail
 
