@@ -35,7 +35,9 @@ translator <- function(formula, data, kept) {
   }
 
   applied <- function(call, value) {
-    arguments <- lapply(as.list(call)[-1], function(a) tryCatch(translate(a), error = function(e) list()))
+    # A bare word, as in C(arm, sum), or an empty argument, is left as it stands.
+    unread <- function(i) if (is.name(call[[i]])) list(constant = as.list(call)[i]) else list()
+    arguments <- lapply(seq_along(call)[-1], function(i) tryCatch(translate(call[[i]]), error = function(e) unread(i)))
     varies <- vapply(arguments, function(a) is.null(a$constant), NA)
     levels <- if (has_levels(value)) levels_of(value)
     as_table <- function(x) if (is.null(levels)) matrix(as.numeric(x), NROW(x)) else cbind(codes(x, levels))
@@ -48,6 +50,9 @@ translator <- function(formula, data, kept) {
       lapply(seq_len(ncol(wanted)), function(j) lookup(index, wanted[first, j]))
     } else if (length(arguments) %in% ARITY[[name_of(call)]] && all(lengths(lapply(arguments, numbers)))) {
       do.call(Map, c(function(...) operation(name_of(call), list(...)), unname(lapply(arguments, numbers))))
+    } else if (name_of(call) %in% c("[", "cbind")) {
+      offered <- do.call(c, lapply(arguments[varies], numbers))
+      Filter(length, lapply(asplit(wanted, 2), function(x) Find(function(node) agrees(node, x), offered)))
     } else if (sum(varies) == 1 && length(arguments[varies][[1]]$nodes) == 1) {
       for (i in which(!varies)) call[i + 1] <- arguments[[i]]$constant
       call[[which(varies) + 1]] <- quote(.x)
@@ -134,6 +139,7 @@ design_of <- function(fit, data) {
   }
   kept <- match(fit$row_names, rownames(data))
   if (anyNA(kept)) changed("rows")
+  if ("." %in% all.vars(fit$fixed)) fit$fixed <- formula(terms(fit$fixed, data = data, simplify = TRUE))
   own <- translator(fit$formula, data, kept)
   pick <- function(candidates, matrix) lapply(seq_len(ncol(matrix)), function(j) {
     found <- Find(function(node) own$agrees(node, matrix[, j]), candidates[names(candidates) == colnames(matrix)[j]])
@@ -141,7 +147,11 @@ design_of <- function(fit, data) {
   })
   fixed <- own$model_columns(fit$fixed[[3]], attr(fit$X, "contrasts"))
   X <- pick(fixed, fit$X)
-  Z <- pick(do.call(c, lapply(random_sides(fit$formula[[3]]), own$model_columns)), fit$Z)
+  # The fitter does not keep the coding of Z, and options(contrasts) may have changed since the fit.
+  both_codings <- function(side) {
+    c(own$model_columns(side), suppressWarnings(own$model_columns(side, attr(fit$X, "contrasts"))))
+  }
+  Z <- pick(do.call(c, lapply(random_sides(fit$formula[[3]]), both_codings)), fit$Z)
 
   described <- terms(fit$fixed)
   offsets <- c(as.list(attr(described, "variables"))[attr(described, "offset") + 1], fit$offset_argument)

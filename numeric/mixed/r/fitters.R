@@ -67,6 +67,7 @@ from_glmmtmb <- function(fit) {
     }
     Map(block, report$sd, report$corr, kinds)
   }
+  if (isTRUE(fit$modelInfo$sparseX[["cond"]])) refuse("sparseX is not covered. Refit without it.")
   X <- glmmTMB::getME(fit, "X")
   estimated <- rownames(fit$sdr$cov.fixed)
   order <- c(which(estimated == "beta"), which(estimated == "theta"))

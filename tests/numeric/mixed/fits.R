@@ -84,7 +84,8 @@ record_lme4("splines", quick(y > 4 ~ 0 + ok + arm:ns(age, 3) + bs(log(time), df 
                              subset = age > 22), list(age = 90, time = 2.2))
 bump <- function(x, centre) exp(-(x - centre)^2 / 50)
 record_lme4("functions", quick(y > 4 ~ bump(age, 40) + cut(time, c(0, 1.5, 2, 9)) + I(x / age) + pmax(age - 30.5, 0) +
-                               ifelse(ok, sqrt(age), -x) + I(arm == "a") + as.numeric(grade) + (1 | id)),
+                               ifelse(ok, sqrt(age), -x) + I(arm == "a") + as.numeric(factor(visit)) +
+                               C(grade, helmert) + poly(x, 2, raw = TRUE)[, 2] + (1 | id)),
             list(age = 33.3, time = 2))
 fit <- quick(count ~ I(age - mean(age)) + I(scale(age)^2) + (1 | id), poisson, offset = age / 50)
 record("centred", fit, list(age = 0), predictor = function(new) {
