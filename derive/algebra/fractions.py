@@ -60,7 +60,7 @@ class Fractions(Algebra):
         whole, rest = divmod(x.above, x.below)
         for above, below in ((whole, ring.one), (rest, x.below)):
             for coefficient, monomial in ring.terms(above):
-                result *= self._exp_of_term(coefficient, Ratio(ring, monomial, below))
+                result *= self._exp_of_term(coefficient, ring.ratio(monomial, below))
         return result
 
     def _exp_of_term(self, multiple: fmpq, monomial: Ratio) -> Ratio:
@@ -178,7 +178,7 @@ class Fractions(Algebra):
                 return level if equal(x, quantile) else 1 - level
         if x.above.leading_coefficient() < 0:
             return 1 - self.Phi(-x)
-        value = self.unknown("Phi", x, nonnegative=True)
+        value = self.ring.never_zero(self.unknown("Phi", x, nonnegative=True))
         self.note_positive(1 - value)
         return value
 

@@ -5,11 +5,13 @@ Anything that is not a SymPy expression or a float is treated just as Python wou
 """
 
 import contextlib
+import math
 import operator
 from collections.abc import Callable, Iterable
 from decimal import Decimal, InvalidOperation
 from functools import partial, reduce
 from inspect import isfunction, ismethod
+from numbers import Real
 from typing import Any
 
 import sympy
@@ -48,7 +50,7 @@ def is_formula(value: Any) -> bool:
 def _is_scalar(value: Any) -> bool:
     if isinstance(value, Expr):
         return bool(value.is_commutative) and not value.is_Matrix
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, Real) and not isinstance(value, bool)
 
 
 def _symbolic(values: Iterable[Any], kinds: Any = Expr) -> bool:
@@ -71,8 +73,11 @@ class AsWritten:
             return LOGIC[name](*operands)
         if name in ARITHMETIC and _symbolic(operands):
             return ARITHMETIC[name](*map(sympy.S, operands))
-        value = getattr(operator, usual or f"__{name.rstrip('_')}__")(*operands)
-        if isinstance(value, float) and all(type(each) in (int, Typed) for each in operands):
+        typed = all(type(each) in (int, Typed) for each in operands)
+        value = math.inf
+        with contextlib.suppress(*[OverflowError] * typed):
+            value = getattr(operator, usual or f"__{name.rstrip('_')}__")(*operands)
+        if typed and isinstance(value, float):
             return Typed.of(value, ARITHMETIC[name](*map(sympy.S, operands)))
         return value
 
@@ -90,7 +95,7 @@ class AsWritten:
         results = (COMPARISONS[sign](evaluated(left), evaluated(right)) for sign, left, right in pairs)
         return all(results) if len(pairs) > 1 else next(results)
 
-    def truth(self, value: Any) -> bool:
+    def truth(self, value: Any = False) -> bool:
         return bool(evaluated(value) if isinstance(value, Basic) else value)
 
     def goes_on(self, word: str, left: Any) -> bool:
@@ -114,6 +119,8 @@ class AsWritten:
             return partial(_build, usual)
         if any(usual is each for each in (abs, sum, min, max, all, any)):
             return partial(self._builtin, usual)
+        if usual is sympy.Rational:
+            return lambda *args: usual(*(arg.exact if isinstance(arg, Typed) else arg for arg in args))
         if usual is bool:
             return self.truth
         if ismethod(usual) and isinstance(usual.__self__, Basic):

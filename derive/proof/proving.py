@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import partial
 
-from derive.algebra.terms import Term, Unsupported, nodes
+from derive.algebra.terms import Term, Unsupported, nodes, uses
 from derive.proof.advice import advice
 from derive.proof.door import statement_of
 from derive.proof.effort import Effort
@@ -60,11 +60,11 @@ def _reason(error: Exception) -> str:
         return f"it could not be read: {type(error).__name__}: {error}"
     words = "".join(text(part) if isinstance(part, Term) else str(part) for part in error.args)
     goal = error.args[-1]
-    return (
-        f"{words}. {advice(goal)}"
-        if NOT_SHOWN in error.args or getattr(goal, "head", "") == "integrable"
-        else words
-    )
+    unshown = any(isinstance(part, str) and part.endswith(NOT_SHOWN) for part in error.args)
+    # That a divisor is not 0 wants an assumption more often than a step.
+    if NOT_SHOWN in error.args or (unshown and uses(goal, ["E", "integrable"])):
+        return f"{words}. {advice(goal)}"
+    return words
 
 
 def _witness(statement: Statement, scenario: Scenario, values: dict[Term, Term]) -> dict[str, str]:

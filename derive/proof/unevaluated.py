@@ -39,6 +39,9 @@ def _term(function: Any, *given: Any) -> Expr:
         size = abs(args[1]) * max(args[0].p.bit_length(), args[0].q.bit_length()) if function is Pow else 0
         if size <= LONGEST_FOLDED and (exact := function(*args)).is_Rational:
             return exact
+    if function is Mul:
+        scale = Mul(*(arg for arg in args if arg.is_Rational))
+        args = [scale] * (scale != 1) + [arg for arg in args if not arg.is_Rational]
     return function(*args, evaluate=False)
 
 
@@ -53,6 +56,10 @@ def minus(x: Any) -> Expr:
 
 def exclusion(*parts: Any) -> Basic:
     return reduce(lambda first, second: negation(Equivalent(first, second)), parts)
+
+
+def piecewise(*pieces: Any) -> Basic:
+    return Basic.__new__(sympy.Piecewise, *(sympy.Tuple.__new__(ExprCondPair, *piece) for piece in pieces))
 
 
 def relation(sign: str, left: Any, right: Any) -> Basic:
@@ -71,7 +78,8 @@ BUILDERS: dict[Any, Callable[..., Any]] = {
     Pow: power,
     sympy.sqrt: lambda x: power(x, S.Half),
     sympy.cbrt: lambda x: power(x, S.One / 3),
-    sympy.Piecewise: partial(sympy.Piecewise, evaluate=False),
+    sympy.Piecewise: piecewise,
+    ExprCondPair: sympy.Tuple,
     sympy.And: conjunction,
     sympy.Or: disjunction,
     sympy.Not: negation,
@@ -85,7 +93,7 @@ def replaced(node: Basic, values: Mapping[Any, Any]) -> Basic:
     """Put in values for symbols. Raise `KeyError` at anything that may bind one."""
     if node.is_Atom or not node.has(*values):
         return sympy.sympify(values.get(node, node), strict=True)
-    build = node.func if isinstance(node, E | Linked | ExprCondPair) else None
+    build = node.func if isinstance(node, E | Linked) else None
     return (build or BUILDERS[node.func])(*(replaced(arg, values) for arg in node.args))
 
 

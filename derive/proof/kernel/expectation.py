@@ -5,7 +5,7 @@ from math import comb, prod
 
 from derive.algebra.functions import derivative, exp
 from derive.algebra.terms import ONE, ZERO, Term, call, nodes, plus
-from derive.proof.kernel.collecting import Monomial, collected, monomials, product
+from derive.proof.kernel.collecting import HIGHEST_EXPANDED, Monomial, collected, monomials, product
 from derive.proof.kernel.logic import Unproved
 
 # The name of a standard normal variable begins with this. They are independent of each other.
@@ -44,8 +44,9 @@ def by_linearity(integrand: Term) -> tuple[Term, list[Term]]:
 def _normal_moment(varying: Term) -> Term | None:
     """E zᵏ exp(a z) = exp(a²/2) E (z + a)ᵏ, and z has the moments 1, 0, 1, 0, 3, 0, 15, ..."""
     powers, tilts = {}, dict[Term, Term]()
-    for x, k in next(iter(monomials(varying, False))):
-        if is_normal(x) and k > 0:
+    for factor in varying.args if varying.head == "*" else [varying] * (varying is not ONE):
+        x, k = (factor.args[0], factor.args[1].integer or 0) if factor.head == "^" else (factor, 1)
+        if is_normal(x) and 0 < k <= HIGHEST_EXPANDED and x not in powers:
             powers[x] = k
         elif x.head == "exp" and k == 1 and not tilts and (found := loadings(x.args[0])):
             tilts = found

@@ -9,7 +9,7 @@ from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import Unproved, both, compare, conjuncts
 from derive.proof.kernel.points import Point
 from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
-from derive.proof.kernel.statement import Statement, instantiated
+from derive.proof.kernel.statement import Statement, instantiated, variables_of
 
 
 class Scenario:
@@ -49,7 +49,7 @@ class Scenario:
     def certify(self, guess: dict[Term, Term], search: Search) -> bool:
         """Say whether a guess is certain to hold: by balls, or else by exact arithmetic."""
         values = {x: guess[x] for x in self.unknowns}
-        if any(value.free for value in values.values()):
+        if any(value.free or not all(map(is_normal, variables_of(value))) for value in values.values()):
             return False
         point = Point({x: read(value)[0] for x, value in values.items()})
         try:

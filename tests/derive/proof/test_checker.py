@@ -1,5 +1,6 @@
 """Verdicts on theorems whose truth is known."""
 
+import mpmath
 import pytest
 import sympy
 from sympy import Derivative, Eq, Implies, Max, Min, Ne, Piecewise, Rational, Symbol, exp, log, pi, sqrt
@@ -70,6 +71,7 @@ FALSE = [
     (Var(b) > 0, [Integrable(b**2)]),
     (Eq(f(x) + f(-x), 2 * f(x)), []),
     (Remainder(exp(x) - 1 - x, x, 3), []),
+    (Eq(E(1 / (z * (z + 1) - z**2 - z + 1 / (2 + z**2))), x), [(x < 2.5) | (x > 3.5)]),
 ]
 
 
@@ -90,8 +92,7 @@ def test_a_false_claim_is_refuted(claim, assume):
 
 
 @pytest.mark.parametrize(("claim", "assume"), FALSE, ids=str)
-def test_the_rules_alone_prove_no_false_claim(claim, assume, no_counterexamples, monkeypatch):
-    monkeypatch.setattr("derive.proof.effort.MOST_SECONDS", 0.15)
+def test_the_rules_alone_prove_no_false_claim(claim, assume, no_counterexamples, impatient):
     assert verdict(claim, assume).status == "undecided"
 
 
@@ -155,3 +156,27 @@ def test_a_derivative_is_taken_before_the_point_is_put_in():
 def test_prove_wants_a_theorem():
     with pytest.raises(InputError, match="takes a Theorem"):
         prove(x > 0)
+
+
+@pytest.mark.parametrize("k", range(4))
+def test_a_normal_moment_with_an_exponential_needs_no_steps(k):
+    integrand = z**k * exp(1 - 3 * z / 4)
+    truth = Rational(
+        str(mpmath.quad(lambda u: mpmath.npdf(u) * u**k * mpmath.exp(1 - 0.75 * u), [-30, 0, 30]))
+    )
+    assert verdict(abs(E(integrand) - truth) < Rational(1, 10**9)).status == "proved"
+    assert verdict(Eq(E(exp(x + y * z)), exp(x + y**2 / 2) + k)).status == ("refuted" if k else "proved")
+
+
+@pytest.mark.parametrize(
+    ("claim", "step"),
+    [
+        (sympy.erf(p) < 2 * p, "fundamental_theorem"),
+        (E(expit(b)) < 1, "positivity"),
+        (Eq(E(z * expit(z)), E(expit(z, 1))), "by_parts"),
+        (E(b**2) >= 0, "Assume that it is Integrable"),
+    ],
+    ids=str,
+)
+def test_an_undecided_verdict_names_a_kind_of_step(claim, step):
+    assert step in verdict(claim).reason

@@ -48,9 +48,8 @@ def test_a_proof_needs_a_true_example():
 
 def test_fruitless_tries_are_cut_short():
     effort = Effort()
-    assert list(effort.tries())
-    effort.wasted = 1e3
-    assert not list(effort.tries())
+    tries = [len(list(effort.tries())) for _ in range(10)]
+    assert tries[0] > tries[-1] == 0
 
 
 # Each is false at one point only, or just beyond what the solver is told of the function.

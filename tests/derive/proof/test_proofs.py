@@ -22,13 +22,10 @@ THEOREMS = {label(theorem): theorem for topic in load() for theorem in topic.the
 
 
 @pytest.fixture
-def reject(monkeypatch):
-    """Judge a twin. z3 gets less time to flounder, though more than any true theorem takes."""
-
+def reject(request):
     def judge(twin):
-        with monkeypatch.context() as patch:
-            patch.setattr("derive.proof.effort.MOST_SECONDS", 0.15)
-            return prove(twin)
+        request.getfixturevalue("impatient")
+        return prove(twin)
 
     return judge
 
@@ -135,6 +132,7 @@ def test_a_near_miss_is_rejected(name, spoil, has_witness, reject):
 
 @pytest.mark.parametrize("name", ["slope_between_0_and_1", "probit_is_rescaled"])
 def test_the_steps_are_needed(name, reject):
+    assert prove(THEOREMS[name]).status == "proved"
     assert reject(replace(THEOREMS[name], steps=[])).status == "undecided"
 
 

@@ -1,0 +1,152 @@
+"""What is checked is what was written, whether a file is loaded or run as plain Python."""
+
+import runpy
+
+import pytest
+import sympy
+from sympy import Eq, erf, exp, tanh
+
+from derive.proof import Equivalent, Theorem, Varies, load, prove
+from tests.derive.proof.common import b, verdict, x, y
+
+HEADER = """
+import math
+from sympy import *
+from derive.proof import At, Defined, E, ForAll, Normal, Random, Remainder, Theorem, Varies, expit, instance
+x, y, t = symbols("x y t", real=True)
+p, n, z, b = Symbol("p", positive=True), Symbol("n", even=True), Normal("z"), Random("b")
+faint = log(1 - exp(-x))
+"""
+BOTH_WAYS = [
+    ("T(tanh(20.0) < 1)", "proved"),
+    ("a = 30.0\nT(x*erf(a) < x, [x > 0])", "proved"),
+    ("T(Eq(erfc(-9.5), 2))", "refuted"),
+    ("T(expit(x) < 1.0)", "proved"),
+    ("T(exp(x) > 0)", "proved"),
+    ("T(Eq(x/x, 1))", "undecided"),
+    ("T(x + Min(log(1 - exp(-25)), 0) < x)", "proved"),
+    ("T(Min(faint, 0).subs(x, 25) < 0)", "proved"),
+    ("T(Eq(At(floor(tanh(x)), x, 500), 0))", "proved"),
+    ("c = Theorem('c', Max(-faint, 0) > 0, [x > 0])\nT(Eq(E(sin(z)**2), 2), [], [c.at({x: 30})])", "refuted"),
+    ("T(x < 1, [(x > 0) & (x < 1) or x > 5])", "refuted"),
+    ("T((x > 1) & (x > 2) and x > -1, [x > 0])", "refuted"),
+    ("T(Equivalent(x > 2, 2 < x, x**2 > 0), [x > 0])", "refuted"),
+    ("T(Equivalent(x < y, y > x, x**3 < y**3))", "proved"),
+    ("T(Xor(x > 0, 0 < x, 1/x > 0), [x >= 0])", "undecided"),
+    ("T(Eq(sin(pi) + cos(pi) + 4*atan(1), pi - 1))", "proved"),
+    ("T(Remainder(x**2, x, Rational(3, 2)))", "proved"),
+    ("T(Remainder(x**2, x, 2.5))", "refuted"),
+    ("T(Eq(At(Abs(p), p, -2), -2))", "undecided"),
+    ("T(Eq(At(Abs(p), p, 2), 2))", "proved"),
+    ("T(Ne(n, 3))", "proved"),
+    ("T(Ne(n, 4))", "refuted"),
+    ("T(Ne(Symbol('k', prime=True) - 1, 8))", "undecided"),
+    ("T(Symbol('w', complex=True)**2 >= 0)", "undecided"),
+    ("T(Eq(Derivative(y, x), 0), [Eq(y, exp(x))])", "undecided"),
+    ("T(Eq(Derivative(y, x), 0), [Eq(y, t), Eq(t, 2*x)])", "undecided"),
+    ("T(Eq(Derivative(y, x), 2*x), [y <= x**2, y >= x**2])", "undecided"),
+    ("T(Implies(Eq(y, x), Eq(Derivative(y, x), 0)))", "undecided"),
+    ("T(Remainder(y, x, 2), [Eq(y, x**2)])", "undecided"),
+    ("T(Derivative(E(expit(x + b)), x) < 1, [Eq(b, x*z)])", "undecided"),
+    ("T(Derivative(x*y, x) >= x, [y >= x])", "proved"),
+    ("T(Eq(t, x*Derivative(x*y, x)), [Eq(t, x*y)])", "proved"),
+    ("T(Eq(At(Derivative(t*y, t), t, x), x**2), [Eq(y, x**2)])", "proved"),
+]
+IN_A_FILE = [
+    ("T(x < 2, [0 < x < 1 or 3 < x < 4])", "refuted"),
+    ("T(x*y < 1, [0 < x < 1 and 0 < y < 1])", "proved"),
+    ("T(x <= 0, [not x > 0])", "proved"),
+    ("T(all(x > k for k in range(3)), [x > 1])", "refuted"),
+    ("T(Varies(b) and x**2 >= 0)", "refuted"),
+    ("ratio = x/x\nT(ratio == 1)", "undecided"),
+    ("def clip(u): return min(log(1 - exp(-u)), 0)\nT(clip(30) < 0)", "proved"),
+    ("a = 1 + 1e-30\nT(x*a > x, [x > 0])", "proved"),
+    ("total = 0\nfor _ in range(10): total += 0.1\nT(total*x == x)", "proved"),
+    ("T(Rational(0.1)*x == x/10 + 0*(10**400/3))", "proved"),
+    ("T(x*math.tanh(20.0) < x, [x > 0])", "undecided"),
+    ("either = x == 1 or x > 2\nT(x > 2, [either])", "undecided"),
+    ("T(diff(x**2*exp(x), x) == expand((x**2 + 2*x)*exp(x)))", "proved"),
+    ("var('u', real=True)\nassert x + x == 2*x and p > 0\nT(u**2 >= ((u + 1)**2).coeff(u, 5)*0)", "proved"),
+    ("class A(dict):\n    def __init__(s): super().__init__(k=2.0 or 1)\nT(x**A()['k'] >= 0)", "proved"),
+]
+
+
+def saved(folder, body):
+    path = folder / "mine.py"
+    path.write_text(
+        HEADER
+        + body.replace("\nT(", "\nit = Theorem('it', ").replace("T(", "it = Theorem('it', ", body[0] == "T"),
+        "utf-8",
+    )
+    return path
+
+
+@pytest.mark.parametrize(("body", "status"), BOTH_WAYS + IN_A_FILE)
+def test_a_file_is_read_as_written(body, status, tmp_path):
+    result = prove(load(saved(tmp_path, body))[0].theorems[-1])
+    assert result.status == status, result.explanation
+
+
+@pytest.mark.parametrize(("body", "status"), BOTH_WAYS)
+def test_so_is_a_call_from_python(body, status, tmp_path):
+    result = prove(runpy.run_path(str(saved(tmp_path, body)))["it"])
+    assert result.status == status, result.explanation
+
+
+def test_so_is_a_neighbour_that_a_file_imports(tmp_path):
+    (tmp_path / "nearby.py").write_text("from sympy import *\nclipped = Min(log(1 - exp(-20)), 0)", "utf-8")
+    assert (
+        prove(load(saved(tmp_path, "from nearby import clipped\nT(clipped < 0)"))[0].theorems[0]).status
+        == "proved"
+    )
+
+
+@pytest.mark.parametrize("claim", ["own() & (x > 2) and x > -1", "Equivalent(x > 2, 2 < x, own())"])
+def test_a_function_of_ones_own_is_not_called_twice(claim, tmp_path):
+    names = runpy.run_path(
+        str(saved(tmp_path, f"calls = []\ndef own(): return calls.append(1) or x > 0\nT({claim}, [x > 0])"))
+    )
+    assert names["calls"] == [1]
+    assert "can drop a formula" in prove(names["it"]).reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "reason"),
+    [
+        (tanh(20.0) < 1, "become False"),
+        (Eq(erf(20.0), 1.0), "become True"),
+        (exp(x) * tanh(20.0) < exp(x) + y**2, "rounded"),
+    ],
+    ids=str,
+)
+def test_what_sympy_has_already_decided_is_refused(claim, reason):
+    result = verdict(claim)
+    assert result.status == "undecided"
+    assert reason in result.reason
+
+
+def test_our_own_formulas_lose_nothing():
+    assert verdict(Equivalent(x > 1, sympy.Lt(1, x), x**2 > 0), [x > 0]).status == "refuted"
+    with pytest.raises(TypeError, match="Join formulas"):
+        bool(Varies(b))
+
+
+def test_the_statement_that_was_checked_is_shown(cli, tmp_path):
+    path = saved(tmp_path, "T(E(expit(p*z)) - x/x < 0.1 or x**-2 >= 1, [x != 0])")
+    assert cli("prove", path, "--show").stdout.splitlines()[1:5] == [
+        "    assume z is standard normal",
+        "    assume p > 0",
+        "    assume Ne(x, 0)",
+        "    claim Or(E(expit(p*z)) - x/x < 1/10, 1/x**2 >= 1)",
+    ]
+
+
+def test_cases_count_once_and_the_worst_is_reported(cli, tmp_path):
+    path = saved(tmp_path, "for k in range(3): Theorem('even', x**2 >= k - 1, case=f'k = {k}')")
+    verdict_line, total = cli("prove", path).stdout.splitlines()
+    assert verdict_line == "refuted  even  false at x = 1/2  for k = 2"
+    assert total == "0 proved, 1 refuted, 0 undecided"
+
+
+def test_a_call_inside_an_assertion_is_read_too():
+    assert prove(Theorem("it", tanh(20.0) < 1)).status == "proved"
