@@ -103,7 +103,7 @@ class Solver:
         if head in ("exp", "log"):
             self._exponential(where, *((x, y) if head == "exp" else (y, x)))
         elif head == "^":
-            self._power(where, *node.args, y)
+            self._power(where, node.args[0], node.args[1], y)
         elif head in ("f", "link"):
             order = node.args[1].integer if head == "f" else 0
             if node.value == "Phi" and order == 0:

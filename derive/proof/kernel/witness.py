@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from derive.algebra.terms import Term, Unsupported, call, nodes, rewritten, substitute, symbol
+from derive.algebra.terms import Term, Unsupported, call, nodes, plus, rewritten, substitute, symbol
 from derive.proof.kernel.expectation import is_normal
 from derive.proof.kernel.facts import Facts, Search
 from derive.proof.kernel.links import FORMULAS
@@ -44,7 +44,7 @@ class Scenario:
         at_each = call(node.head, first), call(node.head, second)
         if node.head == "varies":
             return call("or", *at_each, compare(first, "!=", second))
-        return sum(at_each) / 2 if node.head == "E" else both(*at_each)
+        return plus(*at_each) / 2 if node.head == "E" else both(*at_each)
 
     def certify(self, guess: dict[Term, Term], search: Search) -> bool:
         """Say whether a guess is certain to hold: by balls, or else by exact arithmetic."""

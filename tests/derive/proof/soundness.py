@@ -96,8 +96,11 @@ class Generator(random.Random):
 
     def comparison(self):
         sides = self.lookalikes() if self.random() < 0.55 else (self.term(2), self.term(self.randrange(2)))
-        # Prefer what holds at one point, since only the plausible gets proved.
-        point = {"x": self.choice(PLAIN), "y": self.choice(PLAIN), "law": [ZERO, ONE]}
+        return self.plausible(*sides)
+
+    def plausible(self, *sides):
+        """Prefer a comparison that holds at one point, since only such get proved."""
+        point = {"x": abs(self.choice(PLAIN)), "y": self.choice(PLAIN), "law": [ZERO, ONE]}
         plausible = [sign for sign in SIGNS if oracle.outcome((sign, *sides), point) in (True, "unsure")]
         return self.choice(plausible or SIGNS), *sides
 
@@ -124,8 +127,9 @@ class Generator(random.Random):
             [self.formula(self.bound) for _ in range(self.randrange(3))],
             self.formula(self.comparison),
         )
-        if self.random() < 0.2:
-            assume, claim = [("<", ZERO, "x")], (self.choice("<>"), self.kinked(self.faint("x"), ZERO), ZERO)
+        if self.random() < 0.3:
+            clipped = self.choice(["Min", "Max"]), self.faint("x"), ZERO
+            assume, claim = [("<", ZERO, "x")], self.plausible(self.choice([clipped, ("Abs", clipped)]), ZERO)
         value = self.choice([self.choice(FAR[:4]), self.term(1)])
         later = self.choice(
             [self.comparison(), ("<", ("+", ("exp", "y"), ONE), ("float", "1e30")), at(claim, value)]

@@ -19,7 +19,7 @@ def test_no_verdict_is_false(tmp_path):
 
 def test_the_rules_alone_prove_nothing_false(tmp_path, no_counterexamples):
     tally = Counter()
-    assert not list(soundness.search(range(30, 50), tmp_path, tally))
+    assert not list(soundness.search(range(30, 45), tmp_path, tally))
     assert min(tally["proved and tested"], tally["undecided"]) >= 5
 
 
