@@ -26,6 +26,9 @@ def rows() -> Iterator[Row]:
     yield command_row("check", "m", "pnorm(eta/sqrt(1+v))", "--link", "probit", target=TARGET)
     yield command_row("check", "m", "exp(eta+v/2)*(1-m(eta+v))", target=TARGET)
     yield command_row("check", "m", "f(eta) + v f''(eta)/2", "--link", "cloglog", target=TARGET)
+    yield command_row("check", "slope", "1 - Var(q)/(m (1 - m))", target=TARGET)
+    yield command_row("check", "slope", "E[q(1 - q)]/m", target=TARGET)
+    yield command_row("check", "Cov(b, q)", "v p(1 - p)", target=TARGET)
     for name, quantity, text in (
         ("eight probits", "m", FORMULAS["Mixture of eight probits"]),
         ("a series of 30 terms", "g", derive.expand("g", 30).text()),

@@ -1,4 +1,4 @@
-"""Judging a formula for m, g or the slope."""
+"""Judging a formula for a quantity: is it exact, to what order is it right, and how far off?"""
 
 from derive.formula.judge import check
 from derive.formula.verdict import Verdict

@@ -3,12 +3,12 @@
 import math
 import numbers
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.formula.order import Agreement, spread_text
 from derive.formula.problems import Problem
-from derive.formula.reading.pieces import Remainder
 from derive.formula.search import Peak
+from derive.reading.pieces import Remainder
 from numeric.errors import InputError
 
 
@@ -60,15 +60,14 @@ class Claims:
 
 
 def _order_claim(text: str, remainder: Remainder, order: Agreement | None) -> Claim:
+    if remainder.power < 0:
+        return Claim(text, None, "a negative power speaks of large v, and only small v is compared")
     if order is None:
         return Claim(text, None, "no power series could be compared")
-    holds = order.meets(remainder)
-    if holds is False or (holds and order.proved):
+    if (holds := order.meets(remainder)) is not None:
         return Claim(text, holds)
-    if holds:
-        return Claim(text, True, "at sampled eta, not proved")
-    if order.piecewise and not order.proved:
-        return Claim(text, None, "no proof was found, and sampling eta can miss a piece of this formula")
+    if replace(order, proved=True).meets(remainder):
+        return Claim(text, None, "it is so at sampled eta, but no proof was found")
     return Claim(text, None, f"no term beyond v^{order.through} could be compared")
 
 
@@ -78,5 +77,5 @@ def _size_claim(text: str, tolerance: float, peak: Peak | None, found: list[Prob
     if peak is None or any(problem.kind == "unresolved" for problem in found):
         return Claim(text, None, "some points could not be evaluated")
     if tolerance > 0 and peak.error + peak.radius <= tolerance:
-        return Claim(text, True)
+        return Claim(text, None, "the search found no larger error, but a search is no bound")
     return Claim(text, None, f"the error is known only to within {peak.radius:.1g}")

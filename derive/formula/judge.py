@@ -2,34 +2,39 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Mapping
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import sympy
 
+from derive.algebra.terms import Term, uses
+from derive.algebra.variables import ETA
 from derive.formula import problems
-from derive.formula.algebra.exact import proves
 from derive.formula.claims import Claims
-from derive.formula.model import Model
+from derive.formula.exact import proves
+from derive.formula.in_model import AVERAGES
+from derive.formula.integrable import doubtful_expectation
 from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans, spread_text
-from derive.formula.printer import show
 from derive.formula.problems import Problem
-from derive.formula.reading.parser import Formula, definitions, read
 from derive.formula.search import GRID_WORK, GRIDS, RESOLVED, Grid, Peak, Range, find_pole, largest_error
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
-from derive.formula.tree import uses
 from derive.formula.verdict import Verdict
+from derive.model import Model
+from derive.quantity.definition import Quantity, read_formula, resolve_quantity
+from derive.quantity.existence import require_expectations
+from derive.reading.parser import Formula, Where
+from derive.reading.printer import show
 from derive.series import Series
 from numeric.errors import InputError
-from numeric.quantities import resolve_quantity
 from numeric.spread import chosen_spread
 
 ETA_RANGE = (-6.0, 6.0)
 SD_RANGE = (0.0, 2.0)
 LARGEST_LIMIT = 1e4
-COARSEST_GRID = (41, 5)
+COARSEST_GRID, POINTWISE_GRID = (41, 5), (13, 3)
 # What that grid may cost: enough for a series of 100 terms.
 COARSEST_GRID_WORK = 4 * GRID_WORK
 # The default range of sd stops this far toward an infinite mean.
@@ -38,58 +43,78 @@ SD_STEP = 0.01
 
 
 def check(
-    quantity: str,
+    quantity: Any,
     formula: Any,
     *,
     link: Any = "logit",
     law: Any = "normal",
-    where: Mapping[str, Any] | Iterable[str] | str | None = None,
-    eta: Range = ETA_RANGE,
+    where: Where = None,
+    eta: Range | None = None,
     sd: Range | None = None,
     var: Range | None = None,
     exact: bool = False,
     through: int | None = None,
     within: float | None = None,
 ) -> Verdict:
-    """Judge a formula for m, g or the slope: is it exact, to what order is it right, and how far off?
+    """Judge a formula for a quantity: is it exact, to what order is it right, and how far off?
 
-    `formula` is text (plain, R, NumPy, Unicode or LaTeX), a SymPy expression or a `Series`. `where`
-    defines its other names. `eta` and `sd` or `var` are the ranges searched for the largest error.
+    `quantity` is a name or a formula in expectations. `formula` is text (plain, R, NumPy, Unicode or LaTeX),
+    a SymPy expression or a `Series`. `where` defines the other names in both. `eta` and `sd` or `var` are
+    the ranges searched for the largest error. The order is judged for every eta, unless `eta` is given.
     `exact`, `through` and `within` are claims, which set `passed`.
 
     >>> verdict = check("slope", "1 - v p(1-p)")
     >>> verdict.exact, verdict.agrees_through, round(verdict.max_error, 4)
     (False, 1, 0.6057)
+    >>> check("slope", "1 - Var(q)/(m (1 - m))").exact
+    True
     """
-    quantity, model = resolve_quantity(quantity), Model(link, law)
-    etas, sds = _range("eta", eta), _sd_range(model, sd, var)
-    parsed = read(_text(formula), definitions(where), quantity, model.link.name)
+    where, model = list(where) if isinstance(where, Iterator) else where, Model(link, law)
+    quantity = resolve_quantity(quantity, where, parameters=False)
+    judged = None if eta is None else _range("eta", eta)
+    parsed = read_formula(
+        str(formula) if isinstance(formula, Series) else formula, where, quantity, model.link.name
+    )
+    sides = [quantity] + [Quantity("the formula", parsed.tree)] * uses(parsed.tree, AVERAGES)
+    etas, sds = judged or ETA_RANGE, _sd_range(model, sd, var, sides)
     claims = Claims(exact, through, within, parsed.remainder)
-    if model.link.forward is None and uses(parsed.tree, {"link"}):
+    if model.link.undone(ETA) is None and uses(parsed.tree, {"link"}):
         raise InputError("f^-1 is not known in closed form for this link. Write it out.")
     surface = Surface(model, quantity, parsed)
-    if (least_work := surface.cost(*COARSEST_GRID)) > COARSEST_GRID_WORK:
+    if (
+        least_work := surface.cost(*(POINTWISE_GRID if surface.is_pointwise else COARSEST_GRID))
+    ) > COARSEST_GRID_WORK:
         raise InputError(
             "This formula is too much work to search: too many of its parts hold both eta and v."
         )
 
-    proved, order = _exactness_and_order(model, quantity, parsed, claims.highest_order)
-    grid = Grid.affordable(surface, etas, sds, max(GRID_WORK, least_work))
+    doubt = doubtful_expectation(model, quantity.term, parsed.tree)
+    proved, anywhere = _exactness_and_order(model, quantity.term, parsed, claims.highest_order)
+    order = _order_on(judged, anywhere, surface, claims.highest_order) if judged and not proved else anywhere
+    # A proved formula is only looked over for points where it is undefined.
+    grid = Grid.affordable(surface, etas, sds, max(GRID_WORK / (4 if proved else 1), least_work))
+    if not quantity.name and (undefined := surface.true_values(grid.eta, grid.sd).undefined).any():
+        place = "eta = {:.4g}, sd = {:.4g}".format(*grid.first(undefined))
+        raise InputError(f"The quantity is not a real number at {place}. Narrow the range of eta or sd.")
     values = surface.values(grid.eta, grid.sd)
     found = list(problems.gaps(grid, values))
-    is_exact = proved and not values.undefined.any() and not np.isnan(values.value).all()
+    is_exact = proved and not doubt and not values.undefined.any() and not np.isnan(values.value).all()
     peak = None
     if is_exact:
         found = []
     else:
         peak, found = _measure(surface, grid, found, etas, sds)
         found += problems.breaches(surface, grid, values)
-    verdict, reason = _exact_and_why(is_exact, order, peak, found)
+    verdict, reason = _exact_and_why(is_exact, order if order and order.wrong_at else anywhere, peak, found)
+    if verdict is None and proved and doubt:
+        reason = f"the difference reduces to zero, but {show(doubt)} was not shown to exist"
+    if order and doubt:
+        order = replace(order, proved=False)
 
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
     return Verdict(
-        quantity=quantity,
+        quantity=quantity.label,
         link=model.link.label,
         law=model.law.label,
         parsed=show(parsed.tree),
@@ -97,6 +122,7 @@ def check(
         reason=reason,
         agrees_through=order.through if order else None,
         order_proved=is_exact or bool(order and order.proved),
+        order_range=judged,
         leading_error=_leading_error(order),
         max_error=max_error,
         at_eta=peak.eta if peak else None,
@@ -105,19 +131,9 @@ def check(
         eta_range=etas,
         sd_range=sds,
         problems=tuple(found),
-        slips=tuple(find_slips(surface, order, etas, sds) if order and order.wrong_at else ()),
+        slips=tuple(find_slips(surface, order, judged, etas, sds) if order and order.wrong_at else ()),
         claims=tuple(claims.judged(verdict, order, peak, found)),
         _surface=surface,
-    )
-
-
-def _text(formula: Any) -> str:
-    if not isinstance(formula, str | sympy.Expr | numbers.Real | Series):
-        raise InputError(f"A formula must be text or a SymPy expression, got {type(formula).__name__}.")
-    return (
-        sympy.sstr(formula, order="none", full_prec=False)
-        if isinstance(formula, sympy.Expr)
-        else str(formula)
     )
 
 
@@ -133,34 +149,61 @@ def _range(name: str, limits: Any) -> Range:
     return low, high
 
 
-def _sd_range(model: Model, sd: Any, var: Any) -> Range:
+def _sd_range(model: Model, sd: Any, var: Any, sides: list[Quantity]) -> Range:
+    """Return the range of sd, once no expectation on either side is seen to be infinite in it."""
+
+    def require(high: float) -> None:
+        model.require_mean(high)
+        for side in sides:
+            require_expectations(side, model, sd=high)
+
+    def is_too_wide(high: float) -> bool:
+        try:
+            require(high / SHORT_OF_INFINITE)
+        except InputError:
+            return True
+        return False
+
     if sd is None and var is None:
         low, high = SD_RANGE
-        model.require_mean(SD_STEP)
-        while not model.has_mean(high / SHORT_OF_INFINITE):
-            high = round(high - SD_STEP, 2)
+        require(SD_STEP)
+        if is_too_wide(high):
+            steps = [round(k * SD_STEP, 2) for k in range(1, round(high / SD_STEP))]
+            high = steps[max(0, bisect_left(steps, True, key=is_too_wide) - 1)]
         return low, high
     name, limits = chosen_spread(sd, var)
     low, high = (math.sqrt(limit) if name == "var" else limit for limit in _range(name, limits))
-    model.require_mean(high)
+    require(high)
     return low, high
 
 
 def _exactness_and_order(
-    model: Model, quantity: str, formula: Formula, wanted: int
+    model: Model, truth: Term, formula: Formula, wanted: int
 ) -> tuple[bool, Agreement | None]:
-    """Compare ever more terms. A proof is tried once the formula's own terms are seen to be right."""
-    sampler, order = Sampler(model, quantity, formula.digits), None
+    """Compare the first terms, then try a proof, and only then compare many more."""
+    sampler = Sampler(model, truth, formula.digits)
     *early, last = spans(formula.tree, wanted)
-    for span in (*early, last):
-        if span == last and proves(model, quantity, formula.tree):
+    order = sampler.first_difference(formula.tree, early)
+    if not (order and order.wrong_at):
+        if proves(model, truth, formula.tree):
             return True, None
-        order = sampler.compare(formula.tree, span) or order
-        if order and order.wrong_at:
-            break
-    if order is None or (order.power <= 0 and not order.wrong_at):
-        return False, None
-    return False, made_exact(order, model, quantity, formula.tree)
+        order = sampler.first_difference(formula.tree, [last]) or order
+    return False, order and made_exact(order, sampler, formula.tree)
+
+
+def _order_on(etas: Range, anywhere: Agreement | None, surface: Surface, wanted: int) -> Agreement | None:
+    """Narrow what was found for every eta to a range, where more terms may be right."""
+    if anywhere and anywhere.proved and anywhere.wrong_at and etas[0] <= anywhere.wrong_at[0] <= etas[1]:
+        return anywhere
+    tree = surface.formula.tree
+    sampler = Sampler(surface.model, surface.truth, surface.formula.digits, etas=etas)
+    found = sampler.first_difference(tree, spans(tree, wanted))
+    found = found and made_exact(found, sampler, tree)
+    if found is None:
+        return anywhere and Agreement(anywhere.size, proved=anywhere.proved)
+    if anywhere and anywhere.proved and found.size <= anywhere.size:
+        return replace(found, proved=True)
+    return found
 
 
 def _measure(

@@ -2,6 +2,7 @@
 
 Ball arithmetic at several eta finds the first wrong term, and certifies that it is wrong. Exact
 arithmetic then tries to show that the terms before it agree at every eta, and to write that term out.
+Only that proof lets a claim of order hold.
 """
 
 import math
@@ -10,17 +11,21 @@ from fractions import Fraction
 from typing import Any
 
 from flint import arb
-from sympy import Expr, Rational
 
-from derive.formula.algebra.balls import Balls
-from derive.formula.algebra.exact import Exact
-from derive.formula.algebra.power_series import PowerSeries, Series
-from derive.formula.model import MAX_ORDER, Model
-from derive.formula.printer import show
-from derive.formula.reading.pieces import Remainder
-from derive.formula.tree import Budget, Unsupported, call, raised, uses
-from derive.formula.vocabulary import KINKED
-from derive.symbols import eta, sigma, v
+from derive.algebra.balls import ball
+from derive.algebra.evaluation import Budget
+from derive.algebra.functions import KINKED
+from derive.algebra.terms import Term, Unsupported, raised, uses
+from derive.algebra.variables import SIGMA, V
+from derive.formula.exact import Exact
+from derive.formula.in_model import ModelBalls
+from derive.formula.on_range import OnRange
+from derive.formula.power_series import PowerSeries, Truncated
+from derive.formula.search import Range
+from derive.formula.true_series import MAX_ORDER
+from derive.model import Model
+from derive.reading.pieces import Remainder
+from derive.reading.printer import show
 from numeric.balls import precision
 
 WORK = 5e6
@@ -31,6 +36,8 @@ AGREEING_BITS = 200
 POINTS = (0.37, -1.31, 2.17, -5.93, 5.89, 0.0)
 # A formula with abs, min or max has pieces, and each must be met.
 MORE_POINTS = (*(k / 2 - 5.71 for k in range(24)), -6.43, 6.47, -31.7, 33.1)
+# How far along a range further points lie.
+SHARES = (0.53, 0.21, 0.83)
 FAR_POINTS = (-1e9, 1e9)
 # In the tails a small number can pass for a zero.
 CENTRE = 3
@@ -44,9 +51,7 @@ class Agreement:
     size: int | Fraction
     wrong_at: tuple[float, str] | None = None  # an eta, and there the coefficient of formula - truth
     proved: bool = False
-    # The coefficients may come in pieces, so that agreement at some eta says nothing of the others.
-    piecewise: bool = False
-    wrong_term: Expr | None = None
+    wrong_term: Term | None = None
 
     @property
     def power(self) -> int:
@@ -57,46 +62,67 @@ class Agreement:
         """Tell whether the error is as small as claimed: None if that is not known."""
         if self.size < remainder.power or (self.size == remainder.power and remainder.little):
             return False if self.wrong_at else None
-        return True if self.proved or not self.piecewise else None
+        return self.proved or None
 
     @property
     def through(self) -> int:
         return max(-1, (self.power - 1) // 2)
 
 
-def power_of_spread(power: int | Fraction) -> list[Expr]:
+def power_of_spread(power: int | Fraction) -> list[Term]:
     """Return sigma**power as a list of at most one factor, in v where the power is even."""
-    base, exponent = (sigma, power) if power % 2 else (v, power // 2)
-    return [base if exponent == 1 else raised(base, Rational(exponent))] * (exponent != 0)
+    base, exponent = (SIGMA, power) if power % 2 else (V, power // 2)
+    return [base if exponent == 1 else raised(base, exponent)] * (exponent != 0)
 
 
 def spread_text(power: int | Fraction) -> str:
     return "".join(map(show, power_of_spread(power))).replace("**", "^") or "1"
 
 
-def degree(tree: Expr, known: dict[Expr, float] | None = None) -> float:
+def degree(tree: Term, known: dict[Term, float] | None = None) -> float:
     """Return about the highest power of sigma that a formula spells out."""
-    known = {v: 2, sigma: 1} if known is None else known
+    known = {V: 2, SIGMA: 1} if known is None else known
     if tree not in known:
         parts = [degree(argument, known) for argument in tree.args] or [0]
-        scale = abs(float(tree.exp)) if tree.is_Pow and tree.exp.is_Rational else 1
-        known[tree] = sum(parts) if tree.is_Mul else max(parts) * scale
+        scale = abs(float(tree.args[1].rational or 1)) if tree.head == "^" else 1
+        known[tree] = sum(parts) if tree.head == "*" else max(parts) * scale
     return known[tree]
+
+
+def sample_points(etas: Range | None, piecewise: bool = True) -> tuple[float, ...]:
+    """Return the eta at which coefficients are looked at: within a range, or else anywhere."""
+    points = POINTS + MORE_POINTS * piecewise
+    if etas is None:
+        return points
+    low, high = etas
+    own = (float(f"{low + share * (high - low):.4g}") for share in SHARES)
+    return tuple(x for x in dict.fromkeys([*points, *own, *etas]) if low <= x <= high)
 
 
 class Sampler:
     """Compares series with the true one at a few eta, sharing the work between similar formulas."""
 
-    def __init__(self, model: Model, quantity: str, digits: int, budget: Budget | None = None) -> None:
-        self.model, self.quantity, self.truth = model, quantity, call(quantity, eta)
+    def __init__(
+        self, model: Model, truth: Term, digits: int, budget: Budget | None = None, etas: Range | None = None
+    ) -> None:
+        self.model, self.truth, self.etas = model, truth, etas
         self.bits = BITS + 4 * digits
         self.budget = budget or Budget(WORK)
         self.spaces: dict[tuple[float, int], PowerSeries] = {}
 
-    def compare(self, tree: Expr, span: int, points: tuple[float, ...] | None = None) -> Agreement | None:
+    def first_difference(self, tree: Term, spans: list[int]) -> Agreement | None:
+        """Compare ever more terms, until one is wrong."""
+        found = None
+        for span in spans:
+            found = self.compare(tree, span) or found
+            if found and found.wrong_at:
+                return found
+        return found if found and found.power > 0 else None
+
+    def compare(self, tree: Term, span: int, points: tuple[Any, ...] | None = None) -> Agreement | None:
         """Compare the terms below sigma**span. Return None if the formula has no series to compare."""
-        best, piecewise = None, uses(tree, KINKED)
-        for x in points or POINTS + MORE_POINTS * piecewise:
+        best = None
+        for x in points or sample_points(self.etas, uses(tree, KINKED)):
             try:
                 with precision(self.bits):
                     found = self._at(x, tree, span)
@@ -108,13 +134,14 @@ class Sampler:
                 return None
             if best is None or (found.size, not found.wrong_at) < (best.size, not best.wrong_at):
                 best, span = found, min(span, max(1, found.power + 1))
-        piecewise |= any(space.dropped_flat_term for space in self.spaces.values())
-        return best and replace(best, piecewise=piecewise)
+        return best
 
-    def _at(self, x: float, tree: Expr, span: int) -> Agreement:
+    def _at(self, x: float, tree: Term, span: int) -> Agreement:
         def space(width: int) -> PowerSeries:
             if (x, width) not in self.spaces:
-                self.spaces[x, width] = PowerSeries(Balls(self.model, arb(x), None), width, self.budget)
+                self.spaces[x, width] = PowerSeries(
+                    ModelBalls(self.model, ball(Fraction(str(x)))), width, self.budget
+                )
             return self.spaces[x, width]
 
         error = _difference(space, tree, self.truth, span)
@@ -128,7 +155,7 @@ class Sampler:
         return Agreement(min(span, error.order))
 
 
-def _difference(space: Any, tree: Expr, truth: Expr, span: int) -> Series:
+def _difference(space: Any, tree: Term, truth: Term, span: int) -> Truncated:
     """Return formula - truth, with more terms kept on the way if a division by sigma uses some up."""
     error = None
     for spare in SPARE_POWERS:
@@ -145,21 +172,19 @@ def _difference(space: Any, tree: Expr, truth: Expr, span: int) -> Series:
     return error
 
 
-def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agreement:
+def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
     """Add what exact arithmetic can show, within its budget."""
     span = max(1, found.power + bool(found.wrong_at))
     try:
-        exact = Exact(model)
-        budget = exact.ring.budget
-        error = _difference(lambda width: PowerSeries(exact, width, budget), tree, call(quantity, eta), span)
+        exact = OnRange(sampler.model, sampler.etas)
+        error = _exact_difference(exact, tree, sampler.truth, span)
         found = replace(found, proved=error.lowest >= found.size)
         for power in sorted(power for power in error.terms if power < found.power):
-            left_over = exact.tree(error[power])
-            found = replace(found, piecewise=found.piecewise or uses(left_over, KINKED))
-            if witness := _nonzero_somewhere(model, left_over):
-                found = Agreement(power, witness, proved=power == error.lowest, piecewise=found.piecewise)
+            if witness := _nonzero_somewhere(sampler, exact.tree(error[power])):
+                found = Agreement(power, witness, proved=power == error.lowest)
                 break
-        if found.wrong_at and found.power < error.order:
+        found = _at_special_points(found, sampler, tree, exact.zeros(error.space.pivots))
+        if found.wrong_at and found.power < error.order and found.power in error.terms:
             term = exact.tree(error[found.power], *power_of_spread(found.power))
             found = replace(found, wrong_term=term)
     except Unsupported:
@@ -167,21 +192,50 @@ def made_exact(found: Agreement, model: Model, quantity: str, tree: Expr) -> Agr
     return found
 
 
-def _nonzero_somewhere(model: Model, coefficient: Expr) -> tuple[float, str] | None:
+def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> Truncated:
+    return _difference(lambda width: PowerSeries(exact, width, exact.ring.budget), tree, truth, span)
+
+
+def _at_special_points(
+    found: Agreement, sampler: Sampler, tree: Term, zeros: set[Fraction] | None
+) -> Agreement:
+    """Compare anew where a leading coefficient is zero, as that of (eta - 1)^2 + v is at 1."""
+    proved = found.proved and zeros is not None
+    for x in sorted(zeros or ()):
+        span = max(1, found.power)
+        if (there := sampler.compare(tree, span, (x,))) and there.wrong_at and there.size < found.size:
+            found = there
+        try:
+            error = _exact_difference(Exact(sampler.model, eta=x), tree, sampler.truth, span)
+            proved &= error.lowest >= found.size
+        except Unsupported:
+            proved &= _is_undefined(Exact(sampler.model, eta=x), tree)
+    return replace(found, proved=proved)
+
+
+def _is_undefined(exact: Exact, tree: Term) -> bool:
+    try:
+        exact(tree)
+    except Unsupported as error:
+        return str(error) == "division by zero"
+    return False
+
+
+def _nonzero_somewhere(sampler: Sampler, coefficient: Term) -> tuple[float, str] | None:
     """Look at a coefficient that did not cancel. On its own it shows however small or far out it is."""
     with precision(BITS):
-        for x in POINTS + MORE_POINTS + FAR_POINTS:
-            value = Balls(model, arb(x), None)(coefficient)
+        for x in sample_points(sampler.etas) + FAR_POINTS * (sampler.etas is None):
+            value = ModelBalls(sampler.model, ball(Fraction(str(x))))(coefficient)
             if value.is_finite() and not value.contains(0):
                 return _witness(x, value)
     return None
 
 
 def _witness(x: float, coefficient: arb) -> tuple[float, str]:
-    return x, coefficient.str(4, radius=False)
+    return float(x), coefficient.str(4, radius=False)
 
 
-def spans(tree: Expr, wanted: int) -> list[int]:
+def spans(tree: Term, wanted: int) -> list[int]:
     """Return how many powers of sigma to compare at each stage. Most formulas fail at the first."""
     written = math.ceil(min(degree(tree), 2 * MAX_ORDER) / 2)
     orders = {2, written + 1, max(12, 2 * written + 2, wanted)}

@@ -13,6 +13,8 @@ from numeric.arrays import FloatArray
 SLACK = 1e-7
 # Nearer to a bound than this, a float m no longer fixes g.
 TAIL = 1e-6
+# A witness is sought with this step in eta, at so many values of sd and of eta.
+STEP, MAX_COLUMNS, MAX_ROWS = 1e-5, 6, 20
 
 
 @dataclass(frozen=True)
@@ -42,44 +44,73 @@ def gaps(grid: Grid, values: Values) -> Iterator[Problem]:
 
 def breaches(surface: Surface, grid: Grid, values: Values) -> Iterator[Problem]:
     """Yield where m leaves the link's range and where 0 < g' < 1 fails, each at the least such sd."""
-    link, (value, radius, _) = surface.model.values, values
-    low, high = link.bounds
-    with np.errstate(all="ignore"):
-        found = []
-        if surface.quantity == "m":
-            found.append(("range", f"leaves its range: m < {low:g}", value + radius < low))
-            found.append(("range", f"leaves its range: m > {high:g}", value - radius > high))
-        slope, slack = _slopes(surface, grid, values)
-        if surface.quantity == "m":
-            falls = np.diff(value, axis=0, append=np.nan) < -2 * radius - SLACK * TAIL
-        else:
-            falls = slope < -slack
-        if not link.attenuates:
-            found.append(("slope", "breaks g' > 0", falls))
-        else:
-            # Far from sd = 0, a slope of 1 at every eta is no accident of rounding.
-            known = ~np.isnan(slope)
-            is_one = known & (grid.sd > 0.01) & np.all(~known | (np.abs(slope - 1) < 1e-9), axis=0)
-            is_one &= np.abs(grid.eta) < 2
-            found.append(("slope", "breaks 0 < g' < 1: g' < 0", falls))
-            found.append(("slope", "breaks 0 < g' < 1: g' > 1", (slope > 1 + slack) & (grid.sd > 0)))
-            found.append(("slope", "breaks 0 < g' < 1: g' = 1", is_one))
-    yield from (Problem(kind, text, *grid.first(mask)) for kind, text, mask in found if mask.any())
+    link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
+    if name == "m":
+        low, high = link.bounds
+        for text, mask in ((f"m < {low:g}", value + radius < low), (f"m > {high:g}", value - radius > high)):
+            if mask.any():
+                yield Problem("range", f"leaves its range: {text}", *grid.first(mask))
+    if name not in ("m", "g", "slope"):
+        return
+    suspects = _slope_breaches(surface, grid, values)
+    for text, mask in suspects.items():
+        if mask.any() and (
+            place := grid.first(mask) if name == "slope" else _witness(surface, grid, text, mask)
+        ):
+            yield Problem("slope", text, *place)
 
 
-def _slopes(surface: Surface, grid: Grid, values: Values) -> tuple[FloatArray, FloatArray]:
-    """Return the g' that a formula implies, and its uncertainty. A difference quotient is a value of g'."""
-    value, radius, _ = values
-    if surface.quantity == "slope":
-        return value, radius + 1e-15
-    if surface.quantity == "m":
-        link = surface.model.values
-        inside = (value > link.bounds[0] + TAIL) & (value < link.bounds[1] - TAIL)
-        g = np.full(value.shape, np.nan)
-        g[inside] = link.forward(value[inside])
-        value, radius = g, (radius + 2e-16) / TAIL
-    step = np.diff(grid.eta, axis=0, append=np.nan)
-    noise = radius + 2e-16 * np.abs(value)
-    return np.diff(value, axis=0, append=np.nan) / step, SLACK + 2 * (
-        noise + np.roll(noise, -1, axis=0)
-    ) / step
+def _witness(surface: Surface, grid: Grid, text: str, mask: FloatArray) -> tuple[float, float] | None:
+    """Return a point, as it will be printed, on both sides of which a tiny step shows the breach.
+
+    A step of the grid shows only that there is such a point somewhere along it.
+    """
+    for column in np.flatnonzero(mask.any(axis=0))[:MAX_COLUMNS]:
+        rows = np.flatnonzero(mask[:, column])
+        rows = rows[np.argsort(np.abs(grid.eta[rows, 0]))[:MAX_ROWS]]
+        ends = grid.eta[rows, 0], grid.eta[np.minimum(rows + 1, len(grid.eta) - 1), 0]
+        eta = np.array(
+            sorted({float(f"{x:.4g}") for x in np.linspace(*ends, 3).flat}, key=lambda x: (abs(x), -x))
+        )
+        around = Grid(
+            eta + STEP * np.array([[-1], [0], [1]]), np.array([[float(f"{grid.sd[0, column]:.4g}")]])
+        )
+        confirmed = _slope_breaches(surface, around, surface.values(around.eta, around.sd))[text][:2].all(
+            axis=0
+        )
+        if confirmed.any():
+            return float(eta[np.argmax(confirmed)]), float(around.sd[0, 0])
+    return None
+
+
+@np.errstate(all="ignore")
+def _slope_breaches(surface: Surface, grid: Grid, values: Values) -> dict[str, FloatArray]:
+    """Mark each breach: at a point for the slope, and along the step that starts there for m and g."""
+    link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
+    slope, slack = value, radius + 1e-15
+    falls = slope < -slack
+    if name != "slope":
+        radius = radius + 2e-16 * np.abs(value)
+        rise, noise = _steps(value, radius)
+        falls = rise < -noise
+        if name == "m":
+            room = np.minimum(value - link.bounds[0], link.bounds[1] - value)
+            g = np.full(value.shape, np.nan)
+            g[room > TAIL] = link.forward(value[room > TAIL])
+            rise, noise = _steps(g, 4 * radius / room + 1e-15 * np.abs(g))
+        step = np.diff(grid.eta, axis=0, append=np.nan)
+        slope, slack = rise / step, SLACK + noise / step
+    if not link.attenuates:
+        return {"breaks g' > 0": falls}
+    # Far from sd = 0, a slope of 1 at every eta is no accident of rounding.
+    known = ~np.isnan(slope)
+    is_one = known & (grid.sd > 0.01) & np.all(~known | (np.abs(slope - 1) <= slack), axis=0)
+    return {
+        "breaks 0 < g' < 1: g' < 0": falls,
+        "breaks 0 < g' < 1: g' > 1": (slope > 1 + slack) & (grid.sd > 0),
+        "breaks 0 < g' < 1: g' = 1": is_one & (np.abs(grid.eta) < 2),
+    }
+
+
+def _steps(value: FloatArray, radius: FloatArray) -> tuple[FloatArray, FloatArray]:
+    return np.diff(value, axis=0, append=np.nan), 2 * (radius + np.roll(radius, -1, axis=0))

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from sympy import Expr
 
+from derive.algebra.terms import Term, call
+from derive.formula.in_model import outer_nodes
 from derive.formula.surface import Surface, Values
-from derive.formula.tree import call, nodes
 from numeric.arrays import FloatArray
 
 Range = tuple[float, float]
@@ -132,15 +132,16 @@ def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit
     return peak
 
 
-def _denominators(tree: Expr) -> list[Expr]:
+def _denominators(tree: Term) -> list[Term]:
     """Return the factors whose zeros may be poles."""
-    found = [node.base for node in nodes(tree) if node.is_Pow and node.exp.is_Rational and node.exp < 0]
-    found += [call("cos", *node.args) for node in nodes(tree) if node.func.__name__ == "tan"]
-    found += [node.args[0] for node in nodes(tree) if node.func.__name__ in ("log", "coth", "csch")]
+    parts = outer_nodes(tree)
+    found = [node.args[0] for node in parts if node.head == "^" and (node.args[1].rational or 0) < 0]
+    found += [call("cos", *node.args) for node in parts if node.head == "tan"]
+    found += [node.args[0] for node in parts if node.head in ("log", "coth", "csch")]
     for factor in found:
-        if factor.is_Mul or factor.is_Pow or factor.func.__name__ in ("abs", "sqrt"):
+        if factor.head in ("*", "^", "abs", "sqrt"):
             found.extend(factor.args)
-    return [factor for factor in dict.fromkeys(found) if factor.args or factor.is_Symbol]
+    return [factor for factor in dict.fromkeys(found) if factor.args or factor.free]
 
 
 def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
@@ -163,7 +164,7 @@ def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
     return None
 
 
-def _pole_between(surface: Surface, factor: Expr, ends: FloatArray) -> tuple[float, float] | None:
+def _pole_between(surface: Surface, factor: Term, ends: FloatArray) -> tuple[float, float] | None:
     def along(points: FloatArray) -> list[FloatArray]:
         return [axis if np.ptp(axis) else axis[:1] for axis in points.T]
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 from itertools import chain, islice, takewhile
 
 import numpy as np
-from sympy import Expr, S
 
-from derive.formula.algebra.balls import Balls
-from derive.formula.algebra.exact import proves
-from derive.formula.model import Model
-from derive.formula.order import POINTS, Agreement, Sampler, degree
-from derive.formula.printer import opposite, show
+from derive.algebra.evaluation import Budget
+from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, times
+from derive.algebra.variables import ETA, SIGMA, V
+from derive.formula.exact import proves
+from derive.formula.in_model import AVERAGES, ModelBalls
+from derive.formula.order import Agreement, Sampler, degree, sample_points
 from derive.formula.search import Grid, Range
 from derive.formula.surface import Surface
-from derive.formula.tree import Budget, Unsupported, call, negated, nodes, raised, rebuilt, times
+from derive.model import Model
 from derive.model.links import LINKS
-from derive.symbols import eta, p, sigma, v
+from derive.quantity.names import NAMED
+from derive.reading.printer import opposite, show
 from numeric.balls import precision
-from numeric.quantities import SERIES_QUANTITIES
 
 WORK = 1.5e6
 PROOF_WORK = 2e5
@@ -31,13 +31,13 @@ LONGEST_SHOWN = 60
 SMALL_SD = 0.01
 # The scales c in expit(x) ~ Phi(c x). Their squares multiply v.
 SCALES = (16 * math.sqrt(3) / (15 * math.pi), math.sqrt(math.pi / 8), math.sqrt(3) / math.pi)
-SPREADS = (v, sigma, raised(sigma, 2))
+SPREADS = (V, SIGMA, raised(SIGMA, 2))
 
 
 @dataclass(frozen=True)
 class Change:
     description: str
-    tree: Expr
+    tree: Term
     sampler: Sampler
     # Further powers of sigma that must come right before this is believed.
     margin: int = 0
@@ -47,15 +47,17 @@ class Change:
         return self.description.partition(":")[0]
 
 
-def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> list[str]:
-    """Describe the changes that make the most further terms right."""
-    model, quantity, formula = surface.model, surface.quantity, surface.formula
+def find_slips(
+    surface: Surface, found: Agreement, judged: Range | None, etas: Range, sds: Range
+) -> list[str]:
+    """Describe the changes that make the most further terms right, for eta in `judged`."""
+    formula, first = surface.formula, sample_points(judged)[:1]
     if found.through > 2 and found.power > degree(formula.tree):
         return []  # a long series that is right as far as it goes
     budget = Budget(WORK)
-    own = Sampler(model, quantity, formula.digits, budget)
+    own = Sampler(surface.model, surface.truth, formula.digits, budget, judged)
     edits = (Change(text, tree, own) for text, tree in islice(_edits(formula.tree), MAX_CHANGES))
-    changes = takewhile(lambda _: budget.left > 0, chain(_other_settings(surface, found, budget), edits))
+    changes = takewhile(lambda _: budget.left > 0, chain(_other_settings(surface, found, own), edits))
     # A change must mend a whole order, or else remove a stray term in sigma.
     needed = 2 if found.power == 1 else 2 * found.through + 3
     if (seen := own.compare(formula.tree, needed)) and seen.power >= needed:
@@ -64,7 +66,7 @@ def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> l
     for change in changes:
         # One eta and a few terms dismiss most changes.
         trials = (
-            (span, change.sampler.compare(change.tree, span, POINTS[:1])) for span in (min(5, needed), needed)
+            (span, change.sampler.compare(change.tree, span, first)) for span in (min(5, needed), needed)
         )
         if all(trial and trial.power >= span for span, trial in trials):
             better = change.sampler.compare(change.tree, needed + LOOK_AHEAD)
@@ -79,7 +81,7 @@ def find_slips(surface: Surface, found: Agreement, etas: Range, sds: Range) -> l
 
 def _explained(change: Change, better: Agreement, found: Agreement) -> str:
     sampler = change.sampler
-    if not better.wrong_at and proves(sampler.model, sampler.quantity, change.tree, PROOF_WORK):
+    if not better.wrong_at and proves(sampler.model, sampler.truth, change.tree, PROOF_WORK):
         outcome = "is exact"
     elif better.through == found.through:
         outcome = "has no stray term in sigma"
@@ -89,74 +91,74 @@ def _explained(change: Change, better: Agreement, found: Agreement) -> str:
     return f"{change.description} it {outcome}."
 
 
-def _other_settings(surface: Surface, found: Agreement, budget: Budget) -> Iterator[Change]:
-    model, quantity, formula = surface.model, surface.quantity, surface.formula
+def _other_settings(surface: Surface, found: Agreement, own: Sampler) -> Iterator[Change]:
+    model, truth, formula = surface.model, surface.truth, surface.formula
 
-    def change(description: str, other: Model, name: str, margin: int = 0) -> Change:
-        return Change(description, formula.tree, Sampler(other, name, formula.digits, budget), margin)
+    def change(description: str, other: Model, term: Term, margin: int = 0) -> Change:
+        sampler = Sampler(other, term, formula.digits, own.budget, own.etas)
+        return Change(description, formula.tree, sampler, margin)
 
     if found.power <= 0:
-        for name in SERIES_QUANTITIES:
-            if name != quantity:
-                yield change(f"Another quantity's formula: for {name}", model, name)
+        for name in NAMED:
+            if name != surface.quantity.name:
+                margin = 0 if name in ("m", "g", "slope") else 2  # the others agree at v = 0 too easily
+                yield change(f"Another quantity's formula: for {name}", model, call(name, ETA), margin)
     for link in LINKS:
         if link != model.link.name and (other := Model(link, model.law)).has_mean(SMALL_SD):
             # Under the log link the slope is 1, which any formula with no early terms matches.
-            margin = LOOK_AHEAD if (link, quantity) == ("log", "slope") else 0
-            yield change(f"Another link's formula: under the {link} link", other, quantity, margin)
+            margin = LOOK_AHEAD if link == "log" and truth.head in ("slope", "attenuation") else 0
+            yield change(f"Another link's formula: under the {link} link", other, truth, margin)
     for law in ("normal", "bridge", "two-point", "uniform"):
         if law != model.law.name and (law == "normal" or found.power > 0) and model.link.name != "custom":
             margin = 0 if law == "normal" else LOOK_AHEAD
-            yield change(
-                f"Another law's formula: under the {law} law", Model(model.link, law), quantity, margin
-            )
+            yield change(f"Another law's formula: under the {law} law", Model(model.link, law), truth, margin)
 
 
-def _edits(tree: Expr) -> Iterator[tuple[str, Expr]]:
+def _edits(tree: Term) -> Iterator[tuple[str, Term]]:
     """Yield simple changes, those to the whole formula first and then those nearest to its top."""
     parts = set(nodes(tree))
-    if sigma in parts:
-        yield "sigma for sigma^2: with the variance in place of the sd", _swapped(tree, {sigma: v})
-    if parts & {v, sigma}:
-        halved = {v: sigma, sigma: call("sqrt", sigma)}
+    if SIGMA in parts:
+        yield "sigma for sigma^2: with the variance in place of the sd", _swapped(tree, {SIGMA: V})
+    if parts & {V, SIGMA}:
+        halved = {V: SIGMA, SIGMA: call("sqrt", SIGMA)}
         yield "sigma^2 for sigma: with the sd in place of the variance", _swapped(tree, halved)
-    places: list[tuple[Expr, tuple[int, ...], bool]] = [(tree, (), True)]
+    places: list[tuple[Term, tuple[int, ...], bool]] = [(tree, (), True)]
     for node, path, is_term in places:
         for description, new in _local_edits(node, is_term):
             yield description, _put(tree, path, new)
-        count = 1 if node.is_Pow or node.func.__name__ in ("f", "zeta") else len(node.args)
-        if node not in SPREADS and node.func.__name__ != "polygamma":
-            inside = bool(node.is_Add or node.is_Function)
+        count = 1 if node.head in ("^", "f", "zeta") else len(node.args)
+        if node not in SPREADS and node.head not in {"polygamma", *AVERAGES}.difference(NAMED):
+            inside = node.head not in ("*", "^")
             places += [(child, (*path, i), inside) for i, child in enumerate(node.args[:count])]
 
 
-def _local_edits(node: Expr, is_term: bool) -> Iterator[tuple[str, Expr]]:
-    if node == sigma:
-        yield "sigma for sigma^2: with one sigma squared", v
+def _local_edits(node: Term, is_term: bool) -> Iterator[tuple[str, Term]]:
+    if node is SIGMA:
+        yield "sigma for sigma^2: with one sigma squared", V
     elif node in SPREADS:
-        yield f"sigma^2 for sigma: with sigma in place of one {show(node)}", sigma
+        yield f"sigma^2 for sigma: with sigma in place of one {show(node)}", SIGMA
     if is_term:
         flipped = opposite(node)
         text = show(node if flipped is None else flipped)
         text = text if len(text) <= LONGEST_SHOWN else text[:LONGEST_SHOWN] + "..."
         yield f"A wrong sign: with the sign of {text} changed", negated(node) if flipped is None else flipped
-        yield f"A lost factor 1/2: with {text} halved", times(node, raised(S(2), -1))
-        yield f"A lost factor 2, or a stray 1/2: with {text} doubled", times(S(2), node)
-    if node.is_Pow and node.exp == -1 and node.base.is_Add:
-        yield "A lost square root: with the root of the denominator", raised(call("sqrt", node.base), -1)
+        yield f"A lost factor 1/2: with {text} halved", times(node, raised(2, -1))
+        yield f"A lost factor 2, or a stray 1/2: with {text} doubled", times(2, node)
+    if node.head == "^" and node.args[1].integer == -1 and node.args[0].head == "+":
+        yield "A lost square root: with the root of the denominator", raised(call("sqrt", node.args[0]), -1)
 
 
-def _put(tree: Expr, path: tuple[int, ...], new: Expr) -> Expr:
+def _put(tree: Term, path: tuple[int, ...], new: Term) -> Term:
     if not path:
         return new
     arguments = list(tree.args)
     arguments[path[0]] = _put(arguments[path[0]], path[1:], new)
-    return rebuilt(tree, arguments)
+    return tree.with_args(arguments)
 
 
-def _swapped(tree: Expr, known: dict[Expr, Expr]) -> Expr:
+def _swapped(tree: Term, known: dict[Term, Term]) -> Term:
     if tree not in known:
-        known[tree] = rebuilt(tree, [_swapped(part, known) for part in tree.args]) if tree.args else tree
+        known[tree] = tree.with_args([_swapped(part, known) for part in tree.args]) if tree.args else tree
     return known[tree]
 
 
@@ -164,20 +166,20 @@ def _unsquared_scales(surface: Surface, etas: Range, sds: Range) -> Iterator[str
     """Yield the slip of c for c^2, which leaves the order as it was and only makes the error larger."""
     grid = Grid.affordable(surface, etas, sds, WORK / 8)
 
-    def worst(tree: Expr) -> float:
+    def worst(tree: Term) -> float:
         changed = Surface(surface.model, surface.quantity, replace(surface.formula, tree=tree))
         return float(np.abs(changed.errors(grid.eta, grid.sd).value).max())
 
-    tree, constants = surface.formula.tree, Balls(surface.model, None, None)
-    products = [node for node in nodes(tree) if node.is_Mul and set(node.args) & {v, raised(sigma, 2)}]
+    tree, constants = surface.formula.tree, ModelBalls(surface.model)
+    products = [node for node in nodes(tree) if node.head == "*" and set(node.args) & {V, raised(SIGMA, 2)}]
     for product in products[:10]:
         factor = times(*(part for part in product.args if part not in SPREADS))
-        if {eta, p, sigma, v} & set(nodes(factor)):
+        if factor.free:
             continue
         try:
             with precision(64):
                 value = float(constants(factor))
-        except (Unsupported, AttributeError):
+        except Unsupported:
             continue
         if any(math.isclose(value, scale, rel_tol=0.01) for scale in SCALES):
             before, after = worst(tree), worst(_swapped(tree, {product: times(product, factor)}))

@@ -8,29 +8,36 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb
-from sympy import Expr
 
-import numeric
-from derive.formula.algebra.balls import Balls, call_cost
-from derive.formula.model import Model
-from derive.formula.reading.parser import Formula
-from derive.formula.tree import call, nodes, uses
-from derive.formula.vocabulary import MARGINALS
-from derive.symbols import eta as eta_symbol
-from derive.symbols import p, sigma, v
+from derive.algebra.balls import call_cost, exactly
+from derive.algebra.terms import Term, call, uses
+from derive.algebra.variables import ETA, SIGMA, P, V
+from derive.formula.in_model import AVERAGES, ModelBalls, outer_nodes
+from derive.formula.simple_means import in_simple_means, is_simple
+from derive.model import Model
+from derive.quantity.arrays import float_values
+from derive.quantity.definition import Quantity
+from derive.quantity.names import NAMED, written_out
+from derive.quantity.values import precise_value
+from derive.reading.parser import Formula
+from derive.reading.printer import show
 from numeric.arrays import FloatArray
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
+from numeric.quantities import TABLE
 
-FLOAT_FUNCTIONS = {"m": "marginal_mean", "g": "marginal_predictor", "slope": "marginal_slope"}
 # The relative error allowed for in the float64 functions.
 FLOAT_ACCURACY = 2e-12
+UNNAMED_ACCURACY = 1e-10
 LOGIT_NORMAL_ACCURACY = 5e-14
 REFERENCE_DIGITS = 45
 # Steps of 2**-k away from a point such as 0/0, the second to see whether the value settles.
 NUDGES = (80, 160)
 # Costs, in multiplications.
 FLOAT_COST, REFERENCE_COST, OVERHEAD = 40, 20_000, 15
+# The same for an expectation without a name: at a point if it is simple, if it is not, and for each call.
+SIMPLE_COST, POINTWISE_COST, MEAN_OVERHEAD = 1500, 30_000, 100_000
+LARGEST_EXPONENT = 10**5
 RETRY_BITS = 1024
 RETRY_WORK = 3e6
 
@@ -56,7 +63,7 @@ class Values(NamedTuple):
         return float(self.radius[np.isfinite(self.value)].max(initial=0))
 
 
-class Points(Balls):
+class Points(ModelBalls):
     """Balls over arrays. Notes where an argument certainly lies outside its function's domain."""
 
     def __init__(self, surface: "Surface", eta: Any, sd: Any) -> None:
@@ -68,51 +75,62 @@ class Points(Balls):
         self.outside |= x < 0
         return super().log(x)
 
-    def root(self, x: Any, exponent: Expr) -> Any:
+    def root(self, x: Any, exponent: Fraction) -> Any:
         self.outside |= x < 0
         return super().root(x, exponent)
+
+    def log1p(self, x: Any) -> Any:
+        self.outside |= x < -1
+        return super().log1p(x)
+
+    def power(self, x: Any, exponent: Any) -> Any:
+        self.outside |= x < 0
+        return super().power(x, exponent)
 
     def probit(self, x: Any) -> Any:
         self.outside |= x * (1 - x) < 0
         return super().probit(x)
 
-    def marginal(self, quantity: str, x: Any) -> Any:
-        model = self.model
-        if self.surface.precise and self.surface.has_closed_form:
-            if (closed := model.closed_form(quantity)) is not None:
-                return self.at(x)(closed)
-            g = self.apply("link", self.marginal("m", x))
-            return (
-                g
-                if quantity == "g"
-                else self.at(x)(model.closed_form("dm")) / self.at(g)(model.derivative(1))
-            )
-        if self.surface.precise:
-            value = np.frompyfunc(lambda x, sd: self.surface.reference(quantity, x, sd), 2, 1)(x, self(sigma))
+    def average(self, term: Term) -> Any:
+        surface, model, x = self.surface, self.model, self(ETA)
+        if surface.precise and (closed := surface.closed_form(term)):
+            return self(closed)
+        if term.head in NAMED:
+            term, x = call(term.head, ETA), self(term.args[0])
+        quantity = Quantity(show(term), term)
+        if surface.precise:
+            value = np.frompyfunc(lambda x, sd: surface.reference_near(quantity, x, sd), 2, 1)(x, self(SIGMA))
             accuracy = 10.0 ** (2 - REFERENCE_DIGITS)
         else:
-            function = getattr(numeric, FLOAT_FUNCTIONS[quantity])
-            value = _balls(function(_floats(x), sd=_floats(self(sigma)), link=model.values, law=model.law))
-            accuracy = LOGIT_NORMAL_ACCURACY if model.has_recurrence else FLOAT_ACCURACY
-        size = np.abs(_floats(value)) + (quantity != "m")
-        # Rounding x to a float costs m more in the tails, where it falls fast.
-        steepness = np.clip(np.abs(_floats(x)) / 20, 1, 40) if quantity == "m" else 1
-        radius = size * accuracy * steepness + (size * 4 if quantity == "m" else 1.5) * _floats(_radii(x))
+            tolerance = dict.fromkeys(("rtol", "atol"), UNNAMED_ACCURACY / 2)
+            try:
+                value = _balls(float_values(quantity, model, _floats(x), _floats(self(SIGMA)), **tolerance))
+            except ConvergenceError:
+                raise InputError(f"{quantity.label:.80} could not be computed: it may not exist.") from None
+            accuracy = LOGIT_NORMAL_ACCURACY if surface.is_logit_normal else FLOAT_ACCURACY
+            accuracy = accuracy if quantity.name else UNNAMED_ACCURACY
+        # One that dies away in the tails keeps its relative accuracy, though rounding x costs more there.
+        is_relative = (
+            bool(quantity.name) and TABLE[term.head].bounds(model.values)[0] == 0 and term.head != "slope"
+        )
+        size = np.abs(_floats(value)) + (not is_relative)
+        steepness = np.clip(np.abs(_floats(x)) / 20, 1, 40) if is_relative else 1
+        radius = size * accuracy * steepness + (size * 4 if is_relative else 1.5) * _floats(_radii(x))
         return value + _balls_with_radius(0, np.nan_to_num(radius, nan=np.inf))
 
 
 class Surface:
     """The truth comes from the float64 functions or, if `precise`, from a closed form or the reference."""
 
-    def __init__(self, model: Model, quantity: str, formula: Formula, precise: bool = False) -> None:
+    def __init__(self, model: Model, quantity: Quantity, formula: Formula, precise: bool = False) -> None:
         self.model, self.quantity, self.formula, self.precise = model, quantity, formula, precise
-        self.truth = call(quantity, eta_symbol)
+        self.truth = quantity.term
+        self._claimed, self._true = (in_simple_means(x, model) for x in (formula.tree, self.truth))
         self.bits = 192 + 4 * formula.digits + 256 * precise
-        self.has_marginals = uses(formula.tree, MARGINALS)
-        self.has_closed_form = (
-            precise and model.link.forward is not None and model.closed_form("m") is not None
-        )
-        self._evaluate = cache(self._reference_values)
+        self.has_averages = uses(formula.tree, AVERAGES)
+        self.is_logit_normal = model.is_normal and model.link.name == "logit"
+        self.closed_form = cache(self._closed_form)
+        self.reference = cache(self._reference)
         self._operations = self._count_operations()
         # The cost of all that was evaluated so far, by which searches limit themselves.
         self.work = 0.0
@@ -120,42 +138,63 @@ class Surface:
     def closer(self) -> "Surface | None":
         """Return the precise surface, unless it would be slow, as the reference is for most models."""
         precise = Surface(self.model, self.quantity, self.formula, precise=True)
-        return precise if precise.has_closed_form or self.model.has_recurrence else None
+        averages = (node for node in self._nodes() if node.head in AVERAGES)
+        return precise if self.is_logit_normal or all(map(precise.closed_form, averages)) else None
 
-    def reference(self, quantity: str, x: arb, sd: arb) -> arb:
+    def _closed_form(self, average: Term) -> Term | None:
+        closed = self.model.closed(written_out(average))
+        return None if uses(self.model.concrete(closed), ("E", "solve")) else closed
+
+    def _reference(self, quantity: Quantity, x: Fraction, sd: Fraction) -> arb:
         try:
-            return arb(self._evaluate(_fraction(x), _fraction(sd))[quantity])
-        except (InputError, ConvergenceError, ValueError):
+            return arb(precise_value(quantity, self.model, x, sd**2, REFERENCE_DIGITS))
+        except (InputError, ConvergenceError):
             return arb.nan()
 
-    def _reference_values(self, x: Fraction, sd: Fraction) -> dict[str, Any]:
-        link, law = self.model.values, self.model.law
-        return numeric.reference.evaluate(x, sd=sd, link=link, law=law, digits=REFERENCE_DIGITS)
+    def reference_near(self, quantity: Quantity, *point: arb) -> arb:
+        if all(x.is_finite() and abs(x.mid().man_exp()[1]) <= LARGEST_EXPONENT for x in point):
+            return self.reference(quantity, *(exactly(x.mid()) for x in point))
+        return arb.nan()
+
+    @property
+    def is_pointwise(self) -> bool:
+        """Whether some expectation needs its own integration at each point."""
+        return "pointwise" in self._operations[True, True]
+
+    def _nodes(self) -> set[Term]:
+        return {*outer_nodes(self._claimed), *outer_nodes(self._true)}
 
     def _count_operations(self) -> dict[tuple[bool, bool], Counter[str]]:
         """Count the operations by name, apart for those that vary with eta, with sd, or with both."""
-        varies = {eta_symbol: {eta_symbol}, p: {eta_symbol}, sigma: {sigma}, v: {sigma}}
+        varies = {ETA: {ETA}, P: {ETA}, SIGMA: {SIGMA}, V: {SIGMA}}
 
-        def variables(node: Expr) -> set[Expr]:
+        def variables(node: Term) -> set[Term]:
             if node not in varies:
-                own = {sigma} if node.func.__name__ in MARGINALS else set()
+                own = {SIGMA} if node.head in NAMED else {ETA, SIGMA} if node.head in AVERAGES else set()
                 varies[node] = own.union(*map(variables, node.args))
             return varies[node]
 
         counts: dict[tuple[bool, bool], Counter[str]] = defaultdict(Counter)
-        for node in {*nodes(self.formula.tree), self.truth}:
-            count = counts[eta_symbol in variables(node), sigma in variables(node)]
+        for node in self._nodes():
+            count = counts[ETA in variables(node), SIGMA in variables(node)]
             count["*"] += max(0, len(node.args) - 1)
-            if node.is_Function or node.is_Pow:
-                count[node.func.__name__] += 1 + (int(node.args[1]) // 3 if node.func.__name__ == "f" else 0)
+            if self.precise and node.head in AVERAGES and self.closed_form(node):
+                count["link"] += 2
+            elif node.head == "E":
+                count["E" if is_simple(node) else "pointwise"] += 1
+                counts[False, False]["integration"] += 1
+            elif node.args and node.head not in ("+", "*"):
+                count[node.head] += 1 + (int(node.args[1].value) // 3 if node.head == "f" else 0)
         return counts
 
     def _cost_of(self, name: str, bits: int) -> float:
-        if name not in MARGINALS:
-            return max(1, bits / 1000) if name == "*" else call_cost(name, bits)
-        if self.has_closed_form:
-            return 2 * call_cost("link", bits)
-        return REFERENCE_COST if self.precise else FLOAT_COST
+        if name == "integration":
+            return MEAN_OVERHEAD
+        if name in ("E", "pointwise"):
+            return 5 * REFERENCE_COST if self.precise else SIMPLE_COST if name == "E" else POINTWISE_COST
+        if name in NAMED:
+            return REFERENCE_COST if self.precise else FLOAT_COST
+        return max(1, bits / 1000) if name == "*" else call_cost(name, bits)
 
     def cost(self, etas: int, sds: int, points: int | None = None, bits: int = 0) -> float:
         """Return about how many multiplications a grid takes, or `points` scattered points."""
@@ -168,12 +207,15 @@ class Surface:
         return total
 
     def values(self, eta: FloatArray, sd: FloatArray) -> Values:
-        return self._settled(lambda points: points(self.formula.tree), eta, sd)
+        return self._settled(lambda points: points(self._claimed), eta, sd)
+
+    def true_values(self, eta: FloatArray, sd: FloatArray) -> Values:
+        return self._settled(lambda points: points(self._true), eta, sd)
 
     def errors(self, eta: FloatArray, sd: FloatArray) -> Values:
-        return self._settled(lambda points: points(self.formula.tree) - points(self.truth), eta, sd)
+        return self._settled(lambda points: points(self._claimed) - points(self._true), eta, sd)
 
-    def signs(self, trees: list[Expr], eta: FloatArray, sd: FloatArray) -> list[FloatArray]:
+    def signs(self, trees: list[Term], eta: FloatArray, sd: FloatArray) -> list[FloatArray]:
         """Return the sign of each tree: 0 where it is in doubt."""
         with precision(self.bits), np.errstate(all="ignore"):
             points = Points(self, _balls(eta), _balls(sd))
@@ -184,7 +226,7 @@ class Surface:
         """Run `job`. Where it gives no number, take the limit from nearby, at a higher precision."""
         result = self._run(job, eta, sd, self.bits)
         doubtful = np.isnan(result.value) & ~result.undefined
-        if not self.has_marginals:
+        if not self.has_averages:
             doubtful |= result.radius > 1e-9 * np.maximum(1, np.abs(result.value))
         bits = self.bits + RETRY_BITS
         each = (self.cost(2, 2, 2, bits) - self.cost(1, 1, 1, bits)) * len(NUDGES)
@@ -213,10 +255,3 @@ class Surface:
                 value.flat[index], radius.flat[index] = value.flat[index] if huge else np.nan, 0
             value[~_are_finite(balls).astype(bool) | points.outside] = np.nan
         return Values(value, radius, points.outside)
-
-
-def _fraction(x: arb) -> Fraction:
-    mantissa, exponent = x.mid().man_exp()
-    if abs(exponent) > 10**5:
-        raise ValueError("too large or too small for the reference")
-    return int(mantissa) * Fraction(2) ** int(exponent)

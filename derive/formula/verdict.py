@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import sympy
 from numpy.typing import ArrayLike
-from sympy import Expr
 
 from derive.formula.claims import Claim
-from derive.formula.printer import to_sympy
+from derive.formula.in_model import ModelInSymPy
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
 from numeric.arrays import FloatArray, as_floats
@@ -28,6 +28,7 @@ class Verdict:
     - `agrees_through`: the highest power of v that is right; -1 if the formula is wrong at v = 0;
       None if it is exact or has no series. With no `leading_error`, it is only as far as was compared.
     - `order_proved`: the terms agree symbolically, and not just at sampled eta.
+    - `order_range`: the eta for which the order was judged; None for all.
     - `leading_error`: the first wrong term of formula - truth.
     - `max_error`, `at_eta`, `at_sd`: the largest absolute error found, known to within `resolution`.
     - `problems`: poles, undefined regions, and breaches of the range or of 0 < g' < 1.
@@ -43,6 +44,7 @@ class Verdict:
     reason: str
     agrees_through: int | None
     order_proved: bool
+    order_range: tuple[float, float] | None
     leading_error: str | None
     max_error: float
     at_eta: float | None
@@ -60,9 +62,9 @@ class Verdict:
         return all(claim.holds for claim in self.claims)
 
     @cached_property
-    def expr(self) -> Expr:
+    def expr(self) -> sympy.Expr:
         """The formula as a SymPy expression in `derive.eta` and `derive.v`."""
-        return to_sympy(self._surface.formula.tree, self._surface.model)
+        return ModelInSymPy(self._surface.model)(self._surface.formula.tree)
 
     def value(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
         """Return the formula's value, free of rounding error and NaN where it has none. Broadcasts."""
@@ -119,16 +121,20 @@ class Verdict:
     def _order(self) -> str:
         if self.agrees_through is None:
             return "undecided: no power series in sigma could be compared"
+        low, high = self.order_range or (None, None)
+        place = (
+            "" if low is None else f" at eta = {low:g}" if low == high else f" for eta in [{low:g}, {high:g}]"
+        )
         if self.agrees_through < 0:
-            return "wrong already at v = 0"
+            return f"wrong already at v = 0{place}"
         extent = f"right through v^{self.agrees_through}" if self.agrees_through else "right at v = 0"
         extent += "" if self.leading_error else " at least"
-        return f"{extent} ({'proved' if self.order_proved else 'at sampled eta'})"
+        return f"{extent}{place} ({'proved' if self.order_proved else 'at sampled eta'})"
 
     def _largest(self) -> str:
         if self.at_eta is None:
             return "not found"
         if self.max_error <= self.resolution:
-            return f"none above {self.resolution:.1g}" if self.resolution else "0"
+            return f"none found above {self.resolution:.1g}" if self.resolution else "0"
         size = f"{self.max_error:.7g}" if np.isfinite(self.max_error) else "infinite"
         return f"{size} at eta = {self.at_eta:.5g}, sd = {self.at_sd:.5g}"

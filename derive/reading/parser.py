@@ -27,6 +27,7 @@ from numeric.errors import InputError
 
 Where: TypeAlias = Mapping[Any, Any] | Iterable[str] | str | None
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_.]+[A-Za-z0-9,]+)*_*(\^?2)?")
+_BEFORE_PREDICTOR = re.compile(r",(?![^{},]*\})(?=[^,=()]{1,200}=\s*\\?(?:eta|η)\s*(?:,|$))")
 _TRANSPOSE_OR_WORD = re.compile(
     r"\^\s*(?:\{(?:[^{}]|\{T\})*\}|\\?\w+)|\\(?:cdot|times|math[a-z]+|boldsymbol|bm)(?![a-z])|ᵀ"
     r"|(\\?(?:[A-Za-z][A-Za-z0-9]*|[Α-Ωα-ω]))\}?(_\{[^{}]*\}|_[A-Za-z0-9]+|[₀-₉ᵢⱼ]+)?"
@@ -77,8 +78,9 @@ def _definitions(where: Where) -> list[tuple[str, Source]]:
     if not isinstance(where, Iterable | None):
         raise InputError(f"where must map names to their meanings, got {type(where).__name__}.")
     pairs = []
-    for text in [where] if isinstance(where, str) else where or ():
-        first, more = split_definitions(Source.of(str(text)))
+    texts = [where] if isinstance(where, str) else where or ()
+    for text in (part for whole in texts for part in _BEFORE_PREDICTOR.split(str(whole))):
+        first, more = split_definitions(Source.of(text))
         name, equals, meaning = first.part.partition("=")
         if not equals:
             raise InputError(f"--where takes NAME=MEANING, as in mu=eta, got {text!r:.60}.")

@@ -19,7 +19,7 @@ class FormulaCommand(click.Command):
 
 def judge(quantity: str, formula: str, **options: Any) -> Any:
     from derive.formula import check
-    from derive.formula.reading.source import MAX_LENGTH
+    from derive.reading.source import MAX_LENGTH
 
     if formula == "-":
         formula = click.open_file("-", encoding="utf-8-sig", errors="replace").read(MAX_LENGTH + 1)
@@ -32,9 +32,12 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 @link_option
 @law_option
 @click.option(
-    "--where", multiple=True, metavar="NAME=MEANING", help="Define a name, as in mu=eta or c=0.588."
+    "--where",
+    multiple=True,
+    metavar="NAME=MEANING",
+    help="Define a name, as in mu=eta, c=0.588 or x'beta=eta.",
 )
-@range_option("--eta", "Range of eta to search.  [default: -6 6]")
+@range_option("--eta", "Range of eta for the error and the order.  [default: -6 6; order at any eta]")
 @range_option("--sd", "Range of sd to search.  [default: 0 2]")
 @range_option("--var", "Range of the variance, in place of --sd.")
 @click.option("--exact", is_flag=True, help="Claim that the formula is exact.")
@@ -42,13 +45,15 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 @click.option("--within", type=float, metavar="TOL", help="Claim that its error is at most TOL.")
 @json_option
 def command(as_json: bool, **options: Any) -> None:
-    """Judge a formula for m, g or the slope.
+    """Judge a formula for a quantity.
 
-    QUANTITY is m, g or slope. FORMULA is plain text, R, NumPy, Unicode or LaTeX, in eta, v or sigma, and
-    p; give - to read it from stdin. A trailing + O(v^2) is a claim too. Exits 1 unless every claim holds.
+    QUANTITY is a name, such as m, g, slope or icc, or a formula such as "E[q^2]". FORMULA is plain text, R,
+    NumPy, Unicode or LaTeX, in eta, v or sigma, p and expectations;
+    give - to read it from stdin. A trailing + O(v^2) is a claim too. Exits 1 unless every claim holds.
 
     \b
       derive check g "eta/sqrt(1 + 0.346 v)"
+      derive check slope "1 - Var(q)/(m (1 - m))" --exact
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """
     verdict = judge(**options)

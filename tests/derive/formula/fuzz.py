@@ -18,10 +18,11 @@ from hypothesis import strategies as st
 
 import derive
 from derive.cli import main
-from derive.formula.printer import show
 from derive.formula.ranking import APPROXIMATIONS
-from derive.formula.reading.parser import definitions, read
-from derive.formula.vocabulary import FUNCTIONS, VALUES
+from derive.quantity.definition import read_formula, resolve_quantity
+from derive.quantity.names import NAMED
+from derive.reading.printer import show
+from derive.reading.vocabulary import FUNCTIONS, VALUES
 from numeric.errors import InputError
 from numeric.model.links import LINKS
 
@@ -36,7 +37,8 @@ FRAGMENTS = r"""eta v p σ σ2 e π 0 1 2 .5 10 1e300 1e-300 + - * · / ^ ** ( )
 \hat \cdot ~ [i] d$ \text \label \[ \] % # // /// ` $ where return gen u= Var(b) E[Y] \to 1/2"""
 SOUP = st.lists(st.sampled_from([*FRAGMENTS.split(), *FUNCTIONS, " ", " ", "\n"]), max_size=14).map("".join)
 LEAVES = [
-    *VALUES,
+    *(name for name, value in VALUES.items() if not value.is_random),
+    *NAMED,
     *["eta", "v", "sigma", "p"] * 6,
     "0",
     "1",
@@ -48,7 +50,8 @@ LEAVES = [
     "(-eta)",
 ]
 SHAPES = """{0}+{1} {0}-({1}) ({0})*({1}) ({0})({1}) ({0})/({1}) \\frac{{{0}}}{{{1}}} ({0})^({1}) ({0})^2
-({0})^(-3/2) e^{{{0}}} |{0}| max({0},{1}) f''({0}) m'({0}) f^-1({0}) pnorm({0},{1},2) ({0})!"""
+({0})^(-3/2) e^{{{0}}} |{0}| max({0},{1}) f''({0}) m'({0}) f^-1({0}) pnorm({0},{1},2) ({0})!
+E[q*({0})] Var(b*({0}))"""
 FORMULAS = st.recursive(
     st.sampled_from(LEAVES),
     lambda parts: (
@@ -69,7 +72,7 @@ LAWS = ["normal"] * 8 + [
     "bridge",
 ]
 LAWS += ["discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.5, 1:0.5:0.5)"]
-QUANTITIES = st.sampled_from(["m", "g", "slope"])
+QUANTITIES = st.sampled_from(list(NAMED))
 MODELS = st.fixed_dictionaries({"link": st.sampled_from(list(LINKS)), "law": st.sampled_from(LAWS)})
 RANGES = st.fixed_dictionaries(
     {},
@@ -119,15 +122,15 @@ def _report():
 def test_any_text_is_read_or_refused(text, where, quantity):
     echo = None
     with answered("reading", READING_SECONDS):
-        echo = show(read(text, definitions(where), quantity, "logit").tree)
-    assert echo is None or show(read(echo).tree) == echo
+        echo = show(read_formula(text, where, resolve_quantity(quantity), "logit").tree)
+    assert echo is None or show(read_formula(echo).tree) == echo
 
 
 @examples(150)
 @given(SOUP.filter(bool), st.sampled_from([300, 5_000, 100_000]), SOUP)
 def test_repeated_text_takes_no_longer_than_its_length(piece, length, ending):
     with answered("long reading", CHECKING_SECONDS):
-        read(piece * (length // len(piece)) + ending, quantity="g")
+        read_formula(piece * (length // len(piece)) + ending)
 
 
 @examples(500)

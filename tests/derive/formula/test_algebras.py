@@ -1,21 +1,18 @@
-"""On random formulas, the exact form, the SymPy form and the series in sigma agree with plain evaluation."""
+"""On random formulas, the exact form and the series in sigma agree with plain evaluation."""
 
 import math
 
-import pytest
 from flint import arb
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from derive.formula.algebra.balls import Balls
-from derive.formula.algebra.exact import Exact
-from derive.formula.algebra.power_series import PowerSeries
-from derive.formula.model import Model
-from derive.formula.printer import to_sympy
-from derive.formula.reading.parser import read
-from derive.formula.tree import Budget, Unsupported
-from derive.formula.vocabulary import ARGUMENT_COUNTS, FUNCTIONS
-from derive.symbols import eta, v
+from derive.algebra.evaluation import Budget
+from derive.algebra.terms import Unsupported
+from derive.formula.exact import Exact
+from derive.formula.in_model import ModelBalls
+from derive.formula.power_series import PowerSeries
+from derive.model import Model
+from derive.quantity.definition import read_formula as read
 from numeric.balls import precision
 from numeric.errors import InputError
 
@@ -36,7 +33,7 @@ def evaluated(text, x, sd):
         tree = read(text).tree
     except InputError:
         assume(False)
-    value = Balls(MODEL, arb(x), arb(sd))(tree)
+    value = ModelBalls(MODEL, arb(x), arb(sd))(tree)
     assume(value.is_finite() and value.rad() < 1e-100)
     return tree, value
 
@@ -51,16 +48,7 @@ def test_the_exact_form_has_the_same_value(text, x):
             rewritten = exact.tree(exact(tree))
         except Unsupported:
             assume(False)
-        assert abs(Balls(MODEL, arb(x), arb(0.7))(rewritten) - value) < 1e-80
-
-
-@pytest.mark.parametrize("name", sorted(set(FUNCTIONS) - {"m", "g", "slope"}))
-def test_every_function_has_the_value_that_sympy_gives_it(name):
-    first = "3, " * (1 if name == "zeta" else ARGUMENT_COUNTS.get(FUNCTIONS[name], (1,))[0] - 1)
-    tree = read(f"{name}({first}eta sigma)").tree
-    with precision(128):
-        value = float(Balls(MODEL, arb(0.5), arb(0.75))(tree))
-    assert value == pytest.approx(float(to_sympy(tree, MODEL).subs({eta: 0.5, v: 0.5625})), rel=1e-12)
+        assert abs(ModelBalls(MODEL, arb(x), arb(0.7))(rewritten) - value) < 1e-80
 
 
 @settings(max_examples=100)
@@ -70,7 +58,7 @@ def test_the_series_errs_by_its_stated_order(text, x):
         sd = arb(2) ** -100
         tree, value = evaluated(text, x, sd)
         try:
-            series = PowerSeries(Balls(MODEL, arb(x), None), 5, Budget(math.inf))(tree)
+            series = PowerSeries(ModelBalls(MODEL, arb(x), None), 5, Budget(math.inf))(tree)
         except Unsupported:
             assume(False)
         total = sum(coefficient * sd**power for power, coefficient in series.terms.items())

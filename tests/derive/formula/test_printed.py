@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import derive
-from derive.formula.model import Model
 from derive.formula.order import Sampler
-from derive.formula.reading.parser import read
+from derive.model import Model
+from derive.quantity.definition import read_formula, resolve_quantity
 from numeric.model.links import LINKS
 
 LAWS = ["normal", "two-point", "uniform", "logistic", "laplace", "t(9)", "log-gamma(2)"]
@@ -19,11 +19,14 @@ MODELS = [(link, law) for link in LINKS for law in LAWS if (link, law) != ("log"
 @pytest.mark.parametrize("quantity", ["m", "g", "slope"])
 def test_every_series_is_read_with_its_remainder(quantity, link, law):
     series = derive.expand(quantity, 3, link=link, law=law)
-    sampler = Sampler(Model(link, law), quantity, digits=20)
+    sampler = Sampler(Model(link, law), resolve_quantity(quantity).term, digits=20)
     for text in (series.text(), series.latex()):
-        formula = read(text, quantity=quantity)
+        formula = read_formula(text, quantity=resolve_quantity(quantity))
         assert formula.remainder.power >= 7
-        assert sampler.compare(formula.tree, int(formula.remainder.power), (0.3,)).meets(formula.remainder)
+        assert (
+            sampler.compare(formula.tree, int(formula.remainder.power), (0.3,)).size
+            == formula.remainder.power
+        )
 
 
 @pytest.mark.parametrize("form", ["text", "latex"])

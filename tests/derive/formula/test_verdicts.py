@@ -13,6 +13,7 @@ from derive import eta, v
 from numeric.errors import InputError
 
 FIRST_ORDER = "eta + v(1 - 2p)/2"
+CLIPPED = "clip(0.5 + eta/(4*sqrt(1 + v/2)), 0, 1)"
 WEIGHTS = "003246343272134 051517477033972 195077912673858 315569823632818 274149576158423"
 WEIGHTS += " 131076880695470 027912418727972 001449567805354"
 SCALES = "1.365340806296348 1.059523971016916 0.830791313765644 0.650732166639391 0.508135425366489"
@@ -92,7 +93,7 @@ def test_published_identities(link, text):
     ],
 )
 def test_order(quantity, text, order, leading):
-    verdict = derive.check(quantity, text, eta=(1, 2), sd=(1, 2))
+    verdict = derive.check(quantity, text, sd=(1, 2))
     assert (verdict.exact, verdict.agrees_through) == (False, order)
     assert verdict.leading_error if leading is ... else verdict.leading_error == leading
 
@@ -103,7 +104,7 @@ def test_one_changed_digit_is_caught_at_its_term(quantity, order, spoilt):
     terms = [f"({series.coefficient(k)})*v^{k}" for k in range(order + 1)]
     longest = max(re.findall(r"\d+", terms[spoilt]), key=len)
     terms[spoilt] = terms[spoilt].replace(longest, str(int(longest) + 1), 1)
-    verdict = derive.check(quantity, " + ".join(terms), eta=1, sd=0.5)
+    verdict = derive.check(quantity, " + ".join(terms), sd=0.5)
     assert (verdict.agrees_through, verdict.order_proved) == (spoilt - 1, True)
     assert f"v**{spoilt}" in verdict.leading_error
 
@@ -118,25 +119,87 @@ def test_no_order_is_claimed_beyond_the_moments_that_exist():
     ("term", "holds", "shown"),
     [
         ("v^1.2", True, "v^1: holds"),
-        ("v (sin(eta)^2 + cos(eta)^2 - 1)", True, "holds (at sampled eta, not proved)"),
+        ("v (sin(eta)^2 + cos(eta)^2 - 1)", None, "UNDECIDED (it is so at sampled eta"),
+        ("v^2/((eta - 1)^2 + v)", False, "FAILS"),
+        ("v^2/((eta^2 - 2)^2 + v)", None, "no proof"),
+        ("v^2/(1 + eta^2 + v)", True, "v^1: holds"),
+        ("v^2 tanh(eta/sqrt(1 + v))/(eta/sqrt(1 + v))", True, "v^1: holds"),
         ("1e-200 v", False, "FAILS"),
         ("v eta (eta - 0.37)(eta + 1.31)(eta - 2.17)(eta + 5.93)(eta - 5.89)", False, "FAILS"),
         ("sigma phi(eta/sigma)", False, "FAILS"),
         ("v (sqrt((eta - 10)^2) + eta - 10)", False, "FAILS"),
         ("v (sin(eta)^2 + cos(eta)^2 - 1) sigma^-1 + v exp(-(1000 eta - 1000)^2)", False, "FAILS"),
-        ("v phi((eta - 1)/sigma)", None, "UNDECIDED (no proof"),
-        ("v max(0, 0.01 - |eta - 1|)", None, "UNDECIDED (no proof"),
-        ("v max(0, 0.01 - sqrt((eta - 1)^2))", None, "UNDECIDED (no proof"),
+        ("v phi((eta - 1)/sigma)", None, "no proof"),
+        ("v max(0, 0.01 - |eta - 1|)", None, "no proof"),
+        ("v max(0, 0.01 - sqrt((eta - 1)^2))", None, "no proof"),
     ],
 )
 def test_sampling_eta_passes_no_wrong_term(term, holds, shown):
-    verdict = derive.check("g", f"{FIRST_ORDER} + {term}", eta=1, sd=1, through=1)
+    verdict = derive.check("g", f"{FIRST_ORDER} + {term}", sd=1, through=1)
     assert (verdict.claims[0].holds, verdict.passed) == (holds, holds is True)
     assert shown in str(verdict.claims[0])
 
 
+@pytest.mark.parametrize(
+    ("quantity", "text", "etas", "holds"),
+    [
+        ("slope", "1 - v/4", (0, 0), True),
+        ("slope", "1 - v/4", (0, 0.001), False),
+        ("slope", "1 - v/5", (0, 0), False),
+        ("slope", "1 - v e^0.1/(1 + e^0.1)^2", (0.1, 0.1), True),
+        ("g", FIRST_ORDER + " + v max(0, eta - 3)", (-2, 2), True),
+        ("g", FIRST_ORDER + " + v max(0, eta - 3)", (-2, 3.01), False),
+        ("g", FIRST_ORDER + " + v max(0, 0.001 - |eta - 1|)", (-2, 2), None),
+    ],
+)
+def test_the_order_is_judged_on_the_range_given(quantity, text, etas, holds):
+    verdict = derive.check(quantity, text, eta=etas, sd=1, through=1)
+    assert (verdict.claims[0].holds, verdict.exact) == (holds, False if holds is not None else verdict.exact)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        (CLIPPED, {"within": 0.119}),
+        ("m(eta) + 0.3*exp(-1e6*(eta - 1.01)^2)", {"within": 1e-9}),
+        ("0.123 + O(v^(-2))", {"sd": (10, 100)}),
+        ("0.123 + O(1/v)", {}),
+    ],
+)
+def test_a_search_makes_no_claim_hold(text, options):
+    assert not derive.check("m", text, **options).passed
+
+
+def test_a_breach_is_there_at_its_witness():
+    (problem,) = [x for x in derive.check("m", CLIPPED).problems if "g' > 1" in x.description]
+    rise = 1 / (4 * math.sqrt(1 + problem.sd**2 / 2))
+    mean = 0.5 + problem.eta * rise
+    assert 0 < mean < 1 < rise / (mean * (1 - mean))
+
+
+@pytest.mark.parametrize(
+    ("quantity", "text", "order"),
+    [
+        ("icc", "v p(1 - p)", 1),
+        ("Var(q)", "v (p(1 - p))^2", 1),
+        ("inverse", "eta - (1 - 2p) v/2 + p(1 - p)(1 - 2p) v^2/2", 2),
+        ("g(eta + beta) - g(eta)", "beta - v (f(eta + beta) - p)", 1),
+        ("E[log(1 + exp(eta + b))]", "log(1 + e^eta) + v p(1 - p)/2", 1),
+        ("slope", "1 - Var(q)/m", 0),
+    ],
+)
+def test_the_order_for_any_quantity(quantity, text, order):
+    verdict = derive.check(quantity, text, where="beta=0.7", sd=1, through=order)
+    assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, order, True)
+
+
+def test_the_error_for_a_formula_in_expectations():
+    verdict = derive.check("E[b^2 exp(eta)]", "0", eta=(0, 1), sd=(0, 3))
+    assert (verdict.max_error, verdict.at_eta, verdict.at_sd) == pytest.approx((9 * math.e, 1, 3))
+
+
 def test_no_slip_is_blamed_for_a_term_that_the_samples_miss():
-    assert not derive.check("g", f"{FIRST_ORDER} + v (sqrt((eta - 10)^2) + eta - 10)", eta=1, sd=1).slips
+    assert not derive.check("g", f"{FIRST_ORDER} + v (sqrt((eta - 10)^2) + eta - 10)", sd=1).slips
 
 
 def test_an_error_far_below_float64_is_measured():
@@ -148,7 +211,7 @@ def test_an_error_far_below_float64_is_measured():
 def test_an_error_below_the_resolution_supports_no_tighter_claim():
     verdict = derive.check("m", "m(eta) + 1e-30 v", link="cloglog", within=1e-20)
     assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, 0, False)
-    assert "none above" in str(verdict)
+    assert "none found above" in str(verdict)
     assert "within 1e-20: UNDECIDED" in str(verdict)
 
 
@@ -232,10 +295,10 @@ def test_slips(quantity, text, slip):
     ("text", "options", "status"),
     [
         (FIRST_ORDER, [], 0),
-        (FIRST_ORDER, ["--through", 1, "--within", 0.769], 0),
+        (FIRST_ORDER, ["--through", 1], 0),
         (FIRST_ORDER, ["--through", 2], 1),
         (FIRST_ORDER, ["--within", 0.7689], 1),
-        (FIRST_ORDER, ["--within", 0.01, "--var", 0, 0.25, "--eta", -3, 3], 0),
+        (FIRST_ORDER, ["--within", 0.01, "--var", 0, 0.25, "--eta", -3, 3], 1),
         (FIRST_ORDER, ["--exact"], 1),
         (FIRST_ORDER + " + O(v^2)", [], 0),
         (FIRST_ORDER + " + O(sigma^5)", [], 1),

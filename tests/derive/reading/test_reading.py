@@ -3,10 +3,13 @@
 import math
 from statistics import NormalDist
 
+import mpmath
+import numpy as np
 import pytest
 from flint import arb
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy import special, stats
 
 from derive.algebra.balls import Balls
 from derive.algebra.functions import X as ARGUMENT
@@ -16,6 +19,7 @@ from derive.algebra.variables import ETA, SIGMA
 from derive.quantity.definition import read_formula, resolve_quantity
 from derive.quantity.names import written_out
 from derive.reading.printer import show
+from derive.reading.vocabulary import ARGUMENT_COUNTS, FUNCTIONS
 from numeric.balls import precision
 from numeric.errors import InputError
 
@@ -131,6 +135,28 @@ SPELLINGS = {
 def test_spellings(text, expected):
     assert value(text) == pytest.approx(expected, rel=1e-14)
     assert value(show(read(text).tree)) == pytest.approx(expected, rel=1e-14)
+
+
+# The functions that math and NumPy do not have under the same name.
+KNOWN = {
+    "expit": special.expit, "f": special.expit, "log_expit": special.log_expit, "logit": special.logit,
+    "softplus": lambda x: np.logaddexp(0, x), "dlogis": stats.logistic.pdf, "Phi": special.ndtr,
+    "log_ndtr": special.log_ndtr, "norm_sf": stats.norm.sf, "phi": stats.norm.pdf, "probit": special.ndtri,
+    "cloglog": stats.gumbel_l.ppf, "invcloglog": stats.gumbel_l.cdf, "erfinv": special.erfinv,
+    "coth": mpmath.coth, "sech": mpmath.sech, "csch": mpmath.csch, "factorial": mpmath.factorial,
+    "zeta": special.zeta, "polygamma": special.polygamma, "psi": special.psi, "max": max, "min": min,
+    "trigamma": lambda x: special.polygamma(1, x),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("spelling", FUNCTIONS)
+def test_every_function_has_the_value_that_another_library_gives_it(spelling):
+    name = FUNCTIONS[spelling]
+    count = 2 if name == "zeta" else ARGUMENT_COUNTS.get(name, (1,))[0]
+    arguments = [[0.375], [3, 0.375], [3, 0.25, 0.375]][count - 1]
+    function = KNOWN.get(name) or getattr(math, name, None) or getattr(np, name)
+    text = f"{spelling}({', '.join(map(str, arguments))})"
+    assert value(text) == pytest.approx(float(function(*arguments)), rel=1e-13)
 
 
 @pytest.mark.parametrize(

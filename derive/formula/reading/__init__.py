@@ -1,1 +1,0 @@
-"""From text to a tree: source, tokens, grammar, builder."""
