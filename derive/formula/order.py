@@ -6,8 +6,10 @@ Only that proof lets a claim of order hold.
 """
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from flint import arb
@@ -175,25 +177,25 @@ def _difference(space: Any, tree: Term, truth: Term, span: int) -> Truncated:
 def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
     """Add what exact arithmetic can show, within its budget."""
     span = max(1, found.power + bool(found.wrong_at))
-    try:
+    with suppress(Unsupported):
         exact = OnRange(sampler.model, sampler.etas)
-        error = _exact_difference(exact, tree, sampler.truth, span)
-        found = replace(found, proved=error.lowest >= found.size)
+        error, pivots = _exact_difference(exact, tree, sampler.truth, span)
         for power in sorted(power for power in error.terms if power < found.power):
             if witness := _nonzero_somewhere(sampler, exact.tree(error[power])):
-                found = Agreement(power, witness, proved=power == error.lowest)
+                found = Agreement(power, witness)
                 break
-        found = _at_special_points(found, sampler, tree, exact.zeros(error.space.pivots))
-        if found.wrong_at and found.power < error.order and found.power in error.terms:
-            term = exact.tree(error[found.power], *power_of_spread(found.power))
-            found = replace(found, wrong_term=term)
-    except Unsupported:
-        pass
+        generic = replace(found, proved=error.lowest >= found.size)
+        found = _at_special_points(generic, sampler, tree, exact.zeros(pivots))
+        if found.wrong_at and found.power in error.terms:
+            found = replace(found, wrong_term=exact.tree(error[found.power], *power_of_spread(found.power)))
     return found
 
 
-def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> Truncated:
-    return _difference(lambda width: PowerSeries(exact, width, exact.ring.budget), tree, truth, span)
+def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> tuple[Truncated, list[Any]]:
+    """Return formula - truth, and the leading coefficients that were divided by on either side."""
+    space = cache(lambda width: PowerSeries(exact, width, exact.ring.budget))
+    error = _difference(space, tree, truth, span)
+    return error, error.space.pivots + space(span).pivots
 
 
 def _at_special_points(
@@ -206,7 +208,7 @@ def _at_special_points(
         if (there := sampler.compare(tree, span, (x,))) and there.wrong_at and there.size < found.size:
             found = there
         try:
-            error = _exact_difference(Exact(sampler.model, eta=x), tree, sampler.truth, span)
+            error, _ = _exact_difference(Exact(sampler.model, eta=x), tree, sampler.truth, span)
             proved &= error.lowest >= found.size
         except Unsupported:
             proved &= _is_undefined(Exact(sampler.model, eta=x), tree)
