@@ -13,7 +13,7 @@ from numeric.model.links.tail import Tail
 from numeric.quantities import Expectations
 
 _ALL = frozenset(Expectations._fields)
-IDENTITY = Straight(0.0, 1.0, 0.0, np.nan)
+IDENTITY = Straight(0.0, 1.0, 0.0)
 _WHOLE_LINE = 40.0  # asinh of a distance at which any exponential tail has ended
 
 
@@ -25,9 +25,9 @@ def in_closed_form(needs: Set[str], eta: FloatArray, sd: FloatArray, model: Mode
     if isinstance(form, Shifted) and "scatter" in needs and (sd > 0).any():
         form.require_variance(np.nanmax(sd) ** 2)
     line = form.floats(sd)
-    if "drift" in needs and line.intercept_rate is None:
-        return None
     found = on_line(eta, line, model.link, needs)
+    if "drift" in needs and (found := found._replace(drift=form.drift(eta, line))).drift is None:
+        return None
     if isinstance(form, Shifted) and not needs.isdisjoint({"shortfall", "scatter"}):
         found = found._replace(shortfall=-np.expm1(found.predictor), unit=1.0)
         if "scatter" in needs:
@@ -38,7 +38,7 @@ def in_closed_form(needs: Set[str], eta: FloatArray, sd: FloatArray, model: Mode
 
 
 def on_line(eta: FloatArray, line: Straight, link: Link, needs: Set[str] = _ALL) -> Expectations:
-    """Return the expectations along a line. The scatter is that of no random effect."""
+    """Return the expectations along a line, with the scatter of no random effect and an unknown drift."""
     g = line.intercept + line.slope * eta
     found = {"predictor": g, "unit": 0.0}
     if "mean" in needs:
@@ -46,7 +46,7 @@ def on_line(eta: FloatArray, line: Straight, link: Link, needs: Set[str] = _ALL)
     if "shortfall" in needs:
         found["shortfall"] = _shortfall(link, g)
     if "drift" in needs:
-        found["drift"] = line.intercept_rate + line.slope_rate * eta
+        found["drift"] = np.full(len(g), np.nan)
     for name, constant in (("steepness", line.slope), ("gap", line.attenuation), ("scatter", 0.0)):
         if name in needs:
             found[name] = np.where(np.isnan(g), g, constant)
@@ -76,7 +76,7 @@ def at_infinity(model: Model, sd: FloatArray, side: int) -> Expectations:
         )
     tail = link.tails[side < 0]
     if power == tail.power == 2:
-        _, slope, gap, *_ = Shrunk(lambda pi: 1).floats(1 / rate)
+        _, slope, gap = Shrunk(lambda pi: 1).floats(1 / rate)
     else:
         slope = np.minimum(rate, 1) if power == tail.power == 1 else float(power >= tail.power)
         gap = deficit if power == tail.power and deficit is not None else 1 - slope

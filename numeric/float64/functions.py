@@ -18,7 +18,7 @@ _LEAST_SD_OF_DRIFT = 2e-7
 def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
     if quantity.inverted:
         return _inverse(quantity, eta, sd, model) - float(model.shift)
-    eta = eta + float(model.shift)
+    eta = eta + float(model.shift) if model.shift else eta
     if (known := in_closed_form(quantity.needs, eta, sd, model)) is not None:
         return quantity.of(known)
     if "drift" in quantity.needs and model.own_variance != 0:

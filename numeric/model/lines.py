@@ -16,13 +16,11 @@ _NORMAL = LAWS["normal"]
 
 
 class Straight(NamedTuple):
-    """g = intercept + slope * eta, whose derivative in v is intercept_rate + slope_rate * eta."""
+    """g = intercept + slope * eta."""
 
     intercept: Any
     slope: Any
     attenuation: Any
-    intercept_rate: Any = None
-    slope_rate: Any = 0.0
 
 
 class Shrunk(NamedTuple):
@@ -31,11 +29,13 @@ class Shrunk(NamedTuple):
     latent_variance: Callable[[Any], Any]
 
     def floats(self, sd: FloatArray) -> Straight:
-        latent = self.latent_variance(math.pi)
-        ratio = sd / math.sqrt(latent)
+        ratio = sd / math.sqrt(self.latent_variance(math.pi))
         root = np.hypot(1, ratio)
-        slope = 1 / root
-        return Straight(0.0, slope, ratio / root * (ratio / (root + 1)), 0.0, -0.5 / latent * slope**3)
+        return Straight(0.0, 1 / root, ratio / root * (ratio / (root + 1)))
+
+    def drift(self, eta: FloatArray, line: Straight) -> FloatArray | None:
+        """Return ∂g/∂v, if it has a closed form."""
+        return -eta * line.slope**3 / (2 * self.latent_variance(math.pi))
 
     def precise(self, mp: Any, variance: Fraction) -> Straight:
         slope = 1 / mp.sqrt(1 + mp.convert(variance) / self.latent_variance(mp.pi))
@@ -52,7 +52,10 @@ class Shifted(NamedTuple):
         if (spread := sd > 0).any():
             self.law.require_exponential_mean(np.nanmax(sd) ** 2)
             intercept[spread] = self.law.log_mean_exp(sd[spread])
-        return Straight(intercept, 1 + 0 * sd, 0 * sd, 0.5 if self.law == _NORMAL else None)
+        return Straight(intercept, 1 + 0 * sd, 0 * sd)
+
+    def drift(self, eta: FloatArray, line: Straight) -> FloatArray | None:
+        return np.where(np.isnan(eta), eta, line.slope / 2) if self.law == _NORMAL else None
 
     def precise(self, mp: Any, variance: Fraction) -> Straight:
         self.law.require_exponential_mean(variance)

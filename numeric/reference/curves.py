@@ -89,7 +89,7 @@ class StraightCurve(PreciseCurve):
                 return super().point(eta, bits, needs)
             closed_form.require_variance(variance)
         with mp.workprec(bits + 16 + 2 * max(0, log2(eta)) + 2 * abs(log2(variance))):
-            intercept, slope, gap, *_ = self._line(variance)
+            intercept, slope, gap = self._line(variance)
             g = intercept + eta if isinstance(intercept, Fraction) else intercept + real(slope) * real(eta)
             side = Side(self.model.link, eta)
             found = side.levels(side.mass(real(g)))._replace(predictor=g, steepness=slope, gap=gap)
