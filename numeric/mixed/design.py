@@ -30,7 +30,7 @@ from numeric.mixed.rows import Rows
 _ALIAS_TOLERANCE = 1e-6
 
 
-class Design:
+class MixedDesign:
     """The meaning of a model's columns: the fitter's own `recipe`, or else what their names give."""
 
     def __init__(

@@ -20,7 +20,7 @@ DEEPEST = 100
 Dual = tuple[Any, Any]
 
 
-class Values(Protocol):
+class VariableSource(Protocol):
     """Where an expression finds its variables."""
 
     def of(self, variable: str) -> FloatArray:
@@ -36,7 +36,7 @@ class Expression(ABC):
         self.variables: tuple[str, ...] = tuple(dict.fromkeys(v for part in parts for v in part.variables))
 
     @abstractmethod
-    def at(self, values: Values, along: str | None = None) -> Dual: ...
+    def at(self, values: VariableSource, along: str | None = None) -> Dual: ...
 
 
 class Constant(Expression):
@@ -44,7 +44,7 @@ class Constant(Expression):
         super().__init__()
         self._value = np.float64(value)
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         return self._value, None
 
 
@@ -53,7 +53,7 @@ class Covariate(Expression):
         super().__init__()
         self.variables = (name,)
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         return values.of(self.variables[0]), 1.0 if along in self.variables else None
 
 
@@ -64,7 +64,7 @@ class Headed(Expression):
         super().__init__(part)
         self._heading = heading
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         ready = None if along in self.variables else values.ready_made(self._heading, self.variables)
         return self.parts[0].at(values, along) if ready is None else (ready, None)
 
@@ -110,25 +110,25 @@ class Applied(Expression):
 
     def __init__(self, name: str, *parts: Expression) -> None:
         super().__init__(*parts)
-        self._function, *self._partials = OPERATIONS[name]
-        self._folds = name in ("+", "*")
-        if not parts or (len(parts) != len(self._partials) and not self._folds):
+        self._name, self._folds = name, name in ("+", "*")
+        if not parts or (len(parts) != len(OPERATIONS[name]) - 1 and not self._folds):
             raise InputError(f"In the design, {name} cannot take {len(parts)} arguments.")
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         duals = (part.at(values, along) for part in self.parts)
         return reduce(self._apply, duals) if self._folds else self._apply(*duals)
 
     def _apply(self, *duals: Dual) -> Dual:
+        function, *partials = OPERATIONS[self._name]
         arguments = [value for value, _ in duals]
         rises = [
             np.where(
                 (factor := partial(*arguments)) == 0, 0, factor * change
             )  # A branch not taken may be NaN.
-            for partial, (_, change) in zip(self._partials, duals, strict=True)
+            for partial, (_, change) in zip(partials, duals, strict=True)
             if partial and change is not None
         ]
-        return self._function(*arguments), sum(rises) if rises else None
+        return function(*arguments), sum(rises) if rises else None
 
 
 class Lookup(Expression):
@@ -138,7 +138,7 @@ class Lookup(Expression):
         super().__init__(position)
         self._table = np.append(table, np.nan)
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         place = np.rint(self.parts[0].at(values)[0])
         return self._table[np.where((place >= 0) & (place < len(self._table)), place, -1).astype(int)], None
 
@@ -153,7 +153,7 @@ class Piecewise(Expression):
         if not flat or len(breaks) != len(pieces) + 1 or (np.diff(breaks) < 0).any():
             raise InputError("In the design, a curve needs rising breaks, with one series between each two.")
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         x, change = self.parts[0].at(values, along)
         x = np.atleast_1d(x)
         piece = np.searchsorted(self._breaks, x, side="right") - 1

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -125,7 +126,7 @@ def numbers(name: str, values: Any, count: int) -> FloatArray:
 
 
 def _loosely(label: object) -> str | float:
-    text = " ".join(str(label).split()).casefold()
+    text = " ".join(normalize("NFC", str(label)).split()).casefold()
     try:
         return float(text) if text != "nan" else text
     except ValueError:

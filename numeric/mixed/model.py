@@ -12,7 +12,7 @@ from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.mixed import clustering
 from numeric.mixed.contrasts import attenuation_claim
-from numeric.mixed.design import Design, as_frame
+from numeric.mixed.design import MixedDesign, as_frame
 from numeric.mixed.draws import read_draws
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.estimator import Estimator
@@ -74,7 +74,7 @@ class MixedModel:
         self.effects = RandomEffects(random_cov, law, random_names)
         if by is not None and (self.effects.groups is None or not isinstance(by, str)):
             raise InputError("by names the variable of the groups, for a random_cov or law that maps groups.")
-        self.design = Design(len(self.beta), labels, self.effects, factors or {}, by, design)
+        self.design = MixedDesign(len(self.beta), labels, self.effects, factors or {}, by, design)
         self.uncertainty: Uncertainty = DeltaMethod(
             self.beta, labels, self.effects, beta_cov, joint_cov, joint_scale
         )

@@ -53,6 +53,8 @@ def read_model_file(path: Path) -> ModelFile:
         meant = _meant(unknown[0], _VERSION_2)
         advice = f"Did you mean {meant!r}?" if meant else "Notes go under notes, and rows in a data file."
         raise InputError(f"It has an unknown field {unknown[0]!r:.40}. {advice}")
+    elif blank := [name for name in ("link", "law") if content.get(name, name) in (None, [], {})]:
+        raise InputError(f"Its field {blank[0]} is empty. Name the {blank[0]}.")
     if missing := [name for name in ("beta", "random_cov") if name not in content]:
         raise InputError(f"It lacks the field {' and '.join(missing)}.")
     model = _filled(content, MODEL_FIELDS if first else (*MODEL_FIELDS, "design", "warnings"))

@@ -69,7 +69,9 @@ class NamedRecipe(Recipe):
         if wanted is None or not _is_dummy(own):
             return
         for other in fixed:
-            theirs = source.observed(other) if other[:2] == name[:2] and other not in self.levels else None
+            theirs: Any = (
+                source.observed(other) if other[:2] == name[:2] and other not in self.levels else None
+            )
             if _is_dummy(theirs) and not np.any(own * theirs) and np.any(wanted * theirs):
                 raise InputError(
                     f"{name} and {other} look like levels of one factor, and setting {name} alone would "

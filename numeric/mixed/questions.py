@@ -11,8 +11,8 @@ from numeric.errors import InputError
 from numeric.mixed.clustering import RATIOS
 from numeric.mixed.results import ESTIMANDS
 from numeric.mixed.rows import Rows
-from numeric.mixed.settings import Population, Setting
-from numeric.mixed.summary import Summary
+from numeric.mixed.settings import Population, TableSetting
+from numeric.mixed.summary import EstimateSet
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Questions:
 
 
 class Answers:
-    def __init__(self, population: Population, setting: Setting, asked: Questions) -> None:
+    def __init__(self, population: Population, setting: TableSetting, asked: Questions) -> None:
         self._population, self.setting, self._confidence = population, setting, asked.confidence
         self._model = model = population.model
         self._estimators = [model.estimator(estimand, asked.confidence) for estimand in ESTIMANDS]
@@ -44,7 +44,7 @@ class Answers:
         )
         self.where = f" at {where}" if where else ""
         means = {"mean": [estimator.mean(self.rows) for estimator in self._estimators]}
-        self.means = Summary(f"Means{self.where}", means, {"mean": "mean"}, by_row=not asked.slopes)
+        self.means = EstimateSet(f"Means{self.where}", means, {"mean": "mean"}, by_row=not asked.slopes)
         self.contrasts = [self._contrast(*comparison) for comparison in comparisons]
         if asked.against is not None:
             self.contrasts.append(self._against(asked.against))
@@ -55,7 +55,7 @@ class Answers:
             self.coefficients = model.marginal_coefficients(self.rows, confidence=asked.confidence)
 
     @property
-    def summaries(self) -> list[Summary]:
+    def summaries(self) -> list[EstimateSet]:
         return [self.means, *self.contrasts, *self.slopes, *self.clustering]
 
     @cached_property
@@ -78,7 +78,7 @@ class Answers:
             )
         return ["0", "1"]
 
-    def _contrast(self, variable: str, first: str, second: str) -> Summary:
+    def _contrast(self, variable: str, first: str, second: str) -> EstimateSet:
         before, after = (
             self._population.rows(self.at | {variable: value})[self.setting.members]
             for value in (first, second)
@@ -94,7 +94,7 @@ class Answers:
             summary, captions={"mean0": f"mean at {first}", "mean1": f"mean at {second}", **summary.captions}
         )
 
-    def _against(self, row: int) -> Summary:
+    def _against(self, row: int) -> EstimateSet:
         numbers = list(self._population.covariates(self.at, len(self.everyone)).index)
         if row not in numbers:
             raise InputError(f"There is no row {row}. They run from {numbers[0]} to {numbers[-1]}.")
@@ -104,7 +104,7 @@ class Answers:
         )
         return replace(summary, by_row=True)
 
-    def _compared(self, title: str, first: Rows, second: Rows, estimands: Sequence[str]) -> Summary:
+    def _compared(self, title: str, first: Rows, second: Rows, estimands: Sequence[str]) -> EstimateSet:
         link = self._model.link
         found = {
             estimand: self._model.contrast(first, second, estimand=estimand, confidence=self._confidence)
@@ -117,9 +117,9 @@ class Answers:
             captions = {"risk_ratio": RATIOS.get(link, "ratio")}
         captions |= {"difference": "difference", "link_scale": "link scale"}
         quantities = {name: [one[name] for one in each] for name in each[0]}
-        return Summary(title, quantities, captions, {name: c for name, c in found.items() if c.note})
+        return EstimateSet(title, quantities, captions, {name: c for name, c in found.items() if c.note})
 
-    def _slope(self, variable: str) -> Summary:
+    def _slope(self, variable: str) -> EstimateSet:
         rows = self._model.design.varying(self.everyone, variable)[self.setting.members]
         slopes = {
             f"{scale}_scale": [estimator.slope(rows, scale) for estimator in self._estimators]
@@ -128,12 +128,12 @@ class Answers:
         held = rows.offset.any() and not np.any(rows.d_offset) and self._model.design.recipe.offset is None
         captions = {name: name.replace("_", " ") for name in slopes}
         remarks = ["The offset is held fixed."] if held else []
-        return Summary(f"Slope along {variable}{self.where}", slopes, captions, remarks=remarks)
+        return EstimateSet(f"Slope along {variable}{self.where}", slopes, captions, remarks=remarks)
 
-    def _clustering(self) -> Summary:
+    def _clustering(self) -> EstimateSet:
         found = self._model.clustering(self.rows, confidence=self._confidence).measures()
         known = next(iter(found.values())).includes_variance_uncertainty
-        return Summary(
+        return EstimateSet(
             f"Clustering{self.where}",
             {name: [estimate] for name, estimate in found.items()},
             {name: estimate.quantity for name, estimate in found.items()},

@@ -10,7 +10,7 @@ from numeric.layout import aligned
 from numeric.mixed.questions import Answers, Questions
 from numeric.mixed.results import UNCERTAINTY
 from numeric.mixed.settings import Population
-from numeric.mixed.summary import Summary, cell, overall_cell
+from numeric.mixed.summary import EstimateSet, cell, overall_cell
 from numeric.tables.cells import tidy
 
 ROWS_SHOWN = 10
@@ -19,7 +19,7 @@ COVARIATES_SHOWN = 6
 _FORMULA = r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)"
 
 
-class Report:
+class AverageReport:
     def __init__(
         self, population: Population, asked: Questions, at: Mapping[str, Sequence[Any]], by: Sequence[str]
     ) -> None:
@@ -52,7 +52,7 @@ class Report:
                 ]
             yield f"Coefficients\n{aligned(lines)}"
 
-    def _by_setting(self, summaries: Sequence[Summary]) -> list[list[str]]:
+    def _by_setting(self, summaries: Sequence[EstimateSet]) -> list[list[str]]:
         estimands = summaries[0].estimands
         lines = [["", *self._answers[0].setting.labels, *(estimands if estimands[1:] else ["estimate"])]]
         for key, caption in summaries[0].captions.items():
@@ -120,7 +120,7 @@ class Report:
         }
 
 
-def _by_row(summary: Summary, covariates: pd.DataFrame) -> list[list[str]]:
+def _by_row(summary: EstimateSet, covariates: pd.DataFrame) -> list[list[str]]:
     """Return the cells of the first distinct rows, labelled by their covariates, then of their average."""
     labels = covariates.iloc[:, :COVARIATES_SHOWN]
     lines = [["", "row", *labels.columns, *summary.estimands]]

@@ -21,7 +21,7 @@ MOST_SETTINGS = 200
 
 
 @dataclass(frozen=True)
-class Setting:
+class TableSetting:
     """The rows in `members` make up `group`, and have the values `at`. `labels` tell it from the others."""
 
     at: dict[str, Any]
@@ -53,7 +53,7 @@ class Population:
     def rows(self, at: Mapping[str, Any]) -> Rows:
         return self.model.rows(self.data, weights=self._weights, offset=self._offset, at=at)
 
-    def settings(self, at: Mapping[str, Sequence[Any]], by: Sequence[str]) -> list[Setting]:
+    def settings(self, at: Mapping[str, Sequence[Any]], by: Sequence[str]) -> list[TableSetting]:
         values: dict[str, list[Any]] = {}
         for name, given in at.items():
             own = values.setdefault(self.model.design.variable(name), [])
@@ -68,7 +68,7 @@ class Population:
             own_at = dict(zip(values, chosen, strict=True))
             several = {name: tidy(value) for name, value in own_at.items() if len(values[name]) > 1}
             labels = {f"{name} group" if name in several else name: level for name, level in group.items()}
-            result.append(Setting(own_at, group, members, labels | several))
+            result.append(TableSetting(own_at, group, members, labels | several))
         return result
 
     def column(self, name: str) -> pd.Series | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
-from numeric.mixed.expressions import Constant, Covariate, Dual, Expression, Values
+from numeric.mixed.expressions import Constant, Covariate, Dual, Expression, VariableSource
 from numeric.mixed.recipe import Recipe
 
 _LINKS = {"Logit": "logit", "Log": "log"}
@@ -110,7 +110,7 @@ class _Patsy:
             for index in range(places.start, places.stop)
         ]
 
-    def matrices(self, values: Values, along: str | None) -> Dual:
+    def matrices(self, values: VariableSource, along: str | None) -> Dual:
         """Return X and its derivative. All the columns ask in turn, so the last answer is kept."""
         last = self._last
         if last[:2] != (values, along):
@@ -143,7 +143,7 @@ class _Column(Expression):
         super().__init__(*map(Covariate, variables))
         self._builder, self._index = builder, index
 
-    def at(self, values: Values, along: str | None = None) -> Dual:
+    def at(self, values: VariableSource, along: str | None = None) -> Dual:
         X, dX = self._builder.matrices(values, along)
         return X[:, self._index], None if dX is None else dX[:, self._index]
 

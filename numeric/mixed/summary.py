@@ -14,7 +14,7 @@ _SAME = 1e-9
 
 
 @dataclass(frozen=True)
-class Summary:
+class EstimateSet:
     """`quantities` maps each one's key to its estimates, one an estimand. `captions` names those printed."""
 
     title: str

@@ -11,7 +11,7 @@ from numeric.model.links.tail import Tail
 
 
 @dataclass(frozen=True)
-class Side:
+class LogTail:
     """The logarithm of m or of 1 - m, its derivative with respect to g, and its inverse."""
 
     log: Function
@@ -21,8 +21,8 @@ class Side:
     def of(self, g: Linearised) -> Linearised:
         return g.through(self.log, self.slope)
 
-    def mirrored(self) -> "Side":
-        return Side(lambda g: self.log(-g), lambda g: -self.slope(-g), lambda log: -self.inverse(log))
+    def mirrored(self) -> "LogTail":
+        return LogTail(lambda g: self.log(-g), lambda g: -self.slope(-g), lambda log: -self.inverse(log))
 
 
 class Tails:
@@ -48,26 +48,26 @@ class Tails:
         return lambda g: np.exp(tail.log(g) - tail.log(centre)) * tail.slope(g) / tail.slope(centre)
 
 
-def _both(link: Link) -> tuple[Side, Side]:
+def _both(link: Link) -> tuple[LogTail, LogTail]:
     if link.checked_tails:
         lower, upper = map(_side, link.checked_tails)
         return lower, upper.mirrored()
     lower, upper = _plain(link)
-    return Side(np.positive, np.ones_like, np.positive) if link is LOG else lower, upper
+    return LogTail(np.positive, np.ones_like, np.positive) if link is LOG else lower, upper
 
 
-def _side(tail: Tail) -> Side:
+def _side(tail: Tail) -> LogTail:
     origin = np.zeros(1)
-    return Side(
+    return LogTail(
         tail.log,
         lambda g: tail.relative(origin, g, g)[1],
         lambda log: tail.offset_of(origin, log - tail.log(origin)),
     )
 
 
-def _plain(link: Link) -> tuple[Side, Side]:
-    def tail(mean: Function, sign: int, forward: Function) -> Side:
-        return Side(
+def _plain(link: Link) -> tuple[LogTail, LogTail]:
+    def tail(mean: Function, sign: int, forward: Function) -> LogTail:
+        return LogTail(
             lambda g: np.log(mean(g)),
             lambda g: sign * link.derivative(g) / mean(g),
             lambda log: forward(np.exp(log)),

@@ -81,12 +81,12 @@ def command(
       {"names": ["(Intercept)", "x"], "beta": [-1.2, 0.9], "random_cov": 2.5}
     """
     from numeric.mixed.questions import Questions
-    from numeric.mixed.report import Report
+    from numeric.mixed.report import AverageReport
 
     population = read_population(**inputs)
     contrasts = [_comparison(population, text) for text in dict.fromkeys(contrast)]
     asked = Questions(contrasts, against, list(dict.fromkeys(slope)), coefficients, icc, confidence)
-    report = Report(population, asked, chosen_values(population, at), by)
+    report = AverageReport(population, asked, chosen_values(population, at), by)
     if out:
         with whole_file(out, force=force) as scratch:
             report.to_frame().to_csv(scratch)

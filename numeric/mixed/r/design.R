@@ -94,7 +94,8 @@ translator <- function(formula, data, kept) {
     parts <- lapply(as.list(attr(described, "variables"))[-1], translate)
     frame <- suppressWarnings(model.frame(described, data, na.action = na.pass))[kept, , drop = FALSE]
     frame[] <- lapply(frame, function(x) {
-      if (is.character(x) || (is.factor(x) && !all(levels(x) %in% x))) factor(x) else if (has_levels(x)) x else unclass(x)
+      if (!has_levels(x)) return(unclass(x))
+      if (is.character(x) || !all(levels(x) %in% x)) factor(x) else x
     })
     result <- if (attr(described, "intercept")) list(`(Intercept)` = 1)
     for (term in seq_along(attr(described, "term.labels"))) {

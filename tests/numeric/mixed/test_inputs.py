@@ -46,6 +46,7 @@ def test_setting_a_variable_rebuilds_what_it_enters(data):
         (["Intercept", "C(k)[T.2]", "I(x ** 3)"], {"C(k)": [1, 2]}, {"k": 2.0, "x": 2}, [1, 1, 8]),
         (["time10:30:`my x`"], {"time": ["9:00", "10:30"]}, {"time": "10:30", "my x": 4}, [4]),
         (["okTRUE", "splines::ns(x)"], {"ok": ["FALSE", "TRUE"]}, {"ok": True, "splines::ns(x)": 3}, [1, 3]),
+        (["towne\u0301"], {"town": ["a", "e\u0301"]}, {"town": "\u00e9"}, [1]),
         (["const", "dose2", "dose1"], {"dose": [1, 2]}, {"dose": 1, "dose1": 7}, [1, 0, 7]),
         (["__import__('os')"], {}, pd.Series({"__import__('os')": 2}), [2]),
     ],

@@ -94,6 +94,7 @@ def test_the_figure_shows_both_curves_and_the_warning():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
+        ({"link": None}, "link is empty"),
         ({"about": "x"}, "unknown field 'about'"),
         ({"X": [[1, 1, 1, 1]]}, "rows in a data file"),
         ({"beta": [1, 2, 3, 4]}, "rows of another fit"),
