@@ -12,11 +12,13 @@ from derive.verification.report import Check
 from derive.verification.sample import Sample
 from numeric import float64
 from numeric.progress import progress
+from numeric.testing.properties import LOGIT_NORMAL
 
 SD = Fraction(1, 4)
 ETAS = (-4.0, -1.0, 0.0, 0.5, 1.5)
 FAR_ETAS = (-800.0, -20.0, 20.0, 800.0)
 ROUNDING = 1e-13
+LAST_STABLE_ORDER = 60
 Function = Callable[..., Any]
 
 
@@ -56,7 +58,10 @@ def _exact_forms(name: str, series: Series, precise: Function, samples: Sequence
 def _rounding_error(series: Series, function: Function, precise: Function, sd: float) -> float:
     """Return the NumPy function's largest distance from the exact truncated series, over max(1, |value|)."""
     points = [(x, sd**2) for x in ETAS]
-    if (series.link.name, series.law.label) == ("logit", "normal") and 0 < series.order <= 60:
+    if (
+        series.link.numeric(),
+        series.law.numeric(),
+    ) == LOGIT_NORMAL and 0 < series.order <= LAST_STABLE_ORDER:
         # Here rounding is promised to be harmless up to the largest v at which the order is of any use.
         points += [(x, (math.pi**2 + min(x**2, 400)) / (2 * series.order)) for x in ETAS + FAR_ETAS]
     exact = np.array([float(precise(x, var=variance, digits=17)) for x, variance in points])

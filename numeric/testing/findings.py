@@ -1,7 +1,7 @@
 """Holding a subject to its properties, and saying what went wrong in terms that a maintainer can act on."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -90,10 +90,10 @@ def relative_error(subject: Subject, quantity: str, eta: float, sd: float) -> fl
     return math.inf if math.isnan(error) else error
 
 
-def spread_mix_up(subject: Subject, quantity: str, points: Iterable[Point]) -> str | None:
+def spread_mix_up(subject: Subject, quantity: str, points: Sequence[Point]) -> str | None:
     """Say so if the answers are those for the square root of the sd given, or for its square."""
     # Between these, a variance and an SD differ clearly, and even rough approximations are near the mark.
-    telling = [point for point in points if 0.05 <= point.sd <= 5]
+    telling = [point for point in points if 0.05 <= point.sd <= 5] or list(points)
     telling = sorted(telling, key=lambda point: abs(abs(point.eta) - 2))[:60]
     for power, message in (
         (0.5, TAKES_VARIANCE),

@@ -119,7 +119,7 @@ def _on_the_spread(mix_up: str | None, caller: Caller) -> list[str]:
     if caller.spread == "var":
         return ['It was given a variance. If it takes an SD, pass spread="sd".'] if mix_up else []
     advice = ['It was given an SD. If it takes a variance, pass spread="var".']
-    return [*filter(None, [mix_up]), *(advice if mix_up == TAKES_VARIANCE or not caller.spread else [])]
+    return [mix_up, *advice * (mix_up == TAKES_VARIANCE)] if mix_up else []
 
 
 def _search(findings: Findings, caller: Caller, examples: int, seed: int) -> None:

@@ -284,6 +284,7 @@ def test_the_spread_is_what_its_name_or_the_caller_says(func, spread):
 def test_a_failure_says_how_to_declare_the_spread():
     options = {"link": "probit", "examples": 1}
     assert 'spread="var"' in str(failure(lambda eta, v: probit_m(eta, np.sqrt(v)), "m", **options))
+    assert 'spread="var"' in str(failure(lambda eta, v: probit_m(eta, np.sqrt(v)), "m", sd=(6, 9), **options))
     assert 'spread="sd"' in str(failure(lambda eta, var: probit_m(eta, var), "m", **options))
 
 
