@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from derive.formula.order import Agreement, spread_text
 from derive.formula.problems import Problem
 from derive.formula.search import Peak
-from derive.reading.pieces import Remainder
+from derive.reading.pieces import ErrorOrder
 from numeric.errors import InputError
 
 
@@ -29,16 +29,16 @@ class Claims:
     """The claims made by the options of `check` and by the formula's own remainder."""
 
     def __init__(
-        self, exact: bool, through: int | None, within: float | None, remainder: Remainder | None
+        self, exact: bool, through: int | None, within: float | None, remainder: ErrorOrder | None
     ) -> None:
         if through is not None and not (isinstance(through, numbers.Integral) and through >= 0):
             raise InputError(f"through must be a whole number, 0 or more, got {through!r:.40}.")
         if within is not None and not (isinstance(within, numbers.Real) and 0 <= within < math.inf):
             raise InputError(f"within must be a number, 0 or more, got {within!r:.40}.")
         self.exact, self.within = exact, within
-        self.remainders: dict[str, Remainder] = {}
+        self.remainders: dict[str, ErrorOrder] = {}
         if through is not None:
-            self.remainders[f"right through v^{through}"] = Remainder(2 * through, little=True)
+            self.remainders[f"right through v^{through}"] = ErrorOrder(2 * through, little=True)
         if remainder:
             letter = "o" if remainder.little else "O"
             self.remainders[f"the error is {letter}({spread_text(remainder.power)})"] = remainder
@@ -59,7 +59,7 @@ class Claims:
             yield Claim(text, True) if exact else _size_claim(text, self.within, peak, found)
 
 
-def _order_claim(text: str, remainder: Remainder, order: Agreement | None) -> Claim:
+def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> Claim:
     if remainder.power < 0:
         return Claim(text, None, "a negative power speaks of large v, and only small v is compared")
     if order is None:

@@ -12,7 +12,7 @@ from derive.algebra.fractions import WORK, Fractions, equal
 from derive.algebra.ratios import Ratio
 from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, substitute
 from derive.algebra.variables import ETA, SIGMA, B, P
-from derive.formula.expectation import Expectations
+from derive.formula.expectation import ExactMeans
 from derive.formula.in_model import InModel
 from derive.model import Model
 from derive.quantity.names import written_out
@@ -33,7 +33,7 @@ class Exact(InModel, Fractions):
         self.variable(SIGMA, nonnegative=True)
         self.variable(B)
         self.odds = self.exp(self(ETA)) if eta is None and model.link.name == "logit" else None
-        self.expectations = Expectations(self, model)
+        self.expectations = ExactMeans(self, model)
 
     def tree(self, x: Ratio, *more: Term) -> Term:
         """Return x, times `more`, as a formula: in p under the logit link, where that is shorter."""

@@ -31,7 +31,7 @@ MAX_KNOWN_POWERS = 60
 _V = SIGMA**2
 
 
-class Expectations:
+class ExactMeans:
     """`exact` must give eta, sigma and b their values, b before anything else that is random."""
 
     def __init__(self, exact: Fractions, model: Model) -> None:

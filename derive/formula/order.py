@@ -26,7 +26,7 @@ from derive.formula.power_series import PowerSeries, Truncated
 from derive.formula.search import Range
 from derive.formula.true_series import MAX_ORDER
 from derive.model import Model
-from derive.reading.pieces import Remainder
+from derive.reading.pieces import ErrorOrder
 from derive.reading.printer import show
 from numeric.balls import precision
 
@@ -60,7 +60,7 @@ class Agreement:
         """The terms below sigma**power agree."""
         return math.ceil(self.size)
 
-    def meets(self, remainder: Remainder) -> bool | None:
+    def meets(self, remainder: ErrorOrder) -> bool | None:
         """Tell whether the error is as small as claimed: None if that is not known."""
         if self.size < remainder.power or (self.size == remainder.power and remainder.little):
             return False if self.wrong_at else None

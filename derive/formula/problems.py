@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from derive.formula.search import Grid
-from derive.formula.surface import Surface, Values
+from derive.formula.surface import Measured, Surface
 from numeric.arrays import FloatArray
 
 # What rounding cannot explain in a difference quotient.
@@ -34,7 +34,7 @@ def pole(eta: float, sd: float) -> Problem:
     return Problem("pole", "is unbounded or overflows", eta, sd)
 
 
-def gaps(grid: Grid, values: Values) -> Iterator[Problem]:
+def gaps(grid: Grid, values: Measured) -> Iterator[Problem]:
     """Yield a problem for each way in which there is no value."""
     if values.undefined.any():
         yield Problem("undefined", "is not a real number", *grid.first(values.undefined))
@@ -42,7 +42,7 @@ def gaps(grid: Grid, values: Values) -> Iterator[Problem]:
         yield Problem("unresolved", "could not be evaluated", *grid.first(unresolved))
 
 
-def breaches(surface: Surface, grid: Grid, values: Values) -> Iterator[Problem]:
+def breaches(surface: Surface, grid: Grid, values: Measured) -> Iterator[Problem]:
     """Yield where m leaves the link's range and where 0 < g' < 1 fails, each at the least such sd."""
     link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
     if name == "m":
@@ -84,7 +84,7 @@ def _witness(surface: Surface, grid: Grid, text: str, mask: FloatArray) -> tuple
 
 
 @np.errstate(all="ignore")
-def _slope_breaches(surface: Surface, grid: Grid, values: Values) -> dict[str, FloatArray]:
+def _slope_breaches(surface: Surface, grid: Grid, values: Measured) -> dict[str, FloatArray]:
     """Mark each breach: at a point for the slope, and along the step that starts there for m and g."""
     link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
     slope, slack = value, radius + 1e-15

@@ -8,7 +8,7 @@ import numpy as np
 
 from derive.algebra.terms import Term, call
 from derive.formula.in_model import outer_nodes
-from derive.formula.surface import Surface, Values
+from derive.formula.surface import Measured, Surface
 from numeric.arrays import FloatArray
 
 Range = tuple[float, float]
@@ -62,14 +62,14 @@ def _axis(limits: Range, count: int, scale: float) -> FloatArray:
     return np.unique(np.clip(points, low, high))
 
 
-def _certain_size(errors: Values) -> FloatArray:
+def _certain_size(errors: Measured) -> FloatArray:
     """Return how large the error certainly is, so that rounding noise never makes a peak."""
     size = np.abs(errors.value)
     size = np.where(size > RESOLVED * errors.radius, size, size - errors.radius)
     return np.where(np.isnan(size), -np.inf, size)
 
 
-def _with_finer_steps(surface: Surface, grid: Grid, errors: Values) -> tuple[Grid, Values]:
+def _with_finer_steps(surface: Surface, grid: Grid, errors: Measured) -> tuple[Grid, Measured]:
     """Add values of eta where the error is large only in a narrow band, as a long series' ripples are."""
     heights = _certain_size(errors).max(axis=1)
     large = heights > heights.max() / 20
@@ -80,11 +80,11 @@ def _with_finer_steps(surface: Surface, grid: Grid, errors: Values) -> tuple[Gri
     both = zip((grid.eta, *errors), (eta, *surface.errors(eta, grid.sd)), strict=True)
     order = np.argsort(np.append(grid.eta, eta))
     eta, *merged = (np.vstack(pair)[order] for pair in both)
-    return Grid(eta, grid.sd), Values(*merged)
+    return Grid(eta, grid.sd), Measured(*merged)
 
 
 @np.errstate(over="ignore")
-def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
+def largest_error(surface: Surface, grid: Grid, errors: Measured) -> Peak:
     grid, errors = _with_finer_steps(surface, grid, errors)
     sizes = _certain_size(errors)
     padded = np.pad(sizes, 1, constant_values=-np.inf)
@@ -100,7 +100,7 @@ def largest_error(surface: Surface, grid: Grid, errors: Values) -> Peak:
         peak = Peak(abs(errors.value[cell]), *grid.point(*cell), errors.radius[cell])
         peaks.append(_zoom(surface, grid, peak, cell, limit) if 0 < sizes[cell] < np.inf else peak)
     heights, _, _, radii = np.array(peaks).T
-    return Peak(*map(float, peaks[np.argmax(_certain_size(Values(heights, radii, None)))]))
+    return Peak(*map(float, peaks[np.argmax(_certain_size(Measured(heights, radii, None)))]))
 
 
 def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit: float) -> Peak:

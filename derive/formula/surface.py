@@ -51,7 +51,7 @@ def _floats(balls: Any) -> FloatArray:
     return np.asarray(balls, dtype=object).astype(float)
 
 
-class Values(NamedTuple):
+class Measured(NamedTuple):
     """`value` is within `radius` of the truth. It is NaN where `undefined`, or where no digit was found."""
 
     value: FloatArray
@@ -206,13 +206,13 @@ class Surface:
             )
         return total
 
-    def values(self, eta: FloatArray, sd: FloatArray) -> Values:
+    def values(self, eta: FloatArray, sd: FloatArray) -> Measured:
         return self._settled(lambda points: points(self._claimed), eta, sd)
 
-    def true_values(self, eta: FloatArray, sd: FloatArray) -> Values:
+    def true_values(self, eta: FloatArray, sd: FloatArray) -> Measured:
         return self._settled(lambda points: points(self._true), eta, sd)
 
-    def errors(self, eta: FloatArray, sd: FloatArray) -> Values:
+    def errors(self, eta: FloatArray, sd: FloatArray) -> Measured:
         return self._settled(lambda points: points(self._claimed) - points(self._true), eta, sd)
 
     def signs(self, trees: list[Term], eta: FloatArray, sd: FloatArray) -> list[FloatArray]:
@@ -222,7 +222,7 @@ class Surface:
             self.work += self.cost(eta.size, sd.size, points.outside.size)
             return [np.zeros(points.outside.shape) + (x > 0) - (x < 0) for x in map(points, trees)]
 
-    def _settled(self, job: Callable[[Points], Any], eta: FloatArray, sd: FloatArray) -> Values:
+    def _settled(self, job: Callable[[Points], Any], eta: FloatArray, sd: FloatArray) -> Measured:
         """Run `job`. Where it gives no number, take the limit from nearby, at a higher precision."""
         result = self._run(job, eta, sd, self.bits)
         doubtful = np.isnan(result.value) & ~result.undefined
@@ -242,7 +242,7 @@ class Surface:
             result.undefined.flat[chosen] = near.undefined
         return result
 
-    def _run(self, job: Callable[[Points], Any], eta: Any, sd: Any, bits: int, nudge: int = 0) -> Values:
+    def _run(self, job: Callable[[Points], Any], eta: Any, sd: Any, bits: int, nudge: int = 0) -> Measured:
         with precision(bits), np.errstate(all="ignore"):
             step = arb(2) ** -nudge if nudge else 0
             points = Points(self, _balls(eta) + step, _balls(sd) + step * 0.75)
@@ -254,4 +254,4 @@ class Surface:
                 huge = balls.flat[index].abs_lower() > 1e300
                 value.flat[index], radius.flat[index] = value.flat[index] if huge else np.nan, 0
             value[~_are_finite(balls).astype(bool) | points.outside] = np.nan
-        return Values(value, radius, points.outside)
+        return Measured(value, radius, points.outside)

@@ -54,12 +54,12 @@ def resolve_quantity(quantity: Any, where: "Where" = None, *, parameters: bool =
         if (name := name.lower() if len(name) > 1 else name) in NAMED:
             return Quantity(name, call(name, ETA))
     # Imported here, so that a bare name never waits for the parser.
+    from derive.reading.background import Background
     from derive.reading.parser import as_text, read
     from derive.reading.printer import show
-    from derive.reading.setting import Setting
 
     is_word = as_text(quantity).strip().isidentifier()
-    formula = read(quantity, where, Setting(NAMED, parameters=parameters or is_word))
+    formula = read(quantity, where, Background(NAMED, parameters=parameters or is_word))
     if is_word and not formula.tree.args:
         choices = f"Choose from {', '.join(NAMED)}, or give a formula such as E[q^2]"
         raise InputError(f"Unknown quantity {quantity!r:.60}. {choices}.")
@@ -73,10 +73,10 @@ def read_formula(
     formula: Any, where: "Where" = None, quantity: Quantity | None = None, link: str | None = None
 ) -> "Formula":
     """Read a formula that is offered for `quantity` under `link`. Every name in it must have a value."""
+    from derive.reading.background import Background
     from derive.reading.parser import read
-    from derive.reading.setting import Setting
 
     def is_quantity(term: Term) -> bool:
         return quantity is not None and written_out(term) is quantity.definition
 
-    return read(formula, where, Setting(NAMED, quantity and quantity.label, link, is_quantity))
+    return read(formula, where, Background(NAMED, quantity and quantity.label, link, is_quantity))

@@ -16,10 +16,10 @@ from derive.algebra.balls import Balls, call_cost
 from derive.algebra.terms import HALF, ONE, Term, call, negated, number, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA, P, V
 from derive.reading.calls import build_call
-from derive.reading.names import Function
+from derive.reading.names import Callee
 from derive.reading.pieces import (
+    ErrorOrder,
     Piece,
-    Remainder,
     check_implicit_product,
     check_operator,
     check_sum,
@@ -51,7 +51,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         self.work = 0.0
         self.constants = Balls()
 
-    def build(self, source: Source, parsed: Any) -> tuple[Piece, Remainder | None]:
+    def build(self, source: Source, parsed: Any) -> tuple[Piece, ErrorOrder | None]:
         self.source = source
         # Where a var(...) was last taken for Var(...).
         self.lower_case_var: Piece | None = None
@@ -113,7 +113,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         power = _power_of_sigma(size.tree)
         if power is None:
             raise self._error("A remainder must be a power of v or of sigma, as in O(v^2).", size)
-        return body, Remainder(power, little=letter == "o")
+        return body, ErrorOrder(power, little=letter == "o")
 
     def number(self, token: Token) -> Piece:
         digits, _, exponent = token.lower().rstrip("l").partition("e")
@@ -229,7 +229,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def factorial(self, operand: Piece, mark: Token) -> Piece:
         if operand.form == "factorial":
             raise self._error("Ambiguous: write out the double factorial.", operand)
-        return self._call(Function("factorial"), [(None, operand)], operand, mark, form="factorial")
+        return self._call(Callee("factorial"), [(None, operand)], operand, mark, form="factorial")
 
     def argument(self, *parts: Any) -> tuple[str | None, Piece]:
         return str(parts[0]) if len(parts) == 2 else None, parts[-1]
@@ -243,7 +243,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def prefix(self, name: Token, operand: Piece) -> Piece:
         return self._call(name.value, [(None, operand)], name, operand, form="open")
 
-    def _call(self, function: Function, arguments: list[Any], *span: Piece | Token, form: str) -> Piece:
+    def _call(self, function: Callee, arguments: list[Any], *span: Piece | Token, form: str) -> Piece:
         if function.name == "pow" and [keyword for keyword, _ in arguments] == [None, None]:
             piece = self._raised(arguments[0][1], arguments[1][1], *span)
             tree = piece.tree
@@ -263,7 +263,7 @@ class Builder(Transformer_NonRecursive[Token, Any]):
         }
         return self._sized(replace(piece, tree=tree, form=form, bare=frozenset(), **facts))
 
-    def _check_call(self, function: Function, argument: Piece, whole: Piece) -> None:
+    def _check_call(self, function: Callee, argument: Piece, whole: Piece) -> None:
         """Refuse a call that may be a product: of a named quantity, of the number E or of var, which is v."""
         name, written = function.spelling, self.source.text[whole.start : argument.start]
         averages = any(x is P or x.args for x in argument.bare) and ETA not in argument.bare

@@ -2,12 +2,12 @@
 
 from derive.algebra.terms import ONE, ZERO, Term, call, negated, number, plus, raised, times
 from derive.algebra.variables import SIGMA, B, V
-from derive.reading.names import Function
+from derive.reading.names import Callee
 from derive.reading.vocabulary import ARGUMENT_COUNTS, DERIVATIVES, DISTRIBUTIONS, MAX_POLYGAMMA, WITH_SCALE
 from numeric.errors import InputError
 
 
-def build_call(function: Function, arguments: list[tuple[str | None, Term]]) -> Term:
+def build_call(function: Callee, arguments: list[tuple[str | None, Term]]) -> Term:
     name, derivative = function.name, function.derivative
     if derivative and name in DERIVATIVES:
         name, derivative = DERIVATIVES[name], 0

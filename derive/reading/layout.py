@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Sized
 
+from derive.reading.background import Background
 from derive.reading.cleaning import GAP
-from derive.reading.setting import Setting
 from derive.reading.source import Source
 from numeric.errors import InputError
 
@@ -78,13 +78,13 @@ def split_script(source: Source) -> tuple[Source, list[tuple[str, Source]]]:
 
 
 def right_side(
-    source: Source, setting: Setting, fits: Callable[[Source], bool], chained: bool = False
+    source: Source, background: Background, fits: Callable[[Source], bool], chained: bool = False
 ) -> Source:
     """Drop a leading "g(eta) =", once it is seen to be no more than a label for the quantity.
 
     `fits` tells whether a left side, read as a formula, is the quantity.
     """
-    quantity, link = setting.quantity, setting.link
+    quantity, link = background.quantity, background.link
     for relation in _RELATION.finditer(source.text, source.start, source.start + LONGEST_LEFT_SIDE):
         left = source.text[source.start : relation.start()]
         bare = re.sub(GAP, "", left)
@@ -93,7 +93,7 @@ def right_side(
         label = _DECORATION.sub("", left.replace(r"\{", "(").replace(r"\}", ")"))
         matches = ((name, re.fullmatch(pattern, label)) for name, pattern in LEFT_SIDES.items())
         named, match = next((pair for pair in matches if pair[1]), (None, None))
-        if label.lower() in setting.names and label not in ("M", "G"):
+        if label.lower() in background.names and label not in ("M", "G"):
             named = label.lower()
         elif named == "m" and re.search(r"\bq(?![)\]]$)|\^2|²", label):
             named = label
@@ -110,6 +110,6 @@ def right_side(
             problem = f"uses the {links[0]} link, but the link to check is {link}"
         else:
             rest = source.between(relation.end(), source.end)
-            return rest if chained else right_side(rest, setting, fits, chained=True)
+            return rest if chained else right_side(rest, background, fits, chained=True)
         raise source.error(f"The left side {problem}.", source.start, relation.start())
     return source

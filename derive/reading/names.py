@@ -11,8 +11,8 @@ from lark import Token
 
 from derive.algebra.terms import Term, call, plus, symbol
 from derive.algebra.variables import ETA, SIGMA, B, P, V
+from derive.reading.background import Background
 from derive.reading.lookahead import Lookahead, spelled_out, token_at
-from derive.reading.setting import Setting
 from derive.reading.vocabulary import (
     AVERAGES,
     DERIVATIVES,
@@ -41,7 +41,7 @@ _ROMAN = {"iii": "3", "iv": "4", "vi": "6", "viii": "8"}
 _CODE = {"import", "lambda", "function", "def", "eval", "exec", "open", "for", "if", "return", "system"}
 
 
-class Function(NamedTuple):
+class Callee(NamedTuple):
     name: str
     spelling: str = ""
     derivative: int = 0
@@ -64,8 +64,8 @@ def _greek(letter: re.Match[str]) -> str:
 class Names:
     """`defined` maps the user's names to a value or to a function's spelling."""
 
-    def __init__(self, ahead: Lookahead, defined: Mapping[str, Any], setting: Setting) -> None:
-        self.ahead, self.defined, self.setting = ahead, defined, setting
+    def __init__(self, ahead: Lookahead, defined: Mapping[str, Any], background: Background) -> None:
+        self.ahead, self.defined, self.background = ahead, defined, background
         # For each variable, the subscript and the whole name with which it first came.
         self.subscripts: dict[Term, tuple[str, str]] = {}
         self.in_remainder = False
@@ -108,7 +108,7 @@ class Names:
             self.ahead.split(token)
             return []
         if (
-            self.setting.parameters
+            self.background.parameters
             and after[0] != "OPEN"
             and name.isidentifier()
             and not self._refusal(name, token)
@@ -140,15 +140,15 @@ class Names:
         if self.ahead.kinds(1) != ["OPEN"]:
             if VALUES.get(stem) is V or not self.ahead or plain_name(self.ahead[0]) not in ("q", "b", "f"):
                 return None
-            return token_at("PREFIX", stem, token, value=Function(AVERAGES[stem], stem))
+            return token_at("PREFIX", stem, token, value=Callee(AVERAGES[stem], stem))
         if (VALUES.get(stem) is V or stem == "V") and not any(x.is_random for x in self._bracketed()):
             return None
-        return token_at("FUNCTION", stem, token, value=Function(AVERAGES[stem], stem))
+        return token_at("FUNCTION", stem, token, value=Callee(AVERAGES[stem], stem))
 
     def _named(self, name: str, token: Token) -> Token | None:
         """Read a named quantity: called, or else at eta."""
         name = name.lower() if len(name) > 1 else name
-        if name not in self.setting.names:
+        if name not in self.background.names:
             return None
         is_called = _CALLED.match(self.ahead.shape(token))
         if name in VALUES and not (is_called and ETA in self._bracketed()):
@@ -238,7 +238,7 @@ class Names:
             raise self.ahead.error(
                 f"{token!s} is a function: write its argument in brackets after it.", token
             )
-        function = Function(name, spelling, derivative, exponent, name in self.setting.names)
+        function = Callee(name, spelling, derivative, exponent, name in self.background.names)
         return token_at(kind, plain_name(token), token, value=function)
 
     def _take_primes(self) -> int:
@@ -294,7 +294,7 @@ class Names:
         name = word[0] if word and word.end() > (token.end_pos or 0) else name
         name = name[:40] or str(token)
         close = difflib.get_close_matches(
-            name, [*VALUES, *FUNCTIONS, *self.setting.names, *self.defined], 1, 0.7
+            name, [*VALUES, *FUNCTIONS, *self.background.names, *self.defined], 1, 0.7
         )
         example = "expit" if self.ahead.kinds(1) == ["OPEN"] else "sigma" if name[0] in "st" else "eta"
         hint = f"Did you mean {close[0]}? If not, say" if close else "Say"

@@ -13,13 +13,13 @@ from lark import Lark, Token, UnexpectedToken
 
 from derive.algebra.terms import Term, call, nodes, substitute, symbol
 from derive.algebra.variables import ETA, B, Q
+from derive.reading.background import Background
 from derive.reading.builder import Builder
 from derive.reading.layout import LEFT_SIDES, check_count, right_side, split_definitions, split_script
 from derive.reading.names import plain_name
-from derive.reading.pieces import Piece, Remainder
+from derive.reading.pieces import ErrorOrder, Piece
 from derive.reading.predictor import with_eta
 from derive.reading.printer import show
-from derive.reading.setting import Setting
 from derive.reading.source import Source
 from derive.reading.tokens import Tokens
 from derive.reading.vocabulary import AVERAGES, FUNCTIONS, VALUES
@@ -39,19 +39,19 @@ class Formula:
     """A formula as read, with the remainder that it claims, if any."""
 
     tree: Term
-    remainder: Remainder | None
+    remainder: ErrorOrder | None
     # How many decimal digits its constants span, which sets the working precision.
     digits: int
 
 
-def read(formula: Any, where: Where, setting: Setting) -> Formula:
+def read(formula: Any, where: Where, background: Background) -> Formula:
     """Read text or a SymPy expression, with `where` saying what its other names stand for."""
     text = as_text(formula)
     rest, leading = split_script(Source.of(text))
     body, trailing = split_definitions(rest)
     own, given = _by_name([*leading, *trailing]), _by_name(_definitions(where))
-    reader = Reader(own | given, [name for name in _by_name(leading) if name not in given], setting)
-    body = right_side(body, setting, reader.is_quantity)
+    reader = Reader(own | given, [name for name in _by_name(leading) if name not in given], background)
+    body = right_side(body, background, reader.is_quantity)
     tree, remainder = reader.whole(body)
     # Without the word "where", a definition that nothing uses may be the formula that was meant.
     if "where" not in text and (
@@ -134,8 +134,8 @@ def _grammar() -> Lark:
 class Reader:
     """Reads the user's definitions, each after those that it uses, and then formulas."""
 
-    def __init__(self, meanings: dict[str, Source], script: list[str], setting: Setting) -> None:
-        self.setting = setting
+    def __init__(self, meanings: dict[str, Source], script: list[str], background: Background) -> None:
+        self.background = background
         self.defined: dict[str, Any] = {}
         # The values of names within the predictor, which are put in once it has been found.
         self.values: dict[Term, Term] = {}
@@ -143,7 +143,7 @@ class Reader:
         self.used: set[str] = set()
         # Where `variance` stood, which is both a spelling of v and the name of a quantity.
         self.doubtful: list[tuple[Source, Token]] = []
-        self.has_averages = setting.quantity is None or setting.quantity not in LEFT_SIDES
+        self.has_averages = background.quantity is None or background.quantity not in LEFT_SIDES
         check_count(meanings)
         self.predictor = self._take_predictor(meanings)
         words = {
@@ -168,7 +168,7 @@ class Reader:
     def _take_predictor(self, meanings: dict[str, Source]) -> Term | None:
         """Remove and read a definition of eta by names that mean nothing else, as in eta=x'β."""
         words = _words(meanings["eta"].part) if "eta" in meanings else []
-        known = {*VALUES, *FUNCTIONS, *self.setting.names} - {"b", "q"}
+        known = {*VALUES, *FUNCTIONS, *self.background.names} - {"b", "q"}
         if not set(words) - set(meanings) or known.intersection(words):
             return None
         self.defined |= {word: Piece(symbol(word), 0, 0) for word in words}
@@ -177,13 +177,13 @@ class Reader:
     def is_quantity(self, source: Source) -> bool:
         used, doubtful, has_averages = set(self.used), list(self.doubtful), self.has_averages
         try:
-            return bool(self.setting.is_quantity and self.setting.is_quantity(self.whole(source)[0]))
+            return bool(self.background.is_quantity and self.background.is_quantity(self.whole(source)[0]))
         except InputError:
             return False
         finally:
             self.used, self.doubtful, self.has_averages = used, doubtful, has_averages
 
-    def whole(self, source: Source) -> tuple[Term, Remainder | None]:
+    def whole(self, source: Source) -> tuple[Term, ErrorOrder | None]:
         """Read a formula that stands alone, so that nothing in it may be left random."""
         piece, remainder = self.read(source)
         tree = piece.tree
@@ -213,7 +213,7 @@ class Reader:
             substitute(tree, {predictor: ETA}) if predictor in predictor.free else with_eta(tree, predictor)
         )
         tree = substitute(tree, {x: self.values[x] for x in predictor.free if x in self.values})
-        if (left := tree.free & predictor.free) and not self.setting.parameters:
+        if (left := tree.free & predictor.free) and not self.background.parameters:
             name = min(x.value for x in left)
             raise InputError(
                 f"{name} also stands outside eta = {show(predictor)}. Give it a value with --where."
@@ -232,9 +232,9 @@ class Reader:
         else:
             self.defined[name] = piece
 
-    def read(self, source: Source) -> tuple[Piece, Remainder | None]:
+    def read(self, source: Source) -> tuple[Piece, ErrorOrder | None]:
         parser = _grammar().parse_interactive()
-        tokens = Tokens(source, _grammar().lex(source.part), self.defined, self.setting)
+        tokens = Tokens(source, _grammar().lex(source.part), self.defined, self.background)
         try:
             for token in tokens:
                 parser.feed_token(token)
@@ -248,7 +248,7 @@ class Reader:
         self.used.add(name := str(token))
         if token.type in ("FUNCTION", "PREFIX") and token.value.name in AVERAGES.values():
             self.has_averages = True
-        elif name in self.setting.names and name not in self.defined:
+        elif name in self.background.names and name not in self.defined:
             if name in VALUES:
                 self.doubtful.append((source, token))
             elif token.type == "VALUE" or name not in LEFT_SIDES:

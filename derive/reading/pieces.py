@@ -33,7 +33,7 @@ class Piece:
     bare: frozenset[Term] = frozenset()
 
 
-class Remainder(NamedTuple):
+class ErrorOrder(NamedTuple):
     """O(sigma**power) or, if `little`, o(sigma**power)."""
 
     power: int | Fraction

@@ -6,9 +6,9 @@ from typing import Any
 
 from lark import Token
 
+from derive.reading.background import Background
 from derive.reading.lookahead import Lookahead, spelled_out, token_at
 from derive.reading.names import NAMES, Names, plain_name
-from derive.reading.setting import Setting
 from derive.reading.source import Source
 
 MAX_BRACKETS = 100
@@ -22,10 +22,10 @@ _REMAINDER = re.compile(r"\b[Oo]\(")
 
 class Tokens:
     def __init__(
-        self, source: Source, raw: Iterable[Token], defined: Mapping[str, Any], setting: Setting
+        self, source: Source, raw: Iterable[Token], defined: Mapping[str, Any], background: Background
     ) -> None:
         self.source, self.ahead = source, Lookahead(source, raw)
-        self.names = Names(self.ahead, defined, setting)
+        self.names = Names(self.ahead, defined, background)
         self.brackets: list[Token] = []
         self.last: Token | None = None
         self.is_program = bool(

@@ -27,7 +27,7 @@ def test_growth(text, link, expected):
 
 
 @pytest.mark.parametrize(
-    "text", ["1/b", "log(b^2)", "sqrt(b)", "1/(1 - 2q)", "1/(eta + b^2)", "tan(b)", "b^b"]
+    "text", ["1/b^2", "log(b^2)", "sqrt(b)", "1/(1 - 2q)", "1/(eta + b^2)", "tan(b)", "b^b"]
 )
 def test_what_may_be_undefined_has_none(text):
     assert growth(integrand(text)) is None

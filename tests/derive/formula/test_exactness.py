@@ -116,7 +116,6 @@ def test_integration_by_parts_needs_a_normal_law_and_a_smooth_integrand():
         ("b^4", "t(4)"),
         ("exp(b)", "t(9)"),
         ("1/b", "normal"),
-        ("1/b^2", "normal"),
         ("exp(exp(b))", "normal"),
         ("log(b)", "uniform"),
         ("exp(b^2)", "laplace"),

@@ -7,7 +7,7 @@ from derive.algebra.terms import Term
 
 
 @dataclass(frozen=True)
-class Setting:
+class Background:
     """`names` are the named quantities. A left side must fit `quantity` under `link`.
 
     `is_quantity` tells whether a term is that quantity. With `parameters`, unknown names become symbols.
