@@ -230,7 +230,7 @@ class Surface:
             doubtful |= result.radius > 1e-9 * np.maximum(1, np.abs(result.value))
         bits = self.bits + RETRY_BITS
         each = (self.cost(2, 2, 2, bits) - self.cost(1, 1, 1, bits)) * len(NUDGES)
-        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / each))]
+        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / max(1, each)))]
         if chosen.size:
             flat = [np.broadcast_to(x, doubtful.shape).flat[chosen] for x in (eta, sd)]
             far, near = (self._run(job, flat[0], flat[1], bits, nudge) for nudge in NUDGES)

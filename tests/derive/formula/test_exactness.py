@@ -67,6 +67,7 @@ IDENTITIES = [
     ("E[(eta + b)^4]", "logit", "uniform", "eta^4 + 6 eta^2 v + 1.8 v^2", ("1.8", "3")),
     ("variance", "logit", "two-point", "(f(eta + sd) - f(eta - sd))^2/4", ("/4", "/2")),
     ("E[q f(eta + 1 + b)]", "logit", "laplace", "(e*m - m(eta + 1))/(e - 1)", ("e*m -", "e*m +")),
+    ("Var(b)", "logit", "bridge", "v", ("v", "sd")),
     ("m(inverse)", "cloglog", "normal", "p", ("p", "m")),
     ("inverse(g)", "logit", "normal", "eta", ("eta", "g")),
     ("inverse", "probit", "normal", "eta sqrt(1 + v)", ("eta ", "eta/")),
