@@ -48,6 +48,7 @@ def test_a_withheld_part_leaves_its_reason_alone():
     assert (a - b).notes == ("wide", "odd") and not (a - b).is_withheld
     lost = a * Linearised.withheld("no events") + b
     assert lost.is_withheld and lost.notes == ("no events",)
+    assert np.isnan(lost.through(np.exp, np.exp).plus_gradient(DATA).gradient).all()
 
 
 def test_wald_on_a_scale_with_degrees_of_freedom():
