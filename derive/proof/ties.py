@@ -48,8 +48,6 @@ def _supposed(formula: Term, holds: bool) -> Iterator[Term]:
 
 
 def _pins(comparison: Term, facts: Facts) -> bool:
-    if len(variables_of(comparison)) < 2:
-        return False
     return comparison.head == "==" or facts.imply(
         read(compare(comparison.args[0], "==", comparison.args[1]))[0]
     )

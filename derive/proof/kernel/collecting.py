@@ -24,7 +24,7 @@ def collected(term: Term, expand: bool = False) -> Term:
 
 
 def product(coefficient: Fraction | int, monomial: Monomial) -> Term:
-    factors = sorted((base if k == 1 else raised(base, k) for base, k in monomial), key=hash)
+    factors = sorted((_power(base, k) for base, k in monomial), key=hash)
     return times(*[coefficient] * (coefficient != 1), *factors)
 
 
@@ -53,6 +53,12 @@ def monomials(term: Term, expand: bool) -> Polynomial:
     if expand and term.head != "E":
         term = term.with_args(collected(arg, True) for arg in term.args)
     return {frozenset([(term, 1)]): Fraction(1)}
+
+
+def _power(base: Term, k: int) -> Term:
+    if base.head == "^" and (root := base.args[1].rational) and root % 1 and (root * k) % 1 == 0:
+        base, k = base.args[0], int(root * k)
+    return base if k == 1 else raised(base, k)
 
 
 def _sum(polynomial: Polynomial) -> Term:

@@ -9,9 +9,9 @@ from functools import lru_cache
 from math import ceil
 
 from derive.algebra.functions import DEFINITIONS, KINKED, applied
-from derive.algebra.terms import ONE, ZERO, Term, call, plus, substitute, uses
+from derive.algebra.terms import ONE, PI, ZERO, Term, call, plus, substitute, uses
 from derive.proof.kernel import links
-from derive.proof.kernel.collecting import collected
+from derive.proof.kernel.collecting import collected, monomials
 from derive.proof.kernel.expectation import by_linearity, differentiate, has_all_moments, loadings, terms_of
 from derive.proof.kernel.logic import CONNECTIVES, RELATIONS, TRUE, Unproved, both, compare, implies
 
@@ -70,6 +70,12 @@ def _simplified(node: Term) -> Term:
         return args[0]
     if head in ("exp", "log") and {head, args[0].head} == {"exp", "log"}:
         return args[0].args[0]
+    if (
+        head in ("sin", "cos")
+        and (turns := 2 * monomials(args[0], False).get(frozenset([(PI, 1)]), 0)) % 1 == 0
+    ):
+        x, quarters = collected(args[0] - PI * turns / 2), turns + (head == "cos")
+        return collected((-1 if quarters % 4 >= 2 else 1) * call("cos" if quarters % 2 else "sin", x))
     if head == "varies" and (multiples := loadings(*args)) is not None:
         return call("or", *(compare(multiple, "!=", 0) for multiple in multiples.values()))
     if head == "integrable":
