@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from derive.formula.search import Grid
 from derive.formula.surface import Measured, Surface
@@ -60,7 +61,7 @@ def breaches(surface: Surface, grid: Grid, values: Measured) -> Iterator[Problem
             yield Problem("slope", text, *place)
 
 
-def _witness(surface: Surface, grid: Grid, text: str, mask: FloatArray) -> tuple[float, float] | None:
+def _witness(surface: Surface, grid: Grid, text: str, mask: NDArray[np.bool_]) -> tuple[float, float] | None:
     """Return a point, as it will be printed, on both sides of which a tiny step shows the breach.
 
     A step of the grid shows only that there is such a point somewhere along it.
@@ -84,7 +85,7 @@ def _witness(surface: Surface, grid: Grid, text: str, mask: FloatArray) -> tuple
 
 
 @np.errstate(all="ignore")
-def _slope_breaches(surface: Surface, grid: Grid, values: Measured) -> dict[str, FloatArray]:
+def _slope_breaches(surface: Surface, grid: Grid, values: Measured) -> dict[str, NDArray[np.bool_]]:
     """Mark each breach: at a point for the slope, and along the step that starts there for m and g."""
     link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
     slope, slack = value, radius + 1e-15

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from derive.algebra.terms import Term, call
 from derive.formula.in_model import outer_nodes
@@ -47,7 +48,7 @@ class Grid:
     def point(self, row: int, column: int) -> tuple[float, float]:
         return float(self.eta[row, 0]), float(self.sd[0, column])
 
-    def first(self, mask: FloatArray) -> tuple[float, float]:
+    def first(self, mask: NDArray[np.bool_]) -> tuple[float, float]:
         """Return the marked point of least sd, and of those the one nearest to eta = 0."""
         column = int(np.argmax(mask.any(axis=0)))
         rows = np.flatnonzero(mask[:, column])[::-1]

@@ -79,4 +79,4 @@ def read_formula(
     def is_quantity(term: Term) -> bool:
         return quantity is not None and written_out(term) is quantity.definition
 
-    return read(formula, where, Background(NAMED, quantity and quantity.label, link, is_quantity))
+    return read(formula, where, Background(NAMED, quantity.label if quantity else None, link, is_quantity))
