@@ -55,10 +55,11 @@ class Coding:
             return _first(
                 variable, 1 - (_place(variable, self.outcome_level, "outcome") if one is None else one)
             )
-        if self.outcome_type == "ordered" and not variable.in_order:
+        if self.outcome_type == "ordered" and not _is_scale(variable):
             raise InputError(
-                f"The labels of {name!r} ({listed(variable.labels or ())}) do not say how they are ordered. "
-                "List them from low to high in --outcome-levels."
+                f"The values of {name!r} ({listed(variable.labels or ())}) are not evenly spaced codes, so "
+                "their order is not known. List them from low to high in --outcome-levels, and any that "
+                f"mean missing in --missing {name}=CODES."
             )
         return variable
 
@@ -151,6 +152,13 @@ def _with_levels(variable: Variable, role: str) -> Variable:
             f"The {role} {variable.name!r} is {variable.text(0)!r} in every row that can be used."
         )
     return variable
+
+
+def _is_scale(variable: Variable) -> bool:
+    """Whether the data order the levels. A gap in their codes may set apart one such as 9 for "refused"."""
+    codes = [variable.codes.get(label, _meaning(label)) for label in variable.labels or ()]
+    steps = np.diff([code for code in codes if isinstance(code, float | int)])
+    return variable.in_order and bool(np.allclose(steps, steps[:1]))
 
 
 def _check_size(variable: Variable, role: str) -> None:

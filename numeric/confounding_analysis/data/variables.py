@@ -1,6 +1,7 @@
 """A frame's columns as variables: continuous or categorical."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,8 @@ from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
+_FARTHEST = 1e15  # Scales from the centre; past this, the other rows round to one value.
+_ROWS_FOR_SCALE = 1000
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,26 @@ class Variable:
     def categories(self) -> range:
         return range(len(self.labels or ()))
 
+    @cached_property
+    def standardised(self) -> tuple[FloatArray, float]:
+        """The values centred and scaled by medians, which a wild value cannot drag away, and that scale."""
+        some = self.values[:: 1 + len(self.values) // _ROWS_FOR_SCALE]
+        centre = _middle(some)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values, distances = self.values - centre, abs(some[some != centre] - centre)
+            scale = float(_middle(distances) if distances.size else abs(values).max()) or 1.0
+            values /= scale
+        if not max(values.max(), -values.min()) < _FARTHEST:
+            wild = self.values[abs(values).argmax()]
+            raise InputError(f"{self.name} holds {wild:g}, out of all scale with its other values.")
+        return values, scale
+
     def take(self, rows: Rows | slice) -> "Variable":
-        return replace(self, values=self.values[rows])
+        return (
+            self
+            if isinstance(rows, slice) and rows == slice(None)
+            else replace(self, values=self.values[rows])
+        )
 
     def levels(self) -> tuple[Codes, list[str]]:
         """Return each row's place among the values that occur, and their texts, in order."""
@@ -54,6 +75,10 @@ class Variable:
 
     def has_two_values_at_most(self) -> bool:
         return bool(((self.values == self.values.min()) | (self.values == self.values.max())).all())
+
+
+def _middle(values: FloatArray) -> float:
+    return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
 def read_numbers(column: pd.Series, hint: str = "") -> Variable:

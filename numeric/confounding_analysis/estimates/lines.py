@@ -1,5 +1,6 @@
 """From estimates to the lines of the table: standard errors, intervals, p-values and percentages."""
 
+import math
 from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -38,7 +39,9 @@ class Inference:
         variation, estimates = self.variation, batch.estimates
         critical = critical_value(self.confidence, self.degrees_of_freedom)
         scores = {
-            n: variation.scores(key(batch, n), own) for n, own in estimates.items() if not own.is_withheld
+            n: variation.scores(key(batch, n), own)
+            for n, own in estimates.items()
+            if not math.isnan(own.value)
         }
         errors = {
             name: np.sqrt(batch.variances.get(name) or variation.covariance(own)[0, 0])

@@ -17,8 +17,6 @@ Matrix = Any  # An array in column order or, with many levels, a SciPy sparse ar
 MOST_TERMS = 2000
 _MOST_DENSE_LEVELS = 24
 _COLLINEAR = 1e-11  # A column is redundant when the others leave less of its sum of squares than this.
-_FARTHEST = 1e15  # Scales from the centre; past this, the other rows round to one value.
-_ROWS_FOR_SCALE = 1000
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,7 @@ class Design:
             if variable.labels:
                 entry[:] = variable.values > 0
             else:
-                scale = _standardise(variable, entry)
+                entry[:], scale = variable.standardised
             places.append(start if width == 1 else start + np.maximum(variable.values - 1, 0).astype(int))
             terms.append(Term(variable, slice(start, start + width), scale))
             start += width
@@ -74,25 +72,6 @@ class Design:
         """Return the variables that take part in any of the columns of `directions`."""
         involved = (abs(directions) > 1e-6 * abs(directions).max(axis=0)).any(axis=1)
         return [term.variable.name for term in self.terms if involved[term.columns].any()]
-
-
-def _standardise(variable: Variable, out: FloatArray) -> float:
-    """Centre and scale by medians, which a wild value cannot drag away from the other rows."""
-    some = variable.values[:: 1 + len(out) // _ROWS_FOR_SCALE]
-    centre = _middle(some)
-    with np.errstate(over="ignore", invalid="ignore"):
-        np.subtract(variable.values, centre, out=out)
-        distances = abs(some[some != centre] - centre)
-        scale = float(_middle(distances) if distances.size else abs(out).max()) or 1.0
-        out /= scale
-    if not max(out.max(), -out.min()) < _FARTHEST:
-        wild = variable.values[abs(out).argmax()]
-        raise InputError(f"{variable.name} holds {wild:g}, out of all scale with its other values.")
-    return scale
-
-
-def _middle(values: FloatArray) -> float:
-    return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
 def strata(variables: Sequence[Variable]) -> list[Variable]:
@@ -114,9 +93,16 @@ def dense(matrix: Matrix) -> FloatArray:
 
 def take(matrix: Matrix, rows: Rows) -> Matrix:
     """Return these rows in column order. A run of them is not copied."""
-    if len(rows) and (rows[1:] - rows[:-1] == 1).all():
+    if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
         return matrix[rows[0] : rows[-1] + 1]
     return matrix.T.take(rows, axis=-1).T if isinstance(matrix, np.ndarray) else matrix[rows]
+
+
+def combined(coefficients: FloatArray, matrix: Matrix) -> FloatArray:
+    """Return a combination of the columns for each row of `coefficients`."""
+    if isinstance(matrix, np.ndarray):
+        return np.dot(coefficients, matrix.T)  # With one column, @ is ten times slower.
+    return np.ascontiguousarray(coefficients @ matrix.T)
 
 
 def gram(matrix: Matrix, weight: FloatArray) -> FloatArray:
@@ -129,7 +115,8 @@ class Factor:
     """A pivoted Cholesky factorisation of a Gram matrix, which sets redundant columns aside."""
 
     def __init__(self, gram: FloatArray) -> None:
-        self._scale = np.sqrt(np.where(gram.diagonal() > 0, gram.diagonal(), 1))
+        squares = gram.diagonal()
+        self._scale = np.sqrt(np.where(squares > 0, squares, 1))
         upper, order, self.rank, _ = lapack.dpstrf(gram / self._scale / self._scale[:, None], tol=_COLLINEAR)
         self._kept, self.redundant = order[: self.rank] - 1, order[self.rank :] - 1
         self._upper, self._rest = upper[: self.rank, : self.rank], upper[: self.rank, self.rank :]
@@ -144,7 +131,8 @@ class Factor:
     def null_space(self) -> FloatArray:
         """Return, as columns, the directions that change no row: one for each redundant column, 1 there."""
         null = np.zeros((len(self._scale), len(self.redundant)))
-        if len(self.redundant):
-            null[self._kept] = -solve_triangular(self._upper, self._rest, check_finite=False)
-            null[self.redundant] = np.eye(len(self.redundant))
+        if not null.size:
+            return null
+        null[self._kept] = -solve_triangular(self._upper, self._rest, check_finite=False)
+        null[self.redundant] = np.eye(len(self.redundant))
         return null / self._scale[:, None] * self._scale[self.redundant]

@@ -7,7 +7,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Rows, Variable
-from numeric.confounding_analysis.fitting.design import MOST_TERMS, Design, Factor, take
+from numeric.confounding_analysis.fitting.design import MOST_TERMS, Design, Factor, combined, take
 from numeric.confounding_analysis.fitting.likelihoods import MULTINOMIAL, Likelihood
 from numeric.confounding_analysis.fitting.newton import (
     Block,
@@ -17,7 +17,6 @@ from numeric.confounding_analysis.fitting.newton import (
     Plateau,
     Separation,
     maximise,
-    pilot,
 )
 from numeric.errors import InputError
 from numeric.tables.columns import Codes
@@ -58,7 +57,7 @@ class Fit:
         """Fit `rows`, or all of them. With fewer than two categories there, the fit fails."""
         rows = np.arange(len(weight)) if rows is None else rows
         values = take(response.values, rows)
-        groups = {k: own for k in response.categories if len(own := rows[values == k])}
+        groups = {k: own for k in response.categories if len(own := rows.compress(values == k))}
         width = design.matrix.shape[1]
         if (width - 1) * (len(groups) - 1) > MOST_TERMS:
             raise InputError(
@@ -115,9 +114,9 @@ class Fit:
 
     def determines(self, equation: int, factors: FloatArray) -> bool:
         """Whether the data fix this combination of an equation's coefficients."""
-        return not self.failed and bool(
-            (abs(factors @ self.null[equation]) <= NEGLIGIBLE * abs(factors).max()).all()
-        )
+        if self.failed or not self.maximum.null.size:
+            return not self.failed
+        return bool((abs(factors @ self.null[equation]) <= NEGLIGIBLE * abs(factors).max()).all())
 
     def solve(self, gradient: FloatArray) -> FloatArray:
         """Apply the inverse of the information to a gradient, given by equation and column."""
@@ -126,7 +125,7 @@ class Fit:
 
     def influence(self, gradient: FloatArray) -> FloatArray:
         """Return each row's influence on a function of the coefficients with this gradient."""
-        parts = self.solve(gradient) @ self.design.matrix.T
+        parts = combined(self.solve(gradient), self.design.matrix)
         parts *= self.residual
         return sum(parts[1:], parts[0])
 
@@ -149,7 +148,7 @@ def _solve(
     start, shares = np.zeros(objective.size), totals / totals.sum()
     start[objective.places[:, 0]] = objective.likelihood.intercepts(shares)
 
-    found, directions = maximise(objective, pilot(objective, start, -totals @ np.log(shares))), []
+    found, directions = maximise(objective, start, -totals @ np.log(shares)), []
     while isinstance(found, Separation):
         directions.append(found.direction)
         objective = objective.without(found)

@@ -51,12 +51,14 @@ class Multinomial:
         return others, equations[own] - equations[others]
 
     def terms(self, margins: FloatArray) -> tuple[FloatArray, FloatArray]:
-        excess: FloatArray | float = 0.0
         if margins.min() < -_LARGEST_EXPONENT:
             excess = np.maximum(-margins.min(axis=0) - _LARGEST_EXPONENT, 0)
-        odds = np.exp(-excess - margins)
-        total = sum(odds[1:], odds[0])
-        return np.log1p(total) + excess, odds / (1 + total)
+            loss, slopes = self.terms(np.maximum(margins + excess, -_LARGEST_EXPONENT))
+            return loss + excess, slopes
+        odds = np.exp(-margins)
+        total = sum(odds[1:], odds[0] + 1)
+        odds /= total
+        return np.log(total), odds
 
     def curvature(self, margins: FloatArray, slopes: FloatArray, first: int, second: int) -> FloatArray:
         return slopes[first] * ((first == second) - slopes[second])
@@ -101,7 +103,7 @@ class Cumulative:
 
 
 def _log_expit(x: FloatArray) -> FloatArray:
-    return np.minimum(x, 0) - np.log1p(np.exp(-abs(x)))  # Several times faster than SciPy's.
+    return np.minimum(x, 0) - np.log(1 + np.exp(-abs(x)))  # Several times faster than SciPy's.
 
 
 MULTINOMIAL = Multinomial()

@@ -4,16 +4,17 @@ The data are separated exactly when some direction raises a margin and lowers no
 never passes for that.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Rows
-from numeric.confounding_analysis.fitting.design import Factor, Matrix, gram, take
+from numeric.confounding_analysis.fitting.design import Factor, Matrix, combined, gram, take
 from numeric.confounding_analysis.fitting.likelihoods import Likelihood
 from numeric.tables.columns import Codes
 
@@ -26,6 +27,7 @@ _CERTAIN = 1e100  # Stands for the infinite margin of a separated row.
 _SETTLED = 1e-6  # Relative change of any margin; the step that follows it leaves the square of that.
 _NEARLY_SETTLED = 1e-10  # Of the loss that a step promises to save.
 _LOSS_ROUNDING = 1e-10
+_LOG_ROUNDING = 1e-15  # What the log of a risk near 1 may be off by.
 _PILOT_STRIDE = 16
 _LEAST_PILOT_ROWS = 2000
 
@@ -42,7 +44,7 @@ class Block:
     separated: Mask | None = None  # For each margin and row.
 
     def margins(self, equations: FloatArray, separated: float = _CERTAIN) -> FloatArray:
-        margins = np.dot(self.contrasts, equations) @ self.matrix.T
+        margins = combined(np.dot(self.contrasts, equations), self.matrix)
         return margins if self.separated is None else np.where(self.separated, separated, margins)
 
     def thinned(self) -> "Block":
@@ -50,16 +52,17 @@ class Block:
         weight = self.weight[some] * (len(self.rows) / len(some))
         return Block(self.rows[some], take(self.matrix, some), weight, self.rivals, self.contrasts)
 
-    def information(self, curvature: Callable[[int, int], FloatArray | None]) -> FloatArray:
+    def information(self, curvature: Callable[[int, int], FloatArray]) -> FloatArray:
         """Return the sum of curvature times x x', for each pair of equations."""
         (size, equations), width = self.contrasts.shape, self.matrix.shape[1]
+        if equations == 1:  # Its one contrast is 1 or -1.
+            return gram(self.matrix, curvature(0, 0))
         grams = np.zeros((size, size, width * width))
         for first in range(size):
             for second in range(first + 1):
-                if (weight := curvature(first, second)) is not None:
-                    grams[first, second] = grams[second, first] = gram(self.matrix, weight).ravel()
-        if equations == 1:  # Its one contrast is 1 or -1.
-            return grams
+                grams[first, second] = grams[second, first] = gram(
+                    self.matrix, curvature(first, second)
+                ).ravel()
         return self.contrasts.T @ (self.contrasts.T @ grams.reshape(size, -1)).reshape(equations, size, -1)
 
 
@@ -99,9 +102,9 @@ class Objective:
     def _pairs(self) -> Codes:
         return (self.places[:, None, :, None] * self.size + self.places[None, :, None, :]).ravel()
 
-    def _factor(self, parts: Iterable[FloatArray]) -> Factor:
-        total = np.bincount(self._pairs, np.ravel(sum(parts)), self.size**2)
-        return Factor(total.reshape(self.size, self.size).astype(float, copy=False))
+    def _factor(self, information: Any) -> Factor:
+        total: Any = np.bincount(self._pairs, information.ravel(), self.size**2)
+        return Factor(total.reshape(self.size, self.size))
 
     def evaluate(self, parameters: FloatArray) -> tuple[float, FloatArray, Factor]:
         """Return the loss, the score and the observed information."""
@@ -121,17 +124,19 @@ class Objective:
         return (
             loss,
             np.bincount(self.places.ravel(), score.ravel()).astype(float),
-            self._factor([information]),
+            self._factor(information),
         )
 
     def span(self, parameters: FloatArray, below: float) -> Factor:
         """Return the directions that move the margins which lie `below` a value."""
 
-        def chosen(mask: Mask, first: int, second: int) -> FloatArray | None:
-            return mask[first] * 1.0 if first == second else None
+        def chosen(mask: Mask, first: int, second: int) -> FloatArray:
+            return mask[first] * float(first == second)
 
         equations = parameters[self.places]
-        return self._factor(b.information(partial(chosen, b.margins(equations) < below)) for b in self.blocks)
+        return self._factor(
+            sum(b.information(partial(chosen, b.margins(equations) < below)) for b in self.blocks)
+        )
 
     def change(self, parameters: FloatArray, step: FloatArray) -> float:
         at, by = parameters[self.places], step[self.places]
@@ -145,29 +150,27 @@ class Objective:
         return replace(self, blocks=blocks)
 
 
-def pilot(objective: Objective, start: FloatArray, loss: float) -> FloatArray:
-    """Return the fit to a part of many rows, which halves the steps on all of them, if it beats `loss`."""
-    if sum(len(block.rows) for block in objective.blocks) < _PILOT_STRIDE * _LEAST_PILOT_ROWS:
-        return start
-    found = maximise(replace(objective, blocks=[block.thinned() for block in objective.blocks]), start)
-    if not isinstance(found, Maximum):
-        return start
-    equations, terms = found.coefficients[objective.places], objective.likelihood.terms
-    with np.errstate(all="ignore"):
-        reached = sum((block.weight * terms(block.margins(equations))[0]).sum() for block in objective.blocks)
-    return found.coefficients if reached < loss else start
+def _pilot(objective: Objective, start: FloatArray) -> FloatArray:
+    """Return a first step: to the fit to a part of many rows, which halves the steps on all of them."""
+    if sum(len(block.rows) for block in objective.blocks) >= _PILOT_STRIDE * _LEAST_PILOT_ROWS:
+        found = maximise(replace(objective, blocks=[block.thinned() for block in objective.blocks]), start)
+        if isinstance(found, Maximum):
+            return found.coefficients - start
+    return np.zeros(len(start))
 
 
 @np.errstate(all="ignore")  # A step may make cuts cross. Its loss is then NaN, and it is halved.
-def maximise(objective: Objective, start: FloatArray) -> Maximum | Separation | Plateau:
-    span = objective.span(start, _CERTAIN)
-    coefficients, step, loss = start, np.zeros(len(start)), np.inf
+def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> Maximum | Separation | Plateau:
+    """Given the `loss` at `start`, begin with a pilot's step."""
+    coefficients, step = start, _pilot(objective, start) if loss < np.inf else np.zeros(len(start))
+    span = None
     for steps in range(_MOST_STEPS):
         new_loss, score, information = objective.evaluate(coefficients + step)
-        if not new_loss <= loss * (1 + _LOSS_ROUNDING):
+        if not new_loss <= loss * (1 + _LOSS_ROUNDING) + _LOG_ROUNDING:
             step = step / 2
             continue
         coefficients, loss, last, step = coefficients + step, new_loss, step, information.solve(score)
+        span = span or (information if information.rank == len(start) else objective.span(start, _CERTAIN))
         sound = information.rank == span.rank
         if sound and score @ step < _NEARLY_SETTLED and objective.change(coefficients, step) < _SETTLED:
             return Maximum(coefficients + step, information, span.null_space())
@@ -175,7 +178,8 @@ def maximise(objective: Objective, start: FloatArray) -> Maximum | Separation | 
             return found
         if (longest := abs(step).max()) > _FIRST_REACH:
             step *= min(1, (_FIRST_REACH + abs(coefficients).max()) / longest)
-    return Plateau(step if information.rank == span.rank else information.null_space().sum(axis=1))
+    flat = span is not None and information.rank < span.rank
+    return Plateau(information.null_space().sum(axis=1) if flat else step)
 
 
 def _separation(objective: Objective, coefficients: FloatArray, step: FloatArray) -> Separation | None:

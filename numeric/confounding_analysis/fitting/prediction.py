@@ -6,7 +6,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import patterns
-from numeric.confounding_analysis.fitting.design import MOST_TERMS, Matrix, dense, take
+from numeric.confounding_analysis.fitting.design import MOST_TERMS, Matrix, combined, dense, take
 from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit
 
 _PROBES = 3  # So many generic mixtures of the null directions tell rows apart as well as all of them would.
@@ -22,7 +22,7 @@ def log_weights(fit: Fit, matrix: Matrix) -> FloatArray:
     weights = np.zeros((len(fit.response.categories), matrix.shape[0]))
     if fit.failed:
         return weights + np.nan
-    weights[fit.present[1:]] = fit.coefficients @ matrix.T
+    weights[fit.present[1:]] = combined(fit.coefficients, matrix)
     weights[[k for k in fit.response.categories if k not in fit.present]] = -np.inf
     if not fit.null.size:
         return weights

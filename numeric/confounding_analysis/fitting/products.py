@@ -4,6 +4,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import Sample
+from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.fitting.design import Design, gram
 from numeric.errors import InputError
 
@@ -30,7 +31,12 @@ def refuse_products(sample: Sample) -> None:
 def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[str, str]]:
     """Return each product with its factor. `suspects` are all the pairs that these rows do not clear."""
     exposure = sample.exposure.values[rows]
-    design = Design.of([v.take(rows) for v in sample.kept + sample.confounders], len(exposure))
+    covariates = [v.take(rows) for v in sample.kept + sample.confounders]
+    # A first level has no column of its own in a design.
+    firsts = [
+        Variable(v.name, 1.0 * (v.values == 0), ["0", "1"]) for v in covariates if len(v.categories) > 2
+    ]
+    design = Design.of(firsts + covariates, len(exposure))
     total, apart = np.zeros(()), np.zeros(())
     for value in sample.exposure.categories:
         sums = gram(design.matrix, (exposure == value) * 1.0)
@@ -42,7 +48,7 @@ def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[st
         found &= together > floor / _ROUNDING
     return [
         (product.variable.name, factor.variable.name)
-        for product in design.terms
+        for product in design.terms[len(firsts) :]
         if product.columns.stop - product.columns.start == 1
         for factor in design.terms
         if factor is not product and found[product.columns, factor.columns].any()

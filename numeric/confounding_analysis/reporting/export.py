@@ -44,7 +44,7 @@ def _csv(records: list[Any], attrs: Mapping[str, Any]) -> str:
     sheet = csv.writer(text, lineterminator="\n")
     sheet.writerow([*labels, "name", *columns, "analysis"])
     for row in records:
-        values = [getattr(row, name) for name in (*labels, "Index", *columns)]
+        values = [getattr(row, name, None) for name in (*labels, "Index", *columns)]
         sheet.writerow(map(cell, [*values, general]))
     return text.getvalue()
 

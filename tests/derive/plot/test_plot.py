@@ -103,6 +103,22 @@ def test_forest_keeps_the_notes_on_the_whole_table(ax):
     assert "Dropped 2 rows" in ax.texts[0].get_text()
 
 
+def test_forest_names_each_comparison_and_draws_one_scale(ax):
+    counts = pd.concat([COUNTS.assign(wave="$1$"), COUNTS.assign(wave="later", n=COUNTS.n + 5)])
+    options = {"count": "n", "by": "wave", "scale": "difference"}
+    table = numeric.confounding(counts, "disagree", "college", ["black"], **options)
+    derive.plot.forest(table, ax=ax)
+    assert [label.get_text().split("\n")[0] for label in ax.get_yticklabels()] == [
+        "wave = $1$",
+        "wave = later",
+    ]
+    key = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert key == ["Marginal, unadjusted", "Marginal, adjusted", "IPW, adjusted"]
+    points = [line.get_xdata()[0] for line in ax.lines if line.get_marker() != "None"]
+    assert points[0] == pytest.approx(12 / 134 - 40 / 321) and len(points) == 6
+    assert ax.get_xscale() == "linear" and "not drawn: khb" in ax.texts[0].get_text()
+
+
 def test_without_axes_a_pyplot_figure_is_made():
     figure = derive.plot.slope().figure
     assert pyplot.fignum_exists(figure.number)

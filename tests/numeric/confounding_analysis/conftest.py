@@ -33,3 +33,35 @@ def analyse():
         return numeric.confounding(frame, "y", exposure, confounders, **options)
 
     return call
+
+
+@pytest.fixture
+def graded():
+    """A survey with three exposure levels and a graded outcome. Strata hold two or three clusters."""
+    random = np.random.default_rng(2)
+    size = 500
+    age, dose = random.normal(size=(2, size))
+    group, stratum = random.choice(["a", "b", "c"], size), random.integers(3, size=size)
+    x = (np.c_[0 * age, 0.5 * age, 0.5 * (group == "b") - 0.3 * dose] + random.gumbel(size=(size, 3))).argmax(
+        1
+    )
+    latent = 0.5 * x + 0.7 * age + 0.4 * dose - 0.5 * (group == "c") + random.logistic(size=size)
+    columns = {
+        "age": age,
+        "dose": dose,
+        "group": group,
+        "w": random.uniform(0.5, 3, size),
+        "stratum": stratum,
+    }
+    design = {"psu": random.integers(2 + stratum % 2), "sex": random.choice(["f", "m"], size)}
+    return pd.DataFrame(
+        {"y": np.digitize(latent, [-0.5, 1]), "x": np.array(list("ABC"))[x]} | columns | design
+    )
+
+
+@pytest.fixture
+def compare(analyse):
+    def call(frame, confounders=("age", "group"), outcome_type="ordered", **options):
+        return analyse(frame, confounders, outcome_type=outcome_type, **{"reference": "A"} | options)
+
+    return call

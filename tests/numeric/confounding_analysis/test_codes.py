@@ -107,7 +107,7 @@ def test_stata_chooses_by_the_codes_behind_the_labels(people, stata, analyse, lo
 @pytest.mark.parametrize("se", ["sandwich", "bootstrap"])
 def test_too_few_clusters_give_no_interval(people, analyse, se):
     for site in people.site % 3, np.where(people.x, people.site % 2, 2 + people.site):
-        table = analyse(people.assign(site=site), cluster="site", se=se)
+        table = analyse(people.assign(site=site), cluster="site", se=se, replicates=20)
         assert table.estimate.to_numpy() == approx(analyse(people).estimate.to_numpy())
         assert table[["se", "low", "high", "odds_ratio_low"]].isna().all(axis=None)
         assert table.note.str.contains("No standard error").all()
