@@ -9,6 +9,7 @@ import sympy
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
+from derive.floating.program import half_tanh
 from numeric.errors import InputError
 
 # The functions that every language has under one of these names, or that its template defines.
@@ -78,6 +79,8 @@ class Printer(StrPrinter):
             if not math.isfinite(number := float(node.evalf(30))):
                 raise InputError("Exported code cannot hold a number beyond a double's range. Use lambdify.")
             return repr(number)
+        if isinstance(node, half_tanh):
+            return self._call("tanh", node.args[0] / 2)
         if isinstance(node, sympy.Function) and not isinstance(node, sympy.Piecewise):
             return self._call(type(node).__name__.lower(), *node.args)
         return super()._print(node, **options)

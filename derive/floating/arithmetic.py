@@ -19,6 +19,8 @@ from numeric.errors import InputError
 
 # Sensitivity is measured over this multiple of an error, to stand clear of the rounding of the measurement.
 PROBE = 1024
+# Up to this power, multiplying is faster than `pow`.
+LONGEST_PRODUCT = 64
 LOGIC: dict[type, Callable[..., Any]] = {
     **{sympy.Rel.ValidRelationOperator[sign]: test for sign, test in COMPARISONS.items()},
     sympy.And: lambda *flags: reduce(operator.and_, flags),
@@ -39,6 +41,7 @@ _IN_NUMPY: dict[type, Callable[..., np.ndarray]] = {
     log1p: np.log1p,
     normal_cdf: normal_cdf.on_arrays,
 }
+_NORMAL = 1e-290
 _thread = threading.local()
 
 
@@ -61,8 +64,10 @@ class Double:
     def product(self, left: Rounded, right: Rounded) -> Rounded:
         value = left.value * right.value
         error = abs(left.value) * right.error + (abs(right.value) + right.error) * left.error
-        underflow = ((left.value != 0) & (right.value != 0)) * self.underflow
-        return Rounded(value, error + abs(value) * self.unit + underflow)
+        error = error + (size := abs(value)) * self.unit
+        if self.underflow and not size.min() > _NORMAL:  # arithmetic on so small a number is slow
+            error = error + ((left.value != 0) & (right.value != 0) & (size <= _NORMAL)) * self.underflow
+        return Rounded(value, error)
 
     def power(self, base: Rounded, exponent: Rounded) -> Rounded:
         value, error = self.apply(self.function(sympy.Pow, 2), [base, exponent], base.value != 0)
@@ -158,10 +163,12 @@ def require_computable(expression: sympy.Basic) -> None:
 
 
 class Evaluation:
-    """The values of expressions at given exact values of their symbols."""
+    """The values of expressions at given exact values of their symbols. `steps` defines further symbols."""
 
-    def __init__(self, arithmetic: Double, inputs: dict[sympy.Symbol, np.ndarray]) -> None:
-        self._arithmetic = arithmetic
+    def __init__(
+        self, arithmetic: Double, inputs: dict[sympy.Symbol, np.ndarray], steps: dict | None = None
+    ) -> None:
+        self._arithmetic, self._steps = arithmetic, steps or {}
         self._known = {symbol: Rounded(values, np.zeros(1, int)) for symbol, values in inputs.items()}
 
     def __call__(self, node: sympy.Expr) -> Rounded:
@@ -169,11 +176,10 @@ class Evaluation:
             self._known[node] = self._compute(node)
         return self._known[node]
 
-    def assign(self, name: sympy.Symbol, value: sympy.Expr) -> None:
-        self._known[name] = self(value)
-
     def _compute(self, node: sympy.Expr) -> Rounded:
         unit = self._arithmetic.unit
+        if node in self._steps:
+            return self(self._steps[node])
         if node.is_Atom:
             value = self._arithmetic.constant(node)
             exact = node.is_Rational and abs(node.p) < 2**53 and node.q in (1, 2, 4)
@@ -183,13 +189,10 @@ class Evaluation:
         if isinstance(node, KINKED):
             return self(as_piecewise(node))
         if isinstance(node, sympy.Piecewise):
-            result = self(sympy.nan)
-            for branch, condition in reversed(node.args):
-                chosen = self._holds(condition)
-                result = Rounded(
-                    *(np.where(chosen, *pair) for pair in zip(self(branch), result, strict=True))
-                )
-            return result
+            return self._first(*node.args)
+        if node.is_Pow and node.exp.is_Integer and 1 < node.exp <= LONGEST_PRODUCT:
+            halves = (sympy.Pow(node.base, n, evaluate=n == 1) for n in (node.exp // 2, (node.exp + 1) // 2))
+            return self._arithmetic.product(*map(self, halves))
         if node.is_Mul and node.args[0] == -1:
             value, error = self(-node)
             return Rounded(-value, error)
@@ -202,6 +205,17 @@ class Evaluation:
         roundings = arguments[0].value != 0 if isinstance(node, sympy.exp) else 8
         return self._arithmetic.apply(
             self._arithmetic.function(type(node), len(arguments)), arguments, roundings
+        )
+
+    def _first(self, *pieces: Any) -> Rounded:
+        """Return the value of the first piece that holds. One that holds nowhere is not computed."""
+        if not pieces:
+            return self(sympy.nan)
+        (branch, condition), *rest = pieces
+        if (chosen := self._holds(condition)).all() or not chosen.any():
+            return self(branch) if chosen.all() else self._first(*rest)
+        return Rounded(
+            *(np.where(chosen, *pair) for pair in zip(self(branch), self._first(*rest), strict=True))
         )
 
     def _holds(self, condition: sympy.Basic) -> np.ndarray:

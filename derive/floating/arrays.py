@@ -3,9 +3,12 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import sympy
+from sympy.printing.numpy import SciPyPrinter
 
-from derive.floating.arithmetic import Double, Evaluation
+from derive.algebra.evaluation import by_squaring
+from derive.floating.arithmetic import LONGEST_PRODUCT, Double, Evaluation
 from derive.floating.horner import array_horner
 from derive.floating.ladder import Rounded
 from derive.floating.program import Program
@@ -13,26 +16,64 @@ from derive.floating.tails import normal_cdf
 from derive.symbols import eta, v
 from numeric.arrays import FloatArray
 
+# Below this, 1 - exp(-x) would lose more than four bits.
+_SHORT = 1 / 16
 
-def numpy_names() -> dict[str, Any]:
-    """The functions that NumPy lacks, or that SciPy makes complex."""
 
-    def lambertw(x: FloatArray) -> FloatArray:
-        from scipy.special import lambertw
+class _Printer(SciPyPrinter):
+    """Avoids what NumPy does slowly: `select`, and `pow` for whole powers."""
 
-        return lambertw(x).real
+    def _print_Piecewise(self, node: sympy.Piecewise) -> str:
+        written = "nan"
+        for value, condition in reversed(node.args):
+            branch = self._print(value)
+            chosen = f"choose({self._print(condition)}, lambda: {branch}, lambda: {written})"
+            written = branch if condition is sympy.true else chosen
+        return written
 
-    return {"normal_cdf": normal_cdf.on_arrays, "lambertw": lambertw}
+    def _print_Pow(self, node: sympy.Pow, rational: bool = False) -> str:
+        if not (node.exp.is_Integer and abs(node.exp) <= LONGEST_PRODUCT):
+            return super()._print_Pow(node, rational)
+        power = f"by_squaring({self._print(node.base)}, {abs(node.exp)})"
+        return power if node.exp > 0 else f"divide(1.0, {power})"
+
+
+def _choose(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
+    if (count := np.count_nonzero(condition)) in (0, np.size(condition)):
+        return if_true() if count else if_false()
+    return np.where(condition, if_true(), if_false())
+
+
+def _half_tanh(x: FloatArray, y: FloatArray) -> FloatArray:
+    value = np.copysign((1 - y) / (1 + y), x)
+    short = np.flatnonzero(y > 1 - _SHORT)
+    value[short] = np.tanh(x[short] / 2)
+    return value
+
+
+def _lambertw(x: FloatArray) -> FloatArray:
+    from scipy.special import lambertw
+
+    return lambertw(x).real
+
+
+_NAMES = {
+    "by_squaring": by_squaring,
+    "choose": _choose,
+    "divide": np.divide,
+    "nan": np.nan,
+    "half_tanh": _half_tanh,
+    "lambertw": _lambertw,
+    "normal_cdf": normal_cdf.on_arrays,
+}
 
 
 def numpy_lambdify(
     arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any
 ) -> Any:
-    """`sympy.lambdify` for NumPy, without its import of every NumPy submodule."""
-    from sympy.printing.numpy import SciPyPrinter
-
-    printer = SciPyPrinter({"fully_qualified_modules": False, "allow_unknown_functions": True})
-    return sympy.lambdify(arguments, expression, [numpy_names() | names], printer, cse=lambda e: (steps, e))
+    """`sympy.lambdify` for NumPy, without its import of every NumPy submodule. A constant stays a number."""
+    printer = _Printer({"fully_qualified_modules": False, "allow_unknown_functions": True})
+    return sympy.lambdify(arguments, expression, [_NAMES | names], printer, cse=lambda e: (steps, e))
 
 
 def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, Any], FloatArray]:
@@ -43,7 +84,9 @@ def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, Any]
 
 def estimated(program: Program, x: FloatArray, variance: FloatArray) -> Rounded:
     """Run a program that has no table, with a running estimate of its rounding."""
-    evaluation = Evaluation(Double(), {eta: x, v: variance})
-    for step in program.steps:
-        evaluation.assign(*step)
-    return evaluation(program.result)
+    value, error = np.empty((2, len(x)))
+    # A step is computed only if it is needed, so each sign of eta is spared the other's.
+    for points in filter(len, (np.flatnonzero(x > 0), np.flatnonzero(~(x > 0)))):
+        inputs = {eta: x[points], v: variance[points] if len(variance) > 1 else variance}
+        value[points], error[points] = Evaluation(Double(), inputs, dict(program.steps))(program.result)
+    return Rounded(value, error)

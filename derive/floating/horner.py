@@ -14,7 +14,7 @@ from numeric.arrays import FloatArray
 from numeric.balls import precision
 
 # The powers of y are held for blocks of this many values, which stay in the cache.
-_BLOCK = 65_536
+_BLOCK = 100_000
 # A table with more entries than this is faster as a product of matrices.
 _SHORT_TABLE = 16
 _SPLITTER = 2.0**27 + 1
@@ -30,7 +30,7 @@ def array_horner(program: Program, exact: bool) -> Callable[[FloatArray, np.ndar
 
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
         if np.ndim(step) == 0:
-            step = np.broadcast_to(step, y.shape)
+            step = np.full(y.shape, step)
         if is_palindrome or not flip.any():
             return sides[0].total(y, step)
         if flip.all():
@@ -52,6 +52,7 @@ class _Table:
         width = max(map(len, self._rows))
         self._table = np.array([[0.0] * (width - len(row)) + row for row in self._rows])
         self._rounded = self._table[:, ::2] + self._table[:, 1::2] if program.paired else self._table
+        self._errors = abs(self._rounded) * _UNIT
         self._is_short = sum(map(len, self._rows)) <= _SHORT_TABLE and not program.paired
         self._bits = 200 + 3 * width
         self._exact_terms = lru_cache(maxsize=256)(lambda y: [row(arb(y)) for row in self._exact_rows])
@@ -66,8 +67,9 @@ class _Table:
         total = _in_step(product(self._rounded, powers), step)
         if not self._program.paired:
             return total
-        error = _UNIT * _in_step(product(abs(self._rounded), np.abs(powers, out=powers)), abs(step))
-        error[~np.isfinite(error)] = 0  # more digits cannot mend an overflow
+        error = _in_step(product(self._errors, powers if y.min() >= 0 else abs(powers)), abs(step))
+        if not error.max() < np.inf:  # more digits cannot mend an overflow
+            error[~np.isfinite(error)] = 0
 
         def in_two_doubles(at: Any) -> Rounded:
             return Rounded(

@@ -10,6 +10,8 @@ from flint import fmpq
 # horner(y, flip, step) is the sum over k of step^k * (row k of the table, as a polynomial in y).
 # A row lists rising powers of y, or falling ones where flip is true.
 horner = sympy.Function("horner")
+# half_tanh(x, y) is tanh(x / 2), given y = exp(-|x|), from which it is cheaper.
+half_tanh = sympy.Function("half_tanh")
 Step = tuple[sympy.Symbol, sympy.Basic]
 
 

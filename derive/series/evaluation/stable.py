@@ -1,7 +1,7 @@
 """The floating-point form of a series whose corrections are rational in one variable x.
 
 Each term is a polynomial in x, over a power of another. Under logit x is exp(eta), so that the polynomial
-is homogeneous in p and 1 - p; in powers of p, rounding would swamp it. Where |x| > 1 the polynomials are
+is homogeneous in p and 1 - p; in powers of p, rounding would swamp it. Where |x| is large the polynomials are
 reversed and evaluated at 1/x, and the powers of x that this frees are merged with those of v. No polynomial
 then overflows, whatever eta is.
 """
@@ -16,7 +16,7 @@ from sympy import Expr
 
 from derive.floating.arithmetic import Double, Evaluation
 from derive.floating.ladder import ATOL, RTOL
-from derive.floating.program import Program, Step, horner, nearest_double
+from derive.floating.program import Program, Step, half_tanh, horner, nearest_double
 from derive.floating.tails import tail_safe
 from derive.series.engine.field import Field
 from derive.series.engine.ring import Element, substitution
@@ -30,7 +30,8 @@ _LARGEST_EXPONENT = 960
 # Up to this order, cancellation within a row costs at most a few digits of the last term.
 _ALWAYS_PLAIN = 8
 _PROBES = np.array([-33.1, -13.1, -2.9, -0.37, 0.37, 2.9, 13.1, 33.1])
-_FAR = 800.0
+_FAR = np.array([-800.0, 800.0])
+_MOST_ROOM = 20
 _P = expit(eta)
 _ONE_PLUS_X = fmpq_poly([1, 1])
 
@@ -74,13 +75,19 @@ def tabled(series: Terms) -> Program | None:
     step = sympy.Rational(nearest_double(scale)) * v ** sympy.Rational(stride, 2) * freed(gain - growth, 2)
     total = v ** sympy.Rational(powers[0], 2) * freed(degree + odd - below, 1) * horner(_y, _flip, _step)
     if odd:
-        total *= -sympy.tanh(x.exp / 2) * (1 + _y)
+        total *= -half_tanh(x.exp, _y) * (1 + _y)
     if factor != 1:
         total = sympy.Piecewise((_factor * total, abs(_factor) > 0), (0, True))
     is_bounded = factor == 1 and (degree + odd, gain) == (below, growth) and all(d[0][0] for d in divisors)
     if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
         total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
-    steps = [*_argument(x), (_step, step), (_factor, factor), (_total, total)]
+    is_symmetric = odd or (gain == growth > 0 and all(row == row[::-1] for row in table))
+    steps = [
+        *_argument(x, 0 if is_symmetric else _room(table, below + growth * len(table))),
+        (_step, step),
+        (_factor, factor),
+        (_total, total),
+    ]
     program = Program(steps, start + _total, table, series.order > _ALWAYS_PLAIN and gain > 0)
     try:
         return program if program.table else None
@@ -107,11 +114,14 @@ def _safe(series: Terms, element: Element) -> Expr | None:
     if written == eta or not written.has(eta):
         return plain(written)
     safe = tail_safe(plain(written))
+    near, far = Evaluation(Double(), {eta: _PROBES}), Evaluation(Double(), {eta: _FAR})
     with np.errstate(all="ignore"):
-        value, error = Evaluation(Double(), {eta: _PROBES})(safe)
-        is_accurate = np.all(error <= RTOL * abs(value) + ATOL)
-        far = Evaluation(Double(), {eta: np.array([-_FAR, _FAR])})(safe).value
-    return safe if is_accurate and not np.isnan(far).any() else None
+        # The form for one tail often serves both, and is then faster.
+        for form in [safe.args[1].expr, safe.args[0].expr, safe] if safe.is_Piecewise else [safe]:
+            (value, error), ends = near(form), far(form).value
+            if np.all(error <= RTOL * abs(value) + ATOL) and np.allclose(ends, far(safe).value, RTOL, ATOL):
+                return form
+    return None
 
 
 def _in_one_variable(series: Terms, terms: list[Element]) -> _Rows | None:
@@ -188,11 +198,20 @@ def _in_odds(fractions: list, divisors: dict[int, fmpq_poly]) -> tuple[list, dic
     )
 
 
-def _argument(x: Expr) -> list[Step]:
-    """Assign y, which is whichever of x and 1/x is at most 1 in size."""
-    if isinstance(x, sympy.exp):
-        return [(_flip, x.exp > 0), (_y, sympy.exp(-sympy.Abs(x.exp, evaluate=False)))]
-    return [(_flip, sympy.Abs(x, evaluate=False) > 1), (_y, sympy.Piecewise((1 / x, _flip), (x, True)))]
+def _room(table: list[list[fmpq]], degree: int) -> int:
+    """Return a whole number r such that nothing overflows while |x| < e^r."""
+    largest = max(c.p.bit_length() - c.q.bit_length() for row in table for c in row)
+    return int(
+        min(max(_LARGEST_EXPONENT / 2 - largest, 0) * math.log(2) / max(degree, len(table[-1])), _MOST_ROOM)
+    )
+
+
+def _argument(x: Expr, room: int) -> list[Step]:
+    """Assign y, which is x, or 1/x where |x| exceeds e^room."""
+    if not isinstance(x, sympy.exp):
+        return [(_flip, abs(x) > 2**room), (_y, sympy.Piecewise((1 / x, _flip), (x, True)))]
+    exponent = sympy.Piecewise((-x.exp, _flip), (x.exp, True)) if room else -sympy.Abs(x.exp, evaluate=False)
+    return [(_flip, x.exp > room), (_y, sympy.exp(exponent, evaluate=False))]
 
 
 def _scale(rows: list[fmpq_poly]) -> fmpq:
