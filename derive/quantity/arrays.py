@@ -6,27 +6,30 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+from flint import arb
 from numpy.typing import ArrayLike
 
 import numeric
+from derive.algebra.balls import Balls
 from derive.algebra.evaluation import Algebra
-from derive.algebra.terms import ONE, Term, Unsupported, nodes
+from derive.algebra.terms import ONE, Term, Unsupported, nodes, substitute
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.floating.arithmetic import Double
 from derive.floating.ladder import ATOL, Rounded, climbed, exact_rung
 from derive.model import Model
 from derive.quantity.definition import Quantity
 from derive.quantity.existence import require_expectations
-from derive.quantity.integrands import SUM, in_sum, is_function_of_sum, linear_parts
+from derive.quantity.integrands import SUM, in_sum, linear_parts
 from derive.quantity.names import NAMED
-from derive.quantity.values import computable_term, precise_value
+from derive.quantity.values import SAMPLES, computable_term, precise_value
 from numeric import float64
 from numeric.arrays import FloatArray
+from numeric.balls import precision
 from numeric.errors import ConvergenceError
 
 RTOL = 1e-10
 _QUADRATURE_ERROR = 2e-13
-_DIGITS = 13
+_DIGITS, _RESCUE_BITS = 13, 256
 _DOUBLE = Double()
 _IN_NUMPY: dict[str, Callable[..., FloatArray]] = {
     **{name: getattr(np, name) for name in ("exp", "expm1", "log", "log1p", "sin", "cos", "sinh", "tanh")},
@@ -77,6 +80,10 @@ def float_values(
         return climbed([in_doubles, exact_rung(precisely, x, s)], x.size, rtol, atol).reshape(points.shape)
 
 
+def _in_sum_alone(integrand: Term) -> Term:
+    return substitute(in_sum(integrand), {B: SUM - ETA})
+
+
 class _Floats(Algebra):
     """Values with a running estimate of their error."""
 
@@ -90,7 +97,7 @@ class _Floats(Algebra):
         if term.head == "^":
             return _DOUBLE.power(*map(self, term.args))
         if term.head == "E":
-            parts = linear_parts(term.args[0]).items()
+            parts = linear_parts(_in_sum_alone(term.args[0])).items()
             return reduce(_DOUBLE.sum, (_DOUBLE.product(self(factor), self._mean(x)) for x, factor in parts))
         if term.head not in NAMED:
             return super().node(term)
@@ -99,9 +106,7 @@ class _Floats(Algebra):
         return Rounded(value, error + _QUADRATURE_ERROR * abs(value))
 
     def apply(self, name: str, *values: Any) -> Rounded:
-        from scipy import special
-
-        function = getattr(special, _IN_SCIPY[name]) if name in _IN_SCIPY else _IN_NUMPY.get(name)
+        function = _in_numpy(name)
         return _DOUBLE.apply(function, list(values)) if function else super().apply(name, *values)
 
     def number(self, value: Fraction) -> Rounded:
@@ -112,39 +117,55 @@ class _Floats(Algebra):
         return Rounded(np.array([np.pi]), np.pi * _DOUBLE.unit)
 
     def _mean(self, integrand: Term) -> Rounded:
+        """Average a term in SUM. Rows go together unless some other part of it differs between them."""
         if integrand is ONE:
             return self(ONE)
         x, sd = self(ETA).value, self(SIGMA).value
         parts = {part for node in nodes(integrand) if node.is_random for part in node.args}
         fixed = {part: self(part) for part in parts if not part.is_random}
-        samples = [_Floats(self._model, fixed | {B: Rounded(z * sd, 0)})(integrand) for z in (-1.1, 0.3, 0.9)]
-        varying = [part for part, value in fixed.items() if len(value.value) > 1 and part is not ETA]
-        together = is_function_of_sum(integrand) and not varying
-        term = in_sum(integrand)
+        samples = [_Floats(self._model, fixed | {SUM: Rounded(x + z * sd, 0)})(integrand) for z in SAMPLES]
+        columns = {part: np.broadcast_to(y.value, x.shape) for part, y in fixed.items()}
 
         def average(rows: Any) -> FloatArray:
-            given = {
-                part: Rounded(np.broadcast_to(y.value, x.shape)[rows][:1], 0) for part, y in fixed.items()
-            }
-
-            def function(at: FloatArray) -> FloatArray:
-                moving = {SUM: Rounded(at.ravel(), 0), B: Rounded(at.ravel() - x[rows][0], 0)}
-                return _Plain(self._model, given | moving)(term).value.reshape(at.shape)
-
+            function = partial(_integrand, integrand, {part: y[rows[0]] for part, y in columns.items()})
             try:
                 return numeric.expect(function, x[rows], sd=sd[rows], law=self._model.law)
             except (ConvergenceError, numeric.InputError):  # left to more digits
                 halves = np.array_split(rows, 2)
                 return np.concatenate(list(map(average, halves))) if len(rows) > 1 else np.array([np.nan])
 
-        rows = np.arange(len(x))
-        value = np.concatenate([average(batch) for batch in ([rows] if together else rows[:, None])])
+        value = np.empty(len(x))
+        batch = np.unique(np.column_stack([0 * x, *columns.values()]), axis=0, return_inverse=True)[1].ravel()
+        for rows in np.split(np.argsort(batch), np.cumsum(np.bincount(batch))[:-1]):
+            value[rows] = average(rows)
         noise = sum(_QUADRATURE_ERROR * abs(sample.value) + sample.error for sample in samples) / len(samples)
         return Rounded(value, _QUADRATURE_ERROR * abs(value) + noise)
 
 
-class _Plain(_Floats):
-    """The same values, without the cost of estimating their error."""
+def _integrand(term: Term, fixed: dict[Term, float], at: FloatArray) -> FloatArray:
+    """Where float64 overflows or underflows on the way, balls do not."""
+    values = np.array(_Plain({**fixed, SUM: at})(term), float)
+    if (lost := ~np.isfinite(values)).any():
+        with precision(_RESCUE_BITS):
+            points = np.array(list(map(arb, at[lost].tolist())))
+            balls = Balls({part: arb(float(y)) for part, y in fixed.items()} | {SUM: points})(term)
+            values[lost] = list(map(float, balls))
+    return values
 
-    def node(self, term: Term) -> Rounded:
-        return Rounded(super().node(term).value, 0)
+
+def _in_numpy(name: str) -> Callable[..., FloatArray] | None:
+    from scipy import special
+
+    return getattr(special, _IN_SCIPY[name]) if name in _IN_SCIPY else _IN_NUMPY.get(name)
+
+
+class _Plain(Algebra):
+    """Values alone."""
+
+    number, pi, power = np.float64, staticmethod(lambda: np.pi), np.power
+
+    def root(self, x: FloatArray, exponent: Fraction) -> FloatArray:
+        return np.power(x, float(exponent))
+
+    def apply(self, name: str, *values: Any) -> FloatArray:
+        return function(*values) if (function := _in_numpy(name)) else super().apply(name, *values)

@@ -13,6 +13,7 @@ from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
 from derive.quantity.definition import Quantity, resolve_quantity
 from derive.quantity.existence import require_expectations
+from derive.quantity.integrands import without_cancellation
 from derive.quantity.names import NAMED, written_out
 from numeric import reference
 from numeric.arguments import whole_number
@@ -22,6 +23,8 @@ from numeric.exact import exact
 from numeric.model import Model as NumericModel
 
 MAX_DIGITS = 1000
+# The size and the rounding of an integrand are judged at these multiples of sigma.
+SAMPLES = (-1.1, 0.3, 0.9)
 _SPARE_DIGITS = (4, 10, 30, 100, 200, 400, 800)
 # A value is 0 once this many digits have cancelled, beyond those that small inputs and far tails explain.
 _DIGITS_OF_ZERO = 100
@@ -98,9 +101,10 @@ def computable_term(quantity: Quantity, model: Model) -> Term:
         return names.get(written_out(node), node) if node.head in ("E", "Var") else node
 
     try:
-        return model.concrete(written_out(rewritten(quantity.term, named), keep_names=True))
+        term = model.concrete(written_out(rewritten(quantity.term, named), keep_names=True))
     except Unsupported as error:
         raise InputError(f"A formula cannot be evaluated under a link that holds {error}.") from None
+    return without_cancellation(term)
 
 
 def _bits(digits: int) -> int:
@@ -136,7 +140,7 @@ class _Means(Balls):
     def _mean(self, integrand: Term) -> arb:
         parts = {x for node in nodes(integrand) if node.is_random for x in node.args if not x.is_random}
         fixed = {x: self(x) for x in parts if x.head != "number"}
-        samples = [Balls(fixed | {B: self(SIGMA) * z})(integrand) for z in (-1.1, 0.3, 0.9)]
+        samples = [Balls(fixed | {B: self(SIGMA) * z})(integrand) for z in SAMPLES]
         if not all(x.is_finite() for x in fixed.values()):
             return arb.nan()
         samples = [x for x in samples if x.is_finite()]
