@@ -28,14 +28,6 @@ def as_expression(name: str, value: object) -> sympy.Expr:
     return value
 
 
-def whole_number(name: str, value: Any, largest: int) -> int:
-    """Return an order or an index, from 0 to `largest`."""
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not 0 <= int(value) <= largest:
-        shown = "a huge number" if isinstance(value, int) and abs(value) > 10**40 else f"{value!r:.60}"
-        raise InputError(f"{name} must be a whole number from 0 to {largest}, got {shown}.")
-    return int(value)
-
-
 def without_floats(expression: sympy.Expr) -> sympy.Expr:
     """Replace each float by the shortest decimal that rounds to it, so that 0.1 becomes 1/10."""
     floats = expression.atoms(sympy.Float)

@@ -1,38 +1,39 @@
 """What a formula can equal on a box of inputs, by Arb's ball arithmetic."""
 
-from functools import reduce
-from operator import add, mul
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import sympy
-from flint import arb, fmpq
+from flint import arb
+from sympy.core.function import AppliedUndef
 
+from derive.algebra.balls import Balls, ball, exactly
+from derive.algebra.conversion import from_sympy
+from derive.algebra.terms import Unsupported
 from derive.audit.figure import Span
 from numeric.errors import InputError
 
 Box = dict[sympy.Symbol, Span]
-
-
-def _power(base: arb, exponent: arb) -> arb:
-    """Arb gives NaN for any power of a ball centred on 0, as an input printed 0.0 is."""
-    if base.mid() == 0 and exponent.is_integer() and exponent > 0:
-        return base * base.abs_upper() ** (exponent - 1)
-    return base**exponent
+_as_term = lru_cache(maxsize=256)(from_sympy)
 
 
 # Each is continuous on any ball to which Arb gives a finite value, which the audit relies on.
-_ALIKE = ("exp", "log", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "erf", "erfc", "gamma")
-OPERATIONS = {
-    **{getattr(sympy, name): getattr(arb, name) for name in _ALIKE},
-    sympy.Add: lambda *terms: reduce(add, terms),
-    sympy.Mul: lambda *factors: reduce(mul, factors),
-    sympy.Pow: _power,
-    sympy.Abs: abs,
-    type(sympy.pi): arb.pi,
-    type(sympy.E): arb.const_e,
-}
-# Met only in derivatives.
-SLOPE_OPERATIONS = OPERATIONS | {sympy.sign: arb.sgn, sympy.polygamma: lambda _, x: x.digamma()}
+_CONTINUOUS = (
+    "abs",
+    "exp",
+    "log",
+    "sin",
+    "cos",
+    "tan",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "erf",
+    "erfc",
+    "gamma",
+)
 
 
 class Range(NamedTuple):
@@ -42,15 +43,20 @@ class Range(NamedTuple):
     attained: list[Span]
 
 
+def _is_continuous(node: sympy.Basic) -> bool:
+    return not isinstance(node, AppliedUndef) and type(node).__name__.lower() in _CONTINUOUS
+
+
 class Function:
     """A formula and its gradient. Use inside `numeric.balls.precision`."""
 
     def __init__(self, name: str, formula: sympy.Expr, box: Box) -> None:
         for node in sympy.preorder_traversal(formula):
-            if not (node.is_Rational or node.is_Symbol or type(node) in OPERATIONS):
-                raise InputError(f"{name}: cannot audit {node}. Use arithmetic, Abs, {', '.join(_ALIKE)}.")
+            plain = node.is_Rational or node.is_Symbol or node.is_Add or node.is_Mul or node.is_Pow
+            if not (plain or node in (sympy.pi, sympy.E) or _is_continuous(node)):
+                raise InputError(f"{name}: cannot audit {node}. Use arithmetic, {', '.join(_CONTINUOUS)}.")
         # The box, not what the symbols were assumed to be, says which values they take.
-        self._real = {symbol: sympy.Dummy(real=True) for symbol in box}
+        self._real = {symbol: sympy.Symbol(f"x{i}", real=True) for i, symbol in enumerate(box)}
         self._formula = formula.xreplace(self._real)
         self._slopes = {symbol: self._formula.diff(real) for symbol, real in self._real.items()}
         self._rational = self._formula.is_rational_function() and all(
@@ -83,26 +89,16 @@ class Function:
         return self._enclose(self._formula, box)
 
     def _enclose(self, expression: sympy.Expr, box: Box) -> Span:
-        known = {self._real[symbol]: _ball(low).union(_ball(high)) for symbol, (low, high) in box.items()}
-
-        def ball(node: sympy.Expr) -> arb:
-            if node not in known:
-                operation = SLOPE_OPERATIONS.get(type(node), lambda *_: arb.nan())
-                known[node] = _ball(node) if node.is_Rational else operation(*map(ball, node.args))
-            return known[node]
-
-        result = ball(expression)
+        given = {
+            from_sympy(self._real[symbol]): ball(Fraction(low)).union(ball(Fraction(high)))
+            for symbol, (low, high) in box.items()
+        }
+        try:
+            result = Balls(given)(_as_term(expression))
+        except Unsupported:  # met only in a derivative
+            result = arb.nan()
         if not abs(result) < arb(10) ** 2000:
             return Span(-sympy.oo, sympy.oo)
         if abs(result) < arb(10) ** -2000 and not result.is_zero():
             result = arb(0, arb(10) ** -2000)
-        return Span(_rational(result.lower()), _rational(result.upper()))
-
-
-def _ball(number: sympy.Rational) -> arb:
-    return arb(fmpq(number.p, number.q))
-
-
-def _rational(exact: arb) -> sympy.Rational:
-    mantissa, exponent = exact.man_exp()
-    return int(mantissa) * sympy.Integer(2) ** int(exponent)
+        return Span(*(sympy.Rational(exactly(end)) for end in (result.lower(), result.upper())))

@@ -23,6 +23,9 @@ law_option = click.option(
     help="Law of the random intercept: normal, two-point, uniform, logistic, laplace, 't(5)', "
     "'log-gamma(2)', bridge, 'discrete(-1:0.75, 3:0.25)' or 'mixture(-1:0.5:0.5, 1:0.5:0.5)'.",
 )
+parameters_option = click.option(
+    "--where", multiple=True, metavar="NAME=VALUE", help="Values for a formula's other names, as in beta=0.7."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 confidence_option = click.option(
     "--confidence", default=0.95, show_default=True, help="Coverage of the intervals."

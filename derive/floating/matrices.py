@@ -9,9 +9,9 @@ _MOST_MULTIPLICATIONS = 2**18
 
 
 def product(left: FloatArray, right: FloatArray) -> FloatArray:
-    """Return `left @ right`, a few rows at a time."""
+    """Return `left @ right`, a few columns at a time."""
     result = np.empty((len(left), right.shape[1]))
-    count = max(_MOST_MULTIPLICATIONS // right.size, 1)
-    for start in range(0, len(left), count):
-        np.matmul(left[start : start + count], right, out=result[start : start + count])
+    count = max(_MOST_MULTIPLICATIONS // left.size, 1)
+    for start in range(0, right.shape[1], count):
+        np.matmul(left, right[:, start : start + count], out=result[:, start : start + count])
     return result

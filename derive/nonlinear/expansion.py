@@ -7,12 +7,13 @@ from typing import Any
 import sympy
 from flint import fmpq
 
-from derive.expressions import argument_symbols, whole_number
+from derive.expressions import argument_symbols
 from derive.latex import latex
 from derive.nonlinear.function import MeanFunction
 from derive.nonlinear.inputs import read_covariance, read_effects, read_mean, with_kinks_marked
 from derive.nonlinear.origin import Origin
 from derive.nonlinear.ring import Polynomial, Ring, add, multiply
+from numeric.arguments import whole_number
 from numeric.progress import progress
 
 MAX_ORDER = 100
@@ -40,7 +41,7 @@ class MeanSeries:
 
     def term(self, k: int) -> sympy.Expr:
         """Return the terms of degree k in the covariance. Term 0 is the plug-in value μ(x, 0)."""
-        return self._ring.expression(self._terms[whole_number("k", k, self.order)])
+        return self._ring.expression(self._terms[whole_number("k", k, 0, self.order)])
 
     @cached_property
     def expr(self) -> sympy.Expr:
@@ -68,7 +69,7 @@ def expand_mean(expr: Any, effects: Any, cov: Any, order: int = 1) -> MeanSeries
     >>> series.lambdify()(x=[0, 1], w=0.2).round(4)
     array([1.105 , 3.0037])
     """
-    order = whole_number("order", order, MAX_ORDER)
+    order = whole_number("order", order, 0, MAX_ORDER)
     mean = read_mean(expr)
     effects = read_effects(effects, mean)
     omega = read_covariance(cov, effects)

@@ -6,10 +6,10 @@ import numpy as np
 
 from derive.model.links import resolve_link
 from derive.plot import style
+from derive.quantity.definition import resolve_quantity
 from derive.series.errors.pointwise import errors_by_order
 from numeric.exact import exact
 from numeric.model.laws import resolve_law
-from numeric.quantities import resolve_quantity
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -19,7 +19,7 @@ LARGEST_SHOWN = 1e3
 
 
 def orders(
-    quantity: str = "g",
+    quantity: Any = "g",
     eta: Any = 0.5,
     *,
     sd: Any = None,
@@ -27,14 +27,15 @@ def orders(
     order: int = 40,
     link: Any = "logit",
     law: Any = "normal",
+    where: Any = None,
     ax: "Axes | None" = None,
 ) -> "Axes":
     """Draw the measured error at `eta` of each order up to `order`, and ring the best of each spread."""
     from matplotlib.ticker import MaxNLocator
 
-    shape = resolve_law(law)
+    shape, found = resolve_law(law), resolve_quantity(quantity, where, parameters=False)
     lines = [
-        (label, errors_by_order(quantity, eta, link=link, max_order=order, **spread))
+        (label, errors_by_order(found, eta, link=link, max_order=order, **spread))
         for label, spread in style.spreads(sd, var, shape, (0.5, 0.7, 1))
     ]
 
@@ -55,7 +56,7 @@ def orders(
     ax.set(xlabel="order n: terms through $v^n$", ylabel="measured absolute error")
     style.title(
         ax,
-        f"Series of {style.SYMBOLS[resolve_quantity(quantity)]} at η = {float(exact('eta', eta)):g}",
+        f"Series of {style.symbol(found)} at η = {float(exact('eta', eta)):g}",
         f"{resolve_link(link).name} link, {shape.label} random intercept",
     )
     ax.legend(frameon=False)

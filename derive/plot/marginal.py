@@ -1,13 +1,18 @@
-"""The marginal mean and the slope, as curves over eta."""
+"""The marginal mean, the slope or any other quantity, as curves over eta."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 import numeric
+from derive.model import Model
 from derive.model.links import resolve_link
 from derive.plot import style
+from derive.quantity.arrays import float_values
+from derive.quantity.definition import resolve_quantity
+from derive.quantity.values import evaluate
 from numeric.arrays import as_floats
 from numeric.errors import InputError
 from numeric.model.laws import resolve_law
@@ -16,6 +21,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 POINTS = 401
+_UNSEEN = 1e-5  # a relative error that no figure shows
+_LONGEST_LABEL = 60
 
 
 def curves(
@@ -53,13 +60,38 @@ def slope(
     return ax
 
 
+def quantity(
+    quantity: Any,
+    *,
+    sd: Any = None,
+    var: Any = None,
+    eta: Sequence[float] = (-6, 6),
+    link: Any = "logit",
+    law: Any = "normal",
+    where: Any = None,
+    ax: "Axes | None" = None,
+) -> "Axes":
+    """Draw a named quantity, or a formula in E[...], over eta for each spread (default sd 0.5, 1, 2)."""
+    found, described = resolve_quantity(quantity, where, parameters=False), resolve_link(link)
+
+    def function(x: Any, link: Any, law: Any, sd: Any = None, var: Any = None) -> Any:
+        if sd is None and var is None:
+            return [float(evaluate(found, point, link=described, law=law, digits=8)) for point in x]
+        spread = var**0.5 if sd is None else sd
+        return float_values(found, Model(described, law), x, spread, rtol=_UNSEEN, atol=_UNSEEN**2)
+
+    ax = _draw(function, None, (0.5, 1, 2), sd, var, eta, described.numeric(), law, ax)
+    ax.set_ylabel(textwrap.shorten(style.symbol(found), _LONGEST_LABEL), parse_math=False)
+    return ax
+
+
 def _numeric_link(link: Any) -> numeric.Link:
     return link if isinstance(link, numeric.Link) else resolve_link(link).numeric()
 
 
 def _draw(
     function: Callable[..., Any],
-    without_spread: str,
+    without_spread: str | None,
     default: Sequence[float],
     sd: Any,
     var: Any,
@@ -77,8 +109,9 @@ def _draw(
     ]
 
     ax = style.axes(ax)
-    label = without_spread if var is None else without_spread.replace("σ", "v")
-    ax.plot(x, function(x, sd=0, link=link), label=label, **style.REFERENCE_LINE)
+    if without_spread:
+        label = without_spread if var is None else without_spread.replace("σ", "v")
+        ax.plot(x, function(x, sd=0, link=link), label=label, **style.REFERENCE_LINE)
     for (label, y), colour, dashes in zip(lines, style.COLOURS, style.DASHES, strict=False):
         ax.plot(x, y, label=label, color=colour, linestyle=dashes, linewidth=1.8)
     ax.set(xlabel=style.ETA_LABEL, xlim=tuple(ends))

@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from derive.quantity.definition import Quantity
 from numeric.errors import InputError
 from numeric.model.laws import Law
+from numeric.quantities import TABLE
 from numeric.spread import float_spread
 
 if TYPE_CHECKING:
@@ -29,6 +31,10 @@ def axes(ax: "Axes | None") -> "Axes":
         ax = pyplot.figure(**FIGURE).add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def symbol(quantity: Quantity) -> str:
+    return TABLE[quantity.name].symbol if quantity.name else quantity.label
 
 
 def title(ax: "Axes", *lines: str) -> None:

@@ -80,6 +80,12 @@ def float_values(
         return climbed([in_doubles, exact_rung(precisely, x, s)], x.size, rtol, atol).reshape(points.shape)
 
 
+def is_slow(quantity: Quantity, model: Model) -> bool:
+    """Say whether each eta needs a quadrature of its own, which takes milliseconds."""
+    means = [] if quantity.name else [x for x in nodes(computable_term(quantity, model)) if x.head == "E"]
+    return any(ETA in part.free for mean in means for part in linear_parts(_in_sum_alone(mean.args[0])))
+
+
 def _in_sum_alone(integrand: Term) -> Term:
     return substitute(in_sum(integrand), {B: SUM - ETA})
 

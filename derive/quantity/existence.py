@@ -1,7 +1,7 @@
 """Refuses an expectation that is seen not to exist. The integrand is sampled, so a fault can be missed."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise
@@ -26,7 +26,7 @@ _GRID = np.sinh(np.linspace(-9.01, 9, 120))
 _FAR = [10.0**k for k in range(1, 13)]
 _BISECTIONS = 100
 # Towards a pole, a function grows at least this much between distances of 1e-10 and 1e-20.
-_GROWTH_AT_A_POLE = 1e9
+_GROWTH_AT_A_POLE = 5e9
 _SLACK = 1 - 1e-6
 Along = Callable[[Term, arb | float], arb]
 
@@ -65,25 +65,29 @@ def _singularity(integrand: Term, along: Along, law: Law, sd: float) -> str | No
         exponent = node.args[1].integer if node.head == "^" else None
         if node.head not in ("^", "log") or not node.args[0].is_random or (exponent or -1) > 0:
             continue
-        base = node.args[0]
-        values = [(b, along(base, b)) for b in grid.tolist()]
-        if exponent is None and any(value < 0 for _, value in values):
+        if exponent is None and any(along(node.args[0], b) < 0 for b in grid.tolist()):
             return "for some b it takes the logarithm or a root of a negative number"
-        for (low, first), (high, second) in pairwise(values):
-            if first * second < 0:
-                root = _root(lambda b, base=base, first=first: along(base, b) * first, arb(low), arb(high))
-                if abs(along(integrand, root + 1e-20)) > _GROWTH_AT_A_POLE * abs(
-                    along(integrand, root + 1e-10)
-                ):
-                    return "what is averaged has a pole, where a divisor is 0"
+        for root in (root for factor in _factors(node.args[0]) for root in _roots(factor, along, grid)):
+            near, nearer = (abs(along(integrand, root + distance)) for distance in (1e-10, 1e-20))
+            if nearer > _GROWTH_AT_A_POLE * near:
+                return "what is averaged has a pole, where a divisor is 0"
     return None
 
 
-def _root(falling: Callable[[arb], arb], low: arb, high: arb) -> arb:
-    for _ in range(_BISECTIONS):
-        middle = ((low + high) / 2).mid()
-        low, high = (middle, high) if falling(middle) > 0 else (low, middle)
-    return low
+def _factors(term: Term) -> list[Term]:
+    """Return the random factors, without their powers: a square has a root where it keeps its sign."""
+    if term.head not in ("*", "^", "abs"):
+        return [term] if term.is_random else []
+    return [factor for part in term.args[: 1 if term.head == "^" else None] for factor in _factors(part)]
+
+
+def _roots(term: Term, along: Along, grid: np.ndarray) -> Iterator[arb]:
+    for (low, first), (high, second) in pairwise((arb(b), along(term, b)) for b in grid.tolist()):
+        if first * second < 0:
+            for _ in range(_BISECTIONS):
+                middle = ((low + high) / 2).mid()
+                low, high = (middle, high) if along(term, middle) * first > 0 else (low, middle)
+            yield low
 
 
 def _growth(integrand: Term, along: Along, law: Law, sd: float) -> str | None:

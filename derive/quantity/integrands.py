@@ -69,6 +69,9 @@ def linear_parts(term: Term) -> dict[Term, Term]:
     elif term.head == "exp" and len(inner := linear_parts(term.args[0])) > 1 and ONE in inner:
         fixed = call("exp", inner.pop(ONE))
         pairs = [(call("exp", sum((x * factor for x, factor in inner.items()), ZERO)), fixed)]
+    elif term.head == "log" and len(inner := linear_parts(term.args[0])) == 1 and ONE not in inner.values():
+        ((part, factor),) = inner.items()  # if the factor is negative, float64 leaves this to more digits
+        pairs = [(without_cancellation(call("log", part)), ONE), (ONE, call("log", factor))]
     elif term.head == "*":
         pairs = [(ONE, ONE)]
         for arg in term.args:

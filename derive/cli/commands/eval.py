@@ -1,9 +1,12 @@
 """`derive eval`: exact values at one point."""
 
+from typing import Any
+
 import click
 
-from derive.cli.options import json_option, law_option, link_option
+from derive.cli.options import json_option, law_option, link_option, parameters_option
 from derive.cli.output import echo_json, echo_table
+from numeric.errors import InputError
 
 
 @click.command()
@@ -11,22 +14,41 @@ from derive.cli.output import echo_json, echo_table
 @click.option("--sd", metavar="NUMBER", help="Standard deviation of the random intercept.")
 @click.option("--var", metavar="NUMBER", help="Its variance, instead of --sd.")
 @click.option("--digits", default=20, show_default=True, help="Significant digits, up to 1000.")
+@click.option("--quantity", help="A name, such as icc, or a formula, such as 'E[q (1 - q)]'.")
+@parameters_option
 @link_option
 @law_option
 @json_option
 def command(
-    eta: str, sd: str | None, var: str | None, digits: int, link: str, law: str, as_json: bool
+    eta: str,
+    sd: str | None,
+    var: str | None,
+    digits: int,
+    quantity: str | None,
+    where: tuple[str, ...],
+    link: str,
+    law: str,
+    as_json: bool,
 ) -> None:
     """Print exact values, to any number of digits.
 
     They are the marginal mean m, the marginal predictor g, its slope, and the attenuation 1 - slope.
-    Numbers are read exactly: 0.1 is one tenth, and 1/3 is one third.
+    --quantity adds any other. Numbers are read exactly: 0.1 is one tenth, and 1/3 is one third.
     """
     from mpmath import nstr
 
+    import derive
     from numeric import reference
 
-    values = reference.evaluate(eta, sd=sd, var=var, link=link, law=law, digits=digits)
+    if where and quantity is None:
+        raise InputError("--where gives values to the names in a formula, so it needs --quantity.")
+    options: dict[str, Any] = {"sd": sd, "var": var, "link": link, "law": law, "digits": digits}
+    asked = {} if quantity is None else {"value": derive.evaluate(quantity, eta, where=where, **options)}
+    try:
+        values = reference.evaluate(eta, **options) | asked
+    except InputError:  # a formula may have a value where the mean has none
+        if not (values := asked):
+            raise
     shown = {name: nstr(value, digits, strip_zeros=False) for name, value in values.items()}
     if as_json:
         echo_json(shown)

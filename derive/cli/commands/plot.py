@@ -8,7 +8,7 @@ import click
 
 import derive
 from derive.cli.commands import average, check, confounding
-from derive.cli.options import given, law_option, link_option, out_option, range_option
+from derive.cli.options import given, law_option, link_option, out_option, parameters_option, range_option
 from numeric.errors import InputError
 from numeric.writing import whole_file
 
@@ -74,15 +74,29 @@ def slope(out: Path, force: bool, **options: Any) -> None:
     _save(out, force, lambda ax: derive.plot.slope(ax=ax, **given(options)))
 
 
-@command.command()
+@command.command(cls=check.FormulaCommand)
+@click.argument("quantity")
+@range_option("--eta", "Range of eta.  [default: -6 6]")
+@parameters_option
+@_spread_options
+def quantity(out: Path, force: bool, **options: Any) -> None:
+    """Any quantity over eta, for several spreads.
+
+    QUANTITY is a name, such as icc, or a formula, such as 'E[q (1 - q)]'.
+    """
+    _save(out, force, lambda ax: derive.plot.quantity(ax=ax, **given(options)))
+
+
+@command.command(cls=check.FormulaCommand)
 @click.argument("quantity", default="g")
+@parameters_option
 @click.option("--eta", default="0.5", show_default=True, metavar="NUMBER", help="Where to measure.")
 @click.option("--order", default=40, show_default=True, metavar="N", help="The highest order shown.")
 @_spread_options
 def orders(out: Path, force: bool, **options: Any) -> None:
     """The error of a series against its order.
 
-    QUANTITY is m, g (the default) or slope.
+    QUANTITY is a name (g by default) or a formula.
     """
     _save(out, force, lambda ax: derive.plot.orders(ax=ax, **options))
 

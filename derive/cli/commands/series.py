@@ -4,18 +4,20 @@ from typing import Any
 
 import click
 
-from derive.cli.options import json_option, law_option, link_option
+from derive.cli.commands.check import FormulaCommand
+from derive.cli.options import json_option, law_option, link_option, parameters_option
 from derive.cli.output import echo_json
 from numeric.errors import InputError
 
 NOTATIONS = ("text", "latex")
 
 
-@click.command()
+@click.command(cls=FormulaCommand)
 @click.argument("quantity")
 @click.option("--order", default=2, show_default=True, metavar="N", help="Through v^N, up to 300.")
 @link_option
 @law_option
+@parameters_option
 @click.option("--format", "form", default="text", show_default=True, help="text, latex, python, r, c or js.")
 @click.option("--name", help="The name of the exported function.  [default: series]")
 @click.option(
@@ -38,6 +40,7 @@ def command(
     order: int,
     link: str,
     law: str,
+    where: tuple[str, ...],
     form: str,
     name: str | None,
     tolerances: tuple[float, ...],
@@ -49,9 +52,9 @@ def command(
 ) -> None:
     """Print a series in the variance v, or code for it.
 
-    QUANTITY is m (the marginal mean), g (the marginal predictor) or slope. Under the series stands the
-    largest sigma up to which its error was measured to be small. --law also takes 'symbolic', which
-    leaves the moments as symbols.
+    QUANTITY is m, complement, g, slope, attenuation, variance, icc, inverse, or a formula in expectations
+    such as 'E[q (1 - q)]'. Under the series stands the largest sigma up to which its error was measured to
+    be small. --law also takes 'symbolic', which leaves the moments as symbols.
     """
     import derive
     from derive.series import report
@@ -63,7 +66,7 @@ def command(
         raise InputError("--sd and --var give the point at which to report the error, so they need --eta.")
     if eta is not None and form not in NOTATIONS:
         raise InputError("--eta reports on a printed series, so it needs --format text or latex.")
-    series = derive.expand(quantity, order, link=link, law=law)
+    series = derive.expand(quantity, order, link=link, law=law, where=where)
     result: dict[str, Any]
     if random_slope:
         if series.quantity != "slope" or series.law.label != "normal" or form not in NOTATIONS or eta:

@@ -10,7 +10,7 @@ import numpy as np
 
 from derive.model import Model
 from derive.model.links import LINKS
-from derive.quantity.arrays import float_values
+from derive.quantity.arrays import float_values, is_slow
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import NumpyFunction, exact_point
 from numeric.errors import ConvergenceError, InputError
@@ -18,7 +18,7 @@ from numeric.exact import exact
 
 ETA_RANGE = (-10, 10)
 TOLERANCES = (1e-3, 1e-6)
-GRID_POINTS = 201
+GRID_POINTS, FEW_GRID_POINTS = 201, 31
 LARGEST_SD = 64.0
 SMALLEST_SD = 2.0**-60
 # The float64 quadrature is good to 1e-12 relative, so a smaller error cannot be told from its own.
@@ -39,7 +39,8 @@ class Gauge:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
         low, high = map(float, eta)
-        self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), GRID_POINTS)), low, high)
+        count = FEW_GRID_POINTS if is_slow(series.quantity, self._model) else GRID_POINTS
+        self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), count)), low, high)
         if series.link.name not in LINKS:
             # Where a user's link underflows, each value needs mpmath's quadrature. Only the ends are kept.
             self._eta = np.union1d(self._eta[link.derivative(self._eta) > _UNDERFLOW], [low, high])

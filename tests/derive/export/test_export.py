@@ -15,7 +15,7 @@ import sympy
 
 import derive
 import numeric
-from derive import eta
+from derive import eta, export
 from derive.export import LANGUAGES, _check_identifier
 
 CASES = {
@@ -29,6 +29,13 @@ CASES = {
     "cloglog_g": ("g", 3, {"link": "cloglog"}),
     "rate": ("m", 3, {"link": "log"}),
     "flat": ("slope", 3, {"link": "log"}),
+    "icc": ("icc", 3, {"link": "probit"}),
+    "icc_cloglog": ("icc", 2, {"link": "cloglog"}),
+    "inverse": ("inverse", 9, {"law": "discrete(-1:0.75, 3:0.25)"}),
+    "contrast": ("g(eta + beta) - g", 3, {"where": {"beta": "0.7"}}),
+    "category": ("m(eta + 1) - m(eta - 0.5)", 2, {}),
+    "softplus": ("E[log(1 + exp(eta + b))]", 2, {}),
+    "bump": ("m", 2, {"link": 1 / (1 + sympy.exp(-eta - 1)) - 1 / (1 + sympy.exp(1 - eta))}),
     "cauchit": ("m", 4, {"link": sympy.atan(eta) / sympy.pi + 0.5}),
 }
 ETAS = [-800, -800, -30, -6, -1.6, -1.4, 0, 0.7, 3, 25, 800, 800]
@@ -40,6 +47,11 @@ POINTS = list(zip(ETAS, VARIANCES, strict=True))
 def series(name):
     quantity, order, options = CASES[name]
     return derive.expand(quantity, order, **options)
+
+
+@functools.cache
+def program(name):
+    return series(name).lambdify().program
 
 
 @functools.cache
@@ -106,12 +118,21 @@ def run_js(folder, codes):
 @pytest.mark.parametrize("runner", [run_python, run_r, run_c, run_js])
 def test_exported_code_computes_the_series(runner, tmp_path):
     language = runner.__name__.removeprefix("run_")
-    printed = runner(tmp_path, {name: series(name).code(language, name=name) for name in CASES})
+    printed = runner(tmp_path, {name: export.function(program(name), language, name) for name in CASES})
     for name, (*found, negative) in zip(
         CASES, np.array(list(map(float, printed))).reshape(len(CASES), -1), strict=True
     ):
         assert found == pytest.approx(exact(name), rel=2e-13, abs=0), name
         assert math.isnan(negative)
+
+
+def test_the_header_says_where_rounding_spoils_the_code():
+    assert "fewer than 10 digits at eta = -800" in derive.expand("log(m)", 4, link="probit").code("c")
+    assert "CAUTION" not in series("icc").code("c")
+
+
+def test_a_comment_cannot_end_or_continue_a_line():
+    assert export.comment(["a\u2028b\nc \\"], "c") == "// a b c \\.\n"
 
 
 def test_header_gives_conventions_and_range():

@@ -15,6 +15,12 @@ from derive import eta, v
 POINTS = [-800, -40, -20, -7.3, -2, -0.4, 0, 1e-9, 0.9, 3, 12, 20, 800]
 
 
+def as_it_stands(series, points, variance):
+    function = sympy.lambdify([eta, v], series.expr, "mpmath", cse=True)
+    with mpmath.workdps(250):
+        return [float(function(mpmath.mpf(x), mpmath.mpf(variance))) for x in points]
+
+
 @pytest.mark.parametrize("quantity", ["m", "g", "slope"])
 @pytest.mark.parametrize("order", [1, 10, 60])
 def test_rounding_does_not_spoil_a_useful_order(quantity, order):
@@ -61,6 +67,43 @@ def test_every_link_is_stable_in_the_tails(link, quantity, law):
     for variance in (0, 0.1):
         expected = [float(precise(point, var=variance)) for point in x]
         assert fast(x, var=variance) == pytest.approx(expected, rel=1e-12, abs=0)
+    # Both functions rewrite the series for its tails. The expression as it stands is the outside judge.
+    assert fast(x[1:-1], var=0.1) == pytest.approx(as_it_stands(series, x[1:-1], 0.1), rel=1e-12, abs=0)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "link"),
+    [
+        *(
+            (name, link)
+            for name in ("complement", "variance", "icc")
+            for link in ("logit", "probit", "cloglog")
+        ),
+        ("g(eta + 1e-8) - g", "logit"),
+        ("m(eta + 1) / m", "logit"),
+        ("m(eta + 1) - m(eta - 0.5)", "probit"),
+        ("E[log(q)]", "probit"),
+        ("E[-q log(q) - (1 - q) log(1 - q)]", "logit"),
+    ],
+)
+def test_any_quantity_keeps_its_digits_in_the_tails(quantity, link):
+    series = derive.expand(quantity, 2, link=link)
+    function, x = series.lambdify(), [-25, -6, -0.4, 0, 1e-9, 3, 5, 5.5 if link == "cloglog" else 25]
+    assert function(x, var=0.05) == pytest.approx(as_it_stands(series, x, 0.05), rel=1e-12, abs=0)
+    assert np.isfinite(function([-800, -100, 100, 800], var=0.05)).all()
+
+
+def test_a_function_that_is_no_link_is_averaged_rightly():
+    bump = 1 / (1 + exp(-eta - 1)) - 1 / (1 + exp(1 - eta))
+    truth = numeric.marginal_mean(1, var=0.1) - numeric.marginal_mean(-1, var=0.1)
+    assert derive.expand("m", 2, link=bump).lambdify()(0, var=0.1) == pytest.approx(truth, abs=2e-5)
+    assert derive.expand("m", 2, link=eta**2).lambdify()([0, 2], var=0.1) == pytest.approx([0.1, 4.1])
+
+
+def test_a_pole_costs_no_digits_beside_it():
+    series = derive.expand("g", 2, link=eta + eta**2)
+    x = [-0.5 + 1e-9, 1]
+    assert series.lambdify()(x, var=0.1) == pytest.approx(as_it_stands(series, x, 0.1), rel=1e-12)
 
 
 @pytest.mark.parametrize(
