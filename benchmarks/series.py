@@ -11,7 +11,6 @@ from pathlib import Path
 
 import numpy as np
 import sympy
-from derive.series.engine.variables import link_variables
 from sympy.core.cache import clear_cache
 from sympy.polys.ring_series import rs_log
 
@@ -20,7 +19,9 @@ from benchmarks.timing import Row, best_time, command_row, run_process
 from derive import eta, v
 from derive.model.laws import resolve_law
 from derive.model.links import resolve_link
-from derive.series.engine.recurrence import expansion
+from derive.quantity.existence import require_expectations
+from derive.quantity.names import NAMED
+from derive.series.engine.terms import expansion
 from derive.series.errors.bounds import supremum
 
 CAUCHIT = sympy.atan(eta) / sympy.pi + sympy.Rational(1, 2)
@@ -39,6 +40,27 @@ DERIVATIONS = (
 )
 # Plain SymPy would take hours at some target orders, so it is compared at the first that takes this long.
 PEER_SECONDS = 1
+# SymPy's time grows much faster with the order than ours, so after a minute the ratio is higher still.
+FORMULA_SECONDS = 10
+_Q = 1 / (1 + sympy.exp(-eta))
+# An order at which to start, the formula in its means, and what is averaged.
+FORMULAS = {
+    "E[q (1 - q)]/(E[q] (1 - E[q]))": (4, lambda a, m: a / (m * (1 - m)), [_Q * (1 - _Q), _Q]),
+    "log(E[q^2]) - log(E[q]) E[log(1 + exp(eta + b))]": (
+        4,
+        lambda a, m, c: sympy.log(a) - sympy.log(m) * c,
+        [_Q**2, _Q, sympy.log(1 + sympy.exp(eta))],
+    ),
+}
+LAMBDIFIED = (
+    *(("g", "logit", order) for order in (2, 6, 10, 16, 30)),
+    *(
+        (name, link, order)
+        for name, link in (("m", "logit"), ("m", "probit"), ("g", "cloglog"))
+        for order in (2, 6)
+    ),
+    ("icc", "probit", 2),
+)
 
 GP_SCRIPT = """
 n = 100; x; p; d = p; m = p + O(x^(n + 1));
@@ -57,7 +79,7 @@ def from_cold(call: Callable[[], object], budget: float = 0.2) -> float:
     """Time a call with nothing remembered from an earlier one."""
 
     def cold() -> None:
-        for cached in (expansion, link_variables, supremum):
+        for cached in (expansion, require_expectations, supremum):
             cached.cache_clear()
         clear_cache()
         call()
@@ -123,15 +145,46 @@ def logit_rows() -> Iterator[Row]:
     yield Row("g to order 300, with `coefficient(300)`", float(seconds), note=f"{megabytes:.0f} MB")
 
 
+def formula_with_plain_sympy(order: int, formula: Callable[..., sympy.Expr], integrands: list) -> sympy.Expr:
+    """Taylor's formula for each mean, then `sympy.series`. Long expressions go in last, for speed."""
+    names = [sympy.symbols(f"h{i}_:{order + 1}") for i in range(len(integrands))]
+    means = [sum(name * (v / 2) ** k / math.factorial(k) for k, name in enumerate(row)) for row in names]
+    long = {
+        x: h.diff(eta, 2 * k) for h, row in zip(integrands, names, strict=True) for k, x in enumerate(row)
+    }
+    return sympy.series(formula(*means), v, 0, order + 1).removeO().xreplace(long)
+
+
+def quantity_rows() -> Iterator[Row]:
+    for name in NAMED:
+        seconds = from_cold(lambda name=name: derive.expand(name, 50).coefficient(50), 0.1)
+        yield Row(f"{name} to order 50, with `coefficient(50)`", seconds, target="1 s")
+    for text, (order, *peer) in FORMULAS.items():
+
+        def ours(n: int, text: str = text) -> tuple[str, float]:
+            return f"`{text}` to order {n} with `.expr`", from_cold(lambda: derive.expand(text, n).expr, 0.1)
+
+        yield Row(*ours(10), target="1 s")
+        while (seconds := from_cold(partial(formula_with_plain_sympy, order, *peer), 1e-9)) < FORMULA_SECONDS:
+            order += 1
+        yield Row(*ours(order), "plain SymPy", seconds, "50×")
+
+
+def lambdified_rows() -> Iterator[Row]:
+    x = np.random.default_rng(0).normal(0, 3, 10**6)
+    for name, link, order in LAMBDIFIED:
+        series = derive.expand(name, order, link=link)
+        plain = sympy.lambdify([eta, v], series.expr, ["scipy", "numpy"], cse=True)
+        with np.errstate(all="ignore"):
+            ours, peer = best_time(partial(series.lambdify(), x, var=0.1)), best_time(partial(plain, x, 0.1))
+        job = f"lambdified {name} under {link}, order {order}, a million points"
+        yield Row(job, ours, "`sympy.lambdify`", peer, "1×" if order == 2 else "3×")
+    yield Row(
+        "lambdified g, order 6, one point", best_time(partial(derive.expand("g", 6).lambdify(), 1, sd=0.3))
+    )
+
+
 def function_rows() -> Iterator[Row]:
-    for order, points in ((4, 10**6), (30, 10**4)):
-        series, x = derive.expand("g", order), np.linspace(-10, 10, points)
-        ours, plain = series.lambdify(), sympy.lambdify([eta, v], series.expr, cse=True)
-        times = [
-            best_time(call, 0.2)
-            for call in (lambda f=ours, x=x: f(x, var=0.1), lambda f=plain, x=x: f(x, 0.1))
-        ]
-        yield Row(f"lambdified g, order {order}, {points:,} points", times[0], "`sympy.lambdify`", times[1])
     jobs: dict[str, Callable[[int], object]] = {
         "lambdify": lambda n: derive.expand("g", n).lambdify(),
         "lambdify('mpmath'), one value": lambda n: derive.expand("g", n).lambdify("mpmath")(0.5, var=0.1),
@@ -152,6 +205,8 @@ def rows() -> Iterator[Row]:
     yield from logit_rows()
     for derivation in DERIVATIONS:
         yield from derivation_rows(*derivation)
+    yield from quantity_rows()
+    yield from lambdified_rows()
     yield from function_rows()
     yield command_row("series", "g", "--order", "4", target="1.5 s")
     yield command_row("series", "g", "--order", "60", "--format", "r")

@@ -8,8 +8,7 @@ import numpy as np
 import sympy
 
 from derive.expressions import argument_symbols, bind_arrays, in_blocks, numpy_function
-from derive.khb.cells import UndefinedError
-from derive.khb.table import PERCENTAGES, ROUNDING, Table
+from derive.khb.cells import PERCENTAGES, ROUNDING, UndefinedError
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 
@@ -20,9 +19,9 @@ BLOCK = 1 << 13
 class ArrayFunction:
     """Takes a value or an array for each of `arguments`, in order or by name."""
 
-    def __init__(self, table: Table, quantity: str, arguments: Iterable[sympy.Symbol] | None) -> None:
+    def __init__(self, table: Any, quantity: str, arguments: Iterable[sympy.Symbol] | None) -> None:
         self._quantity = quantity
-        self._has_floats = table.has_floats
+        self._new_table, self._has_floats = type(table), table.has_floats
         self._cells = [cell for row in table.cells for cell in row]
         entries = [
             entry
@@ -73,13 +72,13 @@ class ArrayFunction:
             self._formulas[pattern] = lambda *_: np.nan
             if any(entry != 0 for entry in weight):
                 half = len(pairs) // 2
-                table = Table([risk[:half], risk[half:]], [weight[:half], weight[half:]])
+                table = self._new_table([risk[:half], risk[half:]], [weight[:half], weight[half:]])
                 table.has_floats = self._has_floats
                 with contextlib.suppress(UndefinedError):
                     self._formulas[pattern] = self._compile(table)
         return self._formulas[pattern]
 
-    def _compile(self, table: Table) -> Callable[..., Any]:
+    def _compile(self, table: Any) -> Callable[..., Any]:
         value = getattr(table, self._quantity)
         base = (
             getattr(table, PERCENTAGES[self._quantity][0]) if self._quantity in PERCENTAGES else sympy.S.One

@@ -11,6 +11,16 @@ import sympy
 from derive.expressions import as_expression, without_floats
 from numeric.errors import InputError
 
+# Each percentage, with the log odds ratios that it compares.
+PERCENTAGES = {
+    "marginal_percent": ("marginal_unadjusted", "marginal_adjusted"),
+    "conditional_percent": ("conditional_unadjusted", "conditional_adjusted"),
+    "ipw_percent": ("marginal_unadjusted", "ipw_adjusted"),
+    "khb_percent": ("khb_reduced", "khb_full"),
+}
+# In a table of floats, a log odds ratio this small is the rounding of the entries.
+ROUNDING = 1e-14
+
 
 class UndefinedError(InputError):
     """The table is valid, but this quantity of it does not exist. The message says why."""

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import sympy
 
 from derive.expressions import as_expression, vanishes, without_floats
+from derive.khb.arrays import ArrayFunction
 from derive.khb.averages import (
     Row,
     Weights,
@@ -19,27 +20,15 @@ from derive.khb.averages import (
     reweighted,
     shares,
 )
-from derive.khb.cells import UndefinedError, is_float, read_cell, read_grid, read_pairs
+from derive.khb.cells import PERCENTAGES, ROUNDING, UndefinedError, is_float, read_cell, read_grid, read_pairs
 from numeric.errors import InputError
 
-if TYPE_CHECKING:
-    from derive.khb.arrays import ArrayFunction
-
-# Each percentage, with the log odds ratios that it compares.
-PERCENTAGES = {
-    "marginal_percent": ("marginal_unadjusted", "marginal_adjusted"),
-    "conditional_percent": ("conditional_unadjusted", "conditional_adjusted"),
-    "ipw_percent": ("marginal_unadjusted", "ipw_adjusted"),
-    "khb_percent": ("khb_reduced", "khb_full"),
-}
 QUANTITIES = (
     *dict.fromkeys(name for pair in PERCENTAGES.values() for name in pair),
     "khb_difference",
     *PERCENTAGES,
     "theta",
 )
-# In a table of floats, a log odds ratio this small is the rounding of the entries.
-ROUNDING = 1e-14
 
 
 def _quantity(exact: Callable[["Table"], Any]) -> Any:
@@ -243,7 +232,7 @@ class Table:
         """100 (reduced - full)/reduced."""
         return self._percent("khb_percent")
 
-    def lambdify(self, quantity: str, arguments: Iterable[sympy.Symbol] | None = None) -> "ArrayFunction":
+    def lambdify(self, quantity: str, arguments: Iterable[sympy.Symbol] | None = None) -> ArrayFunction:
         """Return a quantity as a NumPy function of the table's symbols. It is NaN where undefined.
 
         The arguments are all the table's symbols, sorted by name, unless listed. They broadcast.
@@ -253,8 +242,6 @@ class Table:
         >>> t.lambdify("marginal_adjusted")(k=[1, 2, 4]).round(4)
         array([0.    , 0.5419, 1.1254])
         """
-        from derive.khb.arrays import ArrayFunction
-
         if quantity not in QUANTITIES:
             raise InputError(f"Unknown quantity {quantity!r}. Choose from {', '.join(QUANTITIES)}.")
         return ArrayFunction(self, quantity, arguments)

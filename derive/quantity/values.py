@@ -22,7 +22,7 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
 from numeric.model import Model as NumericModel
 
-MAX_DIGITS = 1000
+MAX_DIGITS, MAX_FORMULA_DIGITS = 1000, 900
 # The size and the rounding of an integrand are judged at these multiples of sigma.
 SAMPLES = (-1.1, 0.3, 0.9)
 _SPARE_DIGITS = (4, 10, 30, 100, 200, 400, 800)
@@ -65,7 +65,7 @@ def precise_value(
     atol: float = 0,
 ) -> mpmath.mpf:
     """Raise the precision until two runs agree. The law is centred and scaled, unless `as_given`."""
-    digits = whole_number("digits", digits, 1, MAX_DIGITS)
+    digits = whole_number("digits", digits, 1, MAX_DIGITS if quantity.name else MAX_FORMULA_DIGITS)
     spread = {"law": model.given} if as_given else {"law": model.law, "var": variance}
     if quantity.name:
         return reference.value(quantity.name, eta, link=model.values, digits=digits, **spread)

@@ -98,11 +98,11 @@ class Expansion(Algebra):
         if name in DEFINITIONS and name not in _KEPT and name not in KINKED:
             return super().apply(name, *values)
         function = _KEPT.get(name) or partial(InSymPy().apply, name)
-        if all(x.start >= 0 and x.end <= 1 for x in values):
+        if all(map(_is_constant, values)):
             self._points.append(values[-1][0])
             return self._constant(field.apply(function, *(x[0] for x in values)))
         *fixed, x = values
-        if name == "zeta" or any(y.start or y.end > 1 or y[0].rational is None for y in fixed):
+        if name == "zeta" or not all(_is_constant(y) and y[0].rational is not None for y in fixed):
             raise no_series(f"the derivatives of {name} are not known")
         return self._composed(
             self._constant(field.apply(function, *(y[0] for y in fixed), field(eta))), x, name
@@ -116,6 +116,11 @@ class Expansion(Algebra):
 
     def root(self, x: Stream, exponent: Fraction) -> Stream:
         return x ** to_flint(exponent)
+
+    def power(self, base: Stream, exponent: Stream) -> Stream:
+        if _is_constant(base) and _is_constant(exponent):
+            return self._constant(self.field.apply(sympy.Pow, base[0], exponent[0]))
+        return super().power(base, exponent)
 
     def _constant(self, value: Element) -> Stream:
         return Stream.monomial(self.field, value)
@@ -234,6 +239,10 @@ class Expansion(Algebra):
         x = Stream(field, rule)
         w = x.map(field.derivative) ** -1
         return x
+
+
+def _is_constant(series: Stream) -> bool:
+    return series.start >= 0 and series.end <= 1
 
 
 def _has_spread(term: Term) -> bool:

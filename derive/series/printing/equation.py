@@ -38,7 +38,8 @@ class Text:
 
     def atom(self, expression: sympy.Expr) -> str:
         written = self.expression(expression)
-        return self.group(written) if expression.is_Add or expression.is_Mul else written
+        is_quotient = expression.is_Pow and expression.exp.could_extract_minus_sign()
+        return self.group(written) if expression.is_Add or expression.is_Mul or is_quotient else written
 
     def group(self, written: str) -> str:
         return f"({written})"

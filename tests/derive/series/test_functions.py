@@ -17,7 +17,7 @@ POINTS = [-800, -40, -20, -7.3, -2, -0.4, 0, 1e-9, 0.9, 3, 12, 20, 800]
 
 def as_it_stands(series, points, variance):
     function = sympy.lambdify([eta, v], series.expr, "mpmath", cse=True)
-    with mpmath.workdps(250):
+    with mpmath.workdps(350):
         return [float(function(mpmath.mpf(x), mpmath.mpf(variance))) for x in points]
 
 

@@ -41,6 +41,12 @@ def test_high_orders_keep_their_simple_factors():
     assert sympy.expand(sympy.sympify(written, NAMES) - series.coefficient(20)) == 0
 
 
+def test_a_function_below_a_line_reads_back_rightly():
+    series = derive.expand("m / m(eta + 1)", 1)
+    difference = sympy.sympify(sigma_coefficients(series.terms)[2], NAMES) - series.coefficient(1)
+    assert abs(difference.subs({eta: 0.3, p: 0.6})) < 1e-14
+
+
 def test_latex():
     assert derive.expand("g", 2).latex().splitlines()[1:4] == [
         r"g &= \eta \\",
