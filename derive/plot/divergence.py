@@ -56,7 +56,7 @@ def orders(
     ax.set(xlabel="order n: terms through $v^n$", ylabel="measured absolute error")
     style.title(
         ax,
-        f"Series of {style.symbol(found)} at η = {float(exact('eta', eta)):g}",
+        f"Series of {style.symbol(found.label)} at η = {float(exact('eta', eta)):g}",
         f"{resolve_link(link).name} link, {shape.label} random intercept",
     )
     ax.legend(frameon=False)

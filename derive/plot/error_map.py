@@ -52,7 +52,7 @@ def formula(verdict: "Verdict", *, ax: "Axes | None" = None) -> "Axes":
     ax.set(xlabel=style.ETA_LABEL, ylabel="σ of the random intercept")
     style.title(
         ax,
-        f"{style.SYMBOLS.get(verdict.quantity, verdict.quantity)} ≈ {verdict.parsed}",
+        f"{style.symbol(verdict.quantity)} ≈ {verdict.parsed}",
         f"{verdict.link} link, {verdict.law} law; {found}",
     )
     return ax

@@ -81,7 +81,7 @@ def quantity(
         return float_values(found, Model(described, law), x, spread, rtol=_UNSEEN, atol=_UNSEEN**2)
 
     ax = _draw(function, None, (0.5, 1, 2), sd, var, eta, described.numeric(), law, ax)
-    ax.set_ylabel(textwrap.shorten(style.symbol(found), _LONGEST_LABEL), parse_math=False)
+    ax.set_ylabel(textwrap.shorten(style.symbol(found.label), _LONGEST_LABEL), parse_math=False)
     return ax
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from derive.quantity.definition import Quantity
 from numeric.errors import InputError
 from numeric.model.laws import Law
 from numeric.quantities import TABLE
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 FIGURE: dict[str, Any] = {"figsize": (6.0, 4.0), "layout": "constrained"}
 ETA_LABEL = "conditional linear predictor η"
-SYMBOLS = {"m": "m", "g": "g", "slope": "g′"}
 # Okabe and Ito's colour-blind safe colours. Dashes and markers tell the lines apart in grey too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ("-", (0, (5, 2)), (0, (6, 1.5, 1, 1.5)), (0, (2, 1.2)), (0, (9, 2)), (0, (5, 1, 1, 1, 1, 1)))
@@ -33,8 +31,8 @@ def axes(ax: "Axes | None") -> "Axes":
     return ax
 
 
-def symbol(quantity: Quantity) -> str:
-    return TABLE[quantity.name].symbol if quantity.name else quantity.label
+def symbol(label: str) -> str:
+    return TABLE[label].symbol if label in TABLE else label
 
 
 def title(ax: "Axes", *lines: str) -> None:

@@ -181,7 +181,7 @@ class Terms:
         law: Any = self.law.source
         notes = []
         if self.link.diverges and self.law.label == "normal":
-            claim = "diverges for every v > 0" if self.quantity.name else "may diverge"
+            claim = "diverges for every v > 0" if self.quantity.name in _DIRECT else "may diverge"
             notes.append(f"The full series {claim}: a higher order is not always better.")
         if law is None:
             notes.append(

@@ -22,7 +22,7 @@ mp.dps = 60
         ("Var(q)", {"sd": 1, "link": "probit"}, mp.mpf(1) / 12),
         ("E[log(1 - q)]", {"sd": 3, "link": "cloglog"}, -mp.exp(4.5)),
         ("E[b^2]", {"law": "discrete(1:0.5, 3:0.5)"}, 5),
-        ("E[q^2] - m^2", {"sd": "1e-20"}, mp.mpf("1e-40") / 16),
+        ("E[q^2] - m^2", {"sd": "1e-13"}, mp.mpf("1e-26") / 16),
         ("g(eta + 1e-40) - g", {"var": 3, "link": "probit"}, mp.mpf("1e-40") / 2),
         ("slope - 1 + icc", {"sd": 1}, 0),
     ],

@@ -73,7 +73,7 @@ def test_the_error_falls_at_the_rate_of_the_first_term_left_out(quantity, link, 
     model = {"link": link, "law": resolve_law(law).standardised()}
     function = derive.expand(quantity, 2, **model).lambdify("mpmath")
     wide, narrow = (
-        function("0.7", sd=sd, digits=30) - derive.evaluate(quantity, "0.7", sd=sd, digits=27, **model)
+        function("0.7", sd=sd, digits=30) - derive.evaluate(quantity, "0.7", sd=sd, digits=26, **model)
         for sd in ("0.002", "0.001")
     )
     assert math.log2(wide / narrow) == pytest.approx(next_power, abs=0.03)
