@@ -168,10 +168,13 @@ def _in_numpy(name: str) -> Callable[..., FloatArray] | None:
 class _Plain(Algebra):
     """Values alone."""
 
-    number, pi, power = np.float64, staticmethod(lambda: np.pi), np.power
+    number, pi = np.float64, staticmethod(lambda: np.pi)
 
     def root(self, x: FloatArray, exponent: Fraction) -> FloatArray:
         return np.power(x, float(exponent))
 
-    def apply(self, name: str, *values: Any) -> FloatArray:
+    def power(self, base: Any, exponent: Any) -> Any:
+        return np.power(base, exponent)
+
+    def apply(self, name: str, *values: Any) -> Any:
         return function(*values) if (function := _in_numpy(name)) else super().apply(name, *values)

@@ -78,8 +78,8 @@ def precise_value(
         with precision(_bits(digits + spare)):
             try:
                 value = _Means(model, eta, variance, spread, working)(term)
-            except Unsupported as error:
-                raise InputError(f"{quantity.label:.80} cannot be evaluated: it holds {error}.") from None
+            except Unsupported as part:
+                raise InputError(f"{quantity.label:.80} cannot be evaluated: it holds {part}.") from None
             error = value.rad() + abs(value.mid() - last.mid())
             if value.is_finite() and (error <= abs(value.mid()) / arb(10) ** (digits + 1) or error < atol):
                 return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(*map(int, value.mid().man_exp())))
@@ -115,7 +115,9 @@ def _explained_digits(term: Term, model: Model, eta: Fraction, variance: Fractio
     """Return about how many digits a formula can lose to the small and large numbers in it."""
     numbers = [abs(x) for x in (eta, variance, *(node.rational for node in nodes(term))) if x]
     reach = min(float(abs(eta)), MAX_DIGITS)
-    tail = {"probit": reach**2 / 2, "cloglog": max(reach, math.exp(min(eta, 10)))}.get(model.link.name, reach)
+    tail = {"probit": reach**2 / 2, "cloglog": max(reach, math.exp(min(float(eta), 10)))}.get(
+        model.link.name, reach
+    )
     return 2 * tail + 2 * max((len(str(x.denominator)) for x in numbers), default=0)
 
 
@@ -124,7 +126,8 @@ class _Means(Balls):
 
     def __init__(self, model: Model, eta: Fraction, variance: Fraction, spread: dict, digits: int) -> None:
         super().__init__({ETA: ball(eta), SIGMA: ball(variance).sqrt()})
-        self._link, self._eta, self._options = model.values, eta, spread | {"digits": digits}
+        self._link, self._eta = model.values, eta
+        self._options: dict[str, Any] = spread | {"digits": digits}
         self._error = arb(0, arb(10) ** -digits)
 
     def node(self, term: Term) -> arb:

@@ -101,7 +101,7 @@ class Field(Quotients):
         symbols = sorted(sympy.Tuple(*terms).free_symbols, key=str)
         point = {x: sympy.Float(math.sin(i + 1) ** 2 / 2, _SAMPLE_DIGITS) for i, x in enumerate(symbols)}
         values = [plain(term).xreplace(point).evalf(_SAMPLE_DIGITS) for term in terms]
-        share = abs(sum(values)) / (sum(map(abs, values)) or 1)
+        share = abs(sympy.Add(*values)) / (sum(map(abs, values)) or 1)
         return bool(share.is_comparable and share * 10**_ZERO_DIGITS < 1)
 
     def _function(self, node: Expr) -> Element:

@@ -98,7 +98,7 @@ class NumpyFunction:
         if self._as_exported:
             return value
         rounded = Rounded(value, np.where(np.isfinite(x + variance), error, 0))
-        precise = exact_rung(lambda *point: self._precise().value(*point, 53), x, variance)
+        precise = exact_rung(lambda *at: self._precise().value(at[0], at[1], 53), x, variance)
         return climbed([lambda _: rounded, precise], len(x))
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -150,7 +150,7 @@ class PreciseSeries:
 
     def coefficients(self, context: mpmath.MPContext, x: Fraction | float) -> dict[int, Any]:
         """Return the factor of each power of sigma that occurs."""
-        side = 0 if self._in_p or abs(x) <= _NEAR else 1 if x > 0 else -1
+        side = 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
         if side not in self._forms:
             source = Tail(self._series, side) if side else self._series
             self._forms[side] = _ExactTerms(source.terms, source.meaning, SIZE if side else eta)

@@ -140,7 +140,8 @@ def _in_one_variable(series: Terms, terms: list[Element]) -> _Rows | None:
         for i in used
         if i not in constants and field.meanings[i] != eta and (power := _common_power(terms, i))
     }
-    i, *others = [i for i in used if i not in constants and i not in outside] or [None]
+    inside = [i for i in used if i not in constants and i not in outside]
+    i, others = next(iter(inside), None), inside[1:]
     x = eta if i is None else field.meanings[i]
     if others or not (x in (eta, _P) or (isinstance(x, sympy.exp) and not x.exp.diff(eta).has(eta))):
         return None
