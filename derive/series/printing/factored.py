@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property, cmp_to_key, reduce
-from operator import sub
 from typing import Any, Protocol
 
 import sympy
@@ -137,11 +136,13 @@ class Writer:
 
     def _polynomial(self, element: fmpq_mpoly) -> Any:
         """Write in rising powers; where moments occur, show the factor of each product of moments."""
-        moving = [meaning.has(eta) for meaning in self._field.meanings]
+        moving = [i for i, degree in enumerate(element.degrees()) if degree > 0 and self._rank(i)[0]]
         groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
         for exponents, number in reversed(list(element.terms())):
-            own = tuple(n * moves for n, moves in zip(exponents, moving, strict=False))
-            groups[tuple(map(sub, exponents, own))][own] = number
+            own, constant = [0] * len(exponents), list(map(int, exponents))
+            for i in moving:
+                own[i], constant[i] = constant[i], 0
+            groups[tuple(constant)][tuple(own)] = number
         terms = []
         for shared, group in sorted(groups.items(), key=lambda item: item[0][::-1]):
             if len(groups) == 1:

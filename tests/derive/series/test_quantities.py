@@ -111,7 +111,7 @@ def test_the_remainder_allows_for_odd_powers_and_missing_moments():
         ("log(Var(q))", {}, r"log\(v\)"),
         ("exp(-1/v)", {}, "infinite at v = 0"),
         ("1/(icc - attenuation)", {}, "is 0 as far as"),
-        ("gamma(1e9 + m)", {}, "large"),
+        ("exp(1e9 m)", {}, "large"),
     ],
 )
 def test_what_has_no_series_is_refused(quantity, options, cause):
