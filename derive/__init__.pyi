@@ -2,6 +2,7 @@ from . import audit as audit
 from . import khb as khb
 from . import plot as plot
 from . import proof as proof
+from .bounds.quantities import enclose as enclose
 from .formula import Verdict as Verdict
 from .formula import check as check
 from .model.laws import Moments as Moments

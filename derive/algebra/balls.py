@@ -38,7 +38,10 @@ def _each(function: Callable[..., arb]) -> Any:
 
     def strict(*xs: Any) -> arb:
         # Arb's sine of NaN is [-1, 1], which would pass for the value of something undefined.
-        return arb.nan() if any(isinstance(x, arb) and x.is_nan() for x in xs) else function(*xs)
+        for x in xs:
+            if isinstance(x, arb) and x.is_nan():
+                return arb.nan()
+        return function(*xs)
 
     def mapped(*xs: Any) -> Any:
         return np.frompyfunc(strict, len(xs), 1)(*xs) if np.ndarray in map(type, xs) else strict(*xs)
@@ -103,6 +106,7 @@ class Balls(Algebra):
     sin = _each(_limited(arb.sin, LARGEST_SINE))
     cos = _each(_limited(arb.cos, LARGEST_SINE))
     gamma = _each(_limited(arb.gamma, LARGEST_GAMMA))
+    lgamma = _each(lambda x: x.lgamma() if x > 0 else arb.nan())
     polygamma = _each(_limited(_polygamma, LARGEST_GAMMA))
     zeta = _each(_limited(_zeta, LARGEST_GAMMA))
     abs = _each(lambda x: abs(x).nonnegative_part())

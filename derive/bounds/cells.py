@@ -1,0 +1,192 @@
+"""What one box of a subdivision shows of a term: an upper bound, and a value that the term attains."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from itertools import pairwise, product
+from typing import NamedTuple
+
+from flint import arb
+
+from derive.algebra.balls import ball
+from derive.algebra.terms import Term, Unsupported, nodes, substitute
+from derive.algebra.variables import SIGMA
+from derive.bounds import faces
+from derive.bounds.measure import Measure
+from derive.bounds.models import Box, Doubt, Effort, Models
+from derive.bounds.points import high_parts
+from derive.bounds.simplify import probabilities, simplified
+from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below
+
+_MOST_KINKS = 3
+_MOST_DERIVATIVES = 8
+_INSIDE = Fraction(1, 2**30)  # how far from a jump a witness is taken, as a share of the box
+_LOOK_COST = 400
+Point = dict[Term, Fraction]
+
+
+class Cell(NamedTuple):
+    """The term is at most `high` in the box, and at least `low` at the point `at`.
+
+    `model` is kept if the halves of the box may take it over. `doubt` says why `high` is infinite.
+    """
+
+    box: Box
+    bits: int
+    high: arb
+    low: arb = -INFINITY
+    at: Point | None = None
+    radius: arb = INFINITY
+    blame: Blame = ()
+    model: TaylorModel | None = None
+    doubt: str = ""
+    idle: int = 0  # how many splits in a row have not lowered `high`
+
+    @property
+    def axes(self) -> list[Term]:
+        return [name for name, (low, high) in self.box.items() if low < high]
+
+    def halves(self, name: Term) -> tuple[Box, Box]:
+        low, high = self.box[name]
+        return {**self.box, name: (low, (low + high) / 2)}, {**self.box, name: ((low + high) / 2, high)}
+
+
+def middle(box: Box) -> Point:
+    return {name: (low + high) / 2 for name, (low, high) in box.items()}
+
+
+_candidates = lru_cache(maxsize=256)(probabilities)
+_reflected = lru_cache(maxsize=1024)(simplified)
+
+
+@lru_cache(maxsize=4096)
+def _has_no_kink(term: Term) -> bool:
+    return all(node.head != "abs" for node in nodes(term))
+
+
+def _model(term: Term, box: Box, effort: Effort) -> tuple[TaylorModel, Models, Term]:
+    high = high_parts(_candidates(term), {name: ball(x) for name, x in middle(box).items()})
+    models, term = Models(box, effort), _reflected(term, effort.measure, high)
+    return models(term), models, term
+
+
+class Subject:
+    """A term to be bounded above, or with `absolute` its modulus. With `limits`, 0/0 means its limit."""
+
+    def __init__(self, term: Term, measure: Measure, absolute: bool, limits: bool) -> None:
+        self.term, self.measure = simplified(term, measure), measure
+        self.absolute, self.limits = absolute, limits
+        self.cuts = {(name, Fraction()): False for name in self.term.free} | faces.cuts(self.term)
+
+    def pieces(self, box: Box) -> Iterator[Box]:
+        """Split at each cut. At a jump, the face is a piece of its own, and its neighbours leave it out."""
+        ranges = []
+        for name, (low, high) in box.items():
+            inner = {place for other, place in self.cuts if other is name and low < place < high}
+            ends = sorted({low, high, *inner})
+            alone = [(end, end) for end in ends if low == high or self.cuts.get((name, end))]
+            ranges.append([*pairwise(ends), *alone])
+        return (dict(zip(box, piece, strict=True)) for piece in product(*ranges))
+
+    def _smooth_on(self, box: Box) -> Term:
+        sides = frozenset(
+            (name, place, (box[name][1] > place) - (box[name][0] < place)) for name, place in self.cuts
+        )
+        return faces.on_sides(self.term, sides, self.measure)
+
+    def _on(self, box: Box) -> Term:
+        term = self._smooth_on(box)
+        for name, place in sorted(self.cuts, key=hash):
+            if self.limits and place in box[name]:
+                term = faces.with_limits(term, name, place, self.measure)
+        return term
+
+    def cell(self, box: Box, effort: Effort) -> Cell:
+        try:
+            model, models, term = _model(self._on(box), box, effort)
+        except Doubt as doubt:
+            return Cell(box, effort.bits, INFINITY, blame=doubt.blame, doubt=str(doubt))
+        cell = self.looked_at(box, model, effort)
+        if not 0 < len(kinks := list(dict.fromkeys(models.kinks))) <= _MOST_KINKS:
+            return cell
+        try:
+            branches = (dict(zip(kinks, signs, strict=True)) for signs in product((1, -1), repeat=len(kinks)))
+            high = max(self._peak(models.on_branch(branch, _has_no_kink)(term))[0] for branch in branches)
+        except Doubt:
+            return cell
+        return cell._replace(high=min(high, cell.high))
+
+    def _peak(self, model: TaylorModel) -> tuple[arb, list[Fraction]]:
+        """Return an upper bound, and the place in the cube where the polynomial seems to be largest."""
+        basis = model.basis
+        top = max(model.high, above(-model.low)) if self.absolute else model.high
+        if len(model.polynomial) <= 1:
+            return top, [Fraction()] * basis.axes
+        controls = basis.controls(model.polynomial)
+        tops = [above(abs(x) if self.absolute else x) for x in controls]
+        best = max(range(len(tops)), key=tops.__getitem__)
+        return min(top, tops[best]), [Fraction(2 * k, basis.order) - 1 for k in basis.grid[best]]
+
+    def looked_at(self, box: Box, model: TaylorModel, effort: Effort) -> Cell:
+        effort.budget.spend(_LOOK_COST)
+        high, place = self._peak(model)
+        at, axes = middle(box), [name for name in box if box[name][0] < box[name][1]]
+        for axis, name in enumerate(axes):
+            half = (box[name][1] - box[name][0]) / 2
+            if self.cuts.get((name, at[name] + half * place[axis])):
+                place[axis] *= 1 - _INSIDE
+            at[name] += half * place[axis]
+        value = model.basis.value(model.polynomial, list(map(ball, place)))
+        low = max(below(value), model.low)
+        if self.absolute:
+            low = max(low, below(-value), below(-model.high), arb(0))
+        doubt = "" if high.is_finite() else "it may have a pole"
+        return Cell(box, effort.bits, high, low, at, model.radius, model.blame, model, doubt)
+
+    def touches(self, box: Box, limit: Fraction, whole: Box, effort: Effort) -> bool:
+        """Whether the term is at most `limit`, to judge by its derivatives from a face where it is equal."""
+        edges = {*self.cuts, *((name, end) for name, ends in whole.items() for end in ends)}
+        pinned = {name: low for name, (low, high) in box.items() if low == high}
+        excess = simplified(substitute(self._smooth_on(box) - limit, pinned), self.measure)
+        return _Touching(edges, effort).holds(excess, box, _MOST_DERIVATIVES)
+
+
+class _Touching:
+    def __init__(self, edges: set[tuple[Term, Fraction]], effort: Effort) -> None:
+        self.edges, self.effort = edges, effort
+
+    def holds(self, term: Term, box: Box, depth: int) -> bool:
+        """A smooth term is at most 0 if it is so on a face, and does not rise on the way in from there."""
+        try:
+            model, models, _ = _model(term, box, self.effort)
+            controls = dict(zip(model.basis.grid, model.basis.controls(model.polynomial), strict=True))
+            if model.high <= 0 or all(x <= 0 for x in controls.values()) or faces.is_zero(term):
+                return True
+            if not depth or not models.is_smooth:
+                return False
+            if any(x > 0 for at, x in controls.items() if set(at) <= {0, model.basis.order}):
+                return False
+            if (found := self._touching_face(term, box)) is None:
+                return False
+            face, name, end = found
+            inward = faces.slope(term, name, self.effort.measure) * (1 if end == box[name][0] else -1)
+            return self.holds(face, {**box, name: (end, end)}, depth) and self.holds(inward, box, depth - 1)
+        except (Doubt, Unsupported):
+            if self.effort.budget.left < 0:
+                raise
+            return False
+
+    def _faces(self, term: Term, box: Box) -> list[tuple[Term, Term, Fraction]]:
+        return [
+            (faces.on_face(term, name, end, self.effort.measure), name, end)
+            for name, ends in box.items()
+            for end in ends
+            if ends[0] < ends[1] and name in term.free and (name, end) in self.edges
+        ]
+
+    def _touching_face(self, term: Term, box: Box) -> tuple[Term, Term, Fraction] | None:
+        """Return a face on which the term is 0, or else one with an edge on which it is."""
+        options = sorted(self._faces(term, box), key=lambda option: option[1] is SIGMA)
+        whole = (option for option in options if faces.is_zero(option[0]))
+        partly = (x for x in options if any(faces.is_zero(edge) for edge, _, _ in self._faces(x[0], box)))
+        return next(whole, None) or next(partly, None)

@@ -1,0 +1,188 @@
+"""The Taylor model of a mean of z**k F(x + s z), with one series of one variable at each node.
+
+A quadrature rule with a bound on its error turns the mean into a finite sum of values K(a + c t). Only real
+values are expanded, so it does no harm that the mean is not analytic at s = 0. For a small s, K is F. For a
+large s, F stays put and K is the density, which is then the smoother of the two.
+"""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import arb, arb_mat, arb_poly
+
+from derive.algebra.balls import Balls
+from derive.algebra.evaluation import Budget
+from derive.algebra.functions import X
+from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
+from derive.bounds.basis import UNIT
+from derive.bounds.jets import coefficients, largest_coefficient
+from derive.bounds.measure import NORMAL, Piece, Z
+from derive.bounds.panels import Panel, Quadrature, constant_parts
+from derive.bounds.simplify import simplified
+from derive.bounds.taylor import TaylorModel, only, shared
+
+_SHIFT, _STRETCH, _CENTRE, _SCALE = map(symbol, ("#a", "#c", "#x", "#s"))
+ROUNDS_PER_BIT = 5
+_NODE_COST = 30
+# An error above this many times the goal comes from the size of the box, not from the precision.
+_GOALS = 32
+
+
+class Convolution(NamedTuple):
+    """z**power function(shift + scale z), where `function` is a term in X alone."""
+
+    power: int
+    function: Term
+    shift: Term
+    scale: Term
+
+
+@lru_cache(maxsize=1024)
+def as_convolution(integrand: Term) -> Convolution | None:
+    factors = integrand.args if integrand.head == "*" else (integrand,)
+    powers = {
+        x: 1 if x is Z else x.args[1].integer or 0
+        for x in factors
+        if x is Z or (x.args[:1] == (Z,) and x.head == "^")
+    }
+    rest = times(*(x for x in factors if powers.get(x, 0) <= 0))
+    for line in nodes(rest):
+        if (parts := _as_line(line)) is None:
+            continue
+        images = {}
+        for other in nodes(rest):
+            for sign in (1, -1) if _as_line(other) else ():
+                if (gap := simplified(other - sign * line, NORMAL)).head == "number":
+                    images[other] = sign * X + gap
+        if (function := _replaced(rest, images)).free == {X}:
+            return Convolution(sum(max(n, 0) for n in powers.values()), function, *parts)
+    return None
+
+
+def _as_line(term: Term) -> tuple[Term, Term] | None:
+    shifts, scales = [], []
+    for part in term.args if term.head == "+" else (term,):
+        factors = list(part.args) if part.head == "*" else [part]
+        if Z not in part.free:
+            shifts.append(part)
+        elif [x for x in factors if Z in x.free] == [Z]:
+            scales.append(times(*(x for x in factors if x is not Z)))
+        else:
+            return None
+    return (plus(*shifts), plus(*scales)) if scales else None
+
+
+def _replaced(term: Term, images: dict[Term, Term]) -> Term:
+    if term in images or Z not in term.free:
+        return images.get(term, term)
+    return term.with_args(_replaced(arg, images) for arg in term.args) if term.args else term
+
+
+def quadrature_blame(quadrature: Quadrature, model: TaylorModel, causes: tuple[float, ...]) -> TaylorModel:
+    """Return the quadrature's error as a model."""
+    is_sharp = model.radius < quadrature.scale / _GOALS and model.hull().rad() * _GOALS**2 > quadrature.goal
+    aimed = quadrature.error.min(_GOALS * quadrature.goal) if is_sharp or not causes else arb(0)
+    blame = shared([(aimed, only(model.basis, model.basis.axes)), (quadrature.error - aimed, causes)])
+    return TaylorModel(model.basis, arb_poly([arb(0, quadrature.error)]), blame=blame)
+
+
+def over_the_function(
+    mean: Convolution, piece: Piece, shift: TaylorModel, scale: TaylorModel, bits: int, budget: Budget
+) -> TaylorModel:
+    weight = piece.density if not mean.power else times(raised(Z, mean.power), piece.density)
+    return _Sum(mean.function, weight, shift, scale, {}).model(piece, False, bits, budget)
+
+
+def over_the_density(
+    mean: Convolution,
+    piece: Piece,
+    centre: arb,
+    size: arb,
+    shift: TaylorModel,
+    stretch: TaylorModel,
+    bits: int,
+    budget: Budget,
+) -> TaylorModel:
+    """Integrate over t, where F's argument is `centre` + `size` t, and z = `shift` + `stretch` t."""
+    density = substitute(piece.density, {Z: X})
+    kernel = density if not mean.power else times(raised(X, mean.power), density)
+    weight = substitute(mean.function, {X: _CENTRE + _SCALE * Z})
+    given = {_CENTRE: centre, _SCALE: size}
+    return _Sum(kernel, weight, shift, stretch, given).model(piece, True, bits, budget) * stretch
+
+
+class _Sum:
+    """The integral of weight(t) kernel(shift + stretch t). The term `weight` is written in z."""
+
+    def __init__(
+        self, kernel: Term, weight: Term, shift: TaylorModel, stretch: TaylorModel, given: dict[Term, arb]
+    ) -> None:
+        self.kernel, self.weight, self.shift, self.stretch = kernel, weight, shift, stretch
+        self.moving = substitute(kernel, {X: _SHIFT + _STRETCH * Z})
+        balls = Balls({**given, _SHIFT: shift.hull(), _STRETCH: stretch.hull()})
+        self.constants = {part: balls(part) for part in constant_parts(self.moving, weight)}
+        self.order = shift.basis.order
+        self.moments = arb_mat(self.order + 1, self.order + 1)
+        self.rest = self.by_shift = self.by_stretch = arb(0)
+
+    def model(self, piece: Piece, swapped: bool, bits: int, budget: Budget) -> TaylorModel:
+        function, density = (self.weight, self.moving) if swapped else (self.moving, self.weight)
+        quadrature = Quadrature(
+            function, piece._replace(density=density), self.constants, bits, budget, ROUNDS_PER_BIT * bits
+        )
+        for panel in quadrature.panels:
+            budget.spend(panel.degree * _NODE_COST)
+            self._add(panel, swapped)
+        shift, stretch, basis = self.shift, self.stretch, self.shift.basis
+        first, second = (x.polynomial - x.hull().mid() for x in (shift, stretch))
+        powers, total = basis.powers(first, self.order), arb_poly()
+        for k in reversed(range(self.order + 1)):
+            total = basis.times(total, second)
+            for j in range(self.order + 1 - k):
+                total += powers[j] * (self.moments[k, j + k] * math.comb(j + k, k))
+        causes = shared([(self.by_shift, shift.causes()), (self.by_stretch, stretch.causes())])
+        causes = causes or shared([(x.hull().rad(), x.causes()) for x in (shift, stretch)])
+        inherited = [(self.moments[k, 1] * x.radius, x.blame) for k, x in enumerate((shift, stretch))]
+        blame = shared(
+            [*inherited, (self.rest + (total[0].rad() - sum(abs(x) for x, _ in inherited)).max(0), causes)]
+        )
+        model = TaylorModel(basis, total + self.rest * UNIT, blame=blame)
+        return model + quadrature_blame(quadrature, model, causes)
+
+    def _add(self, panel: Panel, swapped: bool) -> None:
+        points, weights = panel.rule()
+        if panel.level is None or not swapped:
+            weights = weights * Balls({**self.constants, Z: points})(self.weight)
+        if panel.level is not None:
+            weights = weights * panel.level
+            if not swapped:
+                self.moments[0, 0] += np.sum(weights)
+                return
+        shift, stretch, degree = self.shift.hull(), self.stretch.hull(), self.order + 1
+        span = panel.centre + panel.half * UNIT
+        reaches, sizes = np.abs(points) * stretch.rad() + shift.rad(), np.abs(weights)
+        largest = [largest_coefficient(self.kernel, x, degree) for x in points * stretch + shift]
+        rests = sizes * reaches**degree * largest
+        rest = np.sum(rests)
+        values = Balls({**self.constants, Z: span})(self.moving)
+        crude = values.rad() * np.sum(sizes) if values.is_finite() else arb.pos_inf()
+        rows = None
+        if rest < crude:
+            try:
+                rows = coefficients(self.kernel, list(points * stretch.mid() + shift.mid()), self.order)
+            except Unsupported:
+                rows = None
+        if rows is None:
+            self.moments[0, 0] += np.sum(weights) * values.mid()
+            rest = crude
+        else:
+            table = [weights]
+            for _ in range(self.order):
+                table.append(table[-1] * points)
+            self.moments += arb_mat([list(row) for row in table]) * arb_mat(rows)
+        self.rest += rest
+        if (reach := reaches[np.argmax(rests) if rows else 0]) > 0:
+            self.by_shift += rest * shift.rad() / reach
+            self.by_stretch += rest * (1 - shift.rad() / reach)

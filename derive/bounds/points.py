@@ -1,0 +1,132 @@
+"""The value of a term at a point, means included, as a ball that holds it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from fractions import Fraction
+
+import numpy as np
+from flint import arb
+
+from derive.algebra.balls import Balls, ball
+from derive.algebra.evaluation import Budget
+from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, nodes, substitute, uses
+from derive.algebra.variables import ETA
+from derive.bounds.measure import NORMAL, Measure, Piece, Z
+from derive.bounds.panels import Quadrature, constant_parts
+from derive.bounds.simplify import probabilities, simplified
+from numeric.balls import precision
+
+WORK = 3e7
+_SPARE_BITS, _ROUNDING_BITS = 14, 24
+# A value whose ball still holds 0 with this many more bits is given as that ball.
+_MOST_CANCELLED = 2600
+_MOST_ROOT_STEPS = 400
+
+
+class Enclosures(Balls):
+    """Balls for simplified terms. Each mean aims at `bits` of the mean of its integrand's modulus."""
+
+    def __init__(self, given: Mapping[Term, arb], measure: Measure, bits: int, budget: Budget) -> None:
+        super().__init__(given)
+        self.measure, self.bits, self.budget = measure, bits, budget
+
+    def node(self, term: Term) -> arb:
+        if term.head == "E":
+            return sum((self._integral(term.args[0], piece) for piece in self.measure.pieces), arb(0))
+        if term.head == "solve":
+            target = self(term.args[1])
+            return root(lambda x: self.at({UNKNOWN: x})(term.args[0]) - target, target.mid(), self.bits)
+        return super().node(term)
+
+    def _integral(self, function: Term, piece: Piece) -> arb:
+        constants = {part: self(part) for part in constant_parts(function, piece.density)}
+        quadrature = Quadrature(function, piece, constants, self.bits, self.budget)
+        total = arb(0, quadrature.error)
+        for panel in quadrature.panels:
+            self.budget.spend(panel.degree * (4 + (self.bits / 100) ** 1.5))
+            points, weights = panel.rule()
+            balls = Balls({**constants, Z: points})
+            values = balls(function) if panel.level is None else panel.level
+            total += np.sum(weights * balls(piece.density) * values)
+        return total
+
+
+def root(increasing: Callable[[arb], arb], start: arb, bits: int) -> arb:
+    """Return a ball between a point where the function is certainly negative and one where it is positive."""
+    ends: dict[bool, tuple[arb, arb]] = {}
+    x, step, last = start, abs(start).max(1).mid() / 4, None
+    for turn in range(_MOST_ROOT_STEPS):
+        if not (value := increasing(x)).is_finite():
+            return arb.nan()
+        if value.contains(0):
+            break
+        above = value > 0
+        if last == above and (not above) in ends:
+            # Illinois's rule: the end that stays counts for less and less.
+            ends[not above] = ends[not above][0], ends[not above][1] / 2
+        ends[above], last = (x, value.mid()), above
+        if len(ends) == 1:
+            x, step = (x - step if above else x + step).mid(), step * 4
+            continue
+        (low, below), (high, over) = ends[False], ends[True]
+        if high - low < abs(x) * arb(2) ** -bits:
+            return low.union(high)
+        x = ((low + high) / 2 if turn % 8 == 7 else low + (high - low) * below / (below - over)).mid()
+    else:
+        return arb.nan()
+    step = (value.rad() * 8).max(abs(x) * arb(2) ** -bits).max(arb(2) ** -(4 * bits)).mid()
+    for _ in range(bits // 8):
+        if increasing((x - step).mid()) < 0 < increasing((x + step).mid()):
+            return (x - step).mid().union((x + step).mid())
+        step *= 2**8
+    return arb.nan()
+
+
+def high_parts(candidates: list[tuple[Term, Term]], point: Mapping[Term, arb]) -> frozenset[Term]:
+    """Return the probabilities that are typically above 1/2. A wrong guess costs only digits."""
+    balls, found = Balls({**point, Z: arb(0), UNKNOWN: point.get(ETA, arb(0))}), set()
+    for node, argument in candidates:
+        with suppress(Unsupported):
+            if not uses(argument, ("E", "solve")) and balls(argument) > 0:
+                found.add(node)
+    return frozenset(found)
+
+
+def enclosure(
+    term: Term, point: Mapping[Term, Term | Fraction | int], bits: int, measure: Measure = NORMAL
+) -> arb:
+    """Return a ball that holds the value: to `bits` of its size, unless it is 0 or too much cancels.
+
+    The ball is not finite where the term may be undefined. A mean that cannot be bounded raises Unsupported.
+
+    >>> from derive.algebra.terms import call
+    >>> from derive.algebra.variables import B
+    >>> print(enclosure(call("E", call("exp", B)), {SIGMA: 2}, 60).str(12, radius=False))
+    7.38905609893
+    """
+    zeros = {name: ZERO for name, value in point.items() if value in (0, ZERO)}
+    term = simplified(substitute(simplified(term, measure), zeros), measure)
+    budget = Budget(WORK * max(1, bits / 400) ** 2)
+    numbers = [x.value for x in nodes(term) if x.head == "number"]
+    with precision(64):
+        large = max(abs(x) for x in [*_balls(point).values(), *map(ball, numbers), arb(1)]).upper()
+        size = 2 * min(int(float(large.log()) * 1.5), _MOST_CANCELLED)
+        term = simplified(term, measure, high_parts(probabilities(term), _balls(point)))
+    best, spare = arb.nan(), _SPARE_BITS
+    while spare <= 2 * _MOST_CANCELLED:
+        with precision(bits + spare + size + _ROUNDING_BITS):
+            try:
+                best = Enclosures(_balls(point), measure, bits + spare, budget)(term)
+            except Unsupported:
+                if best.is_finite():
+                    break
+                raise
+        if (found := best.rel_accuracy_bits()) >= bits or best.is_zero():
+            break
+        spare = spare + bits - found + _SPARE_BITS if best.is_finite() and found > 2 else 4 * spare + 40
+        spare = max(spare, _SPARE_BITS)
+    return best
+
+
+def _balls(point: Mapping[Term, Term | Fraction | int]) -> dict[Term, arb]:
+    return {name: Balls()(ZERO + value) for name, value in point.items()}

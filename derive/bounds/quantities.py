@@ -1,0 +1,103 @@
+"""Named quantities and formulas, as the terms that the bounds take."""
+
+from fractions import Fraction
+from typing import Any
+
+import mpmath
+from flint import arb
+
+from derive.algebra.terms import HALF, ZERO, Term, Unsupported, call, number, rewritten
+from derive.algebra.variables import ETA, SIGMA
+from derive.bounds.measure import measure_of
+from derive.bounds.points import enclosure
+from derive.model import Model
+from derive.quantity.definition import resolve_quantity
+from derive.quantity.names import written_out
+from numeric.arguments import whole_number
+from numeric.balls import precision
+from numeric.errors import ConvergenceError, InputError
+from numeric.exact import exact
+from numeric.model import Model as NumericModel
+from numeric.reference.functions import MAX_DIGITS, MAX_ETA, MAX_SD
+
+_BITS_PER_DIGIT = 3.3220
+
+
+def bounded_form(term: Term, model: Model, closed: bool = True) -> Term:
+    """Write a term that may hold names, f and link in ordinary functions, means and `solve`."""
+
+    def by_icc(node: Term) -> Term:
+        if (
+            node.head in ("slope", "attenuation")
+            and model.link.name == "logit"
+            and model.law.name != "bridge"
+        ):
+            icc = call("icc", *node.args)
+            return 1 - icc if node.head == "slope" else icc
+        return node
+
+    def on_the_link_scale(node: Term) -> Term:
+        if node.head == "solve" and node.args[1].head == "f" and model.link.undone(ZERO):
+            return call("solve", call("link", node.args[0]), node.args[1].args[0])
+        return node
+
+    term = written_out(rewritten(term, by_icc))
+    # The uniform law's closed forms cancel at small sigma and in the upper tail.
+    if closed and model.law.name != "uniform":
+        term = model.closed(term)
+    return model.concrete(rewritten(term, on_the_link_scale))
+
+
+def enclose(
+    quantity: Any,
+    eta: Any,
+    *,
+    sd: Any = None,
+    var: Any = None,
+    digits: int = 30,
+    link: Any = "logit",
+    law: Any = "normal",
+    where: Any = None,
+) -> tuple[mpmath.mpf, mpmath.mpf]:
+    """Return mpmath numbers (low, high) that are proved to hold a quantity, and agree to `digits` digits.
+
+    A value that cannot be told from 0 is enclosed in a tiny interval about 0.
+
+    >>> low, high = enclose("g", -3, sd=2)
+    >>> print(mpmath.nstr(low, 20), high - low < 1e-30)
+    -1.9046587906537218 True
+    """
+    found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
+    digits, x = whole_number("digits", digits, 1, MAX_DIGITS), exact("eta", eta)
+    variance = NumericModel(model.values, model.given).exact_variance(sd, var)
+    if abs(x) > MAX_ETA or variance > MAX_SD**2:
+        raise InputError(f"Certified values need |eta| up to {MAX_ETA:.0e} and sd up to {MAX_SD:.0e}.")
+    as_given = model.given.own_sd is not None
+    bits = int(digits * _BITS_PER_DIGIT) + 6
+    try:
+        measure = measure_of(model.given if as_given else model.law)
+        term = found.term
+        if x == 0 and model.is_symmetric and (model.given.symmetric or not as_given):
+            term = rewritten(term, lambda node: _AT_THE_CENTRE.get(node, node))
+        term = bounded_form(term, model, closed=bool(variance) and not as_given)
+        value = enclosure(term, {ETA: x, SIGMA: _square_root(variance)}, bits, measure)
+    except Unsupported as error:
+        raise InputError(f"{found.label:.80} cannot be certified here: it needs {error}.") from None
+    if not value.is_finite():
+        raise InputError(f"{found.label:.80} cannot be certified here: it may be undefined or infinite.")
+    if value.rel_accuracy_bits() < bits and not (value.contains(0) and value.rad() < arb(2) ** -bits):
+        raise ConvergenceError(f"Could not certify {digits} digits of {found.label:.80}: too many cancel.")
+    with precision(bits + 16):
+        return _as_mpf(value.lower()), _as_mpf(value.upper())
+
+
+_AT_THE_CENTRE = {call(name, ETA): HALF for name in ("m", "complement")}
+_AT_THE_CENTRE |= {call(name, ETA): ZERO for name in ("g", "inverse")}
+
+
+def _square_root(variance: Fraction) -> Term:
+    return call("sqrt", number(variance)) if variance else ZERO
+
+
+def _as_mpf(point: arb) -> mpmath.mpf:
+    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(*map(int, point.man_exp())))
