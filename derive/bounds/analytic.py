@@ -113,9 +113,11 @@ class Rectangles(Algebra):
         turn = x.tilt * self.offsets.u
         direction = (x.factor() * acb(0, turn.imag).exp()).real
         # A ball cannot hold both -e and -e**100 without holding positive numbers.
-        if direction < 0 and (top := direction.upper() * turn.real.lower().exp()) < -1:
-            return self._plain(_UNIT_SQUARE * top.upper().max(arb(-(2**100))).exp())
-        return self._plain(x.flat().exp())
+        direct = x.flat().exp()
+        if direction < 0:
+            size = (direction.upper() * turn.real.lower().exp()).upper().max(arb(-(2**100))).exp()
+            return self._plain(direct if direct.rad() < size else _UNIT_SQUARE * size)
+        return self._plain(direct)
 
     def expm1(self, x: Tilted) -> Tilted:
         if (size := x.size()) < 1 / 2:

@@ -112,7 +112,7 @@ class Basis:
         return self._packed((_halving(self, axis, side) * self._column(polynomial)).entries())
 
     def averaged(self, polynomial: arb_poly, axis: int, side: int, k: int) -> arb_poly:
-        """Return the mean over the line from a face, where s runs from 0 to 1 with weight k (1 - s)**(k-1)."""
+        """Return the mean over the line from a face, along which s has weight k (1 - s)**(k - 1)."""
         exact, rest = self.centred(polynomial)
         return self._packed((_averaging(self, axis, side, k) * self._column(exact)).entries()) + rest
 

@@ -64,10 +64,16 @@ def _has_no_kink(term: Term) -> bool:
     return all(node.head != "abs" for node in nodes(term))
 
 
-def _model(term: Term, box: Box, effort: Effort) -> tuple[TaylorModel, Models, Term]:
-    high = high_parts(_candidates(term), {name: ball(x) for name, x in middle(box).items()})
-    models, term = Models(box, effort), _reflected(term, effort.measure, high)
-    return models(term), models, term
+def _model(term: Term, box: Box, effort: Effort) -> tuple[TaylorModel, Models]:
+    models = Models(box, effort, _delicate(term))
+    return models(term), models
+
+
+@lru_cache(maxsize=1024)
+def _delicate(term: Term) -> frozenset[Term]:
+    """Return the parts that stand in a logarithm, a quantile or a divisor."""
+    needy = (x for x in nodes(term) if x.head in ("log", "logit", "probit") or faces.divisor(x))
+    return frozenset(part for x in needy for part in nodes(x))
 
 
 class Subject:
@@ -92,7 +98,9 @@ class Subject:
         sides = frozenset(
             (name, place, (box[name][1] > place) - (box[name][0] < place)) for name, place in self.cuts
         )
-        return faces.on_sides(self.term, sides, self.measure)
+        term = faces.on_sides(self.term, sides, self.measure)
+        high = high_parts(_candidates(term), {name: ball(x) for name, x in middle(box).items()})
+        return _reflected(term, self.measure, high)
 
     def _on(self, box: Box) -> Term:
         term = self._smooth_on(box)
@@ -103,7 +111,7 @@ class Subject:
 
     def cell(self, box: Box, effort: Effort) -> Cell:
         try:
-            model, models, term = _model(self._on(box), box, effort)
+            model, models = _model(term := self._on(box), box, effort)
         except Doubt as doubt:
             return Cell(box, effort.bits, INFINITY, blame=doubt.blame, doubt=str(doubt))
         cell = self.looked_at(box, model, effort)
@@ -158,7 +166,7 @@ class _Touching:
     def holds(self, term: Term, box: Box, depth: int) -> bool:
         """A smooth term is at most 0 if it is so on a face, and does not rise on the way in from there."""
         try:
-            model, models, _ = _model(term, box, self.effort)
+            model, models = _model(term, box, self.effort)
             controls = dict(zip(model.basis.grid, model.basis.controls(model.polynomial), strict=True))
             if model.high <= 0 or all(x <= 0 for x in controls.values()) or faces.is_zero(term):
                 return True

@@ -18,13 +18,16 @@ from derive.algebra.functions import X
 from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
 from derive.bounds.basis import UNIT
 from derive.bounds.jets import coefficients, largest_coefficient
-from derive.bounds.measure import NORMAL, Piece, Z
+from derive.bounds.measure import NORMAL, Measure, Piece, Z
 from derive.bounds.panels import Panel, Quadrature, constant_parts
+from derive.bounds.points import Enclosures
 from derive.bounds.simplify import simplified
-from derive.bounds.taylor import TaylorModel, only, shared
+from derive.bounds.taylor import INFINITY, TaylorModel, above, below, only, shared
 
 _SHIFT, _STRETCH, _CENTRE, _SCALE = map(symbol, ("#a", "#c", "#x", "#s"))
 ROUNDS_PER_BIT = 5
+_POSITIVE = ("exp", "expit", "Phi")
+_RANGE_BITS = 12
 _NODE_COST = 30
 # An error above this many times the goal comes from the size of the box, not from the precision.
 _GOALS = 32
@@ -78,6 +81,32 @@ def _replaced(term: Term, images: dict[Term, Term]) -> Term:
     if term in images or Z not in term.free:
         return images.get(term, term)
     return term.with_args(_replaced(arg, images) for arg in term.args) if term.args else term
+
+
+def monotone_range(
+    mean: Convolution, shift: TaylorModel, scale: TaylorModel, measure: Measure, budget: Budget
+) -> tuple[arb, arb]:
+    """If F is monotone, each half of the mean lies between its values at two corners of the box."""
+    function = mean.function
+    while len(moving := [arg for arg in function.args if arg.free]) == 1:
+        is_power = (
+            function.head == "^" and (function.args[1].integer or 0) > 0 and moving[0].head in _POSITIVE
+        )
+        if function.head not in ("+", "*", "expm1", *_POSITIVE) and not is_power:
+            break
+        function = moving[0]
+    if function is not X or mean.power or not (shift.is_bounded and scale.is_bounded):
+        return -INFINITY, INFINITY
+    moving_term, ends = substitute(mean.function, {X: _SHIFT + _STRETCH * Z}), []
+    for x, scales in ((shift.low, (scale.high, scale.low)), (shift.high, (scale.low, scale.high))):
+        total = arb(0)
+        for low, high, density in measure.pieces:
+            for half, s in zip((Piece(low, 0, density), Piece(0, high, density)), scales, strict=True):
+                if half.low != half.high:
+                    at_corner = Enclosures({_SHIFT: x, _STRETCH: s}, measure, _RANGE_BITS, budget)
+                    total += at_corner.integral(moving_term, half)
+        ends.append(total)
+    return min(map(below, ends)), max(map(above, ends))
 
 
 def quadrature_blame(quadrature: Quadrature, model: TaylorModel, causes: tuple[float, ...]) -> TaylorModel:

@@ -70,7 +70,7 @@ def line_of(term: Term) -> tuple[Term, Fraction, int] | None:
     return factors[1], -level / factors[0].value, 1 if factors[0].value > 0 else -1
 
 
-def _divisor(node: Term) -> Term | None:
+def divisor(node: Term) -> Term | None:
     return node.args[0] if node.head == "^" and (node.args[1].integer or 0) < 0 else None
 
 
@@ -78,7 +78,7 @@ def cuts(term: Term) -> dict[tuple[Term, Fraction], bool]:
     """Return the places where a variable meets a kink or a pole, and whether the term jumps there."""
     found: dict[tuple[Term, Fraction], bool] = {}
     for node in nodes(term):
-        argument = node.args[0] if node.head in ("abs", "sign") else _divisor(node)
+        argument = node.args[0] if node.head in ("abs", "sign") else divisor(node)
         if argument and (line := line_of(argument)):
             found[line[:2]] = found.get(line[:2], False) or node.head == "sign"
     return found
@@ -165,6 +165,6 @@ class _Limits:
 def with_limits(term: Term, name: Term, place: Fraction, measure: Measure) -> Term:
     """Return a term that is equal off the face name = place, and takes its limit on it where it can."""
     limits = _Limits(name, place, measure)
-    if not any((divisor := _divisor(node)) and limits.vanishes(divisor) for node in nodes(term)):
+    if not any((below := divisor(node)) and limits.vanishes(below) for node in nodes(term)):
         return term
     return limits.whole(term)

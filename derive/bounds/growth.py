@@ -110,7 +110,7 @@ class Growths(Algebra):
                 level = x.ceiling[0].upper().max(y.ceiling[0].upper()) + arb.const_log2()
                 ceiling = level, *(x.ceiling[i].upper().max(y.ceiling[i].upper()) for i in (1, 2, 3))
             if sign and (floors := [floor for floor in (x.floor, y.floor) if floor]):
-                floor = max(floors, key=lambda form: form[0].mid())
+                floor = max(floors, key=lambda form: (all(a >= 0 for a in form[1:]), form[0].mid()))
             for large, small in ((x, y), (y, x)):
                 gap = _sum(small.ceiling, _scaled(large.floor, -1))
                 if not floor and gap and gap[0] < 0 and all(a <= 0 for a in gap):

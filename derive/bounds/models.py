@@ -58,8 +58,8 @@ class Models(Algebra):
     `branch`, the model holds only where it has that sign. `is_smooth` stays true while all is analytic.
     """
 
-    def __init__(self, box: Box, effort: Effort) -> None:
-        self.box, self.effort = box, effort
+    def __init__(self, box: Box, effort: Effort, delicate: frozenset[Term] = frozenset()) -> None:
+        self.box, self.effort, self.delicate = box, effort, delicate
         self.axes = [name for name, (low, high) in box.items() if low < high]
         self.basis = basis_of(max(1, len(self.axes)), _order(len(self.axes), effort.bits))
         self.kinks: list[Term] = []
@@ -105,7 +105,7 @@ class Models(Algebra):
             return self.constant(value)
         if head == "E":
             first, *others = (self._integral(args[0], piece) for piece in self.effort.measure.pieces)
-            return sum(others, first).within(*_plain_range(args[0]))
+            return self._ranged(term, sum(others, first).within(*_plain_range(args[0])))
         if head == "solve":
             return self._solve(args[0], self(args[1]))
         if head in ("abs", "sign"):
@@ -236,6 +236,17 @@ class Models(Algebra):
         self.rough.append(name)
         ends = (below(ball(1 / high)), INFINITY) if high else (-INFINITY, above(ball(1 / low)))
         return TaylorModel.between(self.basis, *ends, only(self.basis, self.axes.index(name)))
+
+    def _ranged(self, term: Term, model: TaylorModel) -> TaylorModel:
+        """A mean that falls by many powers of ten across the box still needs a range that leaves out 0."""
+        if term not in self.delicate or model.radius < model.low or not self.effort.measure.is_fixed:
+            return model
+        if (mean := convolution.as_convolution(term.args[0])) is None:
+            return model
+        measure, _, budget = self.effort
+        return model.within(
+            *convolution.monotone_range(mean, self(mean.shift), self(mean.scale), measure, budget)
+        )
 
     def _integral(self, integrand: Term, piece: Piece) -> TaylorModel:
         measure, bits, budget = self.effort

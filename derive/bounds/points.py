@@ -32,13 +32,13 @@ class Enclosures(Balls):
 
     def node(self, term: Term) -> arb:
         if term.head == "E":
-            return sum((self._integral(term.args[0], piece) for piece in self.measure.pieces), arb(0))
+            return sum((self.integral(term.args[0], piece) for piece in self.measure.pieces), arb(0))
         if term.head == "solve":
             target = self(term.args[1])
             return root(lambda x: self.at({UNKNOWN: x})(term.args[0]) - target, target.mid(), self.bits)
         return super().node(term)
 
-    def _integral(self, function: Term, piece: Piece) -> arb:
+    def integral(self, function: Term, piece: Piece) -> arb:
         constants = {part: self(part) for part in constant_parts(function, piece.density)}
         quadrature = Quadrature(function, piece, constants, self.bits, self.budget)
         total = arb(0, quadrature.error)

@@ -80,11 +80,8 @@ def _is_total(term: Term) -> bool:
             return Balls()(term).is_finite()
     if term.head == "^":
         base, exponent = term.args
-        return (
-            ((base.rational or 0) > 0
-            and _is_total(exponent))
-            or ((exponent.integer or 0) > 0
-            and _is_total(base))
+        return ((base.rational or 0) > 0 and _is_total(exponent)) or (
+            (exponent.integer or 0) > 0 and _is_total(base)
         )
     return term.head in _EVERYWHERE and all(map(_is_total, term.args))
 
