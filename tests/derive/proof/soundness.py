@@ -127,13 +127,15 @@ class Generator(random.Random):
             [self.formula(self.bound) for _ in range(self.randrange(3))],
             self.formula(self.comparison),
         )
+        value = self.term(1)
         if self.random() < 0.3:
-            clipped = self.choice(["Min", "Max"]), self.faint("x"), ZERO
-            assume, claim = [("<", ZERO, "x")], self.plausible(self.choice([clipped, ("Abs", clipped)]), ZERO)
-        value = self.choice([self.choice(FAR[:4]), self.term(1)])
-        later = self.choice(
-            [self.comparison(), ("<", ("+", ("exp", "y"), ONE), ("float", "1e30")), at(claim, value)]
-        )
+            # A true theorem about a kink, used where floating point takes the wrong side of it.
+            faint = self.choice([self.faint("x"), ("log", ("-", ONE, ("exp", ("-", ZERO, "x"))))])
+            kink = "Min" if oracle.outcome(("<", faint, ZERO), {"x": ONE}) else "Max"
+            assume, claim = [("<", ZERO, "x")], ("!=", (kink, faint, ZERO), ZERO)
+            value = abs(self.choice(FAR[:4]))
+        rarely_false = "<", ("exp", "y"), FAR[-1]
+        later = self.choice([self.comparison(), rarely_false, at(claim, value)])
         return [
             (assume, claim, ""),
             ([at(each, value) for each in assume], later, f"t0.at({{x: {source(value)}}})"),
