@@ -16,6 +16,8 @@ from derive.symbols import eta
 FULLY_FACTORED_DEGREE = 24
 # The same, for the factor of one product of moments: a term can hold hundreds of those.
 FULLY_FACTORED_INNER_DEGREE = 10
+# Factors this short, such as 1 - 2p, recur, so each is written once.
+_COMMON_LENGTH = 12
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 Factors = list[tuple[fmpq_mpoly, int]]
 
@@ -64,6 +66,7 @@ class Writer:
         self._series, self._field, self._notation = series, series.field, notation
         self._variable = cache(lambda i: notation.atom(shown(i)))
         self._rank = cache(lambda i: (self._field.meanings[i].has(eta), len(str(self._field.meanings[i])), i))
+        self._common: dict[str, Any] = {}
         self._powers: dict[tuple[int, int], Any] = {}
 
     def quotient(self, element: Element, spread: sympy.Expr = sympy.S.One) -> Any:
@@ -131,7 +134,12 @@ class Writer:
         return content, [*factors, (element / content, 1)]
 
     def _power(self, factor: fmpq_mpoly, exponent: int) -> Any:
-        written = self._monomial(factor.monoms()[0])[0] if len(factor) == 1 else self._polynomial(factor)
+        if len(factor) == 1:
+            written = self._monomial(factor.monoms()[0])[0]
+        elif len(factor) > _COMMON_LENGTH:
+            written = self._polynomial(factor)
+        elif (written := self._common.get(key := str(factor))) is None:
+            written = self._common[key] = self._polynomial(factor)
         return written if exponent == 1 else self._notation.power(written, exponent)
 
     def _polynomial(self, element: fmpq_mpoly) -> Any:
