@@ -1,5 +1,6 @@
-"""`numeric.confounding`, `numeric.read_table` and `derive confounding`, beside delicatessen."""
+"""`numeric.confounding`, `numeric.read_table` and `derive confounding`, beside delicatessen and R."""
 
+import shutil
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ import numeric
 from benchmarks.timing import Row, best_time, command_row, run_process
 
 CONFOUNDERS = ["a", "b", "c", "d"]
+R_FITS = {"ordered": "MASS::polr(f, d)", "multinomial": "nnet::multinom(f, d, trace = FALSE)"}
 analyse = partial(numeric.confounding, outcome="y", exposure="x", confounders=CONFOUNDERS)
 
 
@@ -26,6 +28,44 @@ def people(size: int, levels: int = 0) -> pd.DataFrame:
     y = random.random(size) < expit(-0.5 + 0.7 * x + z @ [0.5, 0.4, -0.3, 0.2] + 0.2 * x * z[:, 0])
     columns = np.array(list("abcdefghij"))[z + levels // 2] if levels else z
     return pd.DataFrame(columns, columns=CONFOUNDERS).assign(x=x * 1, y=y * 1)
+
+
+def graded(size: int) -> pd.DataFrame:
+    """Four normal confounders, and an outcome with four categories."""
+    frame = people(size)
+    latent = 0.7 * frame.x + frame[CONFOUNDERS] @ [0.5, 0.4, -0.3, 0.2]
+    return frame.assign(
+        y=np.digitize(latent + np.random.default_rng(1).logistic(size=size), [-0.5, 0.5, 1.5])
+    )
+
+
+def one_fit_in_r(frame: pd.DataFrame, call: str) -> float | None:
+    """Return the seconds of the fit alone, without standard errors, if R is installed."""
+    if not (program := shutil.which("Rscript")):
+        return None
+    with tempfile.TemporaryDirectory() as folder:
+        frame.to_csv(path := Path(folder) / "graded.csv", index=False)
+        script = f"d <- read.csv(commandArgs(TRUE)); f <- factor(y) ~ .; cat(system.time({call})[[3]])"
+        return float(run_process(program, "-e", script, str(path))[2])
+
+
+def tenfold(outcome_type: str, seconds: float, memory: str) -> Row:
+    _, megabytes, output = run_process(sys.executable, "-m", "benchmarks.confounding", outcome_type)
+    note = f"{float(output) / seconds:.1f}× the time of 200,000; {megabytes:.0f} MB"
+    job = f"`confounding`, {outcome_type}, 2,000,000 rows"
+    return Row(job, float(output), target=f"12× the time, {memory}", note=note)
+
+
+def category_rows() -> Iterator[Row]:
+    frame = graded(200_000)
+    for outcome_type, call in R_FITS.items():
+        ours = best_time(partial(analyse, frame, outcome_type=outcome_type), 1.5)
+        job = f"`confounding`, {outcome_type}, four categories, 200,000 rows"
+        yield Row(job, ours, f"one fit by {call.partition('(')[0]}", one_fit_in_r(frame, call), "2× the peer")
+        yield tenfold(outcome_type, ours, "3 GB")
+    wide = people(1000).join(pd.DataFrame(np.random.default_rng(1).normal(size=(1000, 6))))
+    shapley = partial(analyse, wide, confounders=[*CONFOUNDERS, *range(6)], shapley=True)
+    yield Row("`confounding`, 1,000 rows, Shapley shares of 10 confounders", best_time(shapley))
 
 
 def peer_estimates(frame: pd.DataFrame) -> list[float]:
@@ -49,7 +89,7 @@ def peer_estimates(frame: pd.DataFrame) -> list[float]:
 
 def rows() -> Iterator[Row]:
     small, large = people(1000), people(200_000)
-    for frame, target in ((small, ""), (large, "4× the peer")):
+    for frame, target in ((small, ""), (large, "10× the peer")):
         ours, theirs = best_time(partial(analyse, frame), 1.5), []
         peer = best_time(lambda frame=frame, theirs=theirs: theirs.append(peer_estimates(frame)))
         gap = abs(analyse(frame).estimate["marginal_adjusted"] - theirs[0][0])
@@ -63,9 +103,8 @@ def rows() -> Iterator[Row]:
             f"g-formula differs by {gap:.0e}",
         )
 
-    _, megabytes, output = run_process(sys.executable, "-m", "benchmarks.confounding")
-    note = f"{float(output) / ours:.1f}× the time of 200,000; {megabytes:.0f} MB"
-    yield Row("`confounding`, 2,000,000 rows", float(output), target="12× the time, 2 GB", note=note)
+    yield tenfold("binary", ours, "2 GB")
+    yield from category_rows()
     yield Row(
         "`confounding`, 1,000 rows, 200 resamples",
         best_time(partial(analyse, small, se="bootstrap", replicates=200)),
@@ -96,4 +135,5 @@ def rows() -> Iterator[Row]:
 
 
 if __name__ == "__main__":  # In a process of its own, so that its peak memory can be read.
-    print(best_time(partial(analyse, people(2_000_000)), 10))
+    many = (people if sys.argv[1] == "binary" else graded)(2_000_000)
+    print(best_time(partial(analyse, many, outcome_type=sys.argv[1]), 10))

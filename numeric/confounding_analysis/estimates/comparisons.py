@@ -91,9 +91,8 @@ def _averages(sample: Sample, methods: Methods) -> Iterator[Batch]:
         found = {name: on_scale(own[at], event, methods.scale, sample.outcome) for name, own in risks.items()}
         if event.outside:
             gap = arm.lacks(event.inside) or arm.lacks(event.outside)
-            withheld = Linearised.withheld(gap)
-            found["conditional_unadjusted"] = withheld if gap else models[at].own_log_odds(event, short[at])
-            found["conditional_adjusted"] = withheld if gap else models[at].mean_log_odds(event)
+            pair = (Linearised.withheld(gap),) * 2 if gap else models[at].log_odds(event, short[at])
+            found["conditional_unadjusted"], found["conditional_adjusted"] = pair
         return found
 
     for event in every:

@@ -1,5 +1,6 @@
 """Risks and log odds averaged over everyone, from a multinomial model of the outcome."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,10 +11,12 @@ from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.arms import Arm
 from numeric.confounding_analysis.estimates.events import Categories, Event, Risk
 from numeric.confounding_analysis.fitting import diagnosis
-from numeric.confounding_analysis.fitting.design import Design, Factor, Matrix, gram, strata
+from numeric.confounding_analysis.fitting.design import Design, Factor, Matrix, blocks, gram, strata
 from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit
-from numeric.confounding_analysis.fitting.prediction import log_weights, pooled
+from numeric.confounding_analysis.fitting.prediction import log_total, log_weights
 from numeric.inference import Linearised
+
+Slope = Callable[[int, slice], FloatArray | float]  # Of some rows' values along a category's log weight.
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,8 @@ class OutcomeModel:
 
     @cached_property
     def _risks(self) -> FloatArray:
-        return pooled(self._log_weights)[1]
+        risks = self._log_weights - log_total(self._log_weights)
+        return np.exp(risks, out=risks)
 
     @cached_property
     def _limit(self) -> tuple[str, ...]:
@@ -82,50 +86,64 @@ class OutcomeModel:
         mean = Linearised.sample_mean(risk, weight)
         if mean.is_withheld:
             return self._undetermined
-        slopes = [weight * self._risks[k] * ((k in categories) - risk) for k in self.fit.present[1:]]
-        gradient = np.array([slope @ self.regression.target for slope in slopes])
-        return mean.plus_gradient(self.fit.influence(gradient)).noted(*self._limit)
 
-    def mean_log_odds(self, event: Event) -> Linearised:
-        """Return the mean over everyone of the fitted log odds."""
-        log_odds, slopes = _log_odds(self._log_weights, event)
-        if not np.isfinite(log_odds).all():
+        def slope(k: int, part: slice) -> FloatArray:
+            return self._risks[k, part] * ((k in categories) - risk[part])
+
+        return self._with_fit(mean, slope, weight, self.regression.target)
+
+    def log_odds(self, event: Event, short: Regression) -> tuple[Linearised, Linearised]:
+        """Return the mean of the fitted log odds, unadjusted and adjusted. `short` has no confounders."""
+        everyone = LogOdds(self._log_weights, event)
+        own = LogOdds(log_weights(self.fit, self.fit.design.matrix), event) if short.common else everyone
+        return self._own_mean(own, short), self._mean(everyone)
+
+    def _mean(self, log_odds: "LogOdds") -> Linearised:
+        if not np.isfinite(log_odds.values).all():
             return self._undetermined if np.isnan(self._log_weights).any() else self._separated
-        mean = Linearised.sample_mean(log_odds, self.sample.weight)
-        return self._with_fit(mean, slopes, self.sample.weight, self.regression.target)
+        mean = Linearised.sample_mean(log_odds.values, self.sample.weight)
+        return self._with_fit(mean, log_odds.slope, self.sample.weight, self.regression.target)
 
-    def own_log_odds(self, event: Event, short: Regression) -> Linearised:
-        """Return the mean log odds with the group's own confounders, given the covariates of `short`.
-
-        That is the least-squares fit of the log odds on those covariates, averaged over everyone.
-        """
-        weight, matrix, own = self.sample.weight, short.design.matrix, self.fit.design.matrix
-        log_odds, slopes = _log_odds(log_weights(self.fit, own) if short.common else self._log_weights, event)
+    def _own_mean(self, log_odds: "LogOdds", short: Regression) -> Linearised:
+        """Average over everyone the least-squares fit of the group's log odds on the design of `short`."""
+        weight, matrix, values = self.sample.weight, short.design.matrix, log_odds.values
         member = np.ones(len(weight)) if short.common else short.arm.member
-        if not np.isfinite(log_odds).all():
-            if not np.isfinite(log_odds[self.fit.rows]).all():
+        if not np.isfinite(values).all():
+            if not np.isfinite(values[self.fit.rows]).all():
                 return self._undetermined if self.fit.finite else self._separated
-            log_odds = np.where(member, log_odds, 0)
-            slopes = {k: np.where(member, slope, 0) for k, slope in slopes.items()}
+            values = np.where(member, values, 0)
         share = weight * member
         least_squares = Factor(gram(matrix, share))
         if (null := least_squares.null_space()).size and abs(short.target @ null).max() > NEGLIGIBLE:
             return self._undetermined
-        line = least_squares.solve((share * log_odds) @ matrix)
+        line = least_squares.solve((share * values) @ matrix)
         lever = member * matrix.dot(least_squares.solve(weight @ short.target))
         mean = Linearised.sample_mean(short.target.dot(line), weight)
-        mean = mean.plus_gradient(lever * (log_odds - matrix.dot(line)))
-        return self._with_fit(mean, slopes, weight * lever, own)
+        mean = mean.plus_gradient(lever * (values - matrix.dot(line)))
+        return self._with_fit(mean, log_odds.slope, weight * lever, self.fit.design.matrix)
 
-    def _with_fit(
-        self, mean: Linearised, slopes: dict[int, FloatArray], share: FloatArray, matrix: Matrix
-    ) -> Linearised:
-        gradient = np.array([(share * slopes.get(k, 0)) @ matrix for k in self.fit.present[1:]])
+    def _with_fit(self, mean: Linearised, slope: Slope, share: FloatArray, matrix: Matrix) -> Linearised:
+        """Add the fit's error to a mean that gives each row of `matrix` this `share`."""
+        gradient = np.zeros(self.fit.places.shape)
+        for part in blocks(len(share)):
+            gradient += np.array([share[part] * slope(k, part) for k in self.fit.present[1:]]) @ matrix[part]
         return mean.plus_gradient(self.fit.influence(gradient)).noted(*self._limit)
 
 
-def _log_odds(weights: FloatArray, event: Event) -> tuple[FloatArray, dict[int, FloatArray]]:
-    """Return each row's log odds of the event, and their slopes along each category's log weight."""
-    (top, rising), (bottom, falling) = (pooled(weights[side[0] : side[-1] + 1]) for side in event)
-    with np.errstate(invalid="ignore"):
-        return top - bottom, dict(zip(event.inside + event.outside, [*rising, *-falling], strict=True))
+class LogOdds:
+    """Each row's log odds of an event."""
+
+    def __init__(self, weights: FloatArray, event: Event) -> None:
+        self._weights, self._event = weights, event
+        self._sides = [log_total(weights[side[0] : side[-1] + 1]) for side in event]
+        with np.errstate(invalid="ignore"):
+            self.values = self._sides[0] - self._sides[1]
+
+    def slope(self, category: int, part: slice) -> FloatArray | float:
+        for side, total, sign in zip(self._event, self._sides, (1, -1), strict=True):
+            if side == (category,):
+                return sign
+            if category in side:
+                with np.errstate(invalid="ignore"):  # A row without log odds has no share in any mean.
+                    return sign * np.fmax(np.exp(self._weights[category, part] - total[part]), 0)
+        return 0

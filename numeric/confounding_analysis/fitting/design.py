@@ -1,6 +1,6 @@
 """Model matrices, and the linear algebra that serves dense and sparse ones alike."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +16,7 @@ from numeric.errors import InputError
 Matrix = Any  # An array in column order or, with many levels, a SciPy sparse array.
 MOST_TERMS = 2000
 _MOST_DENSE_LEVELS = 24
+_BLOCK_ROWS = 8192
 _COLLINEAR = 1e-11  # A column is redundant when the others leave less of its sum of squares than this.
 
 
@@ -46,7 +47,8 @@ class Design:
             )
         dense = sum(widths) - len(widths) <= _MOST_DENSE_LEVELS
         # Each variable has at most one entry a row: here are its value and its column.
-        entries = np.ones((1 + len(variables), rows))
+        entries = np.empty((1 + len(variables), rows))
+        entries[0] = 1
         places: list = [0]
         terms, start = [], 1
         for entry, variable, width in zip(entries[1:], variables, widths, strict=True):
@@ -96,6 +98,11 @@ def take(matrix: Matrix, rows: Rows) -> Matrix:
     if len(rows) and rows[-1] - rows[0] == len(rows) - 1 and (rows[1:] > rows[:-1]).all():
         return matrix[rows[0] : rows[-1] + 1]
     return matrix.T.take(rows, axis=-1).T if isinstance(matrix, np.ndarray) else matrix[rows]
+
+
+def blocks(rows: int) -> Iterator[slice]:
+    """Cut rows into runs that stay in the processor's cache, which keeps time proportional to rows."""
+    return (slice(first, first + _BLOCK_ROWS) for first in range(0, rows, _BLOCK_ROWS))
 
 
 def combined(coefficients: FloatArray, matrix: Matrix) -> FloatArray:

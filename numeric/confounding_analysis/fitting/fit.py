@@ -7,7 +7,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Rows, Variable
-from numeric.confounding_analysis.fitting.design import MOST_TERMS, Design, Factor, combined, take
+from numeric.confounding_analysis.fitting.design import MOST_TERMS, Design, Factor, blocks, take
 from numeric.confounding_analysis.fitting.likelihoods import MULTINOMIAL, Likelihood
 from numeric.confounding_analysis.fitting.newton import (
     Block,
@@ -22,7 +22,6 @@ from numeric.errors import InputError
 from numeric.tables.columns import Codes
 
 NEGLIGIBLE = 1e-4  # Above what a nearly collinear column leaves over, far below a dummy's 1.
-_BLOCK_ROWS = 8192  # A block stays in the processor's cache, which keeps time proportional to rows.
 
 
 @dataclass(frozen=True)
@@ -125,9 +124,11 @@ class Fit:
 
     def influence(self, gradient: FloatArray) -> FloatArray:
         """Return each row's influence on a function of the coefficients with this gradient."""
-        parts = combined(self.solve(gradient), self.design.matrix)
-        parts *= self.residual
-        return sum(parts[1:], parts[0])
+        solved, influence = self.solve(gradient), np.empty(len(self.loss))
+        for part in blocks(len(influence)):
+            moves = solved @ self.design.matrix[part].T
+            np.einsum("ji,ji->i", moves, self.residual[:, part], out=influence[part])
+        return influence
 
     def names(self, directions: FloatArray) -> list[str]:
         """Return the variables that take part in any of the columns of `directions`."""
@@ -141,8 +142,7 @@ def _solve(
     totals = np.zeros(len(groups))
     for own, rows in enumerate(groups):
         rivals = objective.likelihood.rivals(len(groups), own)
-        for first in range(0, len(rows), _BLOCK_ROWS):
-            part = rows[first : first + _BLOCK_ROWS]
+        for part in map(rows.__getitem__, blocks(len(rows))):
             objective.blocks.append(Block(part, take(design.matrix, part), weight[part], *rivals))
             totals[own] += objective.blocks[-1].weight.sum()
     start, shares = np.zeros(objective.size), totals / totals.sum()

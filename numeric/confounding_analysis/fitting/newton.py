@@ -49,7 +49,8 @@ class Block:
 
     def thinned(self) -> "Block":
         some = np.arange(0, len(self.rows), _PILOT_STRIDE)
-        weight = self.weight[some] * (len(self.rows) / len(some))
+        weight = self.weight[some]
+        weight *= self.weight.sum() / weight.sum()  # The loss at the start then stays as it is.
         return Block(self.rows[some], take(self.matrix, some), weight, self.rivals, self.contrasts)
 
     def information(self, curvature: Callable[[int, int], FloatArray]) -> FloatArray:
@@ -150,10 +151,12 @@ class Objective:
         return replace(self, blocks=blocks)
 
 
-def _pilot(objective: Objective, start: FloatArray) -> FloatArray:
+def _pilot(objective: Objective, start: FloatArray, loss: float) -> FloatArray:
     """Return a first step: to the fit to a part of many rows, which halves the steps on all of them."""
     if sum(len(block.rows) for block in objective.blocks) >= _PILOT_STRIDE * _LEAST_PILOT_ROWS:
-        found = maximise(replace(objective, blocks=[block.thinned() for block in objective.blocks]), start)
+        found = maximise(
+            replace(objective, blocks=[block.thinned() for block in objective.blocks]), start, loss
+        )
         if isinstance(found, Maximum):
             return found.coefficients - start
     return np.zeros(len(start))
@@ -162,8 +165,8 @@ def _pilot(objective: Objective, start: FloatArray) -> FloatArray:
 @np.errstate(all="ignore")  # A step may make cuts cross. Its loss is then NaN, and it is halved.
 def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> Maximum | Separation | Plateau:
     """Given the `loss` at `start`, begin with a pilot's step."""
-    coefficients, step = start, _pilot(objective, start) if loss < np.inf else np.zeros(len(start))
-    span = None
+    coefficients, step = start, _pilot(objective, start, loss) if loss < np.inf else np.zeros(len(start))
+    span, loss = None, loss if step.any() else np.inf
     for steps in range(_MOST_STEPS):
         new_loss, score, information = objective.evaluate(coefficients + step)
         if not new_loss <= loss * (1 + _LOSS_ROUNDING) + _LOG_ROUNDING:

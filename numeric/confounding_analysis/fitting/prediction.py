@@ -6,7 +6,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import patterns
-from numeric.confounding_analysis.fitting.design import MOST_TERMS, Matrix, combined, dense, take
+from numeric.confounding_analysis.fitting.design import MOST_TERMS, Matrix, blocks, combined, dense, take
 from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit
 
 _PROBES = 3  # So many generic mixtures of the null directions tell rows apart as well as all of them would.
@@ -72,13 +72,13 @@ def _side(cone: FloatArray, move: FloatArray) -> int:
     return next((side for side in (1, -1) if nnls(cone, side * move)[1] <= near), 0)
 
 
-def pooled(weights: FloatArray) -> tuple[FloatArray, FloatArray]:
-    """Return the log of the sum of the exponentials of `weights`, and each one's share of that sum."""
+def log_total(weights: FloatArray) -> FloatArray:
+    """Return, for each column, the log of the sum of the exponentials of `weights`."""
     if len(weights) == 1:
-        return weights[0], np.ones((1, 1))
-    top = weights.max(axis=0)
-    with np.errstate(invalid="ignore"):
-        shares = np.exp(weights - top)
-    total = shares.sum(axis=0)
-    shares /= total
-    return np.where(np.isinf(top), top, top + np.log(total)), shares
+        return weights[0]
+    totals = np.empty(weights.shape[1])
+    for part in blocks(len(totals)):
+        top = np.maximum(weights[:, part].max(axis=0), np.finfo(float).min)
+        with np.errstate(divide="ignore"):
+            totals[part] = top + np.log(np.exp(weights[:, part] - top).sum(axis=0))
+    return totals

@@ -11,6 +11,7 @@ from numeric.errors import InputError
 _PROBE_ROWS = 4096
 _ROUNDING = 1e-4  # The share of a product's sum of squares that its rounding in a file may leave.
 _COLLINEAR = 1e-9
+_LEAST_EVIDENCE = 2.4  # What five people in each of two groups leave. Rarer dummies coincide by chance.
 
 
 def refuse_products(sample: Sample) -> None:
@@ -39,13 +40,13 @@ def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[st
     design = Design.of(firsts + covariates, len(exposure))
     total, apart = np.zeros(()), np.zeros(())
     for value in sample.exposure.categories:
-        sums = gram(design.matrix, (exposure == value) * 1.0)
+        sums = gram(design.matrix, (exposure == value) * sample.count[rows])
         centred = sums - np.outer(sums[0], sums[0]) / max(sums[0, 0], 1)
         total, apart = total + centred, apart + _left_over(centred)
     together, floor = _left_over(total), _COLLINEAR * total.diagonal()[:, None]
     found = apart <= _ROUNDING * together + floor
     if not suspects:
-        found &= together > floor / _ROUNDING
+        found &= together > np.maximum(floor / _ROUNDING, _LEAST_EVIDENCE)
     return [
         (product.variable.name, factor.variable.name)
         for product in design.terms[len(firsts) :]

@@ -13,8 +13,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import numeric
 from numeric.confounding_analysis.data.variables import Variable
-from numeric.confounding_analysis.fitting import newton
-from numeric.confounding_analysis.fitting.design import Design
+from numeric.confounding_analysis.fitting import design, newton
 from numeric.confounding_analysis.fitting.fit import Fit
 from numeric.confounding_analysis.fitting.likelihoods import CUMULATIVE, MULTINOMIAL
 
@@ -37,8 +36,8 @@ def matrix(frame, names):
     return np.column_stack([np.ones(len(frame)), pd.get_dummies(frame[names], drop_first=True, dtype=float)])
 
 
-def multinomial(response, design):
-    return MNLogit(np.asarray(response), design).fit(disp=0, tol=1e-12)
+def multinomial(response, columns):
+    return MNLogit(np.asarray(response), columns).fit(disp=0, tol=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -48,7 +47,7 @@ def multinomial(response, design):
 def test_averages_with_a_concomitant_match_their_definitions(graded, compare, outcome_type, scale):
     found = keyed(compare(graded, outcome_type=outcome_type, scale=scale, concomitants="dose"))
     designs = {"unadjusted": matrix(graded, ["dose"]), "adjusted": matrix(graded, ["dose", "age", "group"])}
-    scores = {name: multinomial(graded.x, design).predict() for name, design in designs.items()}
+    scores = {name: multinomial(graded.x, own).predict() for name, own in designs.items()}
     arms = {}
     for place, x in enumerate("ABC"):
         own, short = (graded.x == x).to_numpy(), designs["unadjusted"]
@@ -143,10 +142,15 @@ def test_shapley_shares_average_over_the_orders_of_entering(graded, analyse):
     assert table["khb_share[years]"] == approx(apart["khb_share[age]"] + apart["khb_share[square]"])
 
 
-def test_a_pilot_fit_changes_nothing(graded, compare, monkeypatch):
-    expected = compare(graded, "age")
-    monkeypatch.setattr(newton, "_LEAST_PILOT_ROWS", 5)
-    assert_frame_equal(compare(graded, "age"), expected)
+@pytest.mark.parametrize(
+    ("module", "limit", "value"),
+    [(newton, "_LEAST_PILOT_ROWS", 5), (design, "_BLOCK_ROWS", 128), (design, "_MOST_DENSE_LEVELS", 0)],
+)
+def test_the_ways_for_large_samples_change_nothing(graded, compare, monkeypatch, module, limit, value):
+    frame = graded[(graded.group != "c") | (graded.y < 2) | (graded.x != "B")]
+    expected = compare(frame, concomitants="dose")
+    monkeypatch.setattr(module, limit, value)
+    assert_frame_equal(compare(frame, concomitants="dose"), expected)
 
 
 @pytest.mark.parametrize("likelihood", [MULTINOMIAL, *CUMULATIVE.values()])
@@ -158,14 +162,14 @@ def test_separated_rivals_are_those_that_linear_programming_finds(likelihood):
         a, group = random.normal(size=size).round(1), random.integers(4, size=size)
         latent = random.choice([1, 4, 12]) * (a + 2 * (group == 1)) + random.logistic(size=size)
         y = np.digitize(latent, np.quantile(latent, [0.3, 0.7]))
-        design = Design.of([Variable("a", a), Variable("g", 1.0 * group, list("wxyz"))], size)
-        fit = Fit.of(design, Variable("y", 1.0 * y, list("012")), np.full(size, 1 / size), None, likelihood)
+        terms = design.Design.of([Variable("a", a), Variable("g", 1.0 * group, list("wxyz"))], size)
+        fit = Fit.of(terms, Variable("y", 1.0 * y, list("012")), np.full(size, 1 / size), None, likelihood)
         pairs = [(k, i) for i in range(size) for k in range(3) if k != y[i]]
         if likelihood is MULTINOMIAL:
-            margins = [np.kron(np.eye(3)[y[i]] - np.eye(3)[k], design.matrix[i]) for k, i in pairs]
+            margins = [np.kron(np.eye(3)[y[i]] - np.eye(3)[k], terms.matrix[i]) for k, i in pairs]
         else:
             pairs = [(k, i) for k, i in pairs if abs(k - y[i]) == 1]
-            margins = [(y[i] - k) * np.r_[np.eye(2)[min(k, y[i])], design.matrix[i]] for k, i in pairs]
+            margins = [(y[i] - k) * np.r_[np.eye(2)[min(k, y[i])], terms.matrix[i]] for k, i in pairs]
         rows, columns = np.shape(margins)
         bounds = [(None, None)] * columns + [(0, 1)] * rows
         limits = np.c_[-np.array(margins), np.eye(rows)]
@@ -246,6 +250,11 @@ def test_a_product_with_the_exposure_is_refused(people, analyse, product):
         rows = pd.concat([frame] * many).assign(w=np.arange(many * len(frame)) + 1)
         with pytest.raises(numeric.InputError, match="is a product of the exposure 'x'"):
             analyse(rows, outcome_model="main", weights="w", **roles)
+
+
+def test_other_products_and_coincidences_pass(people, analyse):
+    rare = people.index.isin(people.groupby("x").head(2).index)
+    assert len(analyse(people.assign(rare=rare, p=rare * people.x), ["rare", "p"]))
     assert analyse(people.assign(p=people.age * people.dose), ["age", "dose", "p"]).estimate.notna().all()
 
 
