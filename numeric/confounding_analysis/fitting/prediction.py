@@ -68,8 +68,13 @@ def _side(cone: FloatArray, move: FloatArray) -> int:
     """Log odds tend to +inf if, in the null directions, they are a sum of separated margins, which do."""
     from scipy.optimize import nnls
 
-    near = _INSIDE_CONE * np.linalg.norm(move)
-    return next((side for side in (1, -1) if nnls(cone, side * move)[1] <= near), 0)
+    for side in (1, -1):
+        # The residual that nnls returns can be 0 for a wrong solution, so it is computed again.
+        if np.linalg.norm(cone @ nnls(cone, side * move)[0] - side * move) <= _INSIDE_CONE * np.linalg.norm(
+            move
+        ):
+            return side
+    return 0
 
 
 def log_total(weights: FloatArray) -> FloatArray:

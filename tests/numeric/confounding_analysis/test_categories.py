@@ -13,7 +13,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import numeric
 from numeric.confounding_analysis.data.variables import Variable
-from numeric.confounding_analysis.fitting import design, newton
+from numeric.confounding_analysis.fitting import design, newton, prediction
 from numeric.confounding_analysis.fitting.fit import Fit
 from numeric.confounding_analysis.fitting.likelihoods import CUMULATIVE, MULTINOMIAL
 
@@ -179,6 +179,25 @@ def test_separated_rivals_are_those_that_linear_programming_finds(likelihood):
         assert [fit.separated[pair] for pair in pairs] == expected.tolist(), seed
         outcomes.add(expected.any())
     assert len(outcomes) == 2
+
+
+def test_predictions_go_to_the_limits_that_linear_programming_finds(monkeypatch):
+    random = np.random.default_rng(30)
+    a, x = random.normal(size=40).round(1), 1.0 * random.integers(3, size=40)
+    y = Variable("y", 1.0 * np.digitize(8 * a + x + random.logistic(size=40), [0, 1]), list("012"))
+    own, *targets = (
+        design.Design.of([Variable("x", level, list("012")), Variable("a", a)], 40)
+        for level in (x, *np.repeat([[0.0], [1.0], [2.0]], 40, axis=1))
+    )
+    fit, rows = Fit.of(own, y, np.full(40, 1 / 40)), np.vstack([target.matrix for target in targets])
+    found = prediction.log_weights(fit, rows)
+
+    def side(cone, move):
+        return next((k for k in (1, -1) if linprog(0 * cone[0], A_eq=cone, b_eq=k * move).success), 0)
+
+    monkeypatch.setattr(prediction, "_side", side)
+    np.testing.assert_array_equal(found, prediction.log_weights(fit, rows))
+    assert np.isinf(found).any()
 
 
 def test_a_category_that_one_group_lacks_withholds_only_its_own_ratios(graded, compare):
