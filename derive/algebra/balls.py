@@ -68,6 +68,13 @@ def _power(x: arb, exponent: arb) -> arb:
     return _from_zero(x, lambda size: size**exponent) if x >= 0 and exponent > 0 else arb.nan()
 
 
+def _expit(x: arb) -> arb:
+    """On a wide ball, 1 + exp(-x) would hold 0."""
+    if x.rad() < 1 / 4:
+        return 1 / (1 + (-x).exp())
+    return _expit(x.lower()).union(_expit(x.upper())) if x.is_finite() else arb.nan()
+
+
 def _limited(function: Callable[..., arb], largest: int) -> Callable[..., arb]:
     return lambda *xs: function(*xs) if all(abs(x) < largest for x in xs) else arb.nan()
 
@@ -93,6 +100,7 @@ class Balls(Algebra):
     whole_power = _each(_whole_power)
     power = _each(_power)
     exp = _each(arb.exp)
+    expit = _each(_expit)
     expm1 = _each(arb.expm1)
     log = _each(arb.log)
     log1p = _each(arb.log1p)

@@ -151,6 +151,9 @@ class Subject:
         doubt = "" if high.is_finite() else "it may have a pole"
         return Cell(box, effort.bits, high, low, at, model.radius, model.blame, model, doubt)
 
+    def is_on_an_edge(self, box: Box, whole: Box) -> bool:
+        return any(end in whole[name] or (name, end) in self.cuts for name in box for end in box[name])
+
     def touches(self, box: Box, limit: Fraction, whole: Box, effort: Effort) -> bool:
         """Whether the term is at most `limit`, to judge by its derivatives from a face where it is equal."""
         edges = {*self.cuts, *((name, end) for name, ends in whole.items() for end in ends)}
@@ -194,7 +197,10 @@ class _Touching:
 
     def _touching_face(self, term: Term, box: Box) -> tuple[Term, Term, Fraction] | None:
         """Return a face on which the term is 0, or else one with an edge on which it is."""
+        # Zeros at sigma = 0 are the easiest to recognise, so that face is kept for the derivatives.
         options = sorted(self._faces(term, box), key=lambda option: option[1] is SIGMA)
         whole = (option for option in options if faces.is_zero(option[0]))
-        partly = (x for x in options if any(faces.is_zero(edge) for edge, _, _ in self._faces(x[0], box)))
+        partly = (
+            x for x in reversed(options) if any(faces.is_zero(edge) for edge, _, _ in self._faces(x[0], box))
+        )
         return next(whole, None) or next(partly, None)

@@ -15,7 +15,7 @@ from flint import arb, arb_mat, arb_poly
 from derive.algebra.balls import Balls
 from derive.algebra.evaluation import Budget
 from derive.algebra.functions import X
-from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
+from derive.algebra.terms import Term, nodes, plus, raised, substitute, symbol, times
 from derive.bounds.basis import UNIT
 from derive.bounds.jets import coefficients, largest_coefficient
 from derive.bounds.measure import NORMAL, Measure, Piece, Z
@@ -190,28 +190,29 @@ class _Sum:
                 self.moments[0, 0] += np.sum(weights)
                 return
         shift, stretch, degree = self.shift.hull(), self.stretch.hull(), self.order + 1
-        span = panel.centre + panel.half * UNIT
-        reaches, sizes = np.abs(points) * stretch.rad() + shift.rad(), np.abs(weights)
-        largest = [largest_coefficient(self.kernel, x, degree) for x in points * stretch + shift]
-        rests = sizes * reaches**degree * largest
-        rest = np.sum(rests)
-        values = Balls({**self.constants, Z: span})(self.moving)
-        crude = values.rad() * np.sum(sizes) if values.is_finite() else arb.pos_inf()
-        rows = None
-        if rest < crude:
-            try:
-                rows = coefficients(self.kernel, list(points * stretch.mid() + shift.mid()), self.order)
-            except Unsupported:
-                rows = None
-        if rows is None:
-            self.moments[0, 0] += np.sum(weights) * values.mid()
-            rest = crude
-        else:
-            table = [weights]
+        reaches, arguments = np.abs(points) * stretch.rad() + shift.rad(), points * stretch + shift
+        rests = reaches**degree * [largest_coefficient(self.kernel, x, degree) for x in arguments]
+        # Far out, a node sweeps so wide a range that the plain range of the kernel is the better model.
+        ranges = Balls({X: arguments})(self.kernel)
+        is_smooth = np.array(
+            [
+                rest < above(values.rad()) or (not values.is_finite() and rest.is_finite())
+                for rest, values in zip(rests, ranges, strict=True)
+            ]
+        )
+        for i in np.flatnonzero(~is_smooth):
+            self.moments[0, 0] += weights[i] * ranges[i].mid()
+            rests[i] = ranges[i].rad() if ranges[i].is_finite() else INFINITY
+        if is_smooth.any():
+            table = [weights[is_smooth]]
             for _ in range(self.order):
-                table.append(table[-1] * points)
+                table.append(table[-1] * points[is_smooth])
+            rows = coefficients(
+                self.kernel, list(points[is_smooth] * stretch.mid() + shift.mid()), self.order
+            )
             self.moments += arb_mat([list(row) for row in table]) * arb_mat(rows)
-        self.rest += rest
-        if (reach := reaches[np.argmax(rests) if rows else 0]) > 0:
+        rests *= np.abs(weights)
+        self.rest += (rest := np.sum(rests))
+        if (reach := reaches[np.argmax(rests)]) > 0:
             self.by_shift += rest * shift.rad() / reach
             self.by_stretch += rest * (1 - shift.rad() / reach)

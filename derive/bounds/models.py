@@ -10,7 +10,7 @@ from flint import arb, arb_poly
 from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Algebra, Budget, by_squaring
 from derive.algebra.functions import X
-from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, raised
+from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, raised, uses
 from derive.bounds import convolution
 from derive.bounds.basis import UNIT, basis_of
 from derive.bounds.jets import coefficients, largest_coefficient
@@ -30,6 +30,10 @@ _LIMITS = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF), "expit"
 _LIMITS |= {"tanh": (-1, 1), "atan": (-2, 2)}
 # Those whose odd derivatives never change sign.
 _STEADY = ("exp", "expm1", "log", "log1p", "probit", "^")
+
+_ROUGH = ("abs", "sign", "floor", "E", "solve")
+_MOST_REMEMBERED = 3000
+_remembered: dict[tuple[Any, ...], tuple[TaylorModel, float]] = {}
 
 
 class Doubt(Exception):
@@ -104,8 +108,7 @@ class Models(Algebra):
                 raise Doubt("it may be undefined", only(self.basis, self.basis.axes))
             return self.constant(value)
         if head == "E":
-            first, *others = (self._integral(args[0], piece) for piece in self.effort.measure.pieces)
-            return self._ranged(term, sum(others, first).within(*_plain_range(args[0])))
+            return self._ranged(term, self._mean(args[0]))
         if head == "solve":
             return self._solve(args[0], self(args[1]))
         if head in ("abs", "sign"):
@@ -236,6 +239,25 @@ class Models(Algebra):
         self.rough.append(name)
         ends = (below(ball(1 / high)), INFINITY) if high else (-INFINITY, above(ball(1 / low)))
         return TaylorModel.between(self.basis, *ends, only(self.basis, self.axes.index(name)))
+
+    def _mean(self, integrand: Term) -> TaylorModel:
+        """Many formulas for one quantity meet the same boxes. A remembered model costs the same steps."""
+        measure, bits, budget = self.effort
+        key, left = (integrand, tuple(self.box.items()), measure, bits), budget.left
+        is_shareable = integrand.free <= {Z, *self.box} and not uses(integrand, _ROUGH)
+        if is_shareable and key in _remembered:
+            model, cost = _remembered[key]
+            budget.spend(cost)
+            return model
+        # Alone, so that the cost does not depend on what else is known.
+        alone = self.at({}) if is_shareable else self
+        first, *others = (alone._integral(integrand, piece) for piece in measure.pieces)
+        model = sum(others, first).within(*_plain_range(integrand))
+        if is_shareable and self.is_smooth:
+            if len(_remembered) >= _MOST_REMEMBERED:
+                del _remembered[next(iter(_remembered))]
+            _remembered[key] = model, left - budget.left
+        return model
 
     def _ranged(self, term: Term, model: TaylorModel) -> TaylorModel:
         """A mean that falls by many powers of ten across the box still needs a range that leaves out 0."""

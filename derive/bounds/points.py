@@ -93,14 +93,18 @@ def high_parts(candidates: list[tuple[Term, Term]], point: Mapping[Term, arb]) -
 
 
 def enclosure(
-    term: Term, point: Mapping[Term, Term | Fraction | int], bits: int, measure: Measure = NORMAL
+    term: Term,
+    point: Mapping[Term, Term | Fraction | int],
+    bits: int,
+    measure: Measure = NORMAL,
+    cancelled: int = _MOST_CANCELLED,
 ) -> arb:
-    """Return a ball that holds the value: to `bits` of its size, unless it is 0 or too much cancels.
+    """Return a ball that holds the value: to `bits` of its size, unless more than `cancelled` bits cancel.
 
     The ball is not finite where the term may be undefined. A mean that cannot be bounded raises Unsupported.
 
     >>> from derive.algebra.terms import call
-    >>> from derive.algebra.variables import B
+    >>> from derive.algebra.variables import SIGMA, B
     >>> print(enclosure(call("E", call("exp", B)), {SIGMA: 2}, 60).str(12, radius=False))
     7.38905609893
     """
@@ -113,7 +117,7 @@ def enclosure(
         size = 2 * min(int(float(large.log()) * 1.5), _MOST_CANCELLED)
         term = simplified(term, measure, high_parts(probabilities(term), _balls(point)))
     best, spare = arb.nan(), _SPARE_BITS
-    while spare <= 2 * _MOST_CANCELLED:
+    while spare <= max(_SPARE_BITS, 2 * cancelled):
         with precision(bits + spare + size + _ROUNDING_BITS):
             try:
                 best = Enclosures(_balls(point), measure, bits + spare, budget)(term)

@@ -1,5 +1,6 @@
 """Named quantities and formulas, as the terms that the bounds take."""
 
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -20,6 +21,7 @@ from numeric.exact import exact
 from numeric.model import Model as NumericModel
 from numeric.reference.functions import MAX_DIGITS, MAX_ETA, MAX_SD
 
+_PLAIN_POWERS = 6
 _BITS_PER_DIGIT = 3.3220
 
 
@@ -64,8 +66,8 @@ def enclose(
     A value that cannot be told from 0 is enclosed in a tiny interval about 0.
 
     >>> low, high = enclose("g", -3, sd=2)
-    >>> print(mpmath.nstr(low, 20), high - low < 1e-30)
-    -1.9046587906537218 True
+    >>> print(mpmath.nstr(low, 12), high - low < 1e-30)
+    -1.90455150157 True
     """
     found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
     digits, x = whole_number("digits", digits, 1, MAX_DIGITS), exact("eta", eta)
@@ -101,3 +103,31 @@ def _square_root(variance: Fraction) -> Term:
 
 def _as_mpf(point: arb) -> mpmath.mpf:
     return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(*map(int, point.man_exp())))
+
+
+def printed(low: mpmath.mpf, high: mpmath.mpf, digits: int) -> tuple[str, str]:
+    """Return the ends of an enclosure in decimals, rounded outward, with two digits to spare.
+
+    >>> printed(mpmath.mpf(-1) / 3, mpmath.mpf(1) / 3, 2)
+    ('-0.3334', '0.3334')
+    """
+    return _decimal(low, digits + 2, up=False), _decimal(high, digits + 2, up=True)
+
+
+def _decimal(end: mpmath.mpf, digits: int, up: bool) -> str:
+    """An exponent may be far too large for Python's decimals, so Arb scales the number."""
+    if not end:
+        return "0"
+    with precision(4 * digits + 256):
+        value = arb(end)
+        power = int((abs(value).log() / arb.const_log10()).mid().floor().fmpz())
+        scaled = (
+            value * arb(10) ** (digits - 1 - power)
+            if power < digits
+            else value / arb(10) ** (power + 1 - digits)
+        )
+        whole = int((scaled.upper().ceil() if up else scaled.lower().floor()).fmpz())
+    sign, figures = int(whole < 0), tuple(map(int, str(abs(whole))))
+    if abs(power) < _PLAIN_POWERS:
+        return f"{Decimal((sign, figures, power + 1 - digits)):f}"
+    return f"{Decimal((sign, figures, 1 - digits)):f}e{power:+d}"

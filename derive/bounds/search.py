@@ -61,7 +61,7 @@ def supremum(
     limit: Fraction | int | None = None,
     strict: bool = False,
     tolerance: float | None = 0.01,
-    floor: float = _NEGLIGIBLE,
+    floor: float = 0,
     absolute: bool = False,
     limits: bool = False,
     steps: float = STEPS,
@@ -95,9 +95,8 @@ def supremum(
         except Unsupported as error:
             return Bracket(-INFINITY, INFINITY, None, None, f"it needs {error}")
         found = _Search(subject, whole, goal, Budget(steps)).run()
-    return found._replace(
-        at=(found.at is not None and {x: Fraction(box[x][0]) for x in box} | found.at) or None
-    )
+    unused = {name: Fraction(low) for name, (low, _) in box.items()}
+    return found if found.at is None else found._replace(at=unused | found.at)
 
 
 def decide(
@@ -136,7 +135,9 @@ class _Goal(NamedTuple):
         level = INFINITY
         if self.tolerance is not None:
             level = (
-                below(low + (abs(low) * self.tolerance * 0.98).max(self.floor)) if low.is_finite() else low
+                below(low + (abs(low) * self.tolerance * 0.98).max(max(self.floor, _NEGLIGIBLE)))
+                if low.is_finite()
+                else low
             )
         return level if self.limit is None or self.is_broken_by(low) else min(level, above(ball(self.limit)))
 
@@ -206,7 +207,7 @@ class _Search:
         if not cell.high.is_finite() and len(self.stuck) >= _MOST_STUCK:
             self.stuck.append(cell)
             return
-        if self._touches(cell):
+        if (may_touch := self._may_touch(cell)) and self._touches(cell):
             self.touched = True
             return
         shares = {name: self._share(cell, name) for name in cell.axes}
@@ -221,7 +222,9 @@ class _Search:
             if cell.blame
             else max(shares, key=shares.__getitem__, default=None)
         )
-        if cell.idle == _MOST_IDLE and (culprit is None or culprit in open_axes):
+        if may_touch and culprit in open_axes:
+            culprit = max(open_axes, key=shares.__getitem__)
+        elif cell.idle == _MOST_IDLE and (culprit is None or culprit in open_axes):
             culprit = max((x for x in open_axes if x is not culprit), key=shares.__getitem__, default=culprit)
         if culprit is None and cell.bits < _MOST_BITS:
             self._add(self._fresh(cell.box, cell.bits + max(_MORE_BITS, cell.bits // 3)), cell)
@@ -237,17 +240,23 @@ class _Search:
     def _share(self, cell: Cell, name: Term) -> Fraction:
         return (cell.box[name][1] - cell.box[name][0]) / (self.whole[name][1] - self.whole[name][0])
 
-    def _touches(self, cell: Cell) -> bool:
-        goal = self.goal
+    def _may_touch(self, cell: Cell) -> bool:
+        """Whether the term seems to reach the limit here without passing it, which no bound can settle."""
+        goal, model = self.goal, cell.model
         if goal.limit is None or goal.strict or goal.tolerance is not None or self.subject.absolute:
             return False
-        if not (cell.model and cell.high.is_finite() and cell.low + 4 * cell.radius >= ball(goal.limit)):
+        if not (model and model.is_bounded and cell.radius < _SHARP * (model.high - model.low)):
             return False
-        if not cell.radius < _SHARP * (cell.model.high - cell.model.low):
-            return False
+        return cell.low + 4 * cell.radius >= ball(goal.limit) and self.subject.is_on_an_edge(
+            cell.box, self.whole
+        )
+
+    def _touches(self, cell: Cell) -> bool:
         bits = _FIRST_BITS if cell.bits <= _FINE_BITS else cell.bits
         with precision(bits + _ROUNDING_BITS):
-            return self.subject.touches(cell.box, goal.limit, self.whole, self._effort(bits))
+            return self.subject.touches(
+                cell.box, self.goal.limit or Fraction(), self.whole, self._effort(bits)
+            )
 
     def _inherit(self, cell: Cell, model: TaylorModel, open_axes: list[Term]) -> None:
         """Halve the axis along which the polynomial bends most."""

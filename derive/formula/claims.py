@@ -4,10 +4,13 @@ import math
 import numbers
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
+from derive.algebra.variables import ETA, SIGMA
+from derive.bounds.search import Bracket
+from derive.formula.certified import Certifier
 from derive.formula.order import Agreement, spread_text
 from derive.formula.problems import Problem
-from derive.formula.search import Peak
 from derive.reading.pieces import ErrorOrder
 from numeric.errors import InputError
 
@@ -29,13 +32,22 @@ class Claims:
     """The claims made by the options of `check` and by the formula's own remainder."""
 
     def __init__(
-        self, exact: bool, through: int | None, within: float | None, remainder: ErrorOrder | None
+        self,
+        exact: bool,
+        through: int | None,
+        within: float | None,
+        remainder: ErrorOrder | None,
+        *,
+        relative: bool = False,
+        upper_bound: bool = False,
+        lower_bound: bool = False,
     ) -> None:
         if through is not None and not (isinstance(through, numbers.Integral) and through >= 0):
             raise InputError(f"through must be a whole number, 0 or more, got {through!r:.40}.")
         if within is not None and not (isinstance(within, numbers.Real) and 0 <= within < math.inf):
             raise InputError(f"within must be a number, 0 or more, got {within!r:.40}.")
-        self.exact, self.within = exact, within
+        self.exact, self.within, self.relative = exact, within, relative
+        self.sides = [above for above, claimed in ((True, upper_bound), (False, lower_bound)) if claimed]
         self.remainders: dict[str, ErrorOrder] = {}
         if through is not None:
             self.remainders[f"right through v^{through}"] = ErrorOrder(2 * through, little=True)
@@ -48,15 +60,24 @@ class Claims:
         return max((remainder.power // 2 for remainder in self.remainders.values()), default=0)
 
     def judged(
-        self, exact: bool | None, order: Agreement | None, peak: Peak | None, found: list[Problem]
+        self,
+        exact: bool | None,
+        order: Agreement | None,
+        certifier: Certifier,
+        error: Bracket | None,
+        undefined: Problem | None,
     ) -> Iterator[Claim]:
+        """`error` brackets the largest error. `undefined` is where the formula is certainly not real."""
         if self.exact:
             yield Claim("exact", exact)
         for text, remainder in self.remainders.items():
             yield Claim(text, True) if exact else _order_claim(text, remainder, order)
         if self.within is not None:
-            text = f"within {self.within:g}"
-            yield Claim(text, True) if exact else _size_claim(text, self.within, peak, found)
+            text = f"within {self.within:.15g}" + " of the truth's size" * self.relative
+            yield _bounded_claim(text, error, "the error is", undefined) if error else Claim(text, exact)
+        for above in self.sides:
+            text, what = ("an upper bound", "too low by") if above else ("a lower bound", "too high by")
+            yield Claim(text, True) if exact else _bounded_claim(text, certifier.side(above), what, undefined)
 
 
 def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> Claim:
@@ -71,11 +92,21 @@ def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> C
     return Claim(text, None, f"no term beyond v^{order.through} could be compared")
 
 
-def _size_claim(text: str, tolerance: float, peak: Peak | None, found: list[Problem]) -> Claim:
-    if peak and peak.error - peak.radius > tolerance:
-        return Claim(text, False)
-    if peak is None or any(problem.kind == "unresolved" for problem in found):
-        return Claim(text, None, "some points could not be evaluated")
-    if tolerance > 0 and peak.error + peak.radius <= tolerance:
-        return Claim(text, None, "the search found no larger error, but a search is no bound")
-    return Claim(text, None, f"the error is known only to within {peak.radius:.1g}")
+def _bounded_claim(text: str, bracket: Bracket, what: str, undefined: Problem | None) -> Claim:
+    if bracket.holds is False and bracket.at:
+        place = f"eta = {float(bracket.at[ETA]):.6g}, sd = {float(bracket.at[SIGMA]):.6g}"
+        return Claim(
+            text, False, f"{what} at least {rounded(bracket.floats()[0], ROUND_FLOOR, 7)} at {place}"
+        )
+    if bracket.holds is None and undefined:
+        return Claim(text, False, f"it {undefined}")
+    return Claim(text, bracket.holds, "" if bracket.holds else bracket.reason or "the bounds do not close")
+
+
+def rounded(value: float, rounding: str = ROUND_CEILING, digits: int = 4) -> str:
+    """Print a bound so that it is still one.
+
+    >>> rounded(0.0104945), rounded(2.1086e-9, ROUND_FLOOR)
+    ('0.0105', '2.108e-09')
+    """
+    return f"{float(Context(digits, rounding).create_decimal(value)):.{digits}g}"

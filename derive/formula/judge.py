@@ -10,15 +10,28 @@ from typing import Any
 import numpy as np
 
 from derive.algebra.terms import Term, uses
-from derive.algebra.variables import ETA
+from derive.algebra.variables import ETA, SIGMA
+from derive.bounds.search import Bracket
 from derive.formula import problems
+from derive.formula.certified import TOLERANCE, Certifier, Region
 from derive.formula.claims import Claims
 from derive.formula.exact import proves
 from derive.formula.in_model import AVERAGES
 from derive.formula.integrable import doubtful_expectation
 from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans, spread_text
 from derive.formula.problems import Problem
-from derive.formula.search import GRID_WORK, GRIDS, RESOLVED, Grid, Peak, Range, find_pole, largest_error
+from derive.formula.search import (
+    FINEST,
+    GRID_WORK,
+    GRIDS,
+    RESOLVED,
+    Grid,
+    Peak,
+    Range,
+    find_pole,
+    largest_error,
+    peak_near,
+)
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
 from derive.formula.verdict import Verdict
@@ -55,13 +68,18 @@ def check(
     exact: bool = False,
     through: int | None = None,
     within: float | None = None,
+    certify: bool = False,
+    relative: bool = False,
+    upper_bound: bool = False,
+    lower_bound: bool = False,
 ) -> Verdict:
     """Judge a formula for a quantity: is it exact, to what order is it right, and how far off?
 
     `quantity` is a name or a formula in expectations. `formula` is text (plain, R, NumPy, Unicode or LaTeX),
     a SymPy expression or a `Series`. `where` defines the other names in both. `eta` and `sd` or `var` are
     the ranges searched for the largest error. The order is judged for every eta, unless `eta` is given.
-    `exact`, `through` and `within` are claims, which set `passed`.
+    `exact`, `through`, `within`, `upper_bound` and `lower_bound` are claims, which set `passed`. `certify`
+    proves an `error_bound` with no claim. With `relative`, errors are shares of the truth.
 
     >>> verdict = check("slope", "1 - v p(1-p)")
     >>> verdict.exact, verdict.agrees_through, round(verdict.max_error, 4)
@@ -77,7 +95,15 @@ def check(
     )
     sides = [quantity] + [Quantity("the formula", parsed.tree)] * uses(parsed.tree, AVERAGES)
     etas, sds = judged or ETA_RANGE, _sd_range(model, sd, var, sides)
-    claims = Claims(exact, through, within, parsed.remainder)
+    claims = Claims(
+        exact,
+        through,
+        within,
+        parsed.remainder,
+        relative=relative,
+        upper_bound=upper_bound,
+        lower_bound=lower_bound,
+    )
     if model.link.undone(ETA) is None and uses(parsed.tree, {"link"}):
         raise InputError("f^-1 is not known in closed form for this link. Write it out.")
     surface = Surface(model, quantity, parsed)
@@ -105,12 +131,21 @@ def check(
     else:
         peak, found = _measure(surface, grid, found, etas, sds)
         found += problems.breaches(surface, grid, values)
+    region = Region.of(etas, sds, None if var is None else _range("var", var))
+    certifier = Certifier(model, quantity.term, parsed.tree, region, peak and (peak.eta, peak.sd))
+    error = None
+    if not is_exact and (certify or relative or within is not None):
+        error = certifier.error(within, relative, narrow=certify or within is None)
+        peak = peak if relative else _highest(surface, grid, peak, error)
     verdict, reason = _exact_and_why(is_exact, order if order and order.wrong_at else anywhere, peak, found)
     if verdict is None and proved and doubt:
         reason = f"the difference reduces to zero, but {show(doubt)} was not shown to exist"
     if order and doubt:
         order = replace(order, proved=False)
 
+    if relative and error:
+        peak = _witness(error)
+    undefined = next((x for x in found if x.kind == "undefined" and not surface.has_averages), None)
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
     return Verdict(
@@ -128,11 +163,14 @@ def check(
         at_eta=peak.eta if peak else None,
         at_sd=peak.sd if peak else None,
         resolution=resolution,
+        relative=bool(relative),
+        error_bound=0.0 if is_exact else _finite(error.floats()[1]) if error else None,
+        bound_note=_bound_note(error, within is None or certify) if error else None,
         eta_range=etas,
         sd_range=sds,
         problems=tuple(found),
         slips=tuple(find_slips(surface, order, judged, etas, sds) if order and order.wrong_at else ()),
-        claims=tuple(claims.judged(verdict, order, peak, found)),
+        claims=tuple(claims.judged(verdict, order, certifier, error, undefined)),
         _surface=surface,
     )
 
@@ -233,6 +271,37 @@ def _remeasured(surface: Surface, peak: Peak, etas: Range, sds: Range) -> Peak:
     if closer.error >= peak.error - 2 * peak.radius:
         return closer._replace(radius=max(closer.radius, errors.noise))
     return peak
+
+
+def _witness(error: Bracket) -> Peak | None:
+    """Return the largest error that is certainly attained."""
+    if error.at is None:
+        return None
+    return Peak(max(0.0, error.floats()[0]), float(error.at[ETA]), float(error.at[SIGMA]))
+
+
+def _highest(surface: Surface, grid: Grid, peak: Peak | None, error: Bracket) -> Peak | None:
+    """The bounds may find a peak that the grid stepped over."""
+    if not (witness := _witness(error)) or (peak and peak.error == math.inf):
+        return peak
+    # A ridge often rises toward an end of the range of sd, too slowly to be climbed.
+    end = float(min(grid.sd[0, [0, -1]], key=lambda sd: abs(sd - witness.sd)))
+    at_the_end = peak_near(surface, Grid(grid.eta, np.array([[end]])), witness.eta, end)
+    for top in (at_the_end, peak_near(surface, grid, witness.eta, witness.sd), witness):
+        if top.error - top.radius > (peak.error * (1 + FINEST) if peak else 0):
+            peak = top
+    return peak
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None
+
+
+def _bound_note(error: Bracket, is_narrowed: bool) -> str:
+    low, high = error.floats()
+    if high <= low * (1 + TOLERANCE):
+        return ""
+    return error.reason or ("too small to narrow further" if is_narrowed else "enough for the claim")
 
 
 def _exact_and_why(

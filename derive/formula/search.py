@@ -104,6 +104,13 @@ def largest_error(surface: Surface, grid: Grid, errors: Measured) -> Peak:
     return Peak(*map(float, peaks[np.argmax(_certain_size(Measured(heights, radii, None)))]))
 
 
+def peak_near(surface: Surface, grid: Grid, eta: float, sd: float) -> Peak:
+    """Climb from a point to the top of a peak that the grid stepped over."""
+    errors = surface.errors(np.array([[eta]]), np.array([[sd]]))
+    start = Peak(abs(errors.value.item()), eta, sd, errors.radius.item())
+    return Peak(*map(float, _zoom(surface, grid, start, (0, 0), surface.work + ZOOM_WORK)))
+
+
 def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit: float) -> Peak:
     axes = grid.eta.ravel(), grid.sd.ravel()
     reach = np.array(

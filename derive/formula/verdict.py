@@ -8,7 +8,7 @@ import numpy as np
 import sympy
 from numpy.typing import ArrayLike
 
-from derive.formula.claims import Claim
+from derive.formula.claims import Claim, rounded
 from derive.formula.in_model import ModelInSymPy
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
@@ -31,6 +31,9 @@ class Verdict:
     - `order_range`: the eta for which the order was judged; None for all.
     - `leading_error`: the first wrong term of formula - truth.
     - `max_error`, `at_eta`, `at_sd`: the largest absolute error found, known to within `resolution`.
+    - `relative`: `max_error` and `error_bound` are shares of the truth.
+    - `error_bound`: no error in the range is larger, by proof. None if none was asked for, or found.
+    - `bound_note`: why the bound is missing, or not within 1% of the largest error. None if not asked for.
     - `problems`: poles, undefined regions, and breaches of the range or of 0 < g' < 1.
     - `slips`: simple changes that would explain the failure.
     - `claims`, `passed`: each claim made, and whether all of them hold. An undecided one does not.
@@ -50,6 +53,9 @@ class Verdict:
     at_eta: float | None
     at_sd: float | None
     resolution: float
+    relative: bool
+    error_bound: float | None
+    bound_note: str | None
     eta_range: tuple[float, float]
     sd_range: tuple[float, float]
     problems: tuple[Problem, ...]
@@ -107,6 +113,9 @@ class Verdict:
                     ("first error", term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}")
                 )
             rows.append(("largest error", self._largest()))
+            if self.bound_note is not None:
+                bound = "none found" if self.error_bound is None else f"at most {rounded(self.error_bound)}"
+                rows.append(("certified", bound + f" ({self.bound_note})" * bool(self.bound_note)))
             rows.append(
                 (
                     "searched",
@@ -137,4 +146,5 @@ class Verdict:
         if self.max_error <= self.resolution:
             return f"none found above {self.resolution:.1g}" if self.resolution else "0"
         size = f"{self.max_error:.7g}" if np.isfinite(self.max_error) else "infinite"
+        size += " of the truth" * self.relative
         return f"{size} at eta = {self.at_eta:.5g}, sd = {self.at_sd:.5g}"

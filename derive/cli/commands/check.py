@@ -43,6 +43,10 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 @click.option("--exact", is_flag=True, help="Claim that the formula is exact.")
 @click.option("--through", type=int, metavar="N", help="Claim that it is right through v^N.")
 @click.option("--within", type=float, metavar="TOL", help="Claim that its error is at most TOL.")
+@click.option("--upper-bound", is_flag=True, help="Claim that it never falls below the truth.")
+@click.option("--lower-bound", is_flag=True, help="Claim that it never exceeds the truth.")
+@click.option("--certify", is_flag=True, help="Prove a bound on the error, within 1% of the largest.")
+@click.option("--relative", is_flag=True, help="Measure and bound the error as a share of the truth.")
 @json_option
 def command(as_json: bool, **options: Any) -> None:
     """Judge a formula for a quantity.
@@ -53,6 +57,7 @@ def command(as_json: bool, **options: Any) -> None:
 
     \b
       derive check g "eta/sqrt(1 + 0.346 v)"
+      derive check m "expit(eta/sqrt(1 + pi v/8))" --within 0.011
       derive check slope "1 - Var(q)/(m (1 - m))" --exact
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """

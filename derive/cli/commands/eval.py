@@ -15,6 +15,7 @@ from numeric.errors import InputError
 @click.option("--var", metavar="NUMBER", help="Its variance, instead of --sd.")
 @click.option("--digits", default=20, show_default=True, help="Significant digits, up to 1000.")
 @click.option("--quantity", help="A name, such as icc, or a formula, such as 'E[q (1 - q)]'.")
+@click.option("--certified", is_flag=True, help="Print proved lower and upper bounds on each value.")
 @parameters_option
 @link_option
 @law_option
@@ -25,6 +26,7 @@ def command(
     var: str | None,
     digits: int,
     quantity: str | None,
+    certified: bool,
     where: tuple[str, ...],
     link: str,
     law: str,
@@ -43,6 +45,9 @@ def command(
     if where and quantity is None:
         raise InputError("--where gives values to the names in a formula, so it needs --quantity.")
     options: dict[str, Any] = {"sd": sd, "var": var, "link": link, "law": law, "digits": digits}
+    if certified:
+        _echo_enclosures(eta, quantity, where, options, as_json)
+        return
     asked = {} if quantity is None else {"value": derive.evaluate(quantity, eta, where=where, **options)}
     try:
         values = reference.evaluate(eta, **options) | asked
@@ -54,3 +59,27 @@ def command(
         echo_json(shown)
     else:
         echo_table(list(shown.items()))
+
+
+def _echo_enclosures(
+    eta: str, quantity: str | None, where: tuple[str, ...], options: dict[str, Any], as_json: bool
+) -> None:
+    from mpmath import nstr
+
+    from derive.bounds.quantities import enclose, printed
+
+    names = (
+        {name: name for name in ("m", "g", "slope", "attenuation")}
+        if quantity is None
+        else {"value": quantity}
+    )
+    found = {key: enclose(name, eta, where=where, **options) for key, name in names.items()}
+    ends = {key: printed(*pair, options["digits"]) for key, pair in found.items()}
+    if as_json:
+        values = {
+            key: nstr(low, options["digits"], strip_zeros=False) if low > 0 or high < 0 else "0.0"
+            for key, (low, high) in found.items()
+        }
+        echo_json(values | {"enclosures": {key: list(pair) for key, pair in ends.items()}})
+    else:
+        echo_table([("", "at least", "at most"), *((key, *pair) for key, pair in ends.items())])

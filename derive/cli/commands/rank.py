@@ -1,21 +1,26 @@
 """`derive rank`: the table of well-known approximations."""
 
+from typing import Any
+
 import click
 
-from derive.cli.options import json_option
+from derive.cli.options import given, json_option, range_option
 from derive.cli.output import echo_json
 
 
 @click.command("rank")
+@range_option("--eta", "Range of eta.  [default: -6 6]")
+@range_option("--sd", "Range of sd.  [default: 0 2]")
 @json_option
-def command(as_json: bool) -> None:
+def command(as_json: bool, **ranges: Any) -> None:
     """Rank the usual approximations to the marginal mean.
 
-    Prints a Markdown table of their errors, for the logit link and a normal law.
+    Prints a Markdown table of their certified errors, for the logit link and a normal law.
     """
     from derive.formula.ranking import markdown, ranking
 
+    records = ranking(**given(ranges))
     if as_json:
-        echo_json({"approximations": ranking()})
+        echo_json({"approximations": records})
     else:
-        click.echo(markdown(ranking()))
+        click.echo(markdown(records))

@@ -208,11 +208,10 @@ def test_an_error_far_below_float64_is_measured():
     assert verdict.max_error == pytest.approx(abs(next_term) * 0.05**26, rel=0.02, abs=0)
 
 
-def test_an_error_below_the_resolution_supports_no_tighter_claim():
+def test_an_error_below_the_resolution_of_the_search_is_still_bounded():
     verdict = derive.check("m", "m(eta) + 1e-30 v", link="cloglog", within=1e-20)
-    assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, 0, False)
-    assert "none found above" in str(verdict)
-    assert "within 1e-20: UNDECIDED" in str(verdict)
+    assert (verdict.exact, verdict.agrees_through, verdict.passed) == (False, 0, True)
+    assert 4e-30 <= verdict.error_bound <= 1e-20
 
 
 def test_an_error_near_overflow_raises_no_warning():
@@ -235,8 +234,8 @@ def test_cancellation_is_no_error():
     ],
 )
 def test_poles_are_found(text, place):
-    verdict = derive.check("g", text, within=1e300)
-    assert (verdict.max_error, verdict.passed) == (math.inf, False)
+    verdict = derive.check("g", text)
+    assert verdict.max_error == math.inf
     assert verdict.at_sd == pytest.approx(place, abs=1e-5)
     assert "pole" in [problem.kind for problem in verdict.problems]
 
@@ -298,7 +297,7 @@ def test_slips(quantity, text, slip):
         (FIRST_ORDER, ["--through", 1], 0),
         (FIRST_ORDER, ["--through", 2], 1),
         (FIRST_ORDER, ["--within", 0.7689], 1),
-        (FIRST_ORDER, ["--within", 0.01, "--var", 0, 0.25, "--eta", -3, 3], 1),
+        (FIRST_ORDER, ["--within", 0.01, "--var", 0, 0.25, "--eta", -3, 3], 0),
         (FIRST_ORDER, ["--exact"], 1),
         (FIRST_ORDER + " + O(v^2)", [], 0),
         (FIRST_ORDER + " + O(sigma^5)", [], 1),

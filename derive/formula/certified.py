@@ -1,0 +1,117 @@
+"""What can be proved of a formula's error over a range of eta and sd."""
+
+import math
+from contextlib import suppress
+from fractions import Fraction
+from typing import NamedTuple
+
+from flint import arb
+
+from derive.algebra.balls import ball
+from derive.algebra.terms import Term, Unsupported, call
+from derive.algebra.variables import ETA, SIGMA
+from derive.bounds.measure import measure_of
+from derive.bounds.points import enclosure
+from derive.bounds.quantities import bounded_form
+from derive.bounds.search import STEPS, Bracket, supremum
+from derive.bounds.taylor import INFINITY, below
+from derive.model import Model
+from numeric.arguments import Range
+from numeric.balls import precision
+
+TOLERANCE = 0.01
+_WITNESS_BITS = 64
+_ROOT_SCALE = 10**20
+# Once a claim is decided, a bound this far below it is not narrowed, and one that is slow to come is left.
+_AMPLE, _AFTER_A_WITNESS = 1e-3, STEPS / 10
+Place = tuple[float, float]
+
+
+def decimal(value: float) -> Fraction:
+    """A float means the decimal that it prints as."""
+    return Fraction(repr(float(value)))
+
+
+class Region(NamedTuple):
+    """The range of eta, and that of the variance."""
+
+    etas: tuple[Fraction, Fraction]
+    variances: tuple[Fraction, Fraction]
+
+    @classmethod
+    def of(cls, etas: Range, sds: Range, variances: Range | None = None) -> "Region":
+        low, high = map(decimal, variances) if variances else (decimal(sd) ** 2 for sd in sds)
+        return cls((decimal(etas[0]), decimal(etas[1])), (low, high))
+
+    def box(self) -> dict[Term, tuple[Fraction, Fraction]]:
+        """Return a box that holds the region. It is a little wider where a root is irrational."""
+        return {ETA: self.etas, SIGMA: (_roots(self.variances[0])[0], _roots(self.variances[1])[1])}
+
+    def nearest(self, eta: Fraction, sd: Fraction) -> dict[Term, Term | Fraction]:
+        variance = min(max(sd**2, self.variances[0]), self.variances[1])
+        sigma = sd if variance == sd**2 else call("sqrt", variance)
+        return {ETA: min(max(eta, self.etas[0]), self.etas[1]), SIGMA: sigma}
+
+
+def _roots(variance: Fraction) -> tuple[Fraction, Fraction]:
+    scale = variance.denominator * _ROOT_SCALE
+    low = Fraction(math.isqrt(int(variance * scale**2)), scale)
+    return low, low if low**2 == variance else low + Fraction(1, scale)
+
+
+class Certifier:
+    """Bounds formula - truth. `hint` is where a search found the largest error."""
+
+    def __init__(self, model: Model, truth: Term, formula: Term, region: Region, hint: Place | None = None):
+        self.model, self.truth, self.formula, self.region, self.hint = model, truth, formula, region, hint
+
+    def error(self, within: float | None = None, relative: bool = False, narrow: bool = True) -> Bracket:
+        """Bracket the largest size of the error. Without `narrow`, spend little beyond deciding `within`."""
+        difference = self.formula - self.truth
+        limit = None if within is None else decimal(within)
+        return self._bracket(difference / self.truth if relative else difference, limit, True, narrow)
+
+    def side(self, above: bool) -> Bracket:
+        """Decide whether the formula is never below the truth, or else never above it."""
+        excess = self.truth - self.formula if above else self.formula - self.truth
+        return self._bracket(excess, Fraction(), False, False)
+
+    def _bracket(self, written: Term, limit: Fraction | None, absolute: bool, narrow: bool) -> Bracket:
+        try:
+            term, measure = bounded_form(written, self.model), measure_of(self.model.law)
+        except Unsupported as error:
+            return Bracket(-INFINITY, INFINITY, None, None, f"it needs {error}")
+        hinted = self._at(term, *map(Fraction, self.hint), absolute, limit) if self.hint else None
+        if hinted and hinted.holds is False and not absolute:
+            return hinted
+        found = supremum(
+            term,
+            self.region.box(),
+            measure=measure,
+            limit=limit,
+            tolerance=TOLERANCE if absolute else None,
+            floor=0 if narrow or not limit else float(limit) * _AMPLE,
+            absolute=absolute,
+            limits=True,
+            steps=_AFTER_A_WITNESS if hinted and hinted.holds is False and not narrow else STEPS,
+        )
+        if found.at and self.region.nearest(found.at[ETA], found.at[SIGMA]) != found.at:
+            inside = self._at(term, found.at[ETA], found.at[SIGMA], absolute, limit)
+            reason = found.reason or "the bounds do not close at the edge of the range"
+            found = inside._replace(high=found.high, holds=found.holds or inside.holds, reason=reason)
+        if hinted and hinted.low > found.low:
+            holds = found.holds if hinted.holds is None else hinted.holds
+            found = found._replace(low=hinted.low, at=hinted.at, holds=holds)
+        return found
+
+    def _at(self, term: Term, eta: Fraction, sd: Fraction, absolute: bool, limit: Fraction | None) -> Bracket:
+        """Return what the value at one point shows."""
+        value = arb.nan()
+        with suppress(Unsupported):
+            value = enclosure(
+                term, self.region.nearest(eta, sd), _WITNESS_BITS, measure_of(self.model.law), 0
+            )
+        with precision(2 * _WITNESS_BITS):
+            low = below(abs(value) if absolute else value)
+            holds = False if limit is not None and low > ball(limit) else None
+        return Bracket(low, INFINITY, {ETA: eta, SIGMA: sd}, holds, "")

@@ -1,0 +1,74 @@
+"""Claims about a whole range. The largest errors were found by two independent quadrature rules."""
+
+import json
+import math
+
+import pytest
+
+import derive
+from derive.formula.claims import rounded
+from derive.formula.ranking import APPROXIMATIONS
+
+SCALED = "expit(eta/sqrt(1 + v (16 sqrt(3)/(15 pi))^2))"
+
+
+def test_within_holds_by_a_bound_and_fails_by_a_witness():
+    held, failed = (derive.check("m", SCALED, within=limit, eta=(0, 6)) for limit in (0.010495, 0.010494))
+    assert held.passed and 0.01049447 <= held.error_bound <= 0.010495
+    assert failed.claims[0].holds is False and 0.01049447 <= failed.error_bound <= 0.0106
+
+
+def test_a_kink_between_the_points_of_a_grid():
+    verdict = derive.check("m", "clip(0.5 + eta/(4 sqrt(1 + v/2)), 0, 1)", within=0.119, eta=(0, 6))
+    assert verdict.claims[0].holds is False
+    assert verdict.max_error == pytest.approx(1 / (1 + math.e**2), rel=1e-5)
+
+
+def test_a_spike_between_the_points_of_a_grid():
+    verdict = derive.check("m", "m(eta) + 0.3 exp(-1e6 (eta - 1.01)^2)", within=1e-9)
+    assert (verdict.claims[0].holds, verdict.exact) == (False, False)
+    assert verdict.max_error == pytest.approx(0.3) and 0.3 <= verdict.error_bound < 0.304
+
+
+def test_certify_makes_no_claim(cli):
+    result = cli("check", "g", "eta + v(1 - 2p)/2", "--certify", "--eta", 0, 6, "--json")
+    shown = json.loads(result.stdout)
+    assert (result.exit_code, shown["claims"]) == (0, [])
+    assert 0.7689958 <= shown["error_bound"] <= 1.01 * 0.7689958
+
+
+def test_zero_is_close_in_the_tail_but_not_relatively():
+    tail = {"eta": (-21, -20), "sd": (0, 0.5), "within": 1e-6}
+    assert derive.check("m", "0", **tail).passed
+    verdict = derive.check("m", "0", relative=True, **tail)
+    assert verdict.claims[0].holds is False and verdict.max_error == pytest.approx(1)
+
+
+def test_inequalities():
+    assert derive.check("m", "exp(eta + v/2)", upper_bound=True).passed
+    assert derive.check("m", "exp(eta + v/2)", lower_bound=True).claims[0].holds is False
+    assert derive.check("slope", "1 - v/4", lower_bound=True, eta=(1, 1.5), sd=(0, 0.5)).passed
+    assert derive.check("slope", "1 - v/8", lower_bound=True).claims[0].holds is False
+
+
+def test_a_witness_never_lies_outside_a_range_of_the_variance():
+    verdict = derive.check("m", "m(eta) + 2 - v", upper_bound=True, var=(1, 2))
+    assert verdict.claims[0].holds is not False
+
+
+@pytest.mark.parametrize("text", ["eta/(1 - v/3)", "eta/sigma", "eta + sqrt(eta)"])
+def test_no_limit_holds_at_a_pole_or_where_a_formula_is_not_real(text):
+    verdict = derive.check("g", text, link="probit", within=1e6)
+    assert (verdict.claims[0].holds, verdict.error_bound) == (False, None)
+
+
+def test_a_printed_bound_is_rounded_up():
+    assert (rounded(0.010001), rounded(0.25)) == ("0.01001", "0.25")
+
+
+@pytest.mark.parametrize("formula", [each.formula for each in APPROXIMATIONS])
+def test_each_ranked_formula_is_symmetric(formula):
+    def at(eta):
+        return derive.evaluate(f"1 * ({formula})", eta, sd="1.3")
+
+    assert float(at("0.7") + at("-0.7")) == pytest.approx(1, abs=1e-12)
