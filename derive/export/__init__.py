@@ -19,7 +19,7 @@ def function(program: Program, language: str, name: str) -> str:
     target = _language(language)
     _check_identifier(name, target)
     printer = Printer(target, name)
-    steps = [(str(symbol), printer.doprint(value)) for symbol, value in program.steps]
+    steps = printer.statements(program.loops, program.steps)
     rows = [list(map(target.paired_number if program.paired else repr, row)) for row in program.table]
     code = target.write(Listing(name, steps, printer.doprint(program.result), rows, program.paired))
     # The one call-like use of the name must be its own definition.
@@ -41,7 +41,7 @@ def _language(language: str) -> Language:
     if key not in LANGUAGES:
         raise InputError(
             f"Unknown language {language!r:.60}. Choose from {', '.join(LANGUAGES)}, "
-            "or print the series as text or latex."
+            "or print it as text or latex."
         )
     return LANGUAGES[key]
 

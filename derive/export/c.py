@@ -2,7 +2,8 @@
 
 from itertools import accumulate
 
-from derive.export.language import Language, Listing
+from derive.export import erfcx
+from derive.export.language import Language, Listing, Statements
 
 _KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double
 else enum extern false float for goto if inline int long main nullptr register restrict return short
@@ -31,6 +32,13 @@ mem(chr|cmp|p?cpy|move|set) posix_memalign v?(f|s|sn)?printf(_unlocked)? v?[fs]?
 strn?(casecmp|cat|cmp|cpy|dup|len) str(r?chr|c?spn|fmon|ftime|pbrk|str) toascii tow?(lower|upper)"""
 _NORMAL_CDF = """\
 static double {name}_normal_cdf(double x) {{ return erfc(-x / sqrt(2.0)) / 2; }}
+
+"""
+_ERFCX = """\
+static double {name}_erfcx(double x) {{
+    const double z = {z};
+{formula};
+}}
 
 """
 _PLAIN = """\
@@ -88,10 +96,13 @@ def _write(program: Listing) -> str:
         last=len(program.rows) - 1,
         polynomial=_COMPENSATED if program.paired else _PLAIN,
     )
+    helpers = _NORMAL_CDF.format(name=name) * program.calls("normal_cdf") + horner * bool(program.rows)
+    if program.calls("erfcx"):
+        helpers += _ERFCX.format(name=name, z=erfcx.VARIABLE, formula=erfcx.formula("    return ", 8))
     return _FUNCTION.format(
         name=name,
-        helpers=_NORMAL_CDF.format(name=name) * program.calls("normal_cdf") + horner * bool(program.rows),
-        steps=program.lines("    const double {} = {};"),
+        helpers=helpers,
+        steps=program.steps,
         result=program.result,
     )
 
@@ -106,7 +117,17 @@ LANGUAGE = Language(
     ],
     power="pow({}, {})",
     choice="({} ? {} : {})",
+    statements=Statements(
+        margin=4,
+        indent=4,
+        constant="const double {} = {};",
+        variable="double {} = {};",
+        increase="{} += {};",
+        column="static const double {}[] = {{{}}};",
+        entry="{}[k - 1]",
+        loop="for (int k = 1; k <= {}; k++) {{",
+    ),
     write=_write,
     # The helpers carry the function's name, so that several exports can share a file.
-    renamed={"abs": "fabs", "horner": "{name}_horner", "normal_cdf": "{name}_normal_cdf"},
+    renamed={"abs": "fabs"} | {own: f"{{name}}_{own}" for own in ("horner", "normal_cdf", "erfcx")},
 )

@@ -1,6 +1,7 @@
 """JavaScript, as an ES module."""
 
-from derive.export.language import Language, Listing
+from derive.export import erfcx
+from derive.export.language import Language, Listing, Statements
 
 _RESERVED = """arguments await break case catch class const continue debugger default delete do else enum eval
 export extends false finally for function if implements import in instanceof interface let new null package
@@ -16,6 +17,13 @@ function normal_cdf(x) {
   for (let k = 200; k > 0; k--) sum = size < 1.5 ? 1 + sum * x * x / (2 * k + 1) : size + k / sum;
   return size < 1.5 ? 0.5 + density * x * sum : x < 0 ? density / sum : 1 - density / sum;
 }
+
+"""
+_ERFCX = """\
+function erfcx(x) {{
+  const z = {z};
+{formula};
+}}
 
 """
 _PLAIN = """\
@@ -67,10 +75,13 @@ def _write(program: Listing) -> str:
     horner = _HORNER.format(
         rows=program.table("[", "]", 2), polynomial=_COMPENSATED if program.paired else _PLAIN
     )
+    helpers = _NORMAL_CDF * program.calls("normal_cdf") + horner * bool(program.rows)
+    if program.calls("erfcx"):
+        helpers += _ERFCX.format(z=erfcx.VARIABLE, formula=erfcx.formula("  return ", 4))
     return _FUNCTION.format(
         name=program.name,
-        helpers=_NORMAL_CDF * program.calls("normal_cdf") + horner * bool(program.rows),
-        steps=program.lines("  const {} = {};"),
+        helpers=helpers,
+        steps=program.steps,
         result=program.result,
     )
 
@@ -82,6 +93,16 @@ LANGUAGE = Language(
     reserved=[*_RESERVED.split(), _PROMISE],
     power="Math.pow({}, {})",
     choice="({} ? {} : {})",
+    statements=Statements(
+        margin=2,
+        indent=2,
+        constant="const {} = {};",
+        variable="let {} = {};",
+        increase="{} += {};",
+        column="const {} = [{}];",
+        entry="{}[k - 1]",
+        loop="for (let k = 1; k <= {}; k++) {{",
+    ),
     write=_write,
     prefix="Math.",
     equals="===",

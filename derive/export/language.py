@@ -2,21 +2,22 @@
 
 import math
 import textwrap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import sympy
 from sympy.printing.precedence import PRECEDENCE
 from sympy.printing.str import StrPrinter
 
-from derive.floating.program import half_tanh
+from derive.floating.program import Loop, Step, half_tanh
 from numeric.errors import InputError
 
 # The functions that every language has under one of these names, or that its template defines.
 _LIBRARY = frozenset(
     {"exp", "expm1", "log", "log1p", "sqrt", "abs", "sin", "cos", "tan", "atan", "atan2", "asinh", "tanh"}
 )
-_OWN = frozenset({"horner", "normal_cdf"})
+_OWN = frozenset({"horner", "normal_cdf", "erfcx"})
+WIDTH = 110
 
 
 @dataclass(frozen=True)
@@ -24,17 +25,13 @@ class Listing:
     """A program, with each part already written in the language."""
 
     name: str
-    steps: list[tuple[str, str]]
+    steps: str
     result: str
     rows: list[list[str]]
     paired: bool
 
     def calls(self, function: str) -> bool:
-        return any(f"{function}(" in line for line in (self.result, *(value for _, value in self.steps)))
-
-    def lines(self, template: str) -> str:
-        """Write each assignment, given a template with {} for the name and the value."""
-        return "".join(template.format(*step) + "\n" for step in self.steps)
+        return f"{function}(" in self.steps + self.result
 
     def table(self, opening: str, closing: str, indent: int) -> str:
         margin = " " * indent
@@ -45,6 +42,21 @@ class Listing:
             )
             for row in rows
         )
+
+
+@dataclass(frozen=True)
+class Statements:
+    """Templates for a function's statements. Each is indented by `margin`, and in a loop by `indent` more."""
+
+    margin: int
+    indent: int
+    constant: str  # name, value
+    variable: str  # name, first value
+    increase: str  # name, amount
+    column: str  # name, numbers
+    entry: str  # name: the column's entry number k, counted from 1
+    loop: str  # the last k
+    end: str = "}"
 
 
 @dataclass(frozen=True)
@@ -60,6 +72,7 @@ class Language:
     reserved: Sequence[str]
     power: str
     choice: str
+    statements: Statements
     write: Callable[[Listing], str]
     prefix: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -73,6 +86,32 @@ class Printer(StrPrinter):
     def __init__(self, language: Language, name: str) -> None:
         super().__init__()
         self._language, self._name = language, name
+
+    def statements(self, loops: Sequence[Loop], steps: Sequence[Step]) -> str:
+        form = self._language.statements
+        lines = [*(line for loop in loops for line in self._loop(loop)), *self._each(form.constant, steps)]
+        return "".join(f"{' ' * form.margin}{line}\n" for line in lines)
+
+    def _each(self, template: str, steps: Iterable[Step]) -> list[str]:
+        return [template.format(name, self.doprint(value)) for name, value in steps]
+
+    def _loop(self, loop: Loop) -> list[str]:
+        form = self._language.statements
+        indent, lines = " " * form.indent, self._each(form.constant, loop.setup)
+        for name, numbers in loop.columns.items():
+            column = form.column.format(name, ", ".join(map(repr, numbers)))
+            lines += textwrap.wrap(
+                column, WIDTH - form.margin, subsequent_indent=indent, break_on_hyphens=False
+            )
+        entries = {name: sympy.Symbol(form.entry.format(name)) for name in loop.columns}
+        body, sums = ([(name, x.xreplace(entries)) for name, x in part] for part in (loop.body, loop.sums))
+        return [
+            *lines,
+            *(form.variable.format(name, 0.0) for name, _ in sums),
+            form.loop.format(loop.length),
+            *(indent + line for line in self._each(form.constant, body) + self._each(form.increase, sums)),
+            *filter(None, [form.end]),
+        ]
 
     def _print(self, node: sympy.Basic, **options: object) -> str:
         if isinstance(node, sympy.Expr) and node.is_number:

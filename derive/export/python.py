@@ -2,10 +2,17 @@
 
 import keyword
 
-from derive.export.language import Language, Listing
+from derive.export import erfcx
+from derive.export.language import Language, Listing, Statements
 
 _NORMAL_CDF = """\
     normal_cdf = np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float])
+"""
+_ERFCX = """\
+    def erfcx(x):
+        z = {z}
+{formula}
+
 """
 _PLAIN = """\
     polynomial = np.polyval
@@ -57,11 +64,14 @@ def _write(program: Listing) -> str:
     horner = _HORNER.format(
         rows=program.table("[", "]", 8), polynomial=_COMPENSATED if program.paired else _PLAIN
     )
+    helpers = _NORMAL_CDF * normal + horner * bool(program.rows)
+    if program.calls("erfcx"):
+        helpers += _ERFCX.format(z=erfcx.VARIABLE, formula=erfcx.formula("        return ", 12))
     return _FUNCTION.format(
         imports="import math\n\n" * normal,
         name=program.name,
-        helpers=_NORMAL_CDF * normal + horner * bool(program.rows),
-        steps=program.lines("        {} = {}"),
+        helpers=helpers,
+        steps=program.steps,
         result=program.result,
     )
 
@@ -73,6 +83,17 @@ LANGUAGE = Language(
     reserved=[*keyword.kwlist, "float", r"__\w+__"],
     power="{}**{}",
     choice="np.where({}, {}, {})",
+    statements=Statements(
+        margin=8,
+        indent=4,
+        constant="{} = {}",
+        variable="{} = {}",
+        increase="{} += {}",
+        column="{} = [{}]",
+        entry="{}[k - 1]",
+        loop="for k in range(1, {} + 1):",
+        end="",
+    ),
     write=_write,
     prefix="np.",
     renamed={"atan": "np.arctan", "atan2": "np.arctan2", "asinh": "np.arcsinh"},

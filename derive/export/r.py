@@ -1,11 +1,13 @@
 """Base R, vectorised."""
 
-from derive.export.language import Language, Listing
+from derive.export import erfcx
+from derive.export.language import Language, Listing, Statements
 
 _RESERVED = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA
 NA_integer_ NA_real_ NA_character_ NA_complex_"""
 # Methods of the generics that the code calls, and the session's hooks.
 _CALLED_BY_R = (r"(rev|seq)\..+", r"\.(First|Last|Random\.seed)")
+_ERFCX = f"  erfcx <- function(x, z = {erfcx.VARIABLE}) "
 _PLAIN = """\
   polynomial <- function(row, y) Reduce(function(value, number) value * y + number, row, 0)
 """
@@ -36,7 +38,7 @@ _HORNER = """\
 """
 _FUNCTION = """\
 {name} <- function(eta, v) {{
-{horner}\
+{helpers}\
   pick <- function(test, yes, no) ifelse(test & !is.na(test), yes, no)
   shape <- eta + v
   eta <- rep_len(as.numeric(eta), length(shape))
@@ -52,10 +54,13 @@ def _write(program: Listing) -> str:
     horner = _HORNER.format(
         rows=program.table("c(", ")", 4), polynomial=_COMPENSATED if program.paired else _PLAIN
     )
+    helpers = horner * bool(program.rows)
+    if program.calls("erfcx"):
+        helpers += erfcx.formula(_ERFCX, 4) + "\n"
     return _FUNCTION.format(
         name=program.name,
-        horner=horner * bool(program.rows),
-        steps=program.lines("  {} <- {}"),
+        helpers=helpers,
+        steps=program.steps,
         result=program.result,
     )
 
@@ -67,6 +72,16 @@ LANGUAGE = Language(
     reserved=[*_RESERVED.split(), *_CALLED_BY_R],
     power="{}^{}",
     choice="pick({}, {}, {})",
+    statements=Statements(
+        margin=2,
+        indent=2,
+        constant="{} <- {}",
+        variable="{} <- {}",
+        increase="{0} <- {0} + {1}",
+        column="{} <- c({})",
+        entry="{}[k]",
+        loop="for (k in 1:{}) {{",
+    ),
     write=_write,
     # R's reader of decimals can miss the nearest double, which would undo a pair.
     paired_number=float.hex,

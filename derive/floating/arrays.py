@@ -11,7 +11,7 @@ from derive.algebra.evaluation import by_squaring
 from derive.floating.arithmetic import LONGEST_PRODUCT, Double, Evaluation
 from derive.floating.horner import array_horner
 from derive.floating.ladder import Rounded
-from derive.floating.program import Program
+from derive.floating.program import INDEX, Loop, Program
 from derive.floating.tails import normal_cdf
 from derive.symbols import eta, v
 from numeric.arrays import FloatArray
@@ -57,10 +57,17 @@ def _lambertw(x: FloatArray) -> FloatArray:
     return lambertw(x).real
 
 
+def _erfcx(x: FloatArray) -> FloatArray:
+    from scipy.special import erfcx
+
+    return erfcx(x)
+
+
 _NAMES = {
     "by_squaring": by_squaring,
     "choose": _choose,
     "divide": np.divide,
+    "erfcx": _erfcx,
     "nan": np.nan,
     "half_tanh": _half_tanh,
     "lambertw": _lambertw,
@@ -79,7 +86,30 @@ def numpy_lambdify(
 def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, Any], FloatArray]:
     """Return function(eta, v), for a flat eta. Unless `exact`, a table stops at two doubles, as exported."""
     horner = array_horner(program, exact) if program.table else None
-    return numpy_lambdify([eta, v], program.result, program.steps, horner=horner)
+    known = [eta, v, *(name for loop in program.loops for name, _ in (*loop.setup, *loop.sums))]
+    finish = numpy_lambdify(known, program.result, program.steps, horner=horner)
+    loops = list(map(_compiled_loop, program.loops))
+
+    def run(*point: Any) -> FloatArray:
+        return finish(*point, *(value for loop in loops for value in loop(*point)))
+
+    return run if loops else finish
+
+
+def _compiled_loop(loop: Loop) -> Callable[..., list[Any]]:
+    """Return function(eta, v), which gives the values of the setup and then the sums."""
+    names = [name for name, _ in loop.setup]
+    setup = numpy_lambdify([eta, v], sympy.Tuple(*names), loop.setup)
+    terms = sympy.Tuple(*(term for _, term in loop.sums))
+    body = numpy_lambdify([eta, v, *names, INDEX, *loop.columns], terms, loop.body)
+
+    def run(*point: Any) -> list[Any]:
+        values, sums = setup(*point), [0.0] * len(terms)
+        for k, entries in enumerate(zip(*loop.columns.values(), strict=True), 1):
+            sums = [old + new for old, new in zip(sums, body(*point, *values, k, *entries), strict=True)]
+        return [*values, *sums]
+
+    return run
 
 
 def estimated(program: Program, x: FloatArray, variance: FloatArray) -> Rounded:

@@ -1,6 +1,6 @@
 """A short floating-point program in eta and v, which `lambdify` runs and every exported language writes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,12 +12,32 @@ from flint import fmpq
 horner = sympy.Function("horner")
 # half_tanh(x, y) is tanh(x / 2), given y = exp(-|x|), from which it is cheaper.
 half_tanh = sympy.Function("half_tanh")
+# erfcx(x) is exp(x^2) erfc(x), for x >= 0 only.
+erfcx = sympy.Function("erfcx")
 Step = tuple[sympy.Symbol, sympy.Basic]
+INDEX = sympy.Symbol("k")
+
+
+@dataclass(frozen=True)
+class Loop:
+    """`setup` runs once, then `body` for INDEX = 1, 2, ..., and each of `sums` adds up its expression.
+
+    Inside, the name of one of the `columns` stands for its entry number INDEX.
+    """
+
+    setup: Sequence[Step]
+    columns: Mapping[sympy.Symbol, Sequence[float]]
+    body: Sequence[Step]
+    sums: Sequence[Step]
+
+    @property
+    def length(self) -> int:
+        return min(map(len, self.columns.values()))
 
 
 @dataclass(frozen=True)
 class Program:
-    """Assignments, then the result. Only a program that calls `horner` has a table.
+    """Loops, then assignments, then the result. Only a program that calls `horner` has a table.
 
     In a `paired` table each coefficient is the sum of two neighbouring doubles, and Horner's rule
     is to be compensated, which doubles its precision.
@@ -27,6 +47,7 @@ class Program:
     result: sympy.Expr
     exact_table: Sequence[Sequence[fmpq]] = ()
     paired: bool = False
+    loops: Sequence[Loop] = ()
 
     @cached_property
     def steps(self) -> list[Step]:

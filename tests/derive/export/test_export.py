@@ -2,14 +2,11 @@
 
 import functools
 import math
-import os
 import re
-import runpy
 import shutil
 import subprocess
 from contextlib import suppress
 
-import numpy as np
 import pytest
 import sympy
 
@@ -17,6 +14,7 @@ import derive
 import numeric
 from derive import eta, export
 from derive.export import LANGUAGES, _check_identifier
+from tests.derive.export.running import values_of
 
 CASES = {
     "g30": ("g", 30, {}),
@@ -60,68 +58,10 @@ def exact(name):
     return [float(function(x, var=variance)) for x, variance in POINTS]
 
 
-def run(program, *arguments):
-    if not shutil.which(program):
-        (pytest.fail if os.environ.get("ATTENUATION_REQUIRE_TOOLS") else pytest.skip)(
-            f"{program} is not installed"
-        )
-    return subprocess.run(
-        [program, *arguments], check=True, capture_output=True, text=True, timeout=60
-    ).stdout.split()
-
-
-def run_python(folder, codes):
-    (folder / "all.py").write_text("\n".join(codes.values()))
-    functions = runpy.run_path(str(folder / "all.py"))
-    return [value for name in codes for value in functions[name]([*ETAS, 1], [*VARIANCES, -1])]
-
-
-def run_r(folder, codes):
-    vectors = f"c{(*ETAS, 1)}, c{(*VARIANCES, -1)}"
-    calls = [f'cat(sprintf("%.17g", {name}({vectors})), "\\n")' for name in codes]
-    (folder / "all.R").write_text("\n".join(["options(warn = 2)", *codes.values(), *calls]))
-    return [text.replace("NA", "nan") for text in run("Rscript", "--vanilla", folder / "all.R")]
-
-
-def run_c(folder, codes):
-    calls = "".join(f'printf("%.17g\\n", {name}{point});' for name in codes for point in [*POINTS, (1, -1)])
-    (folder / "all.c").write_text(
-        "\n".join([*codes.values(), "#include <stdio.h>", f"int main(void) {{{calls}}}\n"])
-    )
-    run(
-        "cc",
-        "-std=c99",
-        "-pedantic",
-        "-Wall",
-        "-Wextra",
-        "-Werror",
-        folder / "all.c",
-        "-o",
-        folder / "all",
-        "-lm",
-    )
-    return run(folder / "all")
-
-
-def run_js(folder, codes):
-    lines = []
-    for name, code in codes.items():
-        (folder / f"{name}.mjs").write_text(code)
-        lines += [
-            f'import {{{name}}} from "./{name}.mjs";',
-            *(f"console.log({name}{at});" for at in [*POINTS, (1, -1)]),
-        ]
-    (folder / "all.mjs").write_text("\n".join(lines))
-    return run("node", folder / "all.mjs")
-
-
-@pytest.mark.parametrize("runner", [run_python, run_r, run_c, run_js])
-def test_exported_code_computes_the_series(runner, tmp_path):
-    language = runner.__name__.removeprefix("run_")
-    printed = runner(tmp_path, {name: export.function(program(name), language, name) for name in CASES})
-    for name, (*found, negative) in zip(
-        CASES, np.array(list(map(float, printed))).reshape(len(CASES), -1), strict=True
-    ):
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_exported_code_computes_the_series(language, tmp_path):
+    codes = {name: export.function(program(name), language, name) for name in CASES}
+    for name, (*found, negative) in values_of(codes, language, [*POINTS, (1, -1)], tmp_path).items():
         assert found == pytest.approx(exact(name), rel=2e-13, abs=0), name
         assert math.isnan(negative)
 
