@@ -2,6 +2,8 @@ from . import audit as audit
 from . import khb as khb
 from . import plot as plot
 from . import proof as proof
+from .approximation.approximation import Approximation as Approximation
+from .approximation.approximation import approximate as approximate
 from .bounds.quantities import enclose as enclose
 from .formula import Verdict as Verdict
 from .formula import check as check

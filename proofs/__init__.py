@@ -9,6 +9,7 @@ READING_ORDER = (
     "heat",
     "symmetry",
     "remainder",
+    "approximation",
     "log_concave",
     "exact",
     "rates",

@@ -11,7 +11,7 @@ from derive.quantity.existence import require_expectations
 from derive.quantity.names import NAMED
 from derive.series.engine.terms import MAX_ORDER
 from derive.series.series import Series, expand
-from derive.verification import coefficients, convergence, generated, khb, properties
+from derive.verification import approximations, coefficients, convergence, generated, khb, properties
 from derive.verification.report import Check, Report
 from derive.verification.sample import samples_of
 from numeric.arguments import whole_number
@@ -42,6 +42,7 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
         samples = samples_of(further, order)
         stages += [partial(part.checks, series, samples) for part in (coefficients, generated, convergence)]
         stages.append(partial(properties.truncation_checks, model.link, moments, order))
+    stages.append(partial(approximations.checks, model))
     paths = properties.Paths(model.values, model.law)
     stages += [paths.reference_checks, paths.float64_checks]
     if paths.compiled:

@@ -1,6 +1,7 @@
 """The error of a series, measured against float64 quadrature on a grid of eta."""
 
 import math
+import shlex
 from collections.abc import Sequence
 from decimal import ROUND_FLOOR, Context
 from fractions import Fraction
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from derive.approximation.offer import offered
 from derive.model import Model
 from derive.model.links import LINKS
 from derive.quantity.arrays import float_values, is_slow
@@ -19,6 +21,8 @@ from numeric.exact import exact
 ETA_RANGE = (-10, 10)
 TOLERANCES = (1e-3, 1e-6)
 GRID_POINTS, FEW_GRID_POINTS = 201, 31
+# Fitted spreads commonly reach this.
+COMMON_SD = 3
 LARGEST_SD = 64.0
 SMALLEST_SD = 2.0**-60
 # The float64 quadrature is good to 1e-12 relative, so a smaller error cannot be told from its own.
@@ -115,4 +119,18 @@ def range_or_reason(
     if tolerances == TOLERANCES:  # a steep link of the user's may leave the usual ones unresolved
         tolerances = [max(tolerance, gauge.least_tolerance) for tolerance in tolerances]
     usable = {tolerance: gauge.usable_sd(tolerance) for tolerance in tolerances}
-    return usable, _describe(usable)
+    return usable, _describe(usable) + _convergent_form(series, usable)
+
+
+def _convergent_form(series: Terms, usable: dict[float, float]) -> list[str]:
+    """Point to `derive approximate`, if the series falls short of common spreads and that has the answer."""
+    name, law = series.quantity.name, series.law.source
+    if law is None or min(usable.values(), default=COMMON_SD) >= COMMON_SD:
+        return []
+    if name not in offered(Model(series.link, law)):
+        return []
+    options = [("--link", series.link.name, "logit"), ("--law", law.label, "normal")]
+    given = [word for flag, value, default in options if value != default for word in (flag, value)]
+    return [
+        f"For a form that holds at every sigma: {shlex.join(['derive', 'approximate', str(name), *given])}"
+    ]

@@ -7,8 +7,8 @@ import sympy
 def test_text_is_factored_and_followed_by_its_range(cli):
     lines = cli("series", "g", "--order", 2).stdout.splitlines()
     assert lines[:4] == ["g = eta", "  + (1 - 2*p)*v/2", "  - p*(1 - p)*(1 - 2*p)*v^2", "  + O(v^3)"]
-    assert lines[-2].startswith("#   below 0.001 for sigma up to 0.")
-    assert lines[-1].startswith("#   below 1e-6 for sigma up to 0.")
+    assert lines[-3].startswith("#   below 0.001 for sigma up to 0.")
+    assert lines[-2].startswith("#   below 1e-6 for sigma up to 0.")
 
 
 def test_json(cli):

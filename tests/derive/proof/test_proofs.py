@@ -64,6 +64,10 @@ def halved_bound(theorem):
     return replace(theorem, claim=error <= bound / 2)
 
 
+def halved_first_bound(theorem):
+    return halved_bound(replace(theorem, claim=theorem.claims[0]))
+
+
 def one_order_higher(theorem):
     h, x, power = theorem.claims[0].args
     return replace(theorem, claim=Remainder(h, x, power + 1))
@@ -101,9 +105,23 @@ NEAR_MISSES = [
     ("noncollapsibility 2 levels", without(1), True),
     ("percentages_differ", claiming(Rational(1, 20), Rational(1, 200)), True),
     ("cauchit_correction_is_positive", without(0), True),
+    ("chebyshev_is_bounded step", without(1), True),
+    ("approximation_weights n = 2", claiming(Rational(16, 17), Rational(15, 17)), True),
+    ("link_approximated", halved_first_bound, True),
+    ("derivative_approximated", halved_bound, True),
+    ("mean_approximated", without(2), True),
+    ("two_terms_suffice", halved_first_bound, True),
+    ("log_odds_error", halved_bound, True),
+    ("spread_error", halved_bound, True),
+    ("quotient_error", without(4), True),
+    ("predictor_approximated", without(2), True),
+    ("slope_approximated", without(-1), True),
+    ("half_mean", claiming(Rational(1, 2), Rational(1, 3)), False),
+    ("density_approximated", halved_first_bound, True),
 ]
 # Balls cannot enclose these normal expectations, so their twins are rejected without a witness.
 NO_WITNESS = {
+    "half_mean",
     "heat_equation",
     "equation_for_g",
     "remainder_bound",
