@@ -81,7 +81,7 @@ class Certifier:
             term, measure = bounded_form(written, self.model), measure_of(self.model.law)
         except Unsupported as error:
             return Bracket(-INFINITY, INFINITY, None, None, f"it needs {error}")
-        hinted = self._at(term, *map(Fraction, self.hint), absolute, limit) if self.hint else None
+        hinted = self.hint and self._at(term, Fraction(self.hint[0]), Fraction(self.hint[1]), absolute, limit)
         if hinted and hinted.holds is False and not absolute:
             return hinted
         found = supremum(
