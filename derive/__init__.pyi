@@ -4,12 +4,12 @@ from . import plot as plot
 from . import proof as proof
 from .approximation.approximation import Approximation as Approximation
 from .approximation.approximation import approximate as approximate
-from .bounds.quantities import enclose as enclose
 from .formula import Verdict as Verdict
 from .formula import check as check
 from .model.laws import Moments as Moments
 from .model.links import numeric_link as numeric_link
 from .nonlinear import expand_mean as expand_mean
+from .quantity.enclosures import enclose as enclose
 from .quantity.values import evaluate as evaluate
 from .series import Series as Series
 from .series import best_order as best_order

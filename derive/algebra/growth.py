@@ -7,8 +7,9 @@ import math
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+from derive.algebra.cancellation import without_cancellation
 from derive.algebra.evaluation import Algebra
-from derive.algebra.terms import ONE, Term, Unsupported, call, negated
+from derive.algebra.terms import Term, Unsupported
 from derive.algebra.variables import SIGMA
 
 
@@ -90,9 +91,9 @@ class Extents(Algebra):
         if term.head == "random":
             return Extent(size=Growth(0, 1))
         if term.is_random or self.given.keys() - {SIGMA}:
-            return super().node(without_cancellation(term))
+            return super().node(term)
         try:
-            x = super().node(without_cancellation(term))
+            x = super().node(term)
         except Unsupported:
             x = Extent()
         return Extent(x.low, x.high, BOUNDED, BOUNDED, x.nonzero)
@@ -142,6 +143,10 @@ class Extents(Algebra):
         size = max(x.positive().size, x.smallness).log()
         return Extent(0 if x.low >= 1 else -math.inf, 0 if x.high <= 1 else math.inf, size)
 
+    def softplus(self, x: Extent) -> Extent:
+        size = x.size if isinstance(x.high, float) else BOUNDED
+        return Extent(0, math.inf, size, x.size.exp(), True)
+
     def expit(self, x: Extent) -> Extent:
         return Extent(0, 1, smallness=x.size.exp(), nonzero=True)
 
@@ -173,32 +178,6 @@ class Extents(Algebra):
     cos = sign = tanh = sin
 
 
-def without_cancellation(term: Term) -> Term:
-    """Write 1 - expit(x), exp(x) - 1 and their like so that their sign shows and no digits cancel."""
-    match term.head, term.args:
-        case "logit" | "probit", (inner,) if inner.head == {"logit": "expit", "probit": "Phi"}[term.head]:
-            return call("+", inner.args[0], 0)
-        case "log", (inner,) if inner.head == "exp":
-            return call("+", inner.args[0], 0)
-        case "+", (first, second) if ONE in (_unsigned(first)[1], _unsigned(second)[1]):
-            (unit, _), (sign, other) = sorted(map(_unsigned, term.args), key=lambda part: part[1] is not ONE)
-            sign *= unit
-            if sign == -1 and other.head in ("expit", "Phi"):
-                return unit * call(other.head, negated(other.args[0]))
-            if sign == -1 and other.head == "exp":
-                return -unit * call("expm1", other.args[0])
-            if sign == 1 and other.head == "expm1":
-                return unit * call("exp", other.args[0])
-    return term
-
-
-def _unsigned(term: Term) -> tuple[int, Term]:
-    sign = 1
-    while term.head == "*" and len(term.args) == 2 and term.args[0].integer == -1:
-        sign, term = -sign, term.args[1]
-    return (-sign, ONE) if term.integer == -1 else (sign, term)
-
-
 def growth(term: Term, bounded_link: bool = False) -> Growth | None:
     """Return a bound on the growth of a term in b, or None if it may be undefined for some b.
 
@@ -207,11 +186,11 @@ def growth(term: Term, bounded_link: bool = False) -> Growth | None:
     (Growth(height=0, degree=2), None)
     """
     try:
-        return Extents(bounded_link)(term).size
+        return Extents(bounded_link)(without_cancellation(term)).size
     except Unsupported:
         return None
 
 
 def is_never_zero(term: Term) -> bool:
     """Tell whether a term plainly keeps one strict sign. False means only that this was not shown."""
-    return Extents()(term).nonzero
+    return Extents()(without_cancellation(term)).nonzero

@@ -1,1 +1,1 @@
-"""Certified values and bounds. Only `quantities` knows of links, and through them of SymPy."""
+"""Certified values and bounds of terms, by Arb and exact algebra alone. Nothing here knows of links."""

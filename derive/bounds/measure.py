@@ -121,7 +121,8 @@ _DENSITIES: dict[str, Callable[[laws.Law], Measure]] = {
 def measure_of(law: laws.Law) -> Measure:
     """A law that carries its own spread is taken as it is given, and so does not hold sigma."""
     if isinstance(law, laws.Mixture):
-        unit, mean = (SIGMA / sqrt(law.variance), law.mean) if law.own_sd is None else (number(1), Fraction())
+        is_scaled = law.centring()[2] is None
+        unit, mean = (SIGMA / sqrt(law.variance), law.mean) if is_scaled else (number(1), Fraction())
         parts = ((share, unit * (centre - mean) + unit * sd * Z) for centre, sd, share in law.components)
         return NORMAL._replace(components=tuple(parts))
     if law.name not in _DENSITIES or not type(law).__module__.startswith(laws.__name__):

@@ -98,6 +98,7 @@ def enclosure(
     bits: int,
     measure: Measure = NORMAL,
     cancelled: int = _MOST_CANCELLED,
+    work: float = WORK,
 ) -> arb:
     """Return a ball that holds the value: to `bits` of its size, unless more than `cancelled` bits cancel.
 
@@ -110,7 +111,7 @@ def enclosure(
     """
     zeros = {name: ZERO for name, value in point.items() if value in (0, ZERO)}
     term = simplified(substitute(simplified(term, measure), zeros), measure)
-    budget = Budget(WORK * max(1, bits / 400) ** 2)
+    budget = Budget(work * max(1, bits / 400) ** 2)
     numbers = [x.value for x in nodes(term) if x.head == "number"]
     with precision(64):
         large = max(abs(x) for x in [*_balls(point).values(), *map(ball, numbers), arb(1)]).upper()

@@ -12,10 +12,10 @@ from derive.algebra.terms import Term, Unsupported, call
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
-from derive.bounds.quantities import bounded_form
 from derive.bounds.search import STEPS, Bracket, supremum
 from derive.bounds.taylor import INFINITY, below
 from derive.model import Model
+from derive.quantity.enclosures import bounded_form
 from numeric.arguments import Range
 from numeric.balls import precision
 

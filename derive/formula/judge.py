@@ -15,9 +15,6 @@ from derive.bounds.search import Bracket
 from derive.formula import problems
 from derive.formula.certified import TOLERANCE, Certifier, Region
 from derive.formula.claims import Claims
-from derive.formula.exact import proves
-from derive.formula.in_model import AVERAGES
-from derive.formula.integrable import doubtful_expectation
 from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans, spread_text
 from derive.formula.problems import Problem
 from derive.formula.search import (
@@ -37,7 +34,10 @@ from derive.formula.surface import Surface
 from derive.formula.verdict import Verdict
 from derive.model import Model
 from derive.quantity.definition import Quantity, read_formula, resolve_quantity
+from derive.quantity.exact import proves
 from derive.quantity.existence import require_expectations
+from derive.quantity.in_model import AVERAGES
+from derive.quantity.integrable import doubtful_expectation
 from derive.reading.parser import Formula, Where
 from derive.reading.printer import show
 from derive.series import Series

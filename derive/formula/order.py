@@ -19,13 +19,13 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.functions import KINKED
 from derive.algebra.terms import Term, Unsupported, raised, uses
 from derive.algebra.variables import SIGMA, V
-from derive.formula.exact import Exact
-from derive.formula.in_model import ModelBalls
 from derive.formula.on_range import OnRange
 from derive.formula.power_series import PowerSeries, Truncated
 from derive.formula.search import Range
 from derive.formula.true_series import MAX_ORDER
 from derive.model import Model
+from derive.quantity.exact import Exact
+from derive.quantity.in_model import ModelBalls
 from derive.reading.pieces import ErrorOrder
 from derive.reading.printer import show
 from numeric.balls import precision

@@ -11,8 +11,8 @@ from derive.algebra.balls import call_cost
 from derive.algebra.evaluation import Budget, by_squaring
 from derive.algebra.terms import ONE, ZERO, Term, Unsupported, call, uses
 from derive.algebra.variables import ETA, SIGMA
-from derive.formula.in_model import InModel
 from derive.formula.true_series import coefficients
+from derive.quantity.in_model import InModel
 from derive.quantity.names import NAMED, written_out
 
 # log(sigma) is O(sigma**-epsilon) for any epsilon.

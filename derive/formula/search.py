@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from derive.algebra.terms import Term, call
-from derive.formula.in_model import outer_nodes
 from derive.formula.surface import Measured, Surface
+from derive.quantity.in_model import outer_nodes
 from numeric.arrays import FloatArray
 
 Range = tuple[float, float]

@@ -12,12 +12,12 @@ from flint import arb
 from derive.algebra.balls import call_cost, exactly
 from derive.algebra.terms import Term, call, uses
 from derive.algebra.variables import ETA, SIGMA, P, V
-from derive.formula.in_model import AVERAGES, ModelBalls, outer_nodes
-from derive.formula.simple_means import in_simple_means, is_simple
 from derive.model import Model
 from derive.quantity.arrays import float_values
 from derive.quantity.definition import Quantity
+from derive.quantity.in_model import AVERAGES, ModelBalls, outer_nodes
 from derive.quantity.names import NAMED, written_out
+from derive.quantity.simple_means import in_simple_means, is_simple
 from derive.quantity.values import precise_value
 from derive.reading.parser import Formula
 from derive.reading.printer import show

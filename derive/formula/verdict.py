@@ -9,9 +9,9 @@ import sympy
 from numpy.typing import ArrayLike
 
 from derive.formula.claims import Claim, rounded
-from derive.formula.in_model import ModelInSymPy
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
+from derive.quantity.in_model import ModelInSymPy
 from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
 from numeric.spread import float_spread

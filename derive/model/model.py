@@ -1,6 +1,7 @@
 """A link and a law, resolved once, with what each can do."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from derive.model.closed_forms import closed
 from derive.model.laws import Law, resolve_law
 from derive.model.links import Link, resolve_link
 from numeric.errors import InputError
+from numeric.model import Model as NumericModel
 from numeric.model import laws, links
 
 
@@ -46,6 +48,15 @@ class Model:
             return resolve_law(self.law)
         except InputError:
             return None
+
+    @property
+    def is_as_given(self) -> bool:
+        """Whether the law carries its own mean and spread."""
+        return self.given.centring()[2] is not None
+
+    def exact_variance(self, sd: Any, var: Any) -> Fraction:
+        """Return the variance that was asked for, or else the law's own."""
+        return NumericModel(self.values, self.given).exact_variance(sd, var)
 
     @property
     def is_normal(self) -> bool:

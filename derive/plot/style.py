@@ -44,8 +44,8 @@ def title(ax: "Axes", *lines: str) -> None:
 def spreads(sd: Any, var: Any, law: Law, default: Sequence[float]) -> list[tuple[str, dict[str, Any]]]:
     """Return the label of each line, and the keywords that give its law and spread."""
     if sd is None and var is None:
-        if law.own_sd is not None:
-            return [(f"σ = {law.own_sd:.3g}", {"law": law})]
+        if (variance := law.centring()[2]) is not None:
+            return [(f"σ = {float(variance) ** 0.5:.3g}", {"law": law})]
         sd = default
     name, values = float_spread(sd, var)
     if not 1 <= values.size <= len(COLOURS):

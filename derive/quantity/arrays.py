@@ -12,14 +12,14 @@ from numpy.typing import ArrayLike
 import numeric
 from derive.algebra.balls import Balls
 from derive.algebra.evaluation import Algebra
-from derive.algebra.terms import ONE, Term, Unsupported, nodes, substitute
-from derive.algebra.variables import ETA, SIGMA, B
+from derive.algebra.terms import ONE, Term, Unsupported, nodes
+from derive.algebra.variables import ETA, SIGMA
 from derive.floating.arithmetic import Double
 from derive.floating.ladder import ATOL, Rounded, climbed, exact_rung
 from derive.model import Model
 from derive.quantity.definition import Quantity
 from derive.quantity.existence import require_expectations
-from derive.quantity.integrands import SUM, in_sum, linear_parts
+from derive.quantity.integrands import SUM, in_sum_alone, linear_parts
 from derive.quantity.names import NAMED
 from derive.quantity.values import SAMPLES, computable_term, precise_value
 from numeric import float64
@@ -83,11 +83,7 @@ def float_values(
 def is_slow(quantity: Quantity, model: Model) -> bool:
     """Say whether each eta needs a quadrature of its own, which takes milliseconds."""
     means = [] if quantity.name else [x for x in nodes(computable_term(quantity, model)) if x.head == "E"]
-    return any(ETA in part.free for mean in means for part in linear_parts(_in_sum_alone(mean.args[0])))
-
-
-def _in_sum_alone(integrand: Term) -> Term:
-    return substitute(in_sum(integrand), {B: SUM - ETA})
+    return any(ETA in part.free for mean in means for part in linear_parts(in_sum_alone(mean.args[0])))
 
 
 class _Floats(Algebra):
@@ -103,7 +99,7 @@ class _Floats(Algebra):
         if term.head == "^":
             return _DOUBLE.power(*map(self, term.args))
         if term.head == "E":
-            parts = linear_parts(_in_sum_alone(term.args[0])).items()
+            parts = linear_parts(in_sum_alone(term.args[0])).items()
             return reduce(_DOUBLE.sum, (_DOUBLE.product(self(factor), self._mean(x)) for x, factor in parts))
         if term.head not in NAMED:
             return super().node(term)

@@ -1,20 +1,26 @@
-"""Refuses an expectation that is seen not to exist. The integrand is sampled, so a fault can be missed."""
+"""Refuses an expectation that does not exist.
+
+Most are proved to exist by their form. The others are sampled, so there a fault can be missed.
+"""
 
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 
 import numpy as np
 from flint import arb
 
 from derive.algebra.balls import Balls
+from derive.algebra.cancellation import without_cancellation
 from derive.algebra.functions import in_primitives
-from derive.algebra.terms import ZERO, Term, Unsupported, nodes, rewritten, substitute
+from derive.algebra.growth import growth
+from derive.algebra.terms import Term, Unsupported, call, nodes, rewritten, substitute
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
 from derive.quantity.definition import Quantity
+from derive.quantity.integrable import is_integrable
 from numeric.balls import precision
 from numeric.errors import InputError
 from numeric.model.laws import Law, Mixture
@@ -22,55 +28,92 @@ from numeric.model.laws import Law, Mixture
 # A series needs the expectation only for small sigma, and at a typical eta and typical parameters.
 _SMALL_SD, _TYPICAL = 1e-3, 0.3719
 _BITS = 256
-_GRID = np.sinh(np.linspace(-9.01, 9, 120))
 _FAR = [10.0**k for k in range(1, 13)]
-_BISECTIONS = 100
-# Towards a pole, a function grows at least this much between distances of 1e-10 and 1e-20.
-_GROWTH_AT_A_POLE = 5e9
+_GRID = np.sinh(np.linspace(-9.01, 9, 120))
+_WHOLE_LINE = np.union1d(_GRID, np.outer((-1.1, 1.1), _FAR[3:]))
+_BISECTIONS, _TRISECTIONS = 150, 250
+# Distances from a root. Towards a pole, a function changes at least so much more in each step.
+_DISTANCES, _GROWTH_AT_A_POLE = (1e-8, 1e-16, 1e-24), 5e7
+# Two limits that agree this well are one, and a dip this deep is a root.
+_NEGLIGIBLE, _DEEP = 1e-9, 1e-50
 _SLACK = 1 - 1e-6
+_DEFINED_EVERYWHERE = frozenset({"expit", "softplus", "expm1", "phi", "tanh", "asinh"})
 Along = Callable[[Term, arb | float], arb]
 
 
 @lru_cache(maxsize=256)
 def require_expectations(
-    quantity: Quantity, model: Model, eta: float = _TYPICAL, sd: float = _SMALL_SD
+    quantity: Quantity, model: Model, eta: float = _TYPICAL, sd: float = _SMALL_SD, smooth: bool = False
 ) -> None:
-    """Look for a pole, a value that is not real, or growth that the law's tail does not overcome."""
+    """Look for a pole, a value that is not real, or growth that the law's tail does not overcome.
+
+    With `smooth`, also refuse a point at which what is averaged has a cusp or a jump.
+    """
+    if not sd or (quantity.name and model.link.bounded):
+        return
     law = model.law
-    is_finite_sum = isinstance(law, Mixture) and not any(part.sd for part in law.components)
-    if not sd or is_finite_sum or (quantity.name and model.link.bounded):
+    if isinstance(law, Mixture) and not any(part.sd for part in law.components):
         return
     for mean in nodes(quantity.definition):
         if mean.head != "E" or any(x.head == "unknown" for x in mean.free):
             continue
         with precision(_BITS), suppress(Unsupported):
-            integrand = model.concrete(rewritten(mean.args[0], _without_spread))
+            integrand = without_cancellation(model.concrete(rewritten(mean.args[0], _at_two_points)))
             balls = Balls(dict.fromkeys(integrand.free, arb(_TYPICAL)) | {ETA: arb(eta), SIGMA: arb(sd)})
 
             def along(term: Term, b: arb | float, balls: Balls = balls) -> arb:
                 return balls.at({B: arb(b)})(term)
 
-            if fault := _singularity(integrand, along, law, sd) or _growth(integrand, along, law, sd):
-                raise InputError(f"An expectation in {quantity.label:.80} does not exist: {fault}.")
+            is_proved = is_integrable(model, mean.args[0])
+            if is_proved and not smooth:
+                continue
+            fault = _singularity(integrand, along, _support(law, sd), smooth)
+            if fault := fault or (None if is_proved else _growth(integrand, along, law, sd)):
+                raise InputError(f"An expectation in {quantity.label:.80} {fault}.")
 
 
-def _without_spread(node: Term) -> Term:
-    """An inner mean matters little here, so it is taken at b = 0."""
-    return substitute(node.args[0], {B: ZERO}) if node.head == "E" else node
+def _at_two_points(node: Term) -> Term:
+    """An inner mean matters little here, so it is taken over b = sigma and b = -sigma."""
+    if node.head != "E":
+        return node
+    return (substitute(node.args[0], {B: SIGMA}) + substitute(node.args[0], {B: -SIGMA})) / 2
 
 
-def _singularity(integrand: Term, along: Along, law: Law, sd: float) -> str | None:
-    grid = _GRID / _GRID[-1] * math.sqrt(3) * sd * _SLACK if getattr(law, "bounded", False) else _GRID
-    for node in nodes(in_primitives(integrand, frozenset({"expit", "softplus", "phi", "tanh", "asinh"}))):
-        exponent = node.args[1].integer if node.head == "^" else None
-        if node.head not in ("^", "log") or not node.args[0].is_random or (exponent or -1) > 0:
+def _support(law: Law, sd: float) -> list[arb]:
+    if not getattr(law, "bounded", False):
+        return list(map(arb, _WHOLE_LINE.tolist()))
+    low, high = law.support  # type: ignore[attr-defined]
+    return list(map(arb, (np.linspace(low, high, len(_GRID)) * sd * _SLACK).tolist()))
+
+
+def _conditions(integrand: Term) -> Iterator[tuple[Term, bool]]:
+    """Yield each term at whose roots the integrand may be singular, and whether it must not be negative."""
+    for node in nodes(in_primitives(integrand, _DEFINED_EVERYWHERE)):
+        if not (node.is_random and node.args):
             continue
-        if exponent is None and any(along(node.args[0], b) < 0 for b in grid.tolist()):
-            return "for some b it takes the logarithm or a root of a negative number"
-        for root in (root for factor in _factors(node.args[0]) for root in _roots(factor, along, grid)):
-            near, nearer = (abs(along(integrand, root + distance)) for distance in (1e-10, 1e-20))
-            if nearer > _GROWTH_AT_A_POLE * near:
-                return "what is averaged has a pole, where a divisor is 0"
+        x = node.args[0]
+        if node.head == "^" and (whole := node.args[1].integer) is not None:
+            yield from [(x, False)] * (whole < 0)
+        elif node.head in ("^", "log", "probit"):
+            yield from [(x, True)] + [(1 - x, True)] * (node.head == "probit")
+        elif node.head in ("gamma", "lgamma", "polygamma"):
+            yield node.args[-1], False
+
+
+def _singularity(integrand: Term, along: Along, grid: list[arb], smooth: bool) -> str | None:
+    for x, needs_sign in _conditions(integrand):
+        if not x.is_random or growth(call("log", x) if needs_sign else 1 / x) is not None:
+            continue
+        roots = [root for factor in _factors(x) for root in _roots(partial(along, factor), grid)]
+        beside = [root + side * _DISTANCES[0] for root in roots for side in (-1, 1)]
+        if needs_sign and any(along(x, b) < 0 for b in grid + beside):
+            return "does not exist: for some b it takes the logarithm or a root of a negative number"
+        for root in roots:
+            left, right = ([along(integrand, root + side * d) for d in _DISTANCES] for side in (-1, 1))
+            if any(abs(z - y) > _GROWTH_AT_A_POLE * abs(y - x) for x, y, z in (left, right)):
+                return "does not exist: what is averaged has a pole, where a divisor is 0"
+            if smooth and (needs_sign or abs(left[-1] - right[-1]) > _NEGLIGIBLE * (1 + abs(left[-1]))):
+                return "has no series: what is averaged is not a smooth function of b"
     return None
 
 
@@ -81,13 +124,35 @@ def _factors(term: Term) -> list[Term]:
     return [factor for part in term.args[: 1 if term.head == "^" else None] for factor in _factors(part)]
 
 
-def _roots(term: Term, along: Along, grid: np.ndarray) -> Iterator[arb]:
-    for (low, first), (high, second) in pairwise((arb(b), along(term, b)) for b in grid.tolist()):
+def _roots(function: Callable[[arb], arb], grid: list[arb]) -> Iterator[arb]:
+    """Yield where the function changes sign between points of the grid, or dips to 0 and turns back."""
+    points = [(b, function(b)) for b in grid]
+    for (low, first), (high, second) in pairwise(points):
         if first * second < 0:
-            for _ in range(_BISECTIONS):
-                middle = ((low + high) / 2).mid()
-                low, high = (middle, high) if along(term, middle) * first > 0 else (low, middle)
-            yield low
+            yield _crossing(function, low, high)
+    for (low, first), (_, middle), (high, last) in zip(points, points[1:], points[2:], strict=False):
+        sign = 1 if middle > 0 else -1
+        if sign * first > sign * middle > 0 and sign * last >= sign * middle:
+            bottom = _lowest(function, sign, low, high)
+            if sign * function(bottom) < 0:
+                yield _crossing(function, low, bottom)
+            elif abs(function(bottom)) < _DEEP * abs(first):
+                yield bottom
+
+
+def _crossing(function: Callable[[arb], arb], low: arb, high: arb) -> arb:
+    first = function(low)
+    for _ in range(_BISECTIONS):
+        middle = ((low + high) / 2).mid()
+        low, high = (middle, high) if function(middle) * first > 0 else (low, middle)
+    return low
+
+
+def _lowest(function: Callable[[arb], arb], sign: int, low: arb, high: arb) -> arb:
+    for _ in range(_TRISECTIONS):
+        left, right = ((2 * low + high) / 3).mid(), ((low + 2 * high) / 3).mid()
+        low, high = (low, right) if sign * function(left) < sign * function(right) else (left, high)
+    return low
 
 
 def _growth(integrand: Term, along: Along, law: Law, sd: float) -> str | None:
@@ -102,5 +167,6 @@ def _growth(integrand: Term, along: Along, law: Law, sd: float) -> str | None:
         else:
             fall = float(law.parameters["df"]) * math.log(far / near)
         if last - before > fall * _SLACK:
-            return f"the mean is infinite, as what is averaged outgrows the tails of the {law.label} law"
+            outgrown = f"what is averaged outgrows the tails of the {law.label} law"
+            return f"does not exist: the mean is infinite, as {outgrown}"
     return None

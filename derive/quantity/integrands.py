@@ -1,9 +1,7 @@
 """The shape of what is averaged."""
 
-from functools import reduce
-from operator import mul
-
-from derive.algebra.terms import ONE, ZERO, Term, call, nodes, plus, random, rewritten, times
+from derive.algebra.cancellation import without_cancellation
+from derive.algebra.terms import ONE, ZERO, Term, call, nodes, plus, random, rewritten, substitute, times
 from derive.algebra.variables import ETA, B
 
 SUM = random("eta + b")
@@ -29,28 +27,9 @@ def is_function_of_sum(term: Term) -> bool:
     return {ETA, B}.isdisjoint(nodes(in_sum(term)))
 
 
-def without_cancellation(term: Term) -> Term:
-    """Rewrite 1 - q, log(q) and their like, which would lose their digits far out in a tail."""
-
-    def rule(node: Term) -> Term:
-        inner = node.args[0] if node.args else node
-        if node.head == "log" and inner.head in ("exp", "expit"):
-            return inner.args[0] if inner.head == "exp" else -call("softplus", -inner.args[0])
-        if node.head == "log" and (rest := _after_one(inner)) and rest.head == "exp":
-            return call("softplus", *rest.args)
-        if (rest := _after_one(node)) and (-rest).head in ("expit", "Phi"):
-            return (-rest).with_args([-(-rest).args[0]])
-        return call("exp", *rest.args) if rest and rest.head == "expm1" else node
-
-    return rewritten(term, rule)
-
-
-def _after_one(term: Term) -> Term | None:
-    """Return x, for a term that is 1 + x, with its signs folded."""
-    if term.head != "+" or len(term.args) != 2 or ONE not in term.args:
-        return None
-    rest = term.args[term.args[0] is ONE]
-    return reduce(mul, rest.args) if rest.head == "*" else rest
+def in_sum_alone(term: Term) -> Term:
+    """Write SUM for each eta + b, and SUM - eta for each b that is left."""
+    return substitute(in_sum(term), {B: SUM - ETA})
 
 
 def linear_parts(term: Term) -> dict[Term, Term]:

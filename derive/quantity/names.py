@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from derive.algebra.terms import UNKNOWN, Term, call, rewritten
+from derive.algebra.terms import HALF, UNKNOWN, ZERO, Term, call, rewritten
 from derive.algebra.variables import ETA, SIGMA, B, P, Q, V
 from numeric.errors import InputError
 
@@ -46,6 +46,9 @@ NAMED = {
         lambda x: call("solve", call("m", UNKNOWN), call("f", x, 0)),
     ),
 }
+# The values at eta = 0 under a symmetric link and law.
+AT_THE_CENTRE = {call(name, ETA): HALF for name in ("m", "complement")}
+AT_THE_CENTRE |= {call(name, ETA): ZERO for name in ("g", "inverse")}
 _ABBREVIATIONS = {V: SIGMA**2, P: call("f", ETA, 0), Q: call("f", ETA + B, 0)}
 
 
@@ -70,3 +73,11 @@ def written_out(term: Term, keep_names: bool = False) -> Term:
         return node if keep_names else rewritten(NAMED[node.head].definition(x), rule)
 
     return rewritten(term, rule)
+
+
+_BY_DEFINITION = {written_out(call(name, ETA)): call(name, ETA) for name in NAMED}
+
+
+def by_name(term: Term) -> Term | None:
+    """Return the named quantity at eta whose definition this is, as Var(q) is the variance's."""
+    return _BY_DEFINITION.get(written_out(term))

@@ -1,33 +1,41 @@
 """The value of any quantity at one point, to any number of digits."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 import mpmath
 from flint import arb
 
 from derive.algebra.balls import Balls, ball, exactly
-from derive.algebra.terms import Term, Unsupported, call, nodes, rewritten
+from derive.algebra.cancellation import without_cancellation
+from derive.algebra.terms import Term, Unsupported, nodes, rewritten, uses
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
 from derive.quantity.definition import Quantity, resolve_quantity
+from derive.quantity.enclosures import as_mpf, enclosed
+from derive.quantity.exact import is_zero_at
 from derive.quantity.existence import require_expectations
-from derive.quantity.integrands import without_cancellation
-from derive.quantity.names import NAMED, written_out
+from derive.quantity.names import NAMED, by_name, written_out
 from numeric import reference
 from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
-from numeric.model import Model as NumericModel
+from numeric.reference.functions import MAX_ETA, MAX_SD
 
 MAX_DIGITS, MAX_FORMULA_DIGITS = 1000, 900
 # The size and the rounding of an integrand are judged at these multiples of sigma.
 SAMPLES = (-1.1, 0.3, 0.9)
-_SPARE_DIGITS = (4, 10, 30, 100, 200, 400, 800)
-# A value is 0 once this many digits have cancelled, beyond those that small inputs and far tails explain.
-_DIGITS_OF_ZERO = 100
+# Quadrature's time grows too fast for it to go past the first four.
+_SPARE_DIGITS, _RUNGS_OF_QUADRATURE = (4, 10, 30, 100, 200, 400, 800), 4
+# Where more bits than this cancel, the value is first suspected of being 0.
+_ORDINARY_CANCELLATION = 100
+_ORDINARY_WORK, _MOST_WORK = 3e5, 5e6
+_GUARD_DIGITS = 9
 # Added to a mean, in units of its integrand, so that the quadrature can confirm a mean of 0.
 _OFFSET = 0.6180339887
 
@@ -49,9 +57,8 @@ def evaluate(
     2.71828182845905
     """
     found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
-    variance = NumericModel(model.values, model.given).exact_variance(sd, var)
-    as_given = model.given.own_sd is not None
-    return precise_value(found, model, exact("eta", eta), variance, digits, as_given=as_given)
+    variance = model.exact_variance(sd, var)
+    return precise_value(found, model, exact("eta", eta), variance, digits, as_given=model.is_as_given)
 
 
 def precise_value(
@@ -64,41 +71,72 @@ def precise_value(
     as_given: bool = False,
     atol: float = 0,
 ) -> mpmath.mpf:
-    """Raise the precision until two runs agree. The law is centred and scaled, unless `as_given`."""
+    """Return the value, which is 0 only if that is proved, or if it is within `atol` of 0.
+
+    The law is centred and scaled, unless `as_given`.
+    """
     digits = whole_number("digits", digits, 1, MAX_DIGITS if quantity.name else MAX_FORMULA_DIGITS)
     spread = {"law": model.given} if as_given else {"law": model.law, "var": variance}
     if quantity.name:
         return reference.value(quantity.name, eta, link=model.values, digits=digits, **spread)
-    if not as_given:
-        require_expectations(quantity, model, float(eta), math.sqrt(variance))
-    term, last = computable_term(quantity, model), arb.nan()
-    zero_after = _DIGITS_OF_ZERO + _explained_digits(term, model, eta, variance)
-    for spare in _SPARE_DIGITS:
-        working = min(digits + spare, MAX_DIGITS)
-        with precision(_bits(digits + spare)):
-            try:
-                value = _Means(model, eta, variance, spread, working)(term)
-            except Unsupported as part:
-                raise InputError(f"{quantity.label:.80} cannot be evaluated: it holds {part}.") from None
-            error = value.rad() + abs(value.mid() - last.mid())
-            if value.is_finite() and (error <= abs(value.mid()) / arb(10) ** (digits + 1) or error < atol):
-                return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(*map(int, value.mid().man_exp())))
-            if working - digits >= zero_after and value.is_finite() and value.contains(0):
+    term = computable_term(quantity, model)
+    centred = _centred(quantity, model.given.centring()[1] * as_given)
+    require_expectations(centred, model, float(eta), math.sqrt(variance))
+    is_zero = cache(lambda: is_zero_at(model, centred.term, eta, variance))
+
+    def certified(**effort: float) -> arb:
+        if abs(eta) <= MAX_ETA and variance <= MAX_SD**2:
+            with suppress(Unsupported):
+                return enclosed(quantity.term, model, eta, variance, _bits(digits), as_given, **effort)
+        return arb.nan()
+
+    def attempts() -> Iterator[arb]:
+        """Yield ever narrower balls: certified ones if there are any, or else ones that two runs agree on."""
+        if (first := certified(cancelled=_ORDINARY_CANCELLATION, work=_ORDINARY_WORK)).is_finite():
+            yield first
+            yield certified(work=_MOST_WORK)
+            return
+        last = arb.nan()
+        for spare in _SPARE_DIGITS[: _RUNGS_OF_QUADRATURE if uses(term, ["E"]) else None]:
+            with precision(_bits(digits + spare + _GUARD_DIGITS)):
+                value = _Means(model, eta, variance, spread, min(digits + spare, MAX_DIGITS))(term)
+                agreed, last = value + arb(0, abs(value.mid() - last.mid())), value
+            yield agreed
+
+    best = arb.nan()
+    try:
+        for value in filter(arb.is_finite, attempts()):
+            if value.rel_accuracy_bits() >= _bits(digits) or value.rad() < atol:
+                return as_mpf(value.mid())
+            if (best := value).contains(0) and is_zero():
                 return mpmath.mpf(0)
-            if spare >= zero_after and not value.is_finite():
-                raise InputError(f"{quantity.label:.80} is not a finite real number at this eta and spread.")
-        last = value
-    raise ConvergenceError(f"Could not confirm {digits} digits of {quantity.label:.80}: too many cancel.")
+    except Unsupported as part:
+        raise InputError(f"{quantity.label:.80} cannot be evaluated: it holds {part}.") from None
+    if not best.is_finite():
+        raise InputError(
+            f"{quantity.label:.80} is not a finite real number at this eta and spread, or divides by, "
+            "or takes the logarithm of, something that cannot be told from 0."
+        )
+    size = f": it is 0 or smaller than {mpmath.nstr(as_mpf(2 * best.abs_upper()), 1)}" * best.contains(0)
+    raise ConvergenceError(
+        f"Could not confirm {digits} digits of {quantity.label:.80}{size}. Too many cancel."
+    )
+
+
+def _centred(quantity: Quantity, mean: Fraction) -> Quantity:
+    """Return the same quantity in b less its mean."""
+    if not mean:
+        return quantity
+    return Quantity(quantity.label, rewritten(quantity.definition, lambda x: B + mean if x is B else x))
 
 
 def computable_term(quantity: Quantity, model: Model) -> Term:
     """Return the term without abbreviations, f or link. Names stay, because `numeric` computes them best."""
     if quantity.parameters:
         raise InputError(f"Give a value, with where, to {', '.join(quantity.parameters)}.")
-    names = {written_out(call(name, ETA)): call(name, ETA) for name in NAMED}
 
     def named(node: Term) -> Term:
-        return names.get(written_out(node), node) if node.head in ("E", "Var") else node
+        return (by_name(node) or node) if node.head in ("E", "Var") else node
 
     try:
         term = model.concrete(written_out(rewritten(quantity.term, named), keep_names=True))
@@ -108,17 +146,7 @@ def computable_term(quantity: Quantity, model: Model) -> Term:
 
 
 def _bits(digits: int) -> int:
-    return math.ceil(digits * math.log2(10)) + 32
-
-
-def _explained_digits(term: Term, model: Model, eta: Fraction, variance: Fraction) -> float:
-    """Return about how many digits a formula can lose to the small and large numbers in it."""
-    numbers = [abs(x) for x in (eta, variance, *(node.rational for node in nodes(term))) if x]
-    reach = min(float(abs(eta)), MAX_DIGITS)
-    tail = {"probit": reach**2 / 2, "cloglog": max(reach, math.exp(min(float(eta), 10)))}.get(
-        model.link.name, reach
-    )
-    return 2 * tail + 2 * max((len(str(x.denominator)) for x in numbers), default=0)
+    return math.ceil((digits + 1) * math.log2(10))
 
 
 class _Means(Balls):
@@ -127,23 +155,27 @@ class _Means(Balls):
     def __init__(self, model: Model, eta: Fraction, variance: Fraction, spread: dict, digits: int) -> None:
         super().__init__({ETA: ball(eta), SIGMA: ball(variance).sqrt()})
         self._link, self._eta = model.values, eta
+        self._centre = ball(spread["law"].centring()[1])
         self._options: dict[str, Any] = spread | {"digits": digits}
         self._error = arb(0, arb(10) ** -digits)
 
     def node(self, term: Term) -> arb:
         if term.head == "E":
-            return self._mean(term.args[0]) if term.args[0].is_random else self(term.args[0])
+            is_spread = term.args[0].is_random and not self(SIGMA).is_zero()
+            return self._mean(term.args[0]) if is_spread else self.at({B: self._centre})(term.args[0])
         if term.head not in NAMED:
             return super().node(term)
         if not (x := self(term.args[0])).is_finite():
             return x
         point = self._eta if term.args[0] is ETA else exactly(x.mid())
-        return arb(reference.value(term.head, point, link=self._link, **self._options)) * (1 + self._error)
+        value = arb(reference.value(term.head, point, link=self._link, **self._options))
+        # What vanishes with its argument, as g does, is no better known than that.
+        return value * (1 + self._error) + arb(0, x.rad() * (1 if x.contains(0) else abs(value)))
 
     def _mean(self, integrand: Term) -> arb:
         parts = {x for node in nodes(integrand) if node.is_random for x in node.args if not x.is_random}
         fixed = {x: self(x) for x in parts if x.head != "number"}
-        samples = [Balls(fixed | {B: self(SIGMA) * z})(integrand) for z in SAMPLES]
+        samples = [Balls(fixed | {B: self._centre + self(SIGMA) * z})(integrand) for z in SAMPLES]
         if not all(x.is_finite() for x in fixed.values()):
             return arb.nan()
         samples = [x for x in samples if x.is_finite()]

@@ -66,7 +66,7 @@ def _echo_enclosures(
 ) -> None:
     from mpmath import nstr
 
-    from derive.bounds.quantities import enclose, printed
+    from derive.quantity.enclosures import enclose, printed
 
     names = (
         {name: name for name in ("m", "g", "slope", "attenuation")}

@@ -76,7 +76,7 @@ class Terms:
         order = whole_number("The order", order, 0, MAX_ORDER)
         series = cls(resolve_quantity(quantity, where), order, resolve_link(link), resolve_law(law))
         if series.law.source is not None:
-            require_expectations(series.quantity, Model(series.link, series.law))
+            require_expectations(series.quantity, Model(series.link, series.law), smooth=True)
         if order > min(MAX_ORDER_MANY_VARIABLES, series._link_limit) and order > series.limit:
             raise InputError(
                 f"The order must be at most {series.limit} for link {series.link.label} and law "
@@ -187,7 +187,7 @@ class Terms:
             notes.append(
                 "mu_j is the standardised moment E (b/sigma)^j: mu_3 is the skewness, mu_4 the kurtosis."
             )
-        elif law.own_sd is not None:
+        elif law.centring()[2] is not None:
             notes.append(f"The law is scaled to variance v. As given, it has v = {float(law.variance)!r}.")
             if law.mean:
                 shift = f": for the law as given, add {float(law.mean)!r} to eta"

@@ -41,7 +41,7 @@ _MOST_TAIL_BITS = 30_000
 def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:
     """Return (shift of eta, sd, var). With neither given, a law that has its own spread is used as it is."""
     law: Any = series.law.source
-    if not (sd is None and var is None and law is not None and law.own_sd is not None):
+    if not (sd is None and var is None and law is not None and law.centring()[2] is not None):
         return Fraction(), sd, var
     if law.mean and not is_function_of_sum(series.quantity.definition):
         raise InputError(f"This series is for b of mean 0, and the law has mean {law.mean}. Give sd or var.")

@@ -16,9 +16,9 @@ from derive.bounds.basis import UNIT
 from derive.bounds.cells import Subject
 from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
-from derive.bounds.quantities import bounded_form
 from derive.bounds.search import decide, supremum
 from derive.model import Model
+from derive.quantity.enclosures import bounded_form
 from numeric.balls import precision
 
 EXAMPLES = int(os.environ.get("BOUNDS_EXAMPLES", 8))

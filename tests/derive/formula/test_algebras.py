@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Unsupported
-from derive.formula.exact import Exact
-from derive.formula.in_model import ModelBalls
 from derive.formula.power_series import PowerSeries
 from derive.model import Model
 from derive.quantity.definition import read_formula as read
+from derive.quantity.exact import Exact
+from derive.quantity.in_model import ModelBalls
 from numeric.balls import precision
 from numeric.errors import InputError
 

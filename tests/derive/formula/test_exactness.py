@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import derive
-from derive.formula.exact import proves as proves_terms
-from derive.formula.integrable import doubtful_expectation
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
+from derive.quantity.exact import proves as proves_terms
+from derive.quantity.integrable import doubtful_expectation
 from derive.reading.printer import show
 from numeric.errors import InputError
 

@@ -25,6 +25,15 @@ mp.dps = 60
         ("E[q^2] - m^2", {"sd": "1e-13"}, mp.mpf("1e-26") / 16),
         ("g(eta + 1e-40) - g", {"var": 3, "link": "probit"}, mp.mpf("1e-40") / 2),
         ("slope - 1 + icc", {"sd": 1}, 0),
+        ("Cov(b, q) - v E[q (1 - q)]", {"sd": 1}, 0),
+        ("E[b^2] - 4", {"sd": 2}, 0),
+        ("E[b] - 2", {"law": "discrete(1:0.5, 3:0.5)"}, 0),
+        ("E[b q]", {"sd": 0}, 0),
+        ("1 - m(eta + 500)", {"sd": 1}, mp.exp(-499.5)),
+        ("E[q + exp(-460)] - m", {"sd": 1}, mp.exp(-460)),
+        ("E[q + exp(-10^6 (b - 3)^2)] - m", {"sd": 1}, mp.exp(mp.mpf(-9e6) / 2000001) / mp.sqrt(2000001)),
+        ("E[sin(b)/b]", {"sd": 1}, mp.sqrt(mp.pi / 2) * mp.erf(mp.sqrt(0.5))),
+        ("E[log(q)]", {"sd": 1, "link": "probit"}, -1),
     ],
 )
 def test_values_known_in_closed_form(quantity, options, expected):
@@ -37,6 +46,9 @@ def test_values_known_in_closed_form(quantity, options, expected):
         ("E[exp(b^2)]", {"sd": 1}, "does not exist"),
         ("E[1/b^2]", {"sd": 1}, "does not exist"),
         ("E[exp(b)]", {"sd": 2, "law": "laplace"}, "does not exist"),
+        ("E[1/(b^2 - 40 b + 400)]", {"sd": 1}, "pole"),
+        ("E[1/(b - 20)]", {"law": "mixture(-1:1:0.5, 1:1:0.5)"}, "pole"),
+        ("E[log((b - 20)^2 - 1e-9)]", {"sd": 1}, "negative"),
         ("1/v", {"sd": 0}, "not a finite real number"),
         ("g(eta + beta)", {"sd": 1}, "beta"),
     ],
@@ -44,6 +56,32 @@ def test_values_known_in_closed_form(quantity, options, expected):
 def test_what_has_no_value_is_refused(quantity, options, cause):
     with pytest.raises(numeric.InputError, match=cause):
         derive.evaluate(quantity, 0, **options)
+
+
+def test_a_value_too_small_to_find_is_not_called_zero():
+    with pytest.raises(numeric.ConvergenceError, match="0 or smaller than"):
+        derive.evaluate("sqrt(2 + exp(-eta)) - sqrt(2)", 10000, sd=1)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "link", "cause"),
+    [
+        ("E[1/(1 - q)]", "cloglog", "infinite"),
+        ("E[1/(1 - 2 b + b^2)]", "logit", "pole"),
+        ("E[gamma(1 + b)]", "logit", "pole"),
+        ("E[probit(2 q)]", "logit", "does not exist"),
+        ("E[log(b + 100000)]", "logit", "negative"),
+        ("E[atan(1/(eta + b))]", "logit", "not a smooth"),
+        ("E[(b^2)^1.5]", "logit", "not a smooth"),
+    ],
+)
+def test_what_has_no_series_is_refused(quantity, link, cause):
+    with pytest.raises(numeric.InputError, match=cause):
+        derive.expand(quantity, 1, link=link)
+
+
+def test_a_removable_gap_leaves_the_series():
+    assert str(derive.expand("E[sin(b)/b]", 1).expr) == "1 - v/6"
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,10 @@ from derive.algebra.growth import EXPONENTIAL, UNLIMITED, growth
 from derive.algebra.ratios import Ratio
 from derive.algebra.terms import ZERO, Term, call, nodes, substitute
 from derive.algebra.variables import SIGMA, B
-from derive.formula.in_model import outer_nodes
-from derive.formula.linear import Functional
 from derive.model import Model
 from derive.model.closed_forms import MAX_COMPONENTS
+from derive.quantity.in_model import outer_nodes
+from derive.quantity.linear import Functional
 from numeric.errors import InputError
 from numeric.model import laws
 

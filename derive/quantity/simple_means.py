@@ -1,13 +1,11 @@
 """Rewrites expectations so that a whole grid of them can be integrated at once."""
 
-from derive.algebra.growth import without_cancellation
-from derive.algebra.terms import ONE, Term, call, nodes, plus, raised, rewritten, substitute, times
+from derive.algebra.cancellation import without_cancellation
+from derive.algebra.terms import ONE, Term, call, nodes, plus, raised, rewritten, times
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
-from derive.quantity.integrands import SUM, in_sum, is_function_of_sum, linear_parts
-from derive.quantity.names import NAMED, written_out
-
-_BY_DEFINITION = {written_out(call(name, ETA)): call(name, ETA) for name in NAMED}
+from derive.quantity.integrands import SUM, in_sum, in_sum_alone, is_function_of_sum, linear_parts
+from derive.quantity.names import NAMED, by_name, written_out
 
 
 def in_simple_means(term: Term, model: Model) -> Term:
@@ -16,12 +14,12 @@ def in_simple_means(term: Term, model: Model) -> Term:
     def rule(node: Term) -> Term:
         if node.head not in ("E", "Var", "Cov"):
             return node
-        if named := _BY_DEFINITION.get(written_out(node)):
+        if named := by_name(node):
             return named
         if node.head != "E":
             return rewritten(written_out(node, keep_names=True), rule)
         integrand = in_sum(written_out(node.args[0], keep_names=True))
-        parts = linear_parts(substitute(integrand, {B: SUM - ETA}))
+        parts = linear_parts(in_sum_alone(integrand))
         if any(ETA in part.free for part in parts):
             parts = linear_parts(integrand)
         return plus(*(times(factor, _mean(part, model)) for part, factor in parts.items()))
@@ -33,11 +31,7 @@ def _mean(part: Term, model: Model) -> Term:
     # As a first power, eta + b is not multiplied out again.
     factors = (raised(SUM, 1) if x is SUM else x for x in (part.args if part.head == "*" else [part]))
     mean = call("E", rewritten(times(*factors), lambda node: ETA + B if node is SUM else node))
-    return (
-        ONE
-        if part is ONE
-        else _BY_DEFINITION.get(mean) or rewritten(model.concrete(mean), without_cancellation)
-    )
+    return ONE if part is ONE else by_name(mean) or without_cancellation(model.concrete(mean))
 
 
 def is_simple(mean: Term) -> bool:

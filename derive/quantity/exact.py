@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from typing import Any
 
@@ -10,27 +11,32 @@ import sympy
 from derive.algebra.conversion import from_sympy
 from derive.algebra.fractions import WORK, Fractions, equal
 from derive.algebra.ratios import Ratio
-from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, substitute
+from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, call, rewritten, substitute
 from derive.algebra.variables import ETA, SIGMA, B, P
-from derive.formula.expectation import ExactMeans
-from derive.formula.in_model import InModel
 from derive.model import Model
-from derive.quantity.names import written_out
+from derive.quantity.exact_means import ExactMeans
+from derive.quantity.in_model import InModel
+from derive.quantity.names import AT_THE_CENTRE, written_out
 
 LARGEST_EVALUATED = 500
 
 
 class Exact(InModel, Fractions):
-    """At every eta, or at the one given."""
+    """At every eta and sigma, or at those given."""
 
-    def __init__(self, model: Model, work: float = WORK, eta: Fraction | None = None) -> None:
+    def __init__(
+        self, model: Model, work: float = WORK, eta: Fraction | None = None, variance: Fraction | None = None
+    ) -> None:
         super().__init__(work)
         self.model = model
         if eta is None:
             self.variable(ETA)
         else:
             self.given[ETA] = self.known[ETA] = self.number(eta)
-        self.variable(SIGMA, nonnegative=True)
+        if variance is None:
+            self.variable(SIGMA, nonnegative=True)
+        else:
+            self.given[SIGMA] = self.known[SIGMA] = self(call("sqrt", variance))
         self.variable(B)
         self.odds = self.exp(self(ETA)) if eta is None and model.link.name == "logit" else None
         self.expectations = ExactMeans(self, model)
@@ -107,3 +113,22 @@ def proves(model: Model, truth: Term, formula: Term, work: float = WORK) -> bool
         return any(equal(exact(true), exact(claimed)) for true, claimed in attempts)
     except Unsupported:
         return False
+
+
+def is_zero_at(model: Model, term: Term, eta: Fraction, variance: Fraction) -> bool:
+    """Tell whether a term is shown to be 0 at one point, where it is known to be defined."""
+    if not variance:
+        term = rewritten(written_out(term), _without_spread)
+    elif eta == 0 and model.is_symmetric:
+        term = rewritten(term, lambda node: AT_THE_CENTRE.get(node, node))
+    for point in ((None, None), (eta, None), (eta, variance)):
+        with suppress(Unsupported):
+            if Exact(model, WORK, *point)(term).is_zero():
+                return True
+    return False
+
+
+def _without_spread(node: Term) -> Term:
+    if node.head == "E":
+        return substitute(node.args[0], {B: ZERO})
+    return call("link", node.args[1]) if node.head == "solve" else ZERO if node is SIGMA else node

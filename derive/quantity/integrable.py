@@ -13,16 +13,21 @@ _EXPONENTIAL_TAILS = ("laplace", "logistic", "log-gamma", "bridge")
 def doubtful_expectation(model: Model, *terms: Term) -> Term | None:
     """Return an expectation in `terms` that was not shown to exist, if there is one."""
     means = (node for term in terms for node in nodes(written_out(term)) if node.head == "E")
-    return next((mean for mean in means if not _is_integrable(model, mean.args[0])), None)
+    others = (mean for mean in means if not _is_models_own(model, mean.args[0]))
+    return next((mean for mean in others if not is_integrable(model, mean.args[0])), None)
 
 
-def _is_integrable(model: Model, integrand: Term) -> bool:
-    if (
+def _is_models_own(model: Model, integrand: Term) -> bool:
+    """The model itself answers for its mean and its slope."""
+    return (
         integrand.head == "f"
         and _is_shifted_effect(integrand.args[0])
         and (model.link.name == "log" or integrand.args[1].integer in (0, 1))
-    ):
-        return True  # the model's own mean and its slope
+    )
+
+
+def is_integrable(model: Model, integrand: Term) -> bool:
+    """Tell whether it is shown to be defined for every b, and to have a mean at every eta and spread."""
     derivatives_kept = rewritten(
         integrand, lambda x: model.concrete(x) if x.head == "f" and not x.args[1].integer else x
     )

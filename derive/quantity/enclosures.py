@@ -7,18 +7,17 @@ from typing import Any
 import mpmath
 from flint import arb
 
-from derive.algebra.terms import HALF, ZERO, Term, Unsupported, call, number, rewritten
+from derive.algebra.terms import ZERO, Term, Unsupported, call, number, rewritten
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
 from derive.model import Model
 from derive.quantity.definition import resolve_quantity
-from derive.quantity.names import written_out
+from derive.quantity.names import AT_THE_CENTRE, written_out
 from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
-from numeric.model import Model as NumericModel
 from numeric.reference.functions import MAX_DIGITS, MAX_ETA, MAX_SD
 
 _PLAIN_POWERS = 6
@@ -71,18 +70,12 @@ def enclose(
     """
     found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
     digits, x = whole_number("digits", digits, 1, MAX_DIGITS), exact("eta", eta)
-    variance = NumericModel(model.values, model.given).exact_variance(sd, var)
+    variance = model.exact_variance(sd, var)
     if abs(x) > MAX_ETA or variance > MAX_SD**2:
         raise InputError(f"Certified values need |eta| up to {MAX_ETA:.0e} and sd up to {MAX_SD:.0e}.")
-    as_given = model.given.own_sd is not None
     bits = int(digits * _BITS_PER_DIGIT) + 6
     try:
-        measure = measure_of(model.given if as_given else model.law)
-        term = found.term
-        if x == 0 and model.is_symmetric and (model.given.symmetric or not as_given):
-            term = rewritten(term, lambda node: _AT_THE_CENTRE.get(node, node))
-        term = bounded_form(term, model, closed=bool(variance) and not as_given)
-        value = enclosure(term, {ETA: x, SIGMA: _square_root(variance)}, bits, measure)
+        value = enclosed(found.term, model, x, variance, bits, model.is_as_given)
     except Unsupported as error:
         raise InputError(f"{found.label:.80} cannot be certified here: it needs {error}.") from None
     if not value.is_finite():
@@ -90,18 +83,25 @@ def enclose(
     if value.rel_accuracy_bits() < bits and not (value.contains(0) and value.rad() < arb(2) ** -bits):
         raise ConvergenceError(f"Could not certify {digits} digits of {found.label:.80}: too many cancel.")
     with precision(bits + 16):
-        return _as_mpf(value.lower()), _as_mpf(value.upper())
+        return as_mpf(value.lower()), as_mpf(value.upper())
 
 
-_AT_THE_CENTRE = {call(name, ETA): HALF for name in ("m", "complement")}
-_AT_THE_CENTRE |= {call(name, ETA): ZERO for name in ("g", "inverse")}
+def enclosed(
+    term: Term, model: Model, eta: Fraction, variance: Fraction, bits: int, as_given: bool, **effort: Any
+) -> arb:
+    """Enclose a term that may hold names. The law is centred and scaled, unless `as_given`."""
+    measure = measure_of(model.given if as_given else model.law)
+    if eta == 0 and model.is_symmetric and (model.given.symmetric or not as_given):
+        term = rewritten(term, lambda node: AT_THE_CENTRE.get(node, node))
+    term = bounded_form(term, model, closed=bool(variance) and not as_given)
+    return enclosure(term, {ETA: eta, SIGMA: _square_root(variance)}, bits, measure, **effort)
 
 
 def _square_root(variance: Fraction) -> Term:
     return call("sqrt", number(variance)) if variance else ZERO
 
 
-def _as_mpf(point: arb) -> mpmath.mpf:
+def as_mpf(point: arb) -> mpmath.mpf:
     return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(*map(int, point.man_exp())))
 
 
