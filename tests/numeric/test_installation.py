@@ -49,7 +49,7 @@ def run(program, folder=None, **settings):
 
 
 def test_a_stale_or_damaged_cache_is_rebuilt(tmp_path):
-    shutil.copy(Path(numeric.__file__).parent / "float64/logit_normal/compiler.py", tmp_path)
+    shutil.copy(Path(numeric.__file__).parent / "float64/compiler.py", tmp_path)
     (tmp_path / "kernels.py").write_text(KERNEL)
 
     def result(factor):

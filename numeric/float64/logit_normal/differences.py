@@ -1,4 +1,4 @@
-"""g(eta1) - g(eta0), by whichever of three forms does not cancel."""
+"""g(eta1) - g(eta0), by the narrow rule for pairs, or else by whichever of three forms does not cancel."""
 
 import math
 
@@ -6,9 +6,9 @@ import numpy as np
 from numba import types
 
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import READ, kernel
-from numeric.float64.logit_normal.narrow import variance
-from numeric.float64.logit_normal.values import evaluate
+from numeric.float64.compiler import READ, kernel
+from numeric.float64.logit_normal.narrow import fill_contrasts, variance
+from numeric.float64.logit_normal.values import evaluate, is_fitted
 
 _PLAIN, _CLOSE, _OUTER = range(3)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
@@ -81,6 +81,18 @@ def _combine(
 
 
 def contrast(eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
+    out = np.empty(eta0.size)
+    if is_fitted(eta0, spread) or (left := fill_contrasts(eta0, eta1, spread, is_variance, out)) == out.size:
+        return _from_values(eta0, eta1, spread, is_variance)
+    if left:
+        rows = np.flatnonzero(np.isnan(out))
+        out[rows] = _from_values(
+            eta0[rows], eta1[rows], spread[rows] if spread.size > 1 else spread, is_variance
+        )
+    return out
+
+
+def _from_values(eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
     forms, out = np.empty(eta0.size, np.uint8), np.empty(eta0.size)
     for form, count in enumerate(_choose(eta0, eta1, spread, is_variance, forms)):
         if count:

@@ -6,15 +6,21 @@ Averaging q over b and -b gives sums of positive terms, which cancel nowhere:
     m(-|eta|) = p + t u E[y]        Var q = u^2 (2 E[y] + t^2 (2 E[y^2] - E[y]^2))
 
 The derivative of E[y] in v is E[y (z^2 - 1)] / 2v, where z = b / sd.
+The pull |eta| - |g| is log(a / c), with a = 1 + (1 - p) t E[y] and c = 1 - p t E[y]. Between two points,
+with p and t signed so that the outer point, 1, has t >= 0, it grows by log(1 + N / (a0 c1)), where
+
+    N = (p0 - p1) (2 E[y1] + t0 (t0 + t1) E[y0 y1] - t0 t1 E[y0] E[y1])
 """
 
 import math
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import (
+from numeric.float64.compiler import READ, WRITE, fma, helper, kernel, lane_helper
+from numeric.float64.logit_normal.codes import (
     ATTENUATION,
     FILL,
     LANES,
@@ -25,11 +31,8 @@ from numeric.float64.logit_normal.compiler import (
     SLOPE,
     SPREAD,
     VARIANCE,
-    fma,
-    helper,
-    kernel,
-    tilt,
 )
+from numeric.float64.logit_normal.elementary import decay, log1p, tilt
 
 _BANDS_PER_SD = 2
 _BANDS = 10
@@ -56,9 +59,11 @@ def _rules() -> tuple[FloatArray, FloatArray, NDArray[np.intp]]:
 
 
 _STEP, _WEIGHTS, _PASSES = _rules()
-# e^-x at every half unit up to the far tail. With a short series it replaces exp, which would not vectorise.
-_HALF_UNITS = np.exp(-np.arange(5 * LARGEST_VARIANCE + 81) / 2)
-_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _ROWS = range(0, 11 * LANES, LANES)
+# The rows of a tile. The last four serve pairs of points.
+_ETA, _V, _P, _T, _TWO_U, _GROWTH, _K, _RISE, _FIRST, _SECOND, _RESULT, _GAP, _P1, _T1, _TWO_U1, _ROWS = (
+    range(0, 16 * LANES, LANES)
+)
+_ELSEWHERE = _BANDS  # the band of the points that this rule does not reach
 
 
 @helper
@@ -97,19 +102,54 @@ def _far_value(quantity: int, eta: float, spread: float, is_variance: bool) -> f
 
 
 @helper
-def _start_tile(work: FloatArray, step: float) -> None:
-    for lane in range(LANES):
-        x = abs(work[_ETA + lane])
-        halves = np.uint32(2 * x)
-        work[_P + lane], work[_T + lane] = _HALF_UNITS[halves], halves / 2 - x
-    for lane in range(LANES):
-        coarse, rest, series = work[_P + lane], work[_T + lane], 1.0
-        for power in range(15, 1, -1):
-            series = 1 + rest * (1 / power) * series
-        drop = coarse * rest * series
-        upper = 1 / (1 + coarse + drop)
-        p = (coarse + drop) * upper
-        work[_P + lane], work[_T + lane], work[_TWO_U + lane] = p, (1 - coarse - drop) * upper, 2 * p * upper
+def _next_tile(
+    waiting: np.ndarray, index: int, eta: FloatArray, other: FloatArray, spread: FloatArray, is_variance: bool
+) -> tuple[int, int, int]:
+    """Sort the points from `index` on into bands. Return where it stopped, a full band, and its count.
+
+    Row `band` of `waiting` holds the points of that band, and then their number.
+    Past the last point come the unfilled bands, and then a count of 0.
+    """
+    stride = int(spread.size > 1)
+    while index < eta.size:
+        point = np.uintp(index)
+        v = variance(spread[np.uintp(index * stride)], is_variance)
+        band = _ELSEWHERE
+        if v <= LARGEST_VARIANCE and not is_far(abs(eta[point]), v) and not is_far(abs(other[point]), v):
+            band = min(int(math.sqrt(v) * _BANDS_PER_SD), _BANDS - 1)
+        row = np.uintp(band)
+        count = np.intp(waiting[row, LANES])
+        waiting[row, count], waiting[row, LANES] = index, count + 1
+        index += 1
+        if count + 1 == LANES:
+            waiting[row, LANES] = 0
+            return index, band, LANES
+    for unfilled in range(_BANDS + 1):
+        last = np.intp(waiting[unfilled, LANES])
+        if last:
+            waiting[unfilled, LANES] = 0
+            return index, unfilled, last
+    return index, 0, 0
+
+
+@lane_helper
+def _vectors(count: int) -> int:
+    """Return the lanes that fill whole vector registers."""
+    return min(count + 7 & -8, LANES)
+
+
+@lane_helper
+def _logistic(x: float) -> tuple[float, float, float]:
+    """Return p, t and 2u."""
+    odds, rest = decay(x)
+    upper = 1 / (1 + odds)
+    return odds * upper, rest * upper, 2 * (odds * upper) * upper
+
+
+@helper
+def _start_tile(work: FloatArray, step: float, count: int) -> None:
+    for lane in range(_vectors(count)):
+        work[_P + lane], work[_T + lane], work[_TWO_U + lane] = _logistic(abs(work[_ETA + lane]))
         # 2 (cosh h - 1), for a step h of at most 0.51.
         square, series = work[_V + lane] * (step * step), 1.0
         for power in range(14, 2, -2):
@@ -123,7 +163,7 @@ def _start_tile(work: FloatArray, step: float) -> None:
 def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
     """Add up E[y] and E[y^2] in each lane."""
     for start in range(0, passes * _NODES_PER_PASS, _NODES_PER_PASS):
-        for lane in range(min(count + 7 & -8, LANES)):
+        for lane in range(_vectors(count)):
             two_u, growth = work[_TWO_U + lane], work[_GROWTH + lane]
             k, rise = work[_K + lane], work[_RISE + lane]
             first = second = 0.0
@@ -141,81 +181,127 @@ def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
 
 @helper
 def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
-    """Put the quantity where each lane's E[y] was."""
-    for lane in range(LANES):
+    if quantity in (PREDICTOR, OFFSET):
+        for lane in range(_vectors(count)):
+            eta, lift = work[_ETA + lane], work[_T + lane] * work[_FIRST + lane]
+            pull = log1p(lift / (1 - work[_P + lane] * lift))
+            g = math.copysign(abs(eta) - pull, eta)
+            work[_RESULT + lane] = g if quantity == PREDICTOR else pull - work[_V + lane] / 2
+        return
+    for lane in range(_vectors(count)):
         p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
         u = work[_TWO_U + lane] / 2
         if quantity == MEAN:
             lower = min(p + t * u * first, 0.5)
-            work[_FIRST + lane] = 1 - lower if work[_ETA + lane] > 0 else lower
-        elif quantity in (SLOPE, ATTENUATION):
-            scaled_variance = u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
-            attenuation = scaled_variance / ((1 + t * (1 - p) * first) * (1 - t * p * first))
-            work[_FIRST + lane] = 1 - attenuation if quantity == SLOPE else attenuation
-        else:
-            work[_FIRST + lane] = t * first / (1 - t * p * first)
-    if quantity in (PREDICTOR, OFFSET):
-        for lane in range(count):
-            eta, pull = work[_ETA + lane], math.log1p(work[_FIRST + lane])
-            g = math.copysign(abs(eta) - pull, eta)
-            work[_FIRST + lane] = g if quantity == PREDICTOR else pull - work[_V + lane] / 2
-
-
-@helper
-def _finish_spread(work: FloatArray, quantity: int) -> None:
-    """Put the variance, RATE or SPREAD where each lane's first sum was."""
-    for lane in range(LANES):
-        p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
-        u = work[_TWO_U + lane] / 2
+            work[_RESULT + lane] = 1 - lower if work[_ETA + lane] > 0 else lower
+            continue
+        scaled_variance = u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
+        scaled_spread = (1 + t * (1 - p) * first) * (1 - t * p * first)
         if quantity == VARIANCE:
-            work[_FIRST + lane] = u * u * (2 * first + t * t * (2 * work[_SECOND + lane] - first * first))
+            work[_RESULT + lane] = u * scaled_variance
+        elif quantity == SPREAD:
+            work[_RESULT + lane] = scaled_spread
         elif quantity == RATE:
-            work[_FIRST + lane] = -np.sign(work[_ETA + lane]) * t * first / work[_V + lane]
+            work[_RESULT + lane] = math.copysign(t, -work[_ETA + lane]) * first / work[_V + lane]
         else:
-            work[_FIRST + lane] = (1 + t * (1 - p) * first) * (1 - t * p * first)
+            attenuation = scaled_variance / scaled_spread
+            work[_RESULT + lane] = 1 - attenuation if quantity == SLOPE else attenuation
 
 
 @kernel(FILL)
 def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray) -> int:
     """Fill `out` wherever this method applies, and return how many points it left."""
-    work = np.zeros(_ROWS)
-    # Row `band` holds the points that wait for that band's tile to fill, and then their number.
-    waiting = np.zeros((_BANDS, LANES + 1), np.uint32)
-    stride, left = int(spread.size > 1), 0
-    # The steps past the last point empty each band's unfilled tile.
-    for index in range(eta.size + _BANDS):
-        band = index - eta.size
-        if band < 0:
-            given = spread[np.uintp(index * stride)]
-            v = variance(given, is_variance)
-            if is_far(abs(eta[index]), v):
-                out[index] = _far_value(quantity, eta[index], given, is_variance)
-                continue
-            if v > LARGEST_VARIANCE:
-                left += 1
-                continue
-            band = min(int(math.sqrt(v) * _BANDS_PER_SD), _BANDS - 1)
-            row = np.uintp(band)
-            count = waiting[row, LANES]
-            waiting[row, count], waiting[row, LANES] = index, count + 1
-            if count + 1 < LANES:
-                continue
-        count = waiting[band, LANES]
+    work, waiting = np.zeros(_GAP), np.zeros((_BANDS + 1, LANES + 1), np.uint32)
+    stride, left, index = int(spread.size > 1), 0, np.intp(0)
+    while True:
+        index, band, count = _next_tile(waiting, index, eta, eta, spread, is_variance)
         if not count:
+            return left
+        if band != _ELSEWHERE:
+            for lane in range(count):
+                point = waiting[band, lane]
+                work[_ETA + lane] = eta[point]
+                work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
+            _start_tile(work, _STEP[band], count)
+            passes = _PASSES[int(quantity >= ATTENUATION), band]
+            _sum_tile(work, band + _BANDS * (quantity == RATE), passes, count)
+        for start in range(0, out.size, eta.size):
+            wanted = SLOPE if start else quantity
+            if band != _ELSEWHERE:
+                _finish_tile(work, wanted, count)
+                for lane in range(count):
+                    out[np.uintp(start + waiting[band, lane])] = work[_RESULT + lane]
+                continue
+            for lane in range(count):
+                point = waiting[band, lane]
+                given = spread[np.uintp(point * stride)]
+                if is_far(abs(eta[point]), variance(given, is_variance)):
+                    out[start + point] = _far_value(wanted, eta[point], given, is_variance)
+                else:
+                    left += 1
+
+
+@helper
+def _sum_pairs(work: FloatArray, band: int, count: int) -> None:
+    """Add up E[y0 y1 / k] and E[y0 y1] in each lane. They give E[y0] and E[y1] too, for one division."""
+    for start in range(0, _PASSES[0, band] * _NODES_PER_PASS, _NODES_PER_PASS):
+        for lane in range(_vectors(count)):
+            inner, outer, growth = work[_TWO_U + lane], work[_TWO_U1 + lane], work[_GROWTH + lane]
+            k, rise = work[_K + lane], work[_RISE + lane]
+            first = second = 0.0
+            for node in range(_NODES_PER_PASS):
+                weighted = _WEIGHTS[band, np.uintp(start + node)] * k / ((1 + inner * k) * (1 + outer * k))
+                first += weighted
+                second += weighted * k
+                rise += growth * (k + 1)
+                k += rise
+            work[_K + lane], work[_RISE + lane] = k, rise
+            work[_FIRST + lane] += first
+            work[_SECOND + lane] += second
+
+
+@helper
+def _finish_pairs(work: FloatArray, count: int) -> None:
+    for lane in range(_vectors(count)):
+        p0, t0, p1, t1 = work[_P + lane], work[_T + lane], work[_P1 + lane], work[_T1 + lane]
+        first, both, gap = work[_FIRST + lane], work[_SECOND + lane], work[_GAP + lane]
+        y0, y1 = first + work[_TWO_U1 + lane] * both, first + work[_TWO_U + lane] * both
+        rest0, total = 1 - p0, t0 + t1
+        if work[_ETA + lane] < 0:
+            p0, rest0, t0, total = rest0, p0, -t0, 2 * (p0 - p1)
+        rise = p0 * (1 - p1) * decay(abs(gap))[1] * (2 * y1 + t0 * (total * both - t1 * y0 * y1))
+        pull = log1p(rise / ((1 + rest0 * t0 * y0) * (1 - p1 * t1 * y1)))
+        work[_RESULT + lane] = math.copysign(abs(gap) - pull, gap)
+
+
+@kernel(types.intp(READ, READ, READ, types.boolean, WRITE))
+def fill_contrasts(
+    eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray
+) -> int:
+    """Fill `out` with g(eta1) - g(eta0), or NaN where the rule does not reach, and count the NaNs."""
+    work, waiting = np.zeros(_ROWS), np.zeros((_BANDS + 1, LANES + 1), np.uint32)
+    stride, left, index = int(spread.size > 1), 0, np.intp(0)
+    while True:
+        index, band, count = _next_tile(waiting, index, eta0, eta1, spread, is_variance)
+        if not count:
+            return left
+        if band == _ELSEWHERE:
+            left += count
+            for lane in range(count):
+                out[waiting[band, lane]] = math.nan
             continue
-        waiting[band, LANES] = 0
         for lane in range(count):
             point = waiting[band, lane]
-            work[_ETA + lane] = eta[point]
+            start, end = eta0[point], eta1[point]
+            # The inner point's size is negative if the two lie on opposite sides of 0.
+            inner = math.copysign(min(abs(start), abs(end)), start * end)
+            work[_ETA + lane], work[_P1 + lane] = inner, max(abs(start), abs(end))
+            work[_GAP + lane] = end - start
             work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
-        _start_tile(work, _STEP[band])
-        _sum_tile(
-            work, band + _BANDS * (quantity == RATE), _PASSES[int(quantity >= ATTENUATION), band], count
-        )
-        if quantity >= VARIANCE:
-            _finish_spread(work, quantity)
-        else:
-            _finish_tile(work, quantity, count)
+        for lane in range(_vectors(count)):
+            work[_P1 + lane], work[_T1 + lane], work[_TWO_U1 + lane] = _logistic(work[_P1 + lane])
+        _start_tile(work, _STEP[band], count)
+        _sum_pairs(work, band, count)
+        _finish_pairs(work, count)
         for lane in range(count):
-            out[waiting[band, lane]] = work[_FIRST + lane]
-    return left
+            out[waiting[band, lane]] = work[_RESULT + lane]

@@ -7,7 +7,8 @@ import numpy as np
 from numba import types
 
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import MEAN, PREDICTOR, READ, WRITE, kernel
+from numeric.float64.compiler import READ, WRITE, kernel
+from numeric.float64.logit_normal.codes import MEAN, PREDICTOR
 from numeric.float64.logit_normal.direct import integrate
 
 _PIECES = 512

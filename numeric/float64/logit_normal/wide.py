@@ -13,25 +13,15 @@ import math
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.logit_normal.compiler import (
-    ATTENUATION,
-    FILL,
-    LANES,
-    MEAN,
-    PREDICTOR,
-    SLOPE,
-    UNDERFLOWS,
-    VARIANCE,
-    fma,
-    helper,
-    kernel,
-    tilt,
-)
+from numeric.float64.compiler import fma, helper, kernel
+from numeric.float64.logit_normal.codes import ATTENUATION, FILL, LANES, MEAN, PREDICTOR, SLOPE, VARIANCE
+from numeric.float64.logit_normal.elementary import UNDERFLOWS, tilt
 from numeric.float64.logit_normal.narrow import LARGEST_VARIANCE, is_far
 
 _STEP = 7 / 16
 _NODES = 176
 _NODES_PER_PASS = 4
+_DEPTH = 42  # exp(-42) of the first terms is negligible
 _PROBIT_VARIANCE = 2.0
 _SMALL_EXPONENT = 30  # the rounding of a smaller one does no harm
 
@@ -65,23 +55,26 @@ def _fold(x: float, spread: float, is_variance: bool) -> tuple[float, int, float
 
 
 @helper
-def _start_lane(work: FloatArray, lane: int, y: float, v: float) -> None:
+def _start_lane(work: FloatArray, lane: int, y: float, v: float) -> float:
+    """Set up a lane, and return the t at which its integrands have ended."""
     # Each factor is held as its difference from 1, so that its rounding does not compound.
     fall = math.expm1(-_STEP * _STEP / (2 * v))
     grown = math.expm1(_STEP * y / v)
     work[_FALL + lane], work[_CURVE + lane] = fall, fall * (2 + fall)
     work[_COSH_STEP + lane] = grown * grown / (2 + 2 * grown)
     work[_SINH_STEP + lane] = grown - work[_COSH_STEP + lane]
+    rate = 1 - y / v
+    return 2 * _DEPTH / (rate + math.sqrt(rate * rate + 2 * _DEPTH / v))
 
 
 @helper
-def _sum_tile(work: FloatArray, count: int) -> None:
+def _sum_tile(work: FloatArray, count: int, reach: float) -> None:
     lanes = min(count + 7 & -8, LANES)  # Whole vector registers only.
     for lane in range(lanes):
         work[_BELL + lane] = work[_COSH + lane] = 1.0
         work[_SINH + lane] = work[_GAP + lane] = 0.0
         work[_DENSITY + lane] = _STEP / 4
-    for start in range(0, _NODES, _NODES_PER_PASS):
+    for start in range(0, min(int(reach / _STEP) + 1, _NODES), _NODES_PER_PASS):
         for lane in range(lanes):
             curve, bell, fall = work[_CURVE + lane], work[_BELL + lane], work[_FALL + lane]
             cosh_step, sinh_step = work[_COSH_STEP + lane], work[_SINH_STEP + lane]
@@ -170,18 +163,21 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
     stride = int(spread.size > 1)
     index = filled = 0
     while index < eta.size:
-        count = 0
+        count, reach = 0, 0.0
         while count < LANES and index < eta.size:
             v, _, shifted = _fold(abs(eta[index]), spread[index * stride], is_variance)
             if v > LARGEST_VARIANCE and not is_far(abs(eta[index]), v):
-                _start_lane(work, count, abs(shifted), v)
+                reach = max(reach, _start_lane(work, count, abs(shifted), v))
                 waiting[count] = index
                 count += 1
             index += 1
-        _sum_tile(work, count)
-        for lane in range(count):
-            point = waiting[lane]
-            gap, density = work[_GAP + lane], work[_DENSITY + lane]
-            out[point] = _value(quantity, eta[point], spread[point * stride], is_variance, gap, density)
+        _sum_tile(work, count, reach)
+        for start in range(0, out.size, eta.size):
+            for lane in range(count):
+                point, wanted = waiting[lane], SLOPE if start else quantity
+                gap, density = work[_GAP + lane], work[_DENSITY + lane]
+                out[start + point] = _value(
+                    wanted, eta[point], spread[point * stride], is_variance, gap, density
+                )
         filled += count
     return filled
