@@ -11,11 +11,12 @@ from numpy.typing import ArrayLike
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
+from numeric.float64.curve import BULK, lattice_of
 from numeric.float64.functions import differences, values
 from numeric.model import Model
 from numeric.model.laws import LAWS, Law
 from numeric.model.links import LOGIT, Link
-from numeric.quantities import named
+from numeric.quantities import NamedQuantity, named
 from numeric.spread import SpreadName, negative_spread
 
 Routine = Callable[..., FloatArray | None]
@@ -54,7 +55,9 @@ def _plan(name: str, link: str | Link, law: str | Law) -> Callable[..., Any]:
     quantity, model = named(name), Model(link, law)
     quantity.require_meaning(model.link)
     general, point = partial(values, quantity), "g" if quantity.inverted else "eta"
-    return broadcasting(model, general, point, fast=_fast_routine(model, quantity.name))
+    return broadcasting(
+        model, general, point, fast=_fast_routine(model, quantity.name) or _short_cut(model, quantity)
+    )
 
 
 def _contrast_plan(link: str | Link, law: str | Law) -> Callable[..., Any]:
@@ -104,3 +107,18 @@ def _check_range(name: SpreadName, spreads: FloatArray) -> None:
 def _fast_routine(model: Model, name: str) -> Routine | None:
     module = _FAST_PATHS.get(model.pair)
     return import_module(module).ROUTINES.get(name) if module else None
+
+
+def _short_cut(model: Model, quantity: NamedQuantity) -> Routine | None:
+    """Send a few points straight to the lattice, since sorting them would cost more than it does."""
+    if quantity.inverted or not (lattice := lattice_of(model)):
+        return None
+
+    @np.errstate(all="ignore")
+    def routine(eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray | None:
+        if eta.size >= BULK:
+            return None
+        found = lattice(quantity, eta, np.sqrt(spread) if is_variance else spread)
+        return None if np.count_nonzero(np.isnan(found)) else found
+
+    return routine

@@ -1,7 +1,8 @@
 """The mean of a user's function, of which nothing is known beforehand.
 
 So the function is surveyed first: far out, for how much of the law's tails matters, and on a fine lattice,
-for kinks, jumps and spikes. Then two adaptive quadratures on different nodes must agree.
+for kinks, jumps and spikes. Then two quadratures on different nodes must agree: trapezoid rules if
+all looks smooth under a normal law, and otherwise adaptive ones.
 """
 
 from collections.abc import Callable
@@ -16,9 +17,11 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.float64.dispatch import broadcasting
 from numeric.float64.expectation import Placement
 from numeric.float64.panels import Indices, integrate
+from numeric.float64.smooth import COVERED, smooth_means
 from numeric.float64.survey import Function, features, reach
 from numeric.model import Model
 from numeric.model.laws import Density, Law
+from numeric.model.laws.classical import NORMAL
 
 TOLERANCE = 1e-12  # relative to E|h|
 
@@ -79,9 +82,20 @@ def _means(h: Callable[[FloatArray], ArrayLike], eta: FloatArray, sd: FloatArray
 
 
 def _over_density(
+    h: Function, law: Density, centre: FloatArray, sd: FloatArray, cuts: FloatArray
+) -> FloatArray:
+    """Return the mean of h(centre + sd z), and the sum of the sizes of its parts."""
+    found = np.full((2, len(sd)), np.nan)
+    if law is NORMAL and (smooth := ~(np.abs(cuts.T - centre) < COVERED * sd).any(axis=0)).any():
+        found[:, smooth] = smooth_means(h, centre[smooth], sd[smooth])
+    if (left := np.isnan(found[0])).any():
+        found[:, left] = _by_panels(h, law, centre[left], sd[left], cuts[left])
+    return found
+
+
+def _by_panels(
     h: Function, law: Density, centre: FloatArray, sd: FloatArray, known_cuts: FloatArray
 ) -> tuple[FloatArray, FloatArray]:
-    """Return the mean of h(centre + sd z), and the sum of the sizes of its parts."""
     low, high = (side * reach(h, law, centre, sd, side) for side in (-1, 1))
     core = np.minimum(law.core(sd), 2) / 4 + 0 * sd
     steps = core[:, None] * 2 ** np.arange(0, np.log2((np.maximum(high, -low) / core).max()), 0.5)
@@ -149,7 +163,7 @@ def _require_elementwise(h: Callable[[FloatArray], ArrayLike], x: FloatArray) ->
         raise
     except (TypeError, ValueError, ArithmeticError) as error:
         raise _not_elementwise(f"on an array from {x[0]:g} to {x[-1]:g} it raised {error!r:.100}") from error
-    if not np.allclose(whole, parts, rtol=_SAME, atol=0, equal_nan=True):
+    if (whole != parts).any() and not np.allclose(whole, parts, rtol=_SAME, atol=0, equal_nan=True):
         raise _not_elementwise("its value at a point depends on the other points, or on chance")
 
 

@@ -1,5 +1,6 @@
 """Looking over an unknown function before it is integrated: how far out it matters, and where it is rough."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -20,9 +21,13 @@ _EXPLODING = 300  # a log|h| above this, just before h is infinite, is growth an
 _POWER_SLACK = 0.25
 _LEVEL = 0.005  # a log that falls by less from one outpost to the next does not fall
 
-_LATTICE = 2**17
+_PER_SD = 2048  # the fewest points of the lattice
 _COVERED_SDS = 8
+_WINDOW = np.linspace(-_COVERED_SDS, _COVERED_SDS, 2 * _COVERED_SDS * _PER_SD + 1)
+_CELL = np.linspace(-0.5, 1.5, 4 * len(_WINDOW) - 3)  # with margins, for sds down to half the largest
+_FEW_ROWS = 4  # so many windows cost as much as one cell
 _DIFFERENCE = 8
+_STENCIL = np.array([(-1.0) ** k * math.comb(_DIFFERENCE, k) for k in range(_DIFFERENCE + 1)])
 _ROUGH = 1e-11  # a high difference, relative to the function's size, that rounding cannot explain
 _MOST_FEATURES = 100  # so many more will be found by halving
 
@@ -75,31 +80,40 @@ def _outgrows(logs: FloatArray, z: FloatArray, last: Any, power: float) -> Any:
 
 
 def features(h: Function, centre: FloatArray, sd: FloatArray, known: dict[Any, FloatArray]) -> FloatArray:
-    """Return for each row the points, padded with NaN, at which h is rough on a scale of about sd / 3000.
+    """Return for each row the points, padded with NaN, at which h is rough on a scale of about sd / 2000.
 
-    Rows share the cells of a fixed lattice, so that h is surveyed once in each, and `known` remembers them.
+    Many rows share the cells of a fixed lattice, so that h is surveyed once in each: `known` remembers them.
     """
-    width = 2 * _COVERED_SDS * 2 ** np.ceil(np.log2(sd))
-    cells = list(zip(np.floor(centre / width).tolist(), width.tolist(), strict=True))
-    for cell in set(cells) - known.keys():
-        known[cell] = _rough_points(h, cell[1] * (cell[0] + np.linspace(-0.5, 1.5, _LATTICE + 1)))
-    found = np.full((len(sd), max(len(known[cell]) for cell in cells)), np.nan)
-    for row, cell in enumerate(cells):
-        found[row, : len(known[cell])] = known[cell]
+    if len(sd) <= _FEW_ROWS and not known:
+        points = [_rough_points(h, x + width * _WINDOW) for x, width in zip(centre, sd, strict=True)]
+    else:
+        width = 2 * _COVERED_SDS * 2 ** np.ceil(np.log2(sd))
+        cells = list(zip(np.floor(centre / width).tolist(), width.tolist(), strict=True))
+        for cell in set(cells) - known.keys():
+            known[cell] = _rough_points(h, cell[1] * (cell[0] + _CELL))
+        points = [known[cell] for cell in cells]
+    found = np.full((len(sd), max(map(len, points))), np.nan)
+    for row, some in enumerate(points if found.size else ()):
+        found[row, : len(some)] = some
     return found
 
 
 def _rough_points(h: Function, x: FloatArray) -> FloatArray:
     values, margin = h(x), _DIFFERENCE // 2
-    size = np.abs(values[margin:-margin]) + np.abs(values[:-_DIFFERENCE]) + np.abs(values[_DIFFERENCE:])
-    roughness = np.abs(np.diff(values, _DIFFERENCE))
+    roughness, sizes = np.abs(np.convolve(values, _STENCIL, "valid")), np.abs(values)
+    # Only where this first, cheap test fails is a closer look needed. NaN fails it.
+    if not len(at := np.flatnonzero(~(roughness <= _ROUGH * sizes[margin:-margin])) + margin):
+        return x[:0]
     # Beside a zero of h, its rounding follows its slope and not its size.
-    noise = _ROUGH * size + np.abs(x[margin:-margin] * np.diff(values)[margin : 1 - margin]) * (
-        2**_DIFFERENCE * np.finfo(float).eps / (x[1] - x[0])
-    )
-    roughness[~(roughness > noise)] = 0
-    peaks = np.flatnonzero((roughness[1:-1] > roughness[:-2]) & (roughness[1:-1] >= roughness[2:])) + 1
-    peaks = peaks[np.argsort(-roughness[peaks])[:_MOST_FEATURES]]
+    noise = _ROUGH * (sizes[at - margin] + sizes[at] + sizes[at + margin]) + np.abs(
+        x[at] * (values[at + 1] - values[at])
+    ) * (2**_DIFFERENCE * np.finfo(float).eps / (x[1] - x[0]))
+    rough = at[roughness[at - margin] > noise]
+    heights = np.zeros(len(x))
+    heights[rough] = roughness[rough - margin]
+    peaks = rough[(heights[rough] > heights[rough - 1]) & (heights[rough] >= heights[rough + 1])]
+    peaks = peaks[np.argsort(-heights[peaks])[:_MOST_FEATURES]]
     # A gap in h counts too, unless it is a single point.
-    gaps = np.flatnonzero(np.diff(np.isfinite(values[1:]) | np.isfinite(values[:-1])))[:_MOST_FEATURES]
-    return x[np.concatenate([peaks + margin - 1, peaks + margin, peaks + margin + 1, gaps + 1])]
+    finite = np.isfinite(values)
+    gaps = np.flatnonzero(np.diff(finite[1:] | finite[:-1]))[:_MOST_FEATURES]
+    return x[np.concatenate([peaks - 1, peaks, peaks + 1, gaps + 1])]

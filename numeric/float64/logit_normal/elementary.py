@@ -14,7 +14,7 @@ _FRACTION_BITS, _BIAS = 52, 1023
 
 @lane_helper
 def _power_of_two(exponent: int) -> float:
-    return np.int64((exponent + _BIAS) << _FRACTION_BITS).view(np.float64)  # type: ignore[return-value]
+    return np.int64((exponent + _BIAS) << _FRACTION_BITS).view(np.float64)
 
 
 @lane_helper

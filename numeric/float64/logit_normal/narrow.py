@@ -125,7 +125,7 @@ def _next_tile(
             waiting[row, LANES] = 0
             return index, band, LANES
     for unfilled in range(_BANDS + 1):
-        last = np.intp(waiting[unfilled, LANES])
+        last = int(np.intp(waiting[unfilled, LANES]))
         if last:
             waiting[unfilled, LANES] = 0
             return index, unfilled, last

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy
 
 from numeric.arrays import FloatArray
 from numeric.model.links.link import Link, Stable
@@ -23,6 +24,21 @@ class LowerTail(Tail):
         mass = -np.expm1(-hazard)
         body = mass / np.minimum(hazard, 1) * (at_base / -np.expm1(-at_base))
         return np.minimum(offset, -base) + np.log(body), hazard * np.exp(-hazard) / mass
+
+    def rate(self, x: FloatArray) -> FloatArray:
+        return 1 / scipy.special.exprel(_exp(x))
+
+    def bend(self, x: FloatArray) -> FloatArray:
+        return 1 - _exp(x)
+
+    def mass(self, x: FloatArray) -> FloatArray:
+        return -np.expm1(-_exp(x))
+
+    def quantile(self, mass: FloatArray) -> FloatArray:
+        return np.log(-np.log1p(-mass))
+
+    def curved(self, x: FloatArray, mass: FloatArray) -> FloatArray:
+        return -scipy.special.gammainc(2, _exp(x))  # F' - F
 
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         at_base = np.exp(np.maximum(base, -50))
@@ -53,6 +69,15 @@ class UpperTail(Tail):
 
     def relative(self, base: FloatArray, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, FloatArray]:
         return -_exp(-base) * np.expm1(-offset), np.exp(np.minimum(-offset, 300))
+
+    def rate(self, x: FloatArray) -> FloatArray:
+        return _exp(-x)
+
+    def bend(self, x: FloatArray) -> FloatArray:
+        return _exp(-x) - 1
+
+    def quantile(self, mass: FloatArray) -> FloatArray:
+        return -np.log(-np.log(mass))
 
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         return -np.log1p(-log_ratio / _exp(-base))

@@ -18,6 +18,9 @@ class LogisticTail(Tail):
         log_ratio = np.minimum(offset, -base) - np.log(total / (1 + np.exp(base)))
         return log_ratio, np.maximum(small, x < 0) / total
 
+    def bend(self, x: FloatArray) -> FloatArray:
+        return -np.tanh(x / 2)
+
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         return log_ratio - np.log1p(np.exp(base)) - np.log(-np.expm1(self.log(base) + log_ratio))
 

@@ -30,6 +30,9 @@ class NormalTail(Tail):
         below = np.minimum(offset, -base)
         return np.log(body / _mills(-base)) - below * (base + below / 2), density / body
 
+    def bend(self, x: FloatArray) -> FloatArray:
+        return -x
+
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         far = -2 * log_ratio / (base * (1 + np.sqrt(1 - 2 * log_ratio / base / base)))
         offset = np.where(base < -1e4, far, scipy.special.ndtri_exp(self.log(base) + log_ratio) - base)

@@ -30,6 +30,22 @@ class Tail(ABC):
         return self.relative(np.zeros(1), x, x)[1]
 
     @abstractmethod
+    def bend(self, x: FloatArray) -> FloatArray:
+        """Return F''(x) / F'(x)."""
+
+    def mass(self, x: FloatArray) -> FloatArray:
+        """Return F(x)."""
+        return np.exp(self.log(x))
+
+    def quantile(self, mass: FloatArray) -> FloatArray:
+        """Return the x at which F is `mass`."""
+        return self.offset_of(np.zeros(1), np.log(mass) - self.log(np.zeros(1)))
+
+    def curved(self, x: FloatArray, mass: FloatArray) -> FloatArray:
+        """Return F'(x) less a fixed multiple of its `mass` F(x), chosen so that little is left."""
+        return mass * self.rate(x)
+
+    @abstractmethod
     def offset_of(self, base: FloatArray, log_ratio: FloatArray) -> FloatArray:
         """Return the offset at which log(F(x) / F(base)) equals `log_ratio`."""
 
