@@ -22,6 +22,12 @@ def _all_quantities(risk, weight) -> list[sympy.Expr]:
     return [getattr(table, name) for name in SEVEN]
 
 
+def _exact_shares(counts, confounders) -> list[dict]:
+    clear_cache()
+    table = Table.from_counts(counts, outcome_type="ordered", reference=0, confounders=confounders)
+    return [each.marginal_shares for each in table.comparisons]
+
+
 def rows() -> Iterator[Row]:
     rng = np.random.default_rng(0)
     for levels in (2, 500):
@@ -32,6 +38,11 @@ def rows() -> Iterator[Row]:
         table = Table.symbolic(levels)
         seconds = best_time(lambda: _all_quantities(table.risk, table.weight))  # noqa: B023
         yield Row(f"`khb.Table`, seven quantities, {levels} levels of symbols", seconds)
+
+    counts = rng.integers(10, 500, (3, 16, 4))
+    confounders = dict(zip("abcd", np.indices([2] * 4).reshape(4, -1), strict=True))
+    seconds = best_time(lambda: _exact_shares(counts, confounders))
+    yield Row("`khb.Table`, exact shares of 4 confounders, 3 levels of X and 4 of Y", seconds)
 
     table = Table.symbolic()
     function = table.lambdify("marginal_percent")

@@ -2,91 +2,110 @@
 
 import contextlib
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import sympy
 
 from derive.expressions import argument_symbols, bind_arrays, in_blocks, numpy_function
-from derive.khb.cells import PERCENTAGES, ROUNDING, UndefinedError
+from derive.khb.cells import Cell, UndefinedError
+from derive.khb.study import ROUNDING, Study
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 
-ORDINARY, EMPTY, NO_EVENTS, ALL_EVENTS = range(4)
 BLOCK = 1 << 13
+EPSILON = float(np.finfo(float).eps)
+Formulas = Callable[[Study], list[sympy.Expr]]  # A quantity, and the estimate that it divides by.
 
 
 class ArrayFunction:
     """Takes a value or an array for each of `arguments`, in order or by name."""
 
-    def __init__(self, table: Any, quantity: str, arguments: Iterable[sympy.Symbol] | None) -> None:
-        self._quantity = quantity
-        self._new_table, self._has_floats = type(table), table.has_floats
-        self._cells = [cell for row in table.cells for cell in row]
+    def __init__(self, study: Study, formulas: Formulas, arguments: Iterable[sympy.Symbol] | None) -> None:
+        self._study, self._formulas = study, formulas
+        self._cells = [cell for cell in study.cells if not cell.empty]
+        self._width = 1 + study.categories
         entries = [
             entry
             for cell in self._cells
-            for entry in (cell.weight, *([sympy.nan] * 2 if cell.empty else [cell.risk, cell.complement]))
+            for entry in (cell.weight, *(cell.risk((y,)) for y in range(study.categories)))
         ]
         self.arguments = argument_symbols(arguments, sympy.Tuple(*entries).free_symbols)
-        self._entries = numpy_function(self.arguments, entries)
-        self._formulas = {(ORDINARY,) * len(self._cells): self._compile(table)}
+        noise = [
+            _noise(entry) if i % self._width and study.categories > 2 else sympy.S.Zero
+            for i, entry in enumerate(entries)
+        ]
+        self._entries = numpy_function(self.arguments, entries + noise)
+        self._ordinary = self._compile(study)
+        self._special: dict[bytes, Callable[..., Any]] = {}
 
     def __call__(self, /, *positional: Any, **named: Any) -> FloatArray:
         return in_blocks(self._block, bind_arrays(self.arguments, positional, named), BLOCK)
 
     def _block(self, columns: list[FloatArray], count: int) -> FloatArray:
-        states = self._states(columns, count)
-        result = np.full(count, self._formula((ORDINARY,) * len(self._cells))(*columns))
-        # Where a cell is empty or has a risk of 0 or 1, the table with that entry decides what exists.
-        if (special := np.flatnonzero(states.any(axis=0))).size:
-            patterns, which = np.unique(states[:, special].T, axis=0, return_inverse=True)
+        zeros = self._zeros(columns, count)
+        result = np.full(count, self._ordinary(*columns))
+        # Where a cell is empty or lacks a category, the table with that entry decides what exists.
+        if zeros is not None and (special := np.flatnonzero(zeros.any(axis=(0, 1)))).size:
+            patterns, which = np.unique(np.moveaxis(zeros, 2, 0)[special], axis=0, return_inverse=True)
             for index, pattern in enumerate(patterns):
                 places = special[which.ravel() == index]
                 chosen = (np.broadcast_to(column, count)[places] for column in columns)
-                result[places] = self._formula(tuple(pattern))(*chosen)
+                result[places] = self._formula(pattern)(*chosen)
         return result
 
-    def _states(self, columns: list[FloatArray], count: int) -> np.ndarray:
-        entries = self._entries(*columns)
-        states = np.full((len(self._cells), count), ORDINARY, np.int8)
-        for i, cell in enumerate(self._cells):
-            weight, risk, complement = entries[3 * i : 3 * i + 3]
-            if all(np.min(entry) > 0 for entry in (weight, risk, complement)):
+    def _zeros(self, columns: list[FloatArray], count: int) -> np.ndarray | None:
+        """Mark the weights and risks that are 0, indexed [cell][entry][point]. None if all are positive."""
+        values, zeros = self._entries(*columns), None
+        half = len(values) // 2
+        for i, (entry, noise) in enumerate(zip(values[:half], values[half:], strict=True)):
+            if np.all(entry > noise):
                 continue
-            if np.any(weight < 0):
-                raise InputError(f"The weight of {cell} must be 0 or more, got {np.nanmin(weight)}.")
-            if np.any(outside := (risk < 0) | (complement < 0)):
+            place, position = divmod(i, self._width)
+            if np.any(outside := entry < -noise):
                 raise InputError(
-                    f"The risk of {cell} must be from 0 to 1, got {np.extract(outside, risk)[0]}."
+                    self._complaint(self._cells[place], position - 1, np.extract(outside, entry)[0])
                 )
-            for state, entry in ((NO_EVENTS, risk), (ALL_EVENTS, complement), (EMPTY, weight)):
-                np.copyto(states[i], state, where=entry == 0)
-        return states
+            if zeros is None:
+                zeros = np.zeros((len(self._cells), self._width, count), bool)
+            zeros[place, position] = entry <= noise
+        return zeros
 
-    def _formula(self, pattern: tuple[int, ...]) -> Callable[..., Any]:
-        if pattern not in self._formulas:
-            pairs = list(zip(self._cells, pattern, strict=True))
-            risk = [{NO_EVENTS: 0, ALL_EVENTS: 1}.get(state, cell.known_risk) for cell, state in pairs]
-            weight = [0 if state == EMPTY else cell.weight for cell, state in pairs]
-            self._formulas[pattern] = lambda *_: np.nan
-            if any(entry != 0 for entry in weight):
-                half = len(pairs) // 2
-                table = self._new_table([risk[:half], risk[half:]], [weight[:half], weight[half:]])
-                table.has_floats = self._has_floats
+    def _complaint(self, cell: Cell, category: int, value: float) -> str:
+        if category < 0:
+            return f"The weight of {cell} must be 0 or more, got {value}."
+        if self._study.outcome_type == "binary":
+            return f"The risk of {cell} must be from 0 to 1, got {value if category else 1 - value}."
+        return f"The risk of Y={category} in {cell} must be from 0 to 1, got {value}."
+
+    def _formula(self, pattern: np.ndarray) -> Callable[..., Any]:
+        if (key := pattern.tobytes()) not in self._special:
+            rows = [list(row) for row in self._study.rows]
+            for cell, (empty, *absent) in zip(self._cells, pattern, strict=True):
+                rows[cell.x][cell.z] = (
+                    replace(cell, weight=sympy.S.Zero, risks=())
+                    if empty
+                    else replace(cell, absent=frozenset(np.flatnonzero(absent).tolist()))
+                )
+            self._special[key] = lambda *_: np.nan
+            if not pattern[:, 0].all():
                 with contextlib.suppress(UndefinedError):
-                    self._formulas[pattern] = self._compile(table)
-        return self._formulas[pattern]
+                    self._special[key] = self._compile(replace(self._study, rows=rows))
+        return self._special[key]
 
-    def _compile(self, table: Any) -> Callable[..., Any]:
-        value = getattr(table, self._quantity)
-        base = (
-            getattr(table, PERCENTAGES[self._quantity][0]) if self._quantity in PERCENTAGES else sympy.S.One
-        )
-        evaluate = numpy_function(self.arguments, [value, base])
+    def _compile(self, study: Study) -> Callable[..., Any]:
+        evaluate = numpy_function(self.arguments, self._formulas(study))
 
         def formula(*arrays: FloatArray) -> FloatArray:
             value, base = evaluate(*arrays)
             return np.where(np.abs(base) > ROUNDING, value, np.nan)
 
         return formula
+
+
+def _noise(risk: sympy.Expr) -> sympy.Expr:
+    """Return how far from 0 rounding can leave a sum that cancels, such as 1 - 0.9 - 0.1."""
+    if not risk.is_Add:
+        return sympy.S.Zero
+    return EPSILON * sympy.Add(*(sympy.Abs(term, evaluate=False) for term in risk.args))

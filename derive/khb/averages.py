@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import sympy
 
 from derive.expressions import vanishes
-from derive.khb.cells import Cell, UndefinedError
+from derive.khb.cells import Categories, Cell, Split, UndefinedError
 
 Row = Sequence[Cell]
 Weights = Sequence[sympy.Expr]
@@ -35,19 +35,30 @@ def average(row: Row, weights: Weights, value: Callable[[Cell], sympy.Expr]) -> 
     terms = [(w, value(cell)) for w, cell in _weighted(row, weights)]
     if len({each for _, each in terms}) == 1:
         return terms[0][1]
-    total = sympy.together(sympy.Add(*weights))
+    total = sympy.Add(*weights)
+    total = total if total.is_Atom else sympy.together(total)
     return sympy.Add(*(w / total * each for w, each in terms))
 
 
-def pooled_odds(row: Row, weights: Weights) -> sympy.Expr:
+def mean_risk(row: Row, weights: Weights, categories: Categories) -> sympy.Expr:
+    return average(row, weights, lambda cell: cell.risk(categories))
+
+
+def pooled_odds(row: Row, weights: Weights, split: Split) -> sympy.Expr:
     """Return the odds of the average risk, as Σ w P / Σ w (1 - P), which keeps its digits near P = 1."""
+    require_someone(row, weights, *split)
     pairs = _weighted(row, weights)
-    events = sympy.Add(*(w * cell.risk for w, cell in pairs))
-    others = sympy.Add(*(w * cell.complement for w, cell in pairs))
-    if events == 0 or others == 0:
-        cell = pairs[0][1]
-        raise UndefinedError(f"{cell} has a risk of {cell.risk}, as has everyone with X={cell.x}")
-    return pairs[0][1].odds if len({cell.risk for _, cell in pairs}) == 1 else events / others
+    if len({tuple(map(cell.risk, split)) for _, cell in pairs}) == 1:
+        return pairs[0][1].odds(split)
+    events, others = (sympy.Add(*(w * cell.risk(side) for w, cell in pairs)) for side in split)
+    return events / others
+
+
+def require_someone(row: Row, weights: Weights, *sides: Categories) -> None:
+    cells = [cell for _, cell in _weighted(row, weights)]
+    for side in sides:
+        if all(cell.risk(side) == 0 for cell in cells):
+            raise UndefinedError(f"{cells[0].lacking(side)}, as has everyone with X={cells[0].x}")
 
 
 def quotient(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
@@ -56,30 +67,17 @@ def quotient(top: sympy.Expr, bottom: sympy.Expr) -> sympy.Expr:
     return sympy.powsimp(ratio, combine="exp") if ratio.has(sympy.exp) else ratio
 
 
-def log_odds_ratio(control: Cell, treated: Cell) -> sympy.Expr:
+def log_odds_ratio(control: sympy.Expr, treated: sympy.Expr) -> sympy.Expr:
     """Write it as one logarithm where the control's odds cancel, and otherwise as a difference of logits."""
-    ratio = quotient(treated.odds, control.odds)
-    if control.odds.free_symbols & ratio.free_symbols:
-        return sympy.log(treated.odds) - sympy.log(control.odds)
+    ratio = quotient(treated, control)
+    if control.free_symbols & ratio.free_symbols:
+        return sympy.log(treated) - sympy.log(control)
     return sympy.log(ratio)
 
 
-def common_odds_ratio(rows: Sequence[Row], rounding: float) -> sympy.Expr:
-    """Return k, if the odds ratio is the same at every level, given risks that are off by `rounding`."""
-    pairs = [pair for pair in zip(*rows, strict=True) if not any(cell.empty for cell in pair)]
-    if not pairs:
-        empty = next(cell for row in rows for cell in row if cell.empty)
-        raise UndefinedError(f"{empty} is empty, and no level of Z has both values of X")
-    (first, k), *others = ((control.z, quotient(treated.odds, control.odds)) for control, treated in pairs)
-    # Rounding a risk moves its log odds by that much over 1 - risk.
-    complements = [cell.complement for pair in pairs for cell in pair if cell.complement.is_number]
-    for z, ratio in others:
-        if not vanishes(ratio / k - 1, rounding / min(complements, default=1)):
-            raise UndefinedError(
-                f"the odds ratios at Z={first} and Z={z} differ, and with interaction KHB has no closed "
-                "form. numeric.confounding fits it"
-            )
-    return k
+def settled(value: sympy.Expr) -> sympy.Expr:
+    """Write as 0 a sum of logarithms that cancel."""
+    return sympy.S.Zero if vanishes(value) else value
 
 
 def _weighted(row: Row, weights: Weights) -> list[tuple[sympy.Expr, Cell]]:

@@ -1,56 +1,39 @@
-"""The odds ratios of a table of risks. Equation numbers are those of Karlson, Popham and Holm."""
+"""A table of risks by exposure and confounder: the ways to build one, and its comparisons."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property, wraps
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import sympy
 
-from derive.expressions import as_expression, vanishes, without_floats
+from derive.expressions import as_expression, without_floats
+from derive.khb import reading
 from derive.khb.arrays import ArrayFunction
-from derive.khb.averages import (
-    Row,
-    Weights,
-    average,
-    common_odds_ratio,
-    inverse_probability,
-    log_odds_ratio,
-    pooled_odds,
-    quotient,
-    reweighted,
-    shares,
-)
-from derive.khb.cells import PERCENTAGES, ROUNDING, UndefinedError, is_float, read_cell, read_grid, read_pairs
+from derive.khb.averages import Row, Weights, inverse_probability, mean_risk, reweighted, shares
+from derive.khb.comparison import FORMULAS, TableComparison
+from derive.khb.reading import OUTCOME_TYPES, Grid, choice, has_floats, read_grid, read_pairs
+from derive.khb.study import Study
+from numeric.arguments import whole_number
 from numeric.errors import InputError
 
-QUANTITIES = (
-    *dict.fromkeys(name for pair in PERCENTAGES.values() for name in pair),
-    "khb_difference",
-    *PERCENTAGES,
-    "theta",
-)
-
-
-def _quantity(exact: Callable[["Table"], Any]) -> Any:
-    """Make a property of a formula: it rounds once if the entries were floats, and its errors name it."""
-
-    @wraps(exact)
-    def rounded(table: "Table") -> Any:
-        try:
-            value = table._exact(exact.__name__)
-        except UndefinedError as error:
-            raise UndefinedError(f"{exact.__name__} is undefined: {error}.") from None
-        return sympy.nfloat(value) if table.has_floats else value
-
-    return cached_property(rounded)
+SCALES = ("odds", "risk", "difference")
+MOST_SYMBOLS = 100_000
+_DIGITS = 10
+_OF_A_COMPARISON = (*FORMULAS, "estimates", "adjusted_for")
 
 
 class Table:
-    """Risks Pr(Y=1 | x, z) and sizes of the cells, both indexed [x][z], for a binary exposure X.
+    """Risks Pr(Y=1 | x, z) and sizes of the cells, both indexed [x][z].
 
     Entries are symbols, fractions or floats; exact input gives exact output. Weights are counts or
-    shares: only their ratios matter. With P the risk, A(x, w) = logit Σ w(z) P(x, z) and
-    L(x, w) = Σ w(z) logit P(x, z), each log odds ratio is a difference of A or of L between x = 1 and 0.
+    shares: only their ratios matter. A table with one `TableComparison` has that comparison's attributes.
+
+    - `outcome_type` is "binary", "ordered" or "multinomial". For the last two, each entry of `risk` lists
+      the risks of all categories, from the lowest or the baseline.
+    - `reference` is the row that the others are compared with. Three rows or more need it.
+    - `scale`, of the marginal and IPW quantities, is "odds", "risk" or "difference".
+    - `confounders` maps names to their values at each level of Z, which is then their combination.
 
     >>> t = Table.from_counts(events=[[60, 180], [100, 240]], totals=[[300, 200], [250, 250]])
     >>> t.conditional_adjusted
@@ -59,178 +42,200 @@ class Table:
     (31.9, 26.8)
     """
 
-    def __init__(self, risk: Any, weight: Any) -> None:
+    def __init__(
+        self,
+        risk: Any,
+        weight: Any,
+        *,
+        outcome_type: str = "binary",
+        reference: int | None = None,
+        scale: str = "odds",
+        confounders: Any = None,
+    ) -> None:
+        self.outcome_type = choice("outcome_type", outcome_type, OUTCOME_TYPES)
+        self.scale = choice("scale", scale, SCALES)
         pairs = read_pairs(risk=risk, weight=weight)
-        self.cells = [[read_cell(x, z, *pair) for z, pair in enumerate(row)] for x, row in enumerate(pairs)]
-        self.has_floats = any(is_float(entry) for row in pairs for pair in row for entry in pair)
+        if reference is None and len(pairs) > 2:
+            raise InputError(
+                f"The table has {len(pairs)} rows, one for each level of X. With more than two rows, "
+                "pass reference=, the one that the others are compared with."
+            )
+        self.reference = 0 if reference is None else whole_number("reference", reference, 0, len(pairs) - 1)
         self.levels = len(pairs[0])
-        self._exact_values: dict[str, Any] = {}
-        if all(cell.empty for row in self.cells for cell in row):
+        rows = _each_cell(pairs, lambda x, z, pair: reading.read_cell(x, z, outcome_type, *pair))
+        occupied = [cell for row in rows for cell in row if not cell.empty]
+        if not occupied:
             raise InputError("The table is empty: every weight is 0.")
+        categories = len(occupied[0].risks)
+        if odd := next((cell for cell in occupied if len(cell.risks) != categories), None):
+            raise InputError(f"{occupied[0]} has {categories} categories, but {odd} has {len(odd.risks)}.")
+        if categories < 2:
+            raise InputError("The outcome must have two categories or more, got 1.")
+        named = reading.read_confounders(confounders, self.levels)
+        self._study = Study(rows, categories, outcome_type, self.reference, scale, named, has_floats(pairs))
 
     @classmethod
-    def from_counts(cls, events: Any, totals: Any) -> Self:
-        """Build the table from the numbers with Y = 1 and the sizes of the cells, both indexed [x][z]."""
-        pairs = read_pairs(events=events, totals=totals)
+    def from_counts(
+        cls, events: Any, totals: Any = None, *, outcome_type: str = "binary", **options: Any
+    ) -> Self:
+        """Build the table from the numbers with Y = 1 and the sizes of the cells, both indexed [x][z].
 
-        def risk(place: str, given_events: Any, given_total: Any) -> sympy.Expr | None:
-            count = as_expression(f"events{place}", given_events)
-            total = as_expression(f"totals{place}", given_total)
-            if count.is_negative or (total - count).is_negative:
-                raise InputError(
-                    f"events{place} must be from 0 to its total {given_total}, got {given_events}."
-                )
-            return None if total.is_zero else count / total
-
-        risks = [[risk(f"[{x}][{z}]", *pair) for z, pair in enumerate(row)] for x, row in enumerate(pairs)]
-        return cls(risks, [[total for _, total in row] for row in pairs])
+        For an ordered or multinomial outcome, `events[x][z]` counts every category, and needs no `totals`.
+        """
+        if totals is not None:
+            pairs = read_pairs(events=events, totals=totals)
+        else:
+            pairs = _each_cell(read_grid("events", events), lambda x, z, counts: (counts, None))
+        read = _each_cell(
+            pairs, lambda x, z, pair: reading.risks_of_counts(f"[{x}][{z}]", outcome_type, *pair)
+        )
+        if outcome_type == "binary" and any(total is None for row in pairs for _, total in row):
+            raise InputError("A binary outcome needs totals, the size of each cell.")
+        risk, weight = ([[pair[i] for pair in row] for row in read] for i in (0, 1))
+        return cls(risk, weight, outcome_type=outcome_type, **options)._rounding_as(pairs)
 
     @classmethod
-    def no_interaction(cls, k: Any, M: Any, odds: Any, weight: Any) -> Self:
-        """Build the table in which X multiplies the odds by k (10) and Z multiplies them by M (11).
+    def from_log_odds(
+        cls, log_odds: Any, weight: Any, *, outcome_type: str = "binary", **options: Any
+    ) -> Self:
+        """Build the table of a logit model, from its log odds and the sizes of the cells, indexed [x][z].
 
-        `odds` are those at X = 0, Z = 0. With more than two levels, M lists a factor for each level after 0.
+        An ordered outcome lists logit Pr(Y ≥ c), and a multinomial one ln Pr(Y = c)/Pr(Y = 0), from c = 1.
+
+        >>> cuts = [[[x + 3 * z + 2, x + 3 * z - 1.5] for z in (0, 1)] for x in (0, 1)]
+        >>> t = Table.from_log_odds(cuts, [[1, 1], [1, 1]], outcome_type="ordered")
+        >>> [round(each.marginal_adjusted, 4) for each in t.comparisons]
+        [0.9652, 0.6227]
+        """
+        pairs = read_pairs(log_odds=log_odds, weight=weight)
+        risk = _each_cell(
+            pairs, lambda x, z, pair: reading.risks_of_log_odds(f"log_odds[{x}][{z}]", pair[0], outcome_type)
+        )
+        sizes = _each_cell(pairs, lambda x, z, pair: pair[1])
+        return cls(risk, sizes, outcome_type=outcome_type, **options)._rounding_as(pairs)
+
+    @classmethod
+    def no_interaction(cls, k: Any, M: Any, odds: Any, weight: Any, **options: Any) -> Self:
+        """Build the binary table in which X multiplies the odds by k (10) and Z multiplies them by M (11).
+
+        `odds` are those at X = 0, Z = 0. With more levels, k or M lists a factor for each level after 0.
 
         >>> k, M = sympy.symbols("k M", positive=True)
         >>> Table.no_interaction(k, M, odds=1, weight=[[3, 2], [1, 1]]).khb_reduced
         log(M)/10 + log(k)
         """
-        factors = list(M) if isinstance(M, Iterable) and not isinstance(M, str) else [M]
-        given = [_positive("k", k), _positive("odds", odds), *(_positive("M", factor) for factor in factors)]
-        ratio, base, *by_level = map(without_floats, given)
-        if len(by_level) != (wanted := len(read_grid("weight", weight)[0]) - 1):
-            raise InputError(
-                f"M must give a factor for each level of Z after 0: {wanted}, not {len(by_level)}."
-            )
-        cell_odds = [[base * ratio**x * factor for factor in (1, *by_level)] for x in (0, 1)]
-        table = cls([[each / (1 + each) for each in row] for row in cell_odds], weight)
-        table.has_floats |= any(map(is_float, given))
-        return table
+        if options.get("outcome_type", "binary") != "binary":
+            raise InputError("no_interaction builds a binary outcome. Use Table.from_log_odds.")
+        sizes, base = read_grid("weight", weight), _positive("odds", odds)
+        by_x, by_z = _factors("k", k, "X", len(sizes)), _factors("M", M, "Z", len(sizes[0]))
+        cell_odds = [[sympy.Mul(*map(without_floats, (base, a, b))) for b in by_z] for a in by_x]
+        risk = [[each / (1 + each) for each in row] for row in cell_odds]
+        return cls(risk, sizes, **options)._rounding_as([base, by_x, by_z])
 
     @classmethod
-    def symbolic(cls, levels: int = 2) -> Self:
-        """Build the general table, of positive symbols p00, p01, ... (risks) and n00, n01, ... (weights)."""
+    def symbolic(cls, levels: int = 2, *, exposures: int = 2, categories: int = 2, **options: Any) -> Self:
+        """Build the general table, of positive symbols p00, p01, ... (risks) and n00, n01, ... (weights).
+
+        If the outcome is not binary, the risks are p00_1, p00_2, ..., and category 0 has what they leave.
+        """
         if not isinstance(levels, int) or levels < 1:
             raise InputError(f"levels must be a whole number, 1 or more, got {levels!r}.")
-        risk, weight = (
-            [sympy.symbols(f"{name}{x}(:{levels})", positive=True) for x in (0, 1)] for name in "pn"
-        )
-        return cls(risk, weight)
+        exposures = whole_number("exposures", exposures, 2, MOST_SYMBOLS)
+        categories = whole_number("categories", categories, 2, MOST_SYMBOLS)
+        if levels * exposures * categories > MOST_SYMBOLS:
+            raise InputError(f"A symbolic table holds {MOST_SYMBOLS:,} symbols at most.")
+        binary = options.get("outcome_type", "binary") == "binary"
+        if binary and categories > 2:
+            raise InputError(f"For {categories} categories, pass outcome_type='ordered' or 'multinomial'.")
+        places = [[f"{x}{'_' * (exposures > _DIGITS)}{z}" for z in range(levels)] for x in range(exposures)]
+
+        def risks(place: str) -> Any:
+            if binary:
+                return sympy.Symbol(f"p{place}", positive=True)
+            later = sympy.symbols(f"p{place}_(1:{categories})", positive=True)
+            return [1 - sympy.Add(*later), *later]
+
+        weight = [[sympy.Symbol(f"n{place}", positive=True) for place in row] for row in places]
+        return cls([list(map(risks, row)) for row in places], weight, **options)
 
     def __repr__(self) -> str:
-        return f"Table(risk={self.risk}, weight={self.weight})"
+        study = self._study
+        options = {
+            "outcome_type": self.outcome_type != "binary" and repr(self.outcome_type),
+            "reference": (self.reference or len(study.rows) > 2) and str(self.reference),
+            "scale": self.scale != "odds" and repr(self.scale),
+            "confounders": study.confounders,
+        }
+        shown = "".join(f", {name}={text}" for name, text in options.items() if text)
+        return f"Table(risk={self.risk}, weight={self.weight}{shown})"
 
-    @_quantity
-    def risk(self) -> list[list[sympy.Expr]]:
-        """The risks, indexed [x][z]. An empty cell has NaN."""
-        return [[sympy.nan if cell.empty else cell.risk for cell in row] for row in self.cells]
+    def __getattr__(self, name: str) -> Any:
+        if name not in _OF_A_COMPARISON:
+            raise AttributeError(f"'Table' object has no attribute {name!r}", name=name, obj=self)
+        return getattr(self._owner_of(name), name)
 
-    @_quantity
-    def weight(self) -> list[list[sympy.Expr]]:
-        """The weights, indexed [x][z]."""
-        return [[cell.weight for cell in row] for row in self.cells]
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *_OF_A_COMPARISON]
 
-    @_quantity
-    def marginal_unadjusted(self) -> sympy.Expr:
-        """A(1, Pr(z | X=1)) - A(0, Pr(z | X=0)), equation 1: the crude log odds ratio."""
-        return self._marginal(shares)
-
-    @_quantity
-    def marginal_adjusted(self) -> sympy.Expr:
-        """A(1, Pr z) - A(0, Pr z), equation 3: standardised to the whole population."""
-        return self._marginal(lambda _: self._level_sizes)
-
-    @_quantity
-    def conditional_unadjusted(self) -> sympy.Expr:
-        """L(1, Pr(z | X=1)) - L(0, Pr(z | X=0)), equation 4."""
-        means = [average(row, shares(row), lambda cell: sympy.log(cell.odds)) for row in self.cells]
-        return _settled(means[1] - means[0])
-
-    @_quantity
-    def conditional_adjusted(self) -> sympy.Expr:
-        """L(1, Pr z) - L(0, Pr z), equation 2: the mean of the log odds ratios within levels of Z."""
-        control, treated = self.cells
-        return _settled(
-            average(control, self._level_sizes, lambda cell: log_odds_ratio(cell, treated[cell.z]))
-        )
-
-    @_quantity
-    def ipw_adjusted(self) -> sympy.Expr:
-        """The crude log odds ratio once each person is weighted by 1/Pr(X | Z)."""
-        return self._marginal(lambda row: reweighted(row, self._level_sizes))
-
-    @_quantity
-    def marginal_percent(self) -> sympy.Expr:
-        """100 (unadjusted - adjusted)/unadjusted for the marginal log odds ratios, equation 8."""
-        return self._percent("marginal_percent")
-
-    @_quantity
-    def conditional_percent(self) -> sympy.Expr:
-        """100 (unadjusted - adjusted)/unadjusted for the conditional log odds ratios, equation 9."""
-        return self._percent("conditional_percent")
-
-    @_quantity
-    def ipw_percent(self) -> sympy.Expr:
-        """100 (crude - IPW)/crude, on the log scale."""
-        return self._percent("ipw_percent")
-
-    @_quantity
-    def crude_risks(self) -> list[sympy.Expr]:
-        """Pr(Y=1 | X=x), for x = 0 and 1."""
-        return [average(row, shares(row), lambda cell: cell.risk) for row in self.cells]
-
-    @_quantity
-    def ipw_risks(self) -> list[sympy.Expr]:
-        """The risks at x = 0 and 1 once each person is weighted by 1/Pr(X | Z)."""
+    @cached_property
+    def comparisons(self) -> list[TableComparison]:
+        """Each level of X against the reference, at each cut or for each category."""
+        study = self._study
+        with_baseline = self.outcome_type == "multinomial" and self.scale != "odds"
         return [
-            average(row, reweighted(row, self._level_sizes), lambda cell: cell.risk) for row in self.cells
+            TableComparison(study, exposure, outcome)
+            for exposure in range(len(study.rows))
+            if exposure != self.reference
+            for outcome in range(0 if with_baseline else 1, study.categories)
         ]
 
-    @_quantity
-    def ipw_weights(self) -> list[list[sympy.Expr]]:
+    def comparison(self, exposure: int | None = None, outcome: int | None = None) -> TableComparison:
+        """Return one of `comparisons`. Leave out what has only one possible value."""
+        found = self.comparisons
+        for name, wanted in (("exposure", exposure), ("outcome", outcome)):
+            known = list(dict.fromkeys(getattr(each, name) for each in found))
+            listed = ", ".join(map(str, known))
+            if wanted is None and len(known) > 1:
+                raise InputError(
+                    f"The table has several comparisons. Choose with comparison({name}=), from {listed}, "
+                    "or go through comparisons."
+                )
+            if wanted is not None and wanted not in known:
+                raise InputError(f"No comparison has {name}={wanted!r}. Choose from {listed}.")
+            found = [each for each in found if wanted is None or getattr(each, name) == wanted]
+        return found[0]
+
+    @cached_property
+    def risk(self) -> Grid:
+        """The risks, indexed [x][z], then by category unless the outcome is binary. An empty cell has NaN."""
+        blank = [sympy.nan] * self._study.categories
+        return self._by_row("risk", lambda row: [self._entry(cell.risks or blank) for cell in row])
+
+    @cached_property
+    def weight(self) -> Grid:
+        """The weights, indexed [x][z]."""
+        return self._by_row("weight", lambda row: [cell.weight for cell in row])
+
+    @cached_property
+    def crude_risks(self) -> list[Any]:
+        """Pr(Y=1 | X=x) for each x, or the risk of each category."""
+        return self._mean_risks("crude_risks", shares)
+
+    @cached_property
+    def standardised_risks(self) -> list[Any]:
+        """Σ Pr(z) P(x, z) for each x."""
+        return self._mean_risks("standardised_risks", lambda _: self._study.level_sizes)
+
+    @cached_property
+    def ipw_risks(self) -> list[Any]:
+        """The risks at each x once each person is weighted by 1/Pr(X | Z)."""
+        return self._mean_risks("ipw_risks", lambda row: reweighted(row, self._study.level_sizes))
+
+    @cached_property
+    def ipw_weights(self) -> Grid:
         """1/Pr(X=x | Z=z), indexed [x][z]."""
-        return [[inverse_probability(cell, self._level_sizes[cell.z]) for cell in row] for row in self.cells]
-
-    @_quantity
-    def thetas(self) -> list[sympy.Expr]:
-        """Pr(Z=z | X=1) - Pr(Z=z | X=0) for z = 1, 2, ...: the least-squares slopes of Z's dummies on X."""
-        return [treated - control for control, treated in zip(*map(shares, self.cells), strict=True)][1:]
-
-    @_quantity
-    def theta(self) -> sympy.Expr:
-        """Pr(Z=1 | X=1) - Pr(Z=1 | X=0), for a binary Z."""
-        if self.levels != 2:
-            raise UndefinedError("Z is not binary; thetas has one for each level after 0")
-        return self._exact("thetas")[0]
-
-    @_quantity
-    def khb_full(self) -> sympy.Expr:
-        """ln k, the coefficient of X in the logit model of X and Z (12), in a table without interaction."""
-        return sympy.log(self._common_odds_ratio)
-
-    @_quantity
-    def khb_components(self) -> list[sympy.Expr]:
-        """θ(z) ln M(z) for z = 1, 2, ...: what each dummy of Z adds to KHB's reduced coefficient."""
-        k = self._common_odds_ratio
-        unexposed = {cell.z: cell.odds / k**cell.x for row in self.cells for cell in row if not cell.empty}
-        reference = unexposed[min(unexposed)]
-        thetas = enumerate(self._exact("thetas"), start=1)
-        return [theta * sympy.log(quotient(unexposed.get(z, reference), reference)) for z, theta in thetas]
-
-    @_quantity
-    def khb_difference(self) -> sympy.Expr:
-        """Σ θ(z) ln M(z): reduced less full."""
-        return _settled(sympy.Add(*self._exact("khb_components")))
-
-    @_quantity
-    def khb_reduced(self) -> sympy.Expr:
-        """ln k + Σ θ(z) ln M(z), the coefficient of X once Z is replaced by its residual on X (13)."""
-        return _settled(self._exact("khb_full") + self._exact("khb_difference"))
-
-    @_quantity
-    def khb_percent(self) -> sympy.Expr:
-        """100 (reduced - full)/reduced."""
-        return self._percent("khb_percent")
+        sizes = self._study.level_sizes
+        return self._by_row("ipw_weights", lambda row: list(map(inverse_probability, row, sizes)))
 
     def lambdify(self, quantity: str, arguments: Iterable[sympy.Symbol] | None = None) -> ArrayFunction:
         """Return a quantity as a NumPy function of the table's symbols. It is NaN where undefined.
@@ -242,38 +247,43 @@ class Table:
         >>> t.lambdify("marginal_adjusted")(k=[1, 2, 4]).round(4)
         array([0.    , 0.5419, 1.1254])
         """
-        if quantity not in QUANTITIES:
-            raise InputError(f"Unknown quantity {quantity!r}. Choose from {', '.join(QUANTITIES)}.")
-        return ArrayFunction(self, quantity, arguments)
+        return self._owner_of(str(quantity)).lambdify(quantity, arguments)
 
-    def _exact(self, name: str) -> Any:
-        """Return a quantity before any rounding."""
-        if name not in self._exact_values:
-            self._exact_values[name] = getattr(Table, name).func.__wrapped__(self)
-        return self._exact_values[name]
+    def _owner_of(self, name: str) -> TableComparison:
+        for_every_outcome = name.startswith(("theta", "khb") if self.outcome_type == "ordered" else "theta")
+        return self.comparison(outcome=1 if for_every_outcome else None)
 
-    def _percent(self, name: str) -> sympy.Expr:
-        unadjusted, adjusted = map(self._exact, PERCENTAGES[name])
-        if vanishes(unadjusted, ROUNDING * self.has_floats):
-            raise UndefinedError(f"{PERCENTAGES[name][0]} is 0")
-        return 100 * _settled(unadjusted - adjusted) / unadjusted
+    def _rounding_as(self, given: Any) -> Self:
+        if has_floats(given):
+            self._study = replace(self._study, has_floats=True)
+        return self
 
-    @cached_property
-    def _level_sizes(self) -> Weights:
-        return [control.weight + treated.weight for control, treated in zip(*self.cells, strict=True)]
+    def _entry(self, by_category: Any) -> Any:
+        return by_category[1] if self.outcome_type == "binary" else list(by_category)
 
-    @cached_property
-    def _common_odds_ratio(self) -> sympy.Expr:
-        return common_odds_ratio(self.cells, ROUNDING * self.has_floats)
+    def _by_row(self, name: str, value: Callable[[Row], Any]) -> list[Any]:
+        return self._study.reported(name, lambda: list(map(value, self._study.rows)))
 
-    def _marginal(self, weights: Callable[[Row], Weights]) -> sympy.Expr:
-        control, treated = (pooled_odds(row, weights(row)) for row in self.cells)
-        return _settled(sympy.log(treated / control))
+    def _mean_risks(self, name: str, weights: Callable[[Row], Weights]) -> list[Any]:
+        categories = range(self._study.categories)
+        return self._by_row(
+            name, lambda row: self._entry([mean_risk(row, weights(row), (y,)) for y in categories])
+        )
 
 
-def _settled(value: sympy.Expr) -> sympy.Expr:
-    """Write as 0 a sum of logarithms that cancel."""
-    return sympy.S.Zero if vanishes(value) else value
+def _each_cell(grid: Grid, read: Callable[[int, int, Any], Any]) -> Grid:
+    return [[read(x, z, entry) for z, entry in enumerate(row)] for x, row in enumerate(grid)]
+
+
+def _factors(name: str, given: Any, variable: str, levels: int) -> list[sympy.Expr]:
+    listed = isinstance(given, Iterable) and not isinstance(given, str)
+    factors = [_positive(name, factor) for factor in (given if listed else [given])]
+    if len(factors) != levels - 1:
+        raise InputError(
+            f"{name} must give a factor for each level of {variable} after 0: "
+            f"{levels - 1}, not {len(factors)}."
+        )
+    return [sympy.S.One, *factors]
 
 
 def _positive(name: str, given: Any) -> sympy.Expr:

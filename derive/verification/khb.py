@@ -4,26 +4,23 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import cache
-from typing import Any
 
 import sympy
 from hypothesis import strategies as st
 
 from derive.khb import Table
 from derive.khb.arrays import ArrayFunction
-from derive.verification import khb_direct
-from derive.verification.khb_direct import Grid
+from derive.verification import khb_categories, khb_direct
+from derive.verification.khb_direct import TOLERANCE, Grid, Values, disagreement
 from derive.verification.report import Check
 from numeric.testing.search import counterexample, whole_numbers
-from numeric.testing.strategies import ConfoundingTable, build_table
+from numeric.testing.strategies import CountTable, count_tables
 
 LEVELS = 3
 MAX_COUNT = 500
 EXAMPLES = 12
-TOLERANCE = 1e-12
-Values = Mapping[str, Any]
 # A table of counts, and the odds ratio k that replaces its risks at X = 1 where there is no interaction.
-Drawn = tuple[ConfoundingTable, Fraction]
+Drawn = tuple[CountTable, Fraction]
 
 
 @cache
@@ -59,21 +56,9 @@ def _proportional_odds(drawn: Drawn) -> tuple[Grid, Grid]:
     return [table.risk[0], [k * p / (1 - p + k * p) for p in table.risk[0]]], table.weight
 
 
-def _difference(ours: Values, theirs: Values) -> str | None:
-    """Name the first quantity on which the two disagree."""
-    for name, expected in theirs.items():
-        found, expected = float(ours[name]), float(expected)
-        # A percentage magnifies rounding by one over its unadjusted log odds ratio.
-        slack = 1e4 * max(1, abs(expected) / 100) if name.endswith("percent") else 1
-        tolerance = TOLERANCE * slack * max(1, abs(expected))
-        if not (abs(found - expected) <= tolerance or (math.isnan(found) and math.isnan(expected))):
-            return f"{name} is {found!r}, not {expected!r}"
-    return None
-
-
 def _equalities(risk: Grid, weight: Grid, pairs: Mapping[str, str]) -> str | None:
     for values in _both_ways(risk, weight):
-        if failure := _difference(values, {left: values[right] for left, right in pairs.items()}):
+        if failure := disagreement(values, {left: values[right] for left, right in pairs.items()}):
             return failure
     return None
 
@@ -82,7 +67,7 @@ COLLAPSE = {f"{kind}_adjusted": f"{kind}_unadjusted" for kind in ("marginal", "c
 
 
 def _functions_agree(drawn: Drawn) -> str | None:
-    return _difference(*_both_ways(drawn[0].risk, drawn[0].weight))
+    return disagreement(*_both_ways(drawn[0].risk, drawn[0].weight))
 
 
 def _khb_agrees(drawn: Drawn) -> str | None:
@@ -91,7 +76,7 @@ def _khb_agrees(drawn: Drawn) -> str | None:
     factors = {f"M{z}": float(odds / base) for z, odds in enumerate(others, start=1)}
     entries = {"k": float(drawn[1]), "odds": float(base), **factors, **_named("n", weight)}
     direct = khb_direct.khb(risk, weight)
-    return _difference({name: _without_interaction(name)(**entries) for name in direct}, direct)
+    return disagreement({name: _without_interaction(name)(**entries) for name in direct}, direct)
 
 
 def _khb_is_conditional(drawn: Drawn) -> str | None:
@@ -99,7 +84,7 @@ def _khb_is_conditional(drawn: Drawn) -> str | None:
     fits = khb_direct.khb(*table)
     expected = {"conditional_adjusted": fits["khb_full"], "conditional_unadjusted": fits["khb_reduced"]}
     generated, direct = _both_ways(*table)
-    return _difference(generated, expected) or _difference(direct, expected)
+    return disagreement(generated, expected) or disagreement(direct, expected)
 
 
 def _collapses_when_independent(drawn: Drawn) -> str | None:
@@ -132,7 +117,7 @@ def _ignores_labels(drawn: Drawn) -> str | None:
     # These two permutations generate all the others.
     for order in ([1, 0, *range(2, LEVELS)], [*range(1, LEVELS), 0]):
         risk, weight = ([[row[z] for z in order] for row in grid] for grid in grids)
-        if failure := _difference(_both_ways(risk, weight)[0], original):
+        if failure := disagreement(_both_ways(risk, weight)[0], original):
             return failure
     return None
 
@@ -150,18 +135,12 @@ PROPERTIES: dict[str, tuple[Callable[[Drawn], str | None], bool]] = {
 }
 
 
-@st.composite
-def _drawn(draw: st.DrawFn, independent: bool) -> Drawn:
-    def count(low: int, high: int) -> int:
-        return draw(whole_numbers(low, high))
-
-    return build_table(count, LEVELS, MAX_COUNT, independent), Fraction(count(1, 30), count(1, 30))
-
-
 def check_property(name: str, examples: int = EXAMPLES) -> Check:
     judge, independent = PROPERTIES[name]
+    tables = count_tables(whole_numbers, (2, LEVELS, 2), MAX_COUNT, independent)
+    factors = st.builds(Fraction, whole_numbers(1, 30), whole_numbers(1, 30))
     failure = counterexample(
-        _drawn(independent),
+        st.tuples(tables, factors),
         lambda drawn: (cause := judge(drawn)) and f"{cause}, for {drawn[0]}",
         examples=examples,
     )
@@ -169,4 +148,5 @@ def check_property(name: str, examples: int = EXAMPLES) -> Check:
 
 
 def checks() -> Iterator[Check]:
-    return map(check_property, PROPERTIES)
+    yield from map(check_property, PROPERTIES)
+    yield from khb_categories.checks()

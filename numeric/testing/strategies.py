@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from hypothesis import strategies as st
 
+from numeric.arguments import whole_number
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.testing.search import shares
@@ -22,6 +23,7 @@ __all__ = ["confounding_tables", "covariance_matrices", "discrete_laws", "predic
 
 # Logarithmic draws reach down to 10**-DECADES, or that far below a range that ends before 1.
 DECADES = 12
+_MOST_LEVELS = 10_000
 
 
 def predictors(low: float = -30, high: float = 30) -> st.SearchStrategy[float]:
@@ -95,50 +97,80 @@ def covariance_matrices(
 
 
 @dataclass(frozen=True)
-class ConfoundingTable:
-    """Counts of a binary outcome, indexed [x][z] by a binary exposure x and a confounder z."""
+class CountTable:
+    """Numbers of people, indexed [x][z][y] by the exposure, a confounder and the outcome."""
 
-    events: list[list[int]]
-    weight: list[list[int]]
+    counts: list[list[list[int]]]
 
     @property
-    def risk(self) -> list[list[Fraction]]:
-        """Pr(Y = 1 | x, z), exactly: `derive.khb.Table(risk=t.risk, weight=t.weight)` takes it."""
-        return [list(map(Fraction, *row)) for row in zip(self.events, self.weight, strict=True)]
+    def weight(self) -> list[list[int]]:
+        return [list(map(sum, row)) for row in self.counts]
+
+    @property
+    def events(self) -> list[list[int]]:
+        """The numbers with Y above 0."""
+        return [[sum(cell[1:]) for cell in row] for row in self.counts]
+
+    @property
+    def risk(self) -> list[list[Any]]:
+        """Pr(Y = 1 | x, z) exactly, or with more categories the risk of each: `derive.khb.Table` takes it."""
+        risks = [[[Fraction(count, sum(cell)) for count in cell] for cell in row] for row in self.counts]
+        return [[cell[1] if len(cell) == 2 else cell for cell in row] for row in risks]
 
     def frame(self) -> "pd.DataFrame":
         """Return the columns y, x, z and count, for `numeric.confounding`."""
         import pandas as pd
 
-        rows = [
-            (y, x, z, events if y else self.weight[x][z] - events)
-            for x in (0, 1)
-            for z, events in enumerate(self.events[x])
-            for y in (0, 1)
-        ]
+        rows = [(y, x, z, self.counts[x][z][y]) for x, z, y in np.ndindex(np.shape(self.counts))]
         return pd.DataFrame(rows, columns=["y", "x", "z", "count"])
 
 
-@st.composite
 def confounding_tables(
-    draw: st.DrawFn, levels: int = 2, *, max_count: int = 500, independent: bool = False
-) -> ConfoundingTable:
-    """Draw a table whose confounder has `levels` levels, with both outcomes in every stratum.
+    levels: int = 2,
+    *,
+    exposures: int = 2,
+    categories: int = 2,
+    max_count: int = 500,
+    independent: bool = False,
+) -> st.SearchStrategy[CountTable]:
+    """Draw a table whose confounder has `levels` levels, with every outcome category in every stratum.
 
     A stratum holds at most `max_count` people. `independent=True` makes x and z exactly independent.
     """
-    return build_table(lambda low, high: draw(st.integers(low, high)), levels, max_count, independent)
+    shape = (
+        whole_number("exposures", exposures, 2, _MOST_LEVELS),
+        whole_number("levels", levels, 1, _MOST_LEVELS),
+        whole_number("categories", categories, 2, _MOST_LEVELS),
+    )
+    if max_count < categories:
+        raise InputError(
+            f"max_count must allow one person in each of {categories} categories, got {max_count}."
+        )
+    return count_tables(st.integers, shape, max_count, independent)
 
 
-def build_table(
-    count: Callable[[int, int], int], levels: int, max_count: int, independent: bool
-) -> ConfoundingTable:
-    """Return such a table, taking each of its numbers from `count(low, high)`."""
+@st.composite
+def count_tables(
+    draw: st.DrawFn,
+    numbers: Callable[[int, int], st.SearchStrategy[int]],
+    shape: tuple[int, int, int],
+    max_count: int,
+    independent: bool,
+) -> CountTable:
+    """Draw such a table, taking each of its numbers from `numbers(low, high)`."""
+    exposures, levels, categories = shape
     if independent:
-        side = math.isqrt(max_count)
-        factors = [count(2, max(side, 2)) for _ in range(levels)]
-        sizes = [count(1, side) for _ in (0, 1)]
+        side = max(math.isqrt(max_count), categories)
+        factors = [draw(numbers(categories, side)) for _ in range(levels)]
+        sizes = [draw(numbers(1, min(side, max_count // side))) for _ in range(exposures)]
         weight = [[size * factor for factor in factors] for size in sizes]
     else:
-        weight = [[count(2, max_count) for _ in range(levels)] for _ in (0, 1)]
-    return ConfoundingTable([[count(1, total - 1) for total in row] for row in weight], weight)
+        weight = [[draw(numbers(categories, max_count)) for _ in range(levels)] for _ in range(exposures)]
+
+    def divided(people: int) -> list[int]:
+        later: list[int] = []
+        for unfilled in range(categories - 1, 0, -1):
+            later.append(draw(numbers(1, people - sum(later) - unfilled)))
+        return [people - sum(later), *later]
+
+    return CountTable([list(map(divided, row)) for row in weight])

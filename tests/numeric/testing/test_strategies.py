@@ -54,12 +54,24 @@ def test_confounding_tables(table):
     assert frame["count"] @ frame["y"] == np.sum(table.events)
 
 
+@pytest.mark.parametrize("independent", [False, True])
+def test_confounding_tables_of_any_shape(independent):
+    drawn = strategies.confounding_tables(2, exposures=3, categories=4, max_count=9, independent=independent)
+    for table in sample(drawn, 15):
+        assert np.shape(table.counts) == np.shape(table.risk) == (3, 2, 4)
+        assert np.min(table.counts) >= 1
+        assert np.max(table.weight) <= 9
+        assert not independent or np.linalg.matrix_rank(table.weight) == 1
+
+
 @pytest.mark.parametrize(
     "make",
     [
         lambda: strategies.predictors(1, 0),
         lambda: strategies.predictors(0, math.nan),
         lambda: strategies.spreads(-1, 1),
+        lambda: strategies.confounding_tables(exposures=1),
+        lambda: strategies.confounding_tables(categories=5, max_count=4),
     ],
 )
 def test_bad_ranges(make):

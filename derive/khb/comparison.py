@@ -1,0 +1,296 @@
+"""One level of the exposure against the reference, for one event.
+
+Equation numbers are those of Karlson, Popham and Holm.
+"""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property, wraps
+from typing import Any
+
+import sympy
+
+from derive.expressions import vanishes
+from derive.khb import logit_model
+from derive.khb.arrays import ArrayFunction
+from derive.khb.averages import (
+    Row,
+    Weights,
+    average,
+    log_odds_ratio,
+    mean_risk,
+    pooled_odds,
+    require_someone,
+    reweighted,
+    settled,
+    shares,
+)
+from derive.khb.cells import BASELINE, Split, UndefinedError
+from derive.khb.reading import choice
+from derive.khb.shapley import shapley_shares
+from derive.khb.study import Study
+
+# Each family, with its unadjusted and its adjusted estimate.
+FAMILIES = {
+    "marginal": ("marginal_unadjusted", "marginal_adjusted"),
+    "conditional": ("conditional_unadjusted", "conditional_adjusted"),
+    "ipw": ("marginal_unadjusted", "ipw_adjusted"),
+    "khb": ("khb_reduced", "khb_full"),
+}
+QUANTITIES = (
+    *dict.fromkeys(name for pair in FAMILIES.values() for name in pair),
+    *(f"{family}_{change}" for change in ("difference", "percent") for family in FAMILIES),
+    "theta",
+)
+FORMULAS: dict[str, Callable[["TableComparison"], Any]] = {}
+
+
+def _quantity(exact: Callable[["TableComparison"], Any]) -> Any:
+    """Make a property of a formula."""
+    FORMULAS[exact.__name__] = exact
+    return cached_property(wraps(exact)(lambda comparison: comparison._reported(exact.__name__)))
+
+
+class TableComparison:
+    """The level `exposure` of X against `reference`, at the cut Y ≥ `outcome` or for that category.
+
+    With P the risk, A(x, w) = logit Σ w(z) P(x, z) and L(x, w) = Σ w(z) logit P(x, z), each log odds ratio
+    is a difference of A or of L. A multinomial category's odds are taken against category 0. Below, X = 1
+    and X = 0 stand for the two levels compared, and Pr z is that of the whole table.
+    """
+
+    def __init__(self, study: Study, exposure: int, outcome: int) -> None:
+        self.exposure, self.reference, self.outcome = exposure, study.reference, outcome
+        self._study = study
+        self._rows = study.rows[self.reference], study.rows[exposure]
+        self._exact_values: dict[str, Any] = {}
+
+    def __repr__(self) -> str:
+        return (
+            f"TableComparison(exposure={self.exposure}, reference={self.reference}, outcome={self.outcome})"
+        )
+
+    @cached_property
+    def estimates(self) -> dict[str, sympy.Expr]:
+        """Every single number, under its name in `numeric.confounding`. An undefined one is NaN."""
+
+        def estimate(name: str) -> sympy.Expr:
+            try:
+                return self._reported(name)
+            except UndefinedError:
+                return sympy.nan
+
+        return {name: estimate(name) for name in self._names if name != "theta"}
+
+    @_quantity
+    def marginal_unadjusted(self) -> sympy.Expr:
+        """A(1, Pr(z | X=1)) - A(0, Pr(z | X=0)), equation 1: the crude log odds ratio."""
+        return settled(self._marginal(shares))
+
+    @_quantity
+    def marginal_adjusted(self) -> sympy.Expr:
+        """A(1, Pr z) - A(0, Pr z), equation 3: standardised to the whole population."""
+        return settled(self._standardised())
+
+    @_quantity
+    def conditional_unadjusted(self) -> sympy.Expr:
+        """L(1, Pr(z | X=1)) - L(0, Pr(z | X=0)), equation 4."""
+        split = self._split
+        means = [average(row, shares(row), lambda cell: sympy.log(cell.odds(split))) for row in self._rows]
+        return settled(means[1] - means[0])
+
+    @_quantity
+    def conditional_adjusted(self) -> sympy.Expr:
+        """L(1, Pr z) - L(0, Pr z), equation 2: the mean of the log odds ratios within levels of Z."""
+        (control, treated), split, sizes = self._rows, self._split, self._study.level_sizes
+        return settled(
+            average(
+                control, sizes, lambda cell: log_odds_ratio(cell.odds(split), treated[cell.z].odds(split))
+            )
+        )
+
+    @_quantity
+    def ipw_adjusted(self) -> sympy.Expr:
+        """The crude log odds ratio once each person is weighted by 1/Pr(X | Z)."""
+        return settled(self._marginal(lambda row: reweighted(row, self._study.level_sizes)))
+
+    @_quantity
+    def marginal_difference(self) -> sympy.Expr:
+        """Unadjusted less adjusted, marginally."""
+        return self._difference("marginal")
+
+    @_quantity
+    def conditional_difference(self) -> sympy.Expr:
+        """Unadjusted less adjusted, conditionally."""
+        return self._difference("conditional")
+
+    @_quantity
+    def ipw_difference(self) -> sympy.Expr:
+        """Crude less IPW."""
+        return self._difference("ipw")
+
+    @_quantity
+    def marginal_percent(self) -> sympy.Expr:
+        """100 (unadjusted - adjusted)/unadjusted for the marginal log odds ratios, equation 8."""
+        return self._percent("marginal", "marginal_difference")
+
+    @_quantity
+    def conditional_percent(self) -> sympy.Expr:
+        """100 (unadjusted - adjusted)/unadjusted for the conditional log odds ratios, equation 9."""
+        return self._percent("conditional", "conditional_difference")
+
+    @_quantity
+    def ipw_percent(self) -> sympy.Expr:
+        """100 (crude - IPW)/crude, on the log scale."""
+        return self._percent("ipw", "ipw_difference")
+
+    @_quantity
+    def marginal_shares(self) -> dict[str, sympy.Expr]:
+        """Each confounder's part of `marginal_difference`, by Shapley's rule."""
+        return shapley_shares(self._confounders, self._adjusted_for)
+
+    @_quantity
+    def thetas(self) -> list[sympy.Expr]:
+        """Pr(Z=z | X=1) - Pr(Z=z | X=0) for z = 1, 2, ...: the least-squares slopes of Z's dummies on X."""
+        return self._slopes[1:]
+
+    @_quantity
+    def theta(self) -> sympy.Expr:
+        """Pr(Z=1 | X=1) - Pr(Z=1 | X=0), for a binary Z."""
+        if len(self._rows[0]) != 2:
+            raise UndefinedError("Z is not binary; thetas has one for each level after 0")
+        return self._slopes[1]
+
+    @_quantity
+    def khb_full(self) -> sympy.Expr:
+        """ln k, the coefficient of X in the logit model of X and Z (12), in a table without interaction."""
+        return sympy.log(logit_model.exposure_factor(self._study, self.exposure, self._split))
+
+    @_quantity
+    def khb_components(self) -> list[sympy.Expr]:
+        """θ(z) ln M(z) for z = 1, 2, ...: what each dummy of Z adds to KHB's reduced coefficient."""
+        effects = self._level_effects
+        return [theta * effects.get(z, 0) for z, theta in enumerate(self._slopes)][1:]
+
+    @_quantity
+    def khb_shares(self) -> dict[str, sympy.Expr]:
+        """Each confounder's part of `khb_difference`, where their effects add on the log odds scale."""
+        names = self._confounders
+        parts = logit_model.confounder_effects(self._study, self._level_effects, self._split)
+        return {n: settled(sympy.Add(*(self._slopes[z] * own for z, own in parts[n].items()))) for n in names}
+
+    @_quantity
+    def khb_difference(self) -> sympy.Expr:
+        """Σ θ(z) ln M(z): reduced less full."""
+        return settled(sympy.Add(*self._exact("khb_components")))
+
+    @_quantity
+    def khb_reduced(self) -> sympy.Expr:
+        """ln k + Σ θ(z) ln M(z), the coefficient of X once Z is replaced by its residual on X (13)."""
+        return settled(self._exact("khb_full") + self._exact("khb_difference"))
+
+    @_quantity
+    def khb_percent(self) -> sympy.Expr:
+        """100 (reduced - full)/reduced."""
+        return self._percent("khb", "khb_difference")
+
+    def adjusted_for(self, confounders: str | Iterable[str]) -> sympy.Expr:
+        """Return the marginal estimate, standardised over these of the named confounders alone."""
+        given = [confounders] if isinstance(confounders, str) else confounders
+        return self._study.reported(
+            "adjusted_for",
+            lambda: self._adjusted_for({choice("confounder", n, self._confounders) for n in given}),
+        )
+
+    def lambdify(self, quantity: str, arguments: Iterable[sympy.Symbol] | None = None) -> ArrayFunction:
+        """Return a quantity as a NumPy function of the table's symbols. It is NaN where undefined.
+
+        The arguments are all the table's symbols, sorted by name, unless listed. They broadcast.
+        """
+        family, _, rest = choice("quantity", quantity, self._names).partition("_")
+
+        def formulas(study: Study) -> list[sympy.Expr]:
+            own = self if study is self._study else self._in(study)
+            base = own._reported(FAMILIES[family][0]) if rest.startswith("percent") else sympy.S.One
+            return [own._reported(quantity), base]
+
+        return ArrayFunction(self._study, formulas, arguments)
+
+    @property
+    def _names(self) -> list[str]:
+        kinds = [f"{family}_{kind}" for family in ("marginal", "khb") for kind in ("share", "percent")]
+        return [*QUANTITIES, *(f"{kind}[{name}]" for kind in kinds for name in self._study.confounders)]
+
+    @property
+    def _confounders(self) -> list[str]:
+        if not self._study.confounders:
+            raise UndefinedError("Z is not split into confounders. Build the table with confounders=")
+        return list(self._study.confounders)
+
+    @property
+    def _split(self) -> Split:
+        if self.outcome not in self._study.splits:
+            raise UndefinedError("the baseline category has no odds")
+        return self._study.splits[self.outcome]
+
+    @cached_property
+    def _slopes(self) -> list[sympy.Expr]:
+        return [treated - control for control, treated in zip(*map(shares, self._rows), strict=True)]
+
+    @cached_property
+    def _level_effects(self) -> dict[int, sympy.Expr]:
+        self._exact("khb_full")  # They exist only if the model fits.
+        return logit_model.level_effects(self._study, self._split)
+
+    def _in(self, study: Study) -> "TableComparison":
+        return TableComparison(study, self.exposure, self.outcome)
+
+    def _reported(self, name: str) -> Any:
+        return self._study.reported(name, lambda: self._exact(name))
+
+    def _exact(self, name: str) -> Any:
+        """Return a quantity, or a confounder's part such as "khb_share[age]", before any rounding."""
+        kind, bracket, confounder = name.removesuffix("]").partition("[")
+        if bracket:
+            family = kind.partition("_")[0]
+            if kind.endswith("percent"):
+                return self._percent(family, f"{family}_share[{confounder}]")
+            return self._exact(f"{family}_shares")[confounder]
+        if name not in self._exact_values:
+            self._exact_values[name] = FORMULAS[name](self)
+        return self._exact_values[name]
+
+    def _difference(self, family: str) -> sympy.Expr:
+        unadjusted, adjusted = map(self._exact, FAMILIES[family])
+        return settled(unadjusted - adjusted)
+
+    def _percent(self, family: str, part: str) -> sympy.Expr:
+        unadjusted, change = self._exact(FAMILIES[family][0]), self._exact(part)
+        if vanishes(unadjusted, self._study.rounding):
+            raise UndefinedError(f"{FAMILIES[family][0]} is 0")
+        return 100 * change / unadjusted
+
+    def _adjusted_for(self, names: Iterable[str]) -> sympy.Expr:
+        if not (kept := set(names)):
+            return self._exact("marginal_unadjusted")
+        if kept == set(self._confounders):
+            return self._exact("marginal_adjusted")
+        try:
+            return self._in(self._study.margin(kept))._standardised()
+        except UndefinedError as error:
+            raise UndefinedError(f"in the table of {', '.join(sorted(kept))} alone, {error}") from None
+
+    def _standardised(self) -> sympy.Expr:
+        return self._marginal(lambda _: self._study.level_sizes)
+
+    def _marginal(self, weights: Callable[[Row], Weights]) -> sympy.Expr:
+        groups, scale = [(row, weights(row)) for row in self._rows], self._study.scale
+        if scale == "odds":
+            control, treated = (pooled_odds(*group, self._split) for group in groups)
+            return sympy.log(treated / control)
+        event = self._split.inside if self.outcome else BASELINE
+        control, treated = (mean_risk(*group, event) for group in groups)
+        if scale == "difference":
+            return treated - control
+        for group in groups:
+            require_someone(*group, event)
+        return sympy.log(treated / control)
