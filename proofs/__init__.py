@@ -18,5 +18,7 @@ READING_ORDER = (
     "khb_decomposition",
     "khb_weighting",
     "khb_noncollapsibility",
+    "khb_categories",
+    "khb_category_tables",
     "counterexamples",
 )

@@ -8,7 +8,7 @@ from derive.proofs.khb_any_confounder import X0, X1, average, e0, e1, gamma, pro
 from derive.proofs.notation import b, f
 from derive.proofs.signs import contrast_keeps_its_sign, eta0, eta1
 from derive.proofs.tables import equal
-from sympy import Expr, Implies, exp, log, symbols
+from sympy import And, Expr, Implies, exp, symbols
 
 from derive.proof import E, Integrable, Random, Theorem, Varies, expit, logit, positivity
 
@@ -46,9 +46,11 @@ every_odds_ratio = Theorem(
     assume=[
         equal(X0 * X1, 0),
         *(risk > 0 for risk in (P0, P1, Q0, Q1)),
-        *(each for X, e, P, Q in levels for each in (*risk_given(X, e, W, Q), *risk_given(X, e, Y, P))),
+        *dict.fromkeys(
+            each for X, e, P, Q in levels for each in (*risk_given(X, e, W, Q), *risk_given(X, e, Y, P))
+        ),
     ],
-    claim=equal(log(weighted_odds[1] / weighted_odds[0]), log(E(P1) / E(Q1)) - log(E(P0) / E(Q0))),
+    claim=equal(weighted_odds[1] / weighted_odds[0], (E(P1) / E(Q1)) / (E(P0) / E(Q0))),
     steps=[positivity(risk > 0) for risk in (P0, P1, Q0, Q1)],
 )
 
@@ -88,7 +90,8 @@ def reduced(x: int) -> Expr:
 
 
 same_risks = equal(f(reduced(0)), f(full(0))) & equal(f(reduced(1)), f(full(1)))
-khb_coefficients = equal(tau, kappa - beta0 - m0) & equal(rho, full_plus_slope)
+coefficients = equal(tau, kappa - beta0 - m0), equal(rho, full_plus_slope)
+khb_coefficients = And(*coefficients)
 
 ordered = Theorem(
     "khb_reparametrises_ordered_models",
@@ -108,24 +111,32 @@ def category_risk(log_odds: Expr, other_odds: Expr) -> Expr:
     return exp(log_odds) / (1 + exp(log_odds) + other_odds)
 
 
-def same_two_risks(x: int, others: Expr, reduced_others: Expr) -> Expr:
+def same_two_risks(x: int, others: Expr, reduced_others: Expr) -> list[Expr]:
     baseline = equal(1 / (1 + exp(reduced(x)) + reduced_others), 1 / (1 + exp(full(x)) + others))
-    return baseline & equal(category_risk(reduced(x), reduced_others), category_risk(full(x), others))
+    return [baseline, equal(category_risk(reduced(x), reduced_others), category_risk(full(x), others))]
 
 
 S0, S1 = Random("S_0"), Random("S_1")
-same_categories = same_two_risks(0, R0, S0) & same_two_risks(1, R1, S1)
+same_categories = same_two_risks(0, R0, S0) + same_two_risks(1, R1, S1)
+
+odds_of_the_others = [odds > 0 for odds in (R0, R1, S0, S1)]
+khb_model = [equal(S0, R0), equal(S1, R1), *coefficients]
 
 multinomial = Theorem(
     "khb_reparametrises_each_multinomial_equation",
-    case="any Z",
+    case="any Z, if",
     about="Let a category have the log odds βₓ + γ - κ against the baseline, and ρ x + residual - τ in the "
-    "reduced model. The odds of all other categories add up to Rₓ and Sₓ there. The two models give this "
-    "category and the baseline the same risks exactly when Sₓ = Rₓ and τ and ρ are as above.",
-    assume=[*(odds >= 0 for odds in (R0, R1, S0, S1)), *least_squares],
-    claim=[
-        Implies(equal(S0, R0) & equal(S1, R1) & khb_coefficients, same_categories),
-        Implies(same_categories, equal(S0, R0) & equal(S1, R1) & khb_coefficients),
-    ],
+    "reduced model. The odds of all other categories add up to Rₓ and Sₓ there. If Sₓ = Rₓ, and τ and ρ are "
+    "as above, the two models give this category and the baseline the same risks.",
+    assume=[*odds_of_the_others, *least_squares, E(e0) > 0, E(e1) > 0, *khb_model],
+    claim=same_categories,
+)
+
+multinomial_only_if = Theorem(
+    "khb_reparametrises_each_multinomial_equation",
+    case="any Z, only if",
+    about="No other coefficients do.",
+    assume=[*odds_of_the_others, *least_squares, *same_categories],
+    claim=khb_model,
     steps=both_levels_occur,
 )

@@ -5,7 +5,7 @@ cells are equally large, and ball arithmetic certifies the numbers.
 """
 
 from derive.proofs.tables import equal
-from sympy import Abs, Expr, Lt, Mul, Or, Rational, flatten, log, symbols
+from sympy import Abs, Expr, Lt, Mul, Or, Rational, exp, flatten, log, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem, logit
@@ -16,8 +16,9 @@ SPLITS = {"ordered": [([1, 2], [0]), ([2], [0, 1])], "multinomial": [([1], [0]),
 
 
 def weighting_theorem(outcome_type: str) -> Theorem:
-    t = Table.symbolic(2, exposures=3, categories=3, outcome_type=outcome_type, reference=0)
-    w = [symbols(f"w{x}_:2", positive=True) for x in THREE]
+    n, w, p, q = ([symbols(f"{name}{x}_:2", positive=True) for x in THREE] for name in "nwpq")
+    risks = [[[1 - p[x][z], p[x][z] * (1 - q[x][z]), p[x][z] * q[x][z]] for z in (0, 1)] for x in THREE]
+    t = Table(risks, n, outcome_type=outcome_type, reference=0)
 
     def odds(x: int, *sides: list[int]) -> Expr:
         people = [[w[x][z] * t.weight[x][z] * risk for risk in t.risk[x][z]] for z in (0, 1)]
@@ -30,10 +31,10 @@ def weighting_theorem(outcome_type: str) -> Theorem:
     return Theorem(
         "ipw_standardises_every_odds_ratio",
         case=f"{outcome_type}, 3 exposure levels",
-        about="Counting each person 1/Pr(X | Z) times gives both marginal adjusted odds ratios of level 2 "
-        "against level 0.",
+        about="In each cell, p = Pr(Y ≥ 1) and q = Pr(Y = 2 | Y ≥ 1). Counting each person 1/Pr(X | Z) times "
+        "gives both marginal adjusted odds ratios of level 2 against level 0.",
         assume=[
-            *(cell[0] > 0 for row in t.risk for cell in row),
+            *(each < 1 for each in flatten(p + q)),
             *map(equal, flatten(w), flatten(t.ipw_weights)),
         ],
         claim=[equal(observed(2, outcome), t.comparison(2, outcome).marginal_adjusted) for outcome in (1, 2)],
@@ -55,10 +56,10 @@ def model(outcome_type: str, slopes: list[Expr], intercepts: list[Expr]) -> Tabl
     return Table.from_log_odds(log_odds, [[1, 1], [1, 1]], outcome_type=outcome_type)
 
 
-def conditional(t: Table, outcome: int, z: int) -> Expr:
+def conditional_odds_ratio(t: Table, outcome: int, z: int) -> Expr:
     sides = SPLITS[t.outcome_type][outcome - 1]
     (a, b), (c, d) = ([sum(t.risk[x][z][y] for y in side) for side in sides] for x in (1, 0))
-    return log(Mul(a, d, 1 / b, 1 / c, evaluate=False), evaluate=False)
+    return Mul(a, d, 1 / b, 1 / c, evaluate=False)
 
 
 ordered = model("ordered", [1, 1], [2, Rational(-3, 2)])
@@ -71,7 +72,7 @@ proportional_odds_is_lost = Theorem(
     claim=[
         near(low.marginal_adjusted, "0.9652"),
         near(high.marginal_adjusted, "0.6227"),
-        *(equal(conditional(ordered, cut, z), 1) for cut in (1, 2) for z in (0, 1)),
+        *(equal(conditional_odds_ratio(ordered, cut, z), exp(1)) for cut in (1, 2) for z in (0, 1)),
     ],
 )
 
@@ -100,6 +101,6 @@ sign_changes = Theorem(
     claim=[
         near(second.marginal_adjusted, "-0.289"),
         near(second.marginal_unadjusted, "-0.289"),
-        *(equal(conditional(multinomial, 1, z), Rational(1, 10)) for z in (0, 1)),
+        *(equal(conditional_odds_ratio(multinomial, 1, z), exp(Rational(1, 10))) for z in (0, 1)),
     ],
 )

@@ -14,7 +14,7 @@ from numeric.testing.strategies import CountTable, count_tables
 
 SHAPE = EXPOSURES, LEVELS, CATEGORIES = 3, 4, 3
 MAX_COUNT = 60
-EXAMPLES = 4
+EXAMPLES = 5
 CONFOUNDERS = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "c": [0, 0, 0, 1]}
 # The categories whose odds are compared, by outcome.
 SPLITS = {
@@ -167,7 +167,8 @@ def check_figures(name: str) -> Check:
     for own, figure in zip(table.comparisons, printed, strict=False):
         direct = _direct(khb_direct.odds_ratios, risk, weight, outcome_type, own)
         found = f"{float(own.marginal_adjusted):.{len(figure.partition('.')[2])}f}"
-        if failure := _matches(own, direct) or (found != figure and f"found {found}, not {figure}"):
+        ratios = {name: value for name, value in direct.items() if name.endswith("adjusted")}
+        if failure := _matches(own, ratios) or (found != figure and f"found {found}, not {figure}"):
             return Check("KHB", name, False, failure)
     return Check("KHB", name, True, f"marginal log odds ratio {' and '.join(printed)}")
 

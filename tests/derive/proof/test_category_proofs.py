@@ -19,6 +19,7 @@ THEOREMS = [
         general.every_cut,
         general.ordered,
         general.multinomial,
+        general.multinomial_only_if,
     ),
     *(
         tables.proportional_odds_is_lost,
@@ -52,7 +53,12 @@ FALSE_TWINS = {
     "any P is the risk": lambda: without_the_last_assumption(general.every_odds_ratio),
     "a constant attenuates": lambda: without_the_last_assumption(general.every_cut),
     "ordered: reduced is full": lambda: without_the_slope(general.ordered),
-    "multinomial: reduced is full": lambda: without_the_slope(general.multinomial),
+    "multinomial: reduced is full": lambda: replace(
+        general.multinomial, assume=[*general.multinomial.assume[:-1], sympy.Eq(general.rho, general.effect)]
+    ),
+    "multinomial: the baseline alone fixes the model": lambda: without_the_last_assumption(
+        general.multinomial_only_if
+    ),
     "any residual will do": lambda: without_the_last_assumption(general.ordered),
     "cumulative odds are baseline odds": lambda: replace(
         WEIGHTED["ordered"],

@@ -39,7 +39,7 @@ def flip(formula):
         return formula.func(*formula.args[:-1], flip(formula.args[-1]))
     if isinstance(formula, Eq):
         return Eq(formula.lhs, -formula.rhs, evaluate=False)
-    return formula.negated
+    return sympy.Not(formula) if isinstance(formula, sympy.Or) else formula.negated
 
 
 def flipped(theorem):
