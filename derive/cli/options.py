@@ -26,6 +26,9 @@ law_option = click.option(
 parameters_option = click.option(
     "--where", multiple=True, metavar="NAME=VALUE", help="Values for a formula's other names, as in beta=0.7."
 )
+limit_option = click.option(
+    "--limit", metavar="LIMIT", help="sd=inf (at fixed eta/sd), eta=-inf or eta=inf, in place of small v."
+)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 confidence_option = click.option(
     "--confidence", default=0.95, show_default=True, help="Coverage of the intervals."

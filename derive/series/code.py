@@ -19,11 +19,13 @@ def source(series: Terms, language: str, name: str, tolerances: Sequence[float] 
     code = export.function(function.program, language, name)
     conventions = (
         f"{name}(eta, v): the series of {NAMED[quantity.name].meaning if quantity.name else quantity.label}, "
-        f"through v^{series.order}. "
+        f"{series.extent}. "
         f"Link: {link.label if link.name == 'custom' else f'{link.name}, f(eta) = {link.inverse}'}. "
         f"Law of b: {series.law.label}, with mean 0. "
-        "eta is the conditional linear predictor. v is the VARIANCE of b, sigma^2; a negative v gives NaN. "
-        "A truncated series holds only for small v."
+        f"eta is the {'marginal' if quantity.name == 'inverse' else 'conditional'} linear predictor. "
+        "v is the VARIANCE of b, sigma^2; a negative v gives NaN."
+        + f" A truncated series holds only for {series.toward.region}."
+        * bool(series.remainder)
     )
     header = [conventions, *series.cautions, *range_or_reason(series, tolerances, as_exported=True)[1]]
     return export.comment([*header, *_rounding(series, function)], language) + code
@@ -31,9 +33,10 @@ def source(series: Terms, language: str, name: str, tolerances: Sequence[float] 
 
 def _rounding(series: Terms, exported: NumpyFunction) -> list[str]:
     """Exported code cannot turn to more digits, so say where it was seen to need them."""
-    if not exported.by_sides:
+    if not exported.may_cancel:
         return []
-    found, right = (function(_PROBES, var=_PROBED_VARIANCE) for function in (exported, NumpyFunction(series)))
+    variance = max(_PROBED_VARIANCE, series.toward.sds[0] ** 2)
+    found, right = (function(_PROBES, var=variance) for function in (exported, NumpyFunction(series)))
     wrong = _PROBES[~np.isclose(found, right, rtol=_ROUNDING, atol=1e-300, equal_nan=True)]
     places = ", ".join(f"{x:g}" for x in wrong)
     return [f"CAUTION: rounding leaves fewer than 10 digits at eta = {places}."] * bool(places)

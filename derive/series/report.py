@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from derive.quantity.limits import SMALL_SPREAD
 from derive.series.errors.measured import range_or_reason
-from derive.series.errors.pointwise import best_order, true_value
-from derive.series.evaluation.functions import PreciseSeries, exact_point
+from derive.series.errors.pointwise import best_of, true_value
+from derive.series.evaluation.functions import exact_point, precise_series
 from derive.series.printing import equation as printing
 from derive.series.series import Series
 from numeric.errors import InputError
@@ -19,17 +20,18 @@ _NOTATIONS = {"text": printing.Text(), "latex": printing.Latex()}
 
 def coefficients(series: Series) -> dict[str, Any]:
     """Name the series, and give the factor of each power of v (and of sigma, under a skewed law)."""
-    written = printing.sigma_coefficients(series.terms)
+    written = printing.sigma_coefficients(terms := series.terms)
     heading = {
         "quantity": series.quantity,
         "order": series.order,
         "link": series.link.label,
         "law": series.law.label,
+        "limit": series.limit,
     }
     return (
         heading
-        | {"coefficients": written[::2]}
-        | ({} if series.terms.in_powers_of_v else {"sigma_coefficients": written})
+        | {"coefficients": written[-terms.first_power :: terms.toward.stride]}
+        | ({} if terms.toward.in_tail or terms.in_powers_of_v else {"sigma_coefficients": written})
     )
 
 
@@ -40,7 +42,8 @@ def of_series(
     notes = [*series.terms.cautions, *notes, *(_describe_point(point) if point else [])]
     notation = _NOTATIONS[form]
     return {
-        "usable_sd": [{"tolerance": tolerance, "sd": sd} for tolerance, sd in usable.items()],
+        "usable_sd": [],
+        **usable,
         "point": point,
         "printed": _with_notes(printing.equation(series.terms, notation), notes, notation),
     }
@@ -62,12 +65,12 @@ def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
     """Return the figures by name. One that does not exist is None, with its reason in `notes`."""
     x, variance = exact_point(series.terms, eta, sd, var)
     truth = true_value(series.terms, x, variance)
-    value = PreciseSeries(series.terms).value(x, variance, 160)
+    value = precise_series(series.terms).value(x, variance, 160)
     notes: list[str] = []
 
     def if_known(figure: Callable[[], Any]) -> Any:
         try:
-            return figure()
+            return figure() if series.terms.toward is SMALL_SPREAD else None
         except InputError as error:
             notes.append(str(error))
             return None
@@ -81,9 +84,7 @@ def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
         "error": float(abs(value - truth)),
         "bound": series.remainder_bound(var=variance) if enclosure and series.quantity == "m" else None,
         "enclosure": enclosure,
-        "best_order": asdict(
-            best_order(series.terms.quantity, x, var=variance, link=series.link, law=series.law)
-        ),
+        "best_order": asdict(best_of(series.terms, x, variance)),
         "pade": if_known(lambda: asdict(series.pade(x, var=variance))),
         "notes": notes,
     }

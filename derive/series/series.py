@@ -8,10 +8,12 @@ import sympy
 
 from derive.model.laws import LawLike
 from derive.model.links import LinkLike
+from derive.quantity.limits import SMALL_SPREAD, resolve_limit
+from derive.series.engine.limits import in_limit
 from derive.series.engine.terms import Terms
 from derive.series.printing import equation as printing
 from derive.series.printing.factored import SymPyNotation, Writer
-from derive.symbols import v
+from derive.symbols import sigma, v
 from numeric.arguments import whole_number
 from numeric.errors import InputError
 
@@ -20,18 +22,30 @@ if TYPE_CHECKING:
 
 
 def expand(
-    quantity: Any, order: int, *, link: LinkLike = "logit", law: LawLike = "normal", where: Any = None
+    quantity: Any,
+    order: int,
+    *,
+    link: LinkLike = "logit",
+    law: LawLike = "normal",
+    where: Any = None,
+    limit: str | None = None,
 ) -> "Series":
     """Derive the series of a named quantity, or of a formula in expectations, through v^order, exactly.
 
     b has mean 0 and variance v. `where` gives a formula's parameters values; the rest stay symbols.
+    With `limit` "sd=inf" it is through v^-order at fixed eta/sigma, with "eta=-inf" through exp(order eta),
+    and with "eta=inf" through exp(-order eta).
 
     >>> expand("g", 2).coefficient(2)
     -p*(1 - 2*p)*(1 - p)
     >>> expand("Var(q)", 1).coefficient(1)
     p**2*(1 - p)**2
+    >>> expand("m", 3, limit="eta=-inf").coefficient(3)
+    exp(9*v/2)
     """
-    return Series(Terms.derived(quantity, order, link, law, where))
+    if (toward := resolve_limit(limit)) is SMALL_SPREAD:
+        return Series(Terms.derived(quantity, order, link, law, where))
+    return Series(in_limit(quantity, order, link, law, toward, where))
 
 
 class Series:
@@ -40,19 +54,28 @@ class Series:
     def __init__(self, terms: Terms) -> None:
         self.terms = terms
         self.quantity, self.order = terms.quantity.label, terms.order
-        self.link, self.law = terms.link, terms.law
+        self.link, self.law, self.limit = terms.link, terms.law, terms.toward.name
 
     def coefficient(self, k: int) -> sympy.Expr:
-        """Return the exact factor of v^k: in p under logit, and otherwise in eta."""
-        return self.sigma_coefficient(2 * whole_number("The power of v", k, 0, self.order))
+        """Return the exact factor of v^k: in p under logit, and otherwise in eta.
+
+        In another limit it is the factor of v^-k, exp(k eta) or exp(-k eta), in eta and v.
+        """
+        toward = self.terms.toward
+        k = whole_number("The power" if toward.in_tail else "The power of v", k, 0, self.order)
+        return self._write(self._in_p, toward.stride * k, sympy.S.One)
 
     def sigma_coefficient(self, j: int) -> sympy.Expr:
-        """Return the exact factor of sigma^j. Odd powers come with a skewed law, or a root.
+        """Return the exact factor of sigma^j, or as sigma grows of sigma^-j.
+
+        Odd powers come with a skewed law, or a root.
 
         >>> expand("g", 2, link="log", law="symbolic").sigma_coefficient(3)
         mu_3/6
         """
-        j = whole_number("The power of sigma", j, 0, 2 * self.order)
+        if self.terms.toward.in_tail:
+            raise InputError(f"This series is in powers of {self.terms.unit(1)}: use coefficient.")
+        j = whole_number("The power of sigma", j, self.terms.first_power, 2 * self.order)
         return self._write(self._in_p, j, sympy.S.One)
 
     @cached_property
@@ -63,7 +86,8 @@ class Series:
         3*eta*v**2/8 - eta*v/2 + eta
         """
         writer = Writer(self.terms, SymPyNotation(), self.terms.value)
-        return sympy.Add(*(self._write(writer, j, v ** sympy.Rational(j, 2)) for j in self.terms.terms))
+        units = {j: self.terms.unit(j).xreplace({sigma: sympy.sqrt(v)}) for j in self.terms.terms}
+        return sympy.Add(*(self._write(writer, j, unit) for j, unit in units.items()))
 
     @cached_property
     def _in_p(self) -> Writer:
@@ -120,12 +144,31 @@ class Series:
     def usable_sd(self, tolerance: float, *, eta: tuple[float, float] = (-10, 10)) -> float:
         """Return the largest sigma, to three digits, up to which `max_error` stays below `tolerance`.
 
+        For a series in 1/sigma, it is the smallest sigma from which it does.
+
         >>> expand("g", 4).usable_sd(1e-3)
         0.756
         """
         from derive.series.errors.measured import Gauge
 
         return Gauge(self.terms, eta).usable_sd(tolerance)
+
+    def usable_eta(self, tolerance: float, *, sd: Any = None, var: Any = None) -> float:
+        """Return how far in from its tail, to 0.1, a series' measured error stays below `tolerance`.
+
+        >>> expand("g", 3, limit="eta=-inf").usable_eta(1e-6, sd=1)
+        -6.4
+        """
+        from derive.series.errors.measured import Gauge
+
+        return Gauge(self.terms).usable_eta(tolerance, sd, var)
+
+    def _in_v(self, method: str) -> Terms:
+        if self.terms.toward is not SMALL_SPREAD:
+            raise InputError(
+                f"{method} is for a series in small v. Use max_error, or derive.check for a bound."
+            )
+        return self.terms
 
     def remainder_bound(self, *, sd: Any = None, var: Any = None) -> float:
         """Return a rigorous bound on |m - this series|, valid at every eta.
@@ -137,7 +180,7 @@ class Series:
         """
         from derive.series.errors.bounds import remainder_bound
 
-        return remainder_bound(self.terms, sd, var)
+        return remainder_bound(self._in_v("remainder_bound"), sd, var)
 
     def enclosure(self, eta: Any, *, sd: Any = None, var: Any = None) -> tuple[float, float]:
         """Return (low, high), rigorously holding the true m or g, from the series of m and its bound.
@@ -147,7 +190,7 @@ class Series:
         """
         from derive.series.errors.bounds import enclosure
 
-        return enclosure(self.terms, eta, sd, var)
+        return enclosure(self._in_v("enclosure"), eta, sd, var)
 
     def pade(
         self, eta: Any, *, sd: Any = None, var: Any = None, degrees: tuple[int, int] | None = None
@@ -161,7 +204,7 @@ class Series:
         """
         from derive.series.errors.pade import pade
 
-        return pade(self.terms, eta, sd, var, degrees)
+        return pade(self._in_v("pade"), eta, sd, var, degrees)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Series, (self.terms,)

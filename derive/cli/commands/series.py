@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from derive.cli.commands.check import FormulaCommand
-from derive.cli.options import json_option, law_option, link_option, parameters_option
+from derive.cli.options import json_option, law_option, limit_option, link_option, parameters_option
 from derive.cli.output import echo_json
 from numeric.errors import InputError
 
@@ -15,6 +15,7 @@ NOTATIONS = ("text", "latex")
 @click.command(cls=FormulaCommand)
 @click.argument("quantity")
 @click.option("--order", default=2, show_default=True, metavar="N", help="Through v^N, up to 300.")
+@limit_option
 @link_option
 @law_option
 @parameters_option
@@ -38,6 +39,7 @@ NOTATIONS = ("text", "latex")
 def command(
     quantity: str,
     order: int,
+    limit: str | None,
     link: str,
     law: str,
     where: tuple[str, ...],
@@ -55,6 +57,8 @@ def command(
     QUANTITY is m, complement, g, slope, attenuation, variance, icc, inverse, or a formula in expectations
     such as 'E[q (1 - q)]'. Under the series stands the largest sigma up to which its error was measured to
     be small. --law also takes 'symbolic', which leaves the moments as symbols.
+
+    With --limit, order N is through v^-N, exp(N eta) or exp(-N eta).
     """
     import derive
     from derive.series import report
@@ -66,12 +70,19 @@ def command(
         raise InputError("--sd and --var give the point at which to report the error, so they need --eta.")
     if eta is not None and form not in NOTATIONS:
         raise InputError("--eta reports on a printed series, so it needs --format text or latex.")
-    series = derive.expand(quantity, order, link=link, law=law, where=where)
+    series = derive.expand(quantity, order, link=link, law=law, where=where, limit=limit)
     result: dict[str, Any]
     if random_slope:
-        if series.quantity != "slope" or series.law.label != "normal" or form not in NOTATIONS or eta:
+        if (
+            series.quantity != "slope"
+            or series.law.label != "normal"
+            or form not in NOTATIONS
+            or eta
+            or limit
+        ):
             raise InputError(
-                "--random-slope is for the slope under the normal law, in text or latex, without --eta."
+                "--random-slope is for the slope under the normal law, in text or latex, "
+                "without --eta or --limit."
             )
         result = report.of_random_slope(derive.expand_random_slope(order, link=link), form)
     elif form in NOTATIONS:

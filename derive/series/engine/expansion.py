@@ -218,12 +218,12 @@ class Expansion(Algebra):
         field = self.field
         if self._law.label == "normal":
             return self._inverse_by_heat()
-        excess = Stream(field, self._g.__getitem__, 2)
+        excess = Stream(field, self._g.__getitem__, 1 if self._g[1] else 2)
         powers = iterated(excess**0, lambda last: last * excess)
 
         def rule(k: int) -> Element:
             total = field.zero
-            for n in range(k // 2, 0, -1):
+            for n in range(k // excess.start, 0, -1):
                 total = field.derivative(total) + powers(n)[k] * fmpq((-1) ** n, math.factorial(n))
             return total if k else field(eta)
 

@@ -9,7 +9,7 @@ from sympy import Expr
 
 from derive.floating.tails import LARGEST_POWER, in_exponentials
 from derive.series.engine.ring import Element, Quotients, substitution, to_flint, to_sympy, too_large
-from derive.series.engine.special import Kept, Phi, expit, phi, plain, softplus
+from derive.series.engine.special import Phi, expit, phi, plain, softplus
 from derive.symbols import eta
 from numeric.errors import InputError
 
@@ -47,6 +47,10 @@ class Field(Quotients):
                 raise InputError("The quantity is not a finite real number at v = 0, so it has no series.")
             self._known[node] = self._power(*node.args) if node.is_Pow else self._function(node)
         return self._known[node]
+
+    def keep(self, constant: Expr) -> None:
+        """Make a constant one generator, though it could be taken apart."""
+        self._known[constant] = self.generator(constant)
 
     def whole(self, function: Expr) -> Element:
         """Take in a function whose exponentials, such as exp(eta/2) and exp(-eta), share one generator."""
@@ -113,7 +117,7 @@ class Field(Quotients):
         if isinstance(node, sympy.erf | sympy.erfc):
             erf = 2 * self(Phi(sympy.sqrt(2) * node.args[0])) - 1
             return erf if isinstance(node, sympy.erf) else 1 - erf
-        if not isinstance(node, Kept):
+        if not isinstance(node, Phi | phi | expit | softplus):
             return self.generator(node)
         x = node.args[0].expand()
         if x == 0 or (isinstance(node, expit | softplus) and not (self.in_p and x.has(eta))):

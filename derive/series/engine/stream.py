@@ -98,11 +98,12 @@ class Stream:
         y = self.without_constant("exp")._recurrent(self.field.one, lambda k, i: fmpq(k - i, k))
         return y * Stream.monomial(self.field, self.field.apply(sympy.exp, self[0]))
 
-    def log(self) -> "Stream":
+    def log(self, of_variable: Element | None = None) -> "Stream":
+        """`of_variable` is the logarithm of the series' own variable, where a term may hold it."""
         lead, power, unit = self._split()
-        if power:
+        if power and of_variable is None:
             raise no_series("it holds log(v)")
-        first = self.field.apply(sympy.log, lead)
+        first = self.field.apply(sympy.log, lead) + (of_variable or 0) * power
 
         def rule(k: int) -> Element:
             return unit[k] - self._sum(y[i] and y[i] * unit[k - i] * fmpq(i, k) for i in range(1, k))

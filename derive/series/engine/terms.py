@@ -15,12 +15,13 @@ from derive.model.links import LINKS, Link, LinkLike, resolve_link
 from derive.quantity.definition import Quantity, resolve_quantity
 from derive.quantity.existence import require_expectations
 from derive.quantity.integrands import is_function_of_sum
+from derive.quantity.limits import SMALL_SPREAD, Limit
 from derive.series.engine.expansion import Expansion
 from derive.series.engine.field import Field
 from derive.series.engine.ring import Element
 from derive.series.engine.special import plain
 from derive.series.engine.stream import Stream, no_series
-from derive.symbols import eta
+from derive.symbols import eta, sigma, v
 from numeric.arguments import whole_number
 from numeric.errors import InputError
 from numeric.progress import progress
@@ -69,6 +70,8 @@ class Terms:
     link: Link
     law: Law
     in_v: bool = False
+    toward: Limit = SMALL_SPREAD
+    first_power = 0
 
     @classmethod
     def derived(cls, quantity: Any, order: int, link: LinkLike, law: LawLike, where: Any = None) -> "Terms":
@@ -132,12 +135,12 @@ class Terms:
 
     @property
     def last_power(self) -> int:
-        return 2 * (self.order - self.in_v)
+        return self.toward.stride * (self.order - self.in_v)
 
     @cached_property
     def terms(self) -> dict[int, Element]:
         """The terms that are not 0, by their power of sigma."""
-        powers = progress(range(self.last_power + 1), "deriving")
+        powers = progress(range(self.first_power, self.last_power + 1), "deriving")
         return {power: term for power in powers if (term := self.term(power))}
 
     @cached_property
@@ -157,7 +160,31 @@ class Terms:
             return False
         return True
 
+    def unit(self, power: int) -> sympy.Expr:
+        """Return what `term(power)` multiplies."""
+        power *= self.toward.sign
+        if self.toward.in_tail:
+            return sympy.exp(power * eta)
+        return v ** (power // 2) if power % 2 == 0 and self.in_powers_of_v else sigma**power
+
+    def split(self, power: int) -> tuple[Element, sympy.Expr]:
+        """Return a term and its unit, as they are best written."""
+        return self.term(power), self.unit(power) if power else sympy.S.One
+
     @property
+    def remainder(self) -> tuple[str, sympy.Expr] | None:
+        """The letter, O or o, and the size."""
+        if not self.has_next_order:  # the moment that would bound it by the next power is infinite
+            return "o", v**self.order
+        is_even = self.in_powers_of_v or not (self.order or self.term(1))
+        return "O", v ** (self.order + 1) if is_even else sigma ** (2 * self.order + 1)
+
+    @property
+    def usual(self) -> list[Element]:
+        """Elements whose factors are likely to divide a term."""
+        return [self.expansion.ratio, *self.field.rates.values(), *self.field.divisors]
+
+    @cached_property
     def used(self) -> list[int]:
         return sorted(set().union(*(term.used for term in self.terms.values())))
 
@@ -172,17 +199,26 @@ class Terms:
         return plain(self.meaning(i))
 
     @property
+    def extent(self) -> str:
+        return f"through {self.toward.order_text(self.order)}"
+
+    @property
     def description(self) -> str:
-        return f"{self.quantity.label} through v^{self.order}, link {self.link.label}, law {self.law.label}"
+        return f"{self.quantity.label} {self.extent}, link {self.link.label}, law {self.law.label}"
 
     @property
     def cautions(self) -> list[str]:
         """What a reader of the printed or exported series could not guess."""
-        law: Any = self.law.source
         notes = []
         if self.link.diverges and self.law.label == "normal":
             claim = "diverges for every v > 0" if self.quantity.name in _DIRECT else "may diverge"
             notes.append(f"The full series {claim}: a higher order is not always better.")
+        return notes + self.notes_on_law
+
+    @property
+    def notes_on_law(self) -> list[str]:
+        law: Any = self.law.source
+        notes = []
         if law is None:
             notes.append(
                 "mu_j is the standardised moment E (b/sigma)^j: mu_3 is the skewness, mu_4 the kurtosis."
@@ -195,7 +231,7 @@ class Terms:
         return notes
 
     def require_numbers(self) -> None:
-        if symbols := sympy.Tuple(*map(self.meaning, self.used)).free_symbols - {eta}:
+        if symbols := sympy.Tuple(*map(self.meaning, self.used)).free_symbols - {eta, v}:
             names = ", ".join(sorted(map(str, symbols)))
             hint = " Give them values with where." if self.quantity.parameters else ""
             raise InputError(

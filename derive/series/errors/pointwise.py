@@ -10,8 +10,9 @@ from derive.model import Model
 from derive.model.laws import LawLike
 from derive.model.links import LinkLike
 from derive.quantity.values import precise_value
+from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.terms import Terms
-from derive.series.evaluation.functions import PreciseSeries, exact_point
+from derive.series.evaluation.functions import PreciseInLimit, PreciseSeries, exact_point
 from numeric.arguments import whole_number
 
 DIGITS = 40
@@ -58,7 +59,15 @@ def best_order(
     >>> print(best.order, f"{best.error:.0e}")
     19 9e-11
     """
-    scan = _Scan(Terms.derived(quantity, 0, link, law, where), eta, sd, var, max_order)
+    return _best(_Scan(Terms.derived(quantity, 0, link, law, where), eta, sd, var, max_order))
+
+
+def best_of(series: Terms, x: Fraction, variance: Fraction) -> BestOrder:
+    """The same, for the full series of which this is a part."""
+    return _best(_Scan(replace(series, order=0), x, None, variance, SEARCH_LIMIT))
+
+
+def _best(scan: "_Scan") -> BestOrder:
     floor = abs(scan.truth) / 10 ** (DIGITS - 2)
     order = min(scan.last, 24)
     while True:
@@ -94,12 +103,20 @@ class _Scan:
     def __init__(self, series: Terms, eta: Any, sd: Any, var: Any, max_order: int) -> None:
         self._series = series
         self._x, self._variance = exact_point(series, eta, sd, var)
-        limit = min(series.limit, series.law.last_order)
+        limit = series.limit if isinstance(series, LimitTerms) else min(series.limit, series.law.last_order)
         self.last = min(whole_number("max_order", max_order, 0, 10**6), limit)
         self.truth = true_value(series, self._x, self._variance)
 
     def errors(self, order: int) -> list[Any]:
-        context, coefficients = precise_coefficients(replace(self._series, order=order), self._x)
+        if isinstance(series := replace(self._series, order=order), LimitTerms):
+            context = new_context(300 + 16 * order)
+            terms = PreciseInLimit(series).terms(context, self._x, self._variance)
+            sums = (
+                context.fsum(x for j, x in terms.items() if j <= n * series.toward.stride)
+                for n in range(order + 1)
+            )
+            return [abs(total - self.truth) if context.isfinite(total) else context.inf for total in sums]
+        context, coefficients = precise_coefficients(series, self._x)
         sigma = context.sqrt(context.convert(self._variance))
         sums = list(accumulate(c * sigma**j for j, c in enumerate(coefficients)))
         return [abs(total - self.truth) for total in sums[::2]]

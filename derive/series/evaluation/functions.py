@@ -17,12 +17,14 @@ from derive.floating.ladder import Rounded, climbed, exact_rung
 from derive.floating.precise import confirmed, in_context
 from derive.floating.program import Program
 from derive.quantity.integrands import is_function_of_sum
+from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.ring import Element
-from derive.series.engine.special import expit
+from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
+from derive.series.evaluation.limits import coordinate, limit_program, stable_meaning
 from derive.series.evaluation.sides import SIZE, Tail, by_sides, computable
 from derive.series.evaluation.stable import tabled
-from derive.symbols import eta
+from derive.symbols import eta, sigma, v
 from numeric.arguments import whole_number
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
@@ -57,8 +59,10 @@ def exact_point(series: Terms, x: Any, sd: Any, var: Any) -> tuple[Fraction, Fra
     return exact("eta", x) + shift, spread**2 if name == "sd" else spread
 
 
-def program_of(series: Terms) -> Program:
+def program_of(series: Terms, as_exported: bool = False) -> Program:
     series.require_numbers()
+    if isinstance(series, LimitTerms):
+        return limit_program(series, as_exported)
     return tabled(series) or by_sides(series)
 
 
@@ -70,10 +74,10 @@ class NumpyFunction:
 
     def __init__(self, series: Terms, as_exported: bool = False) -> None:
         self._series, self._as_exported = series, as_exported
-        self.program = program_of(series)
-        self.by_sides = SIZE in dict(self.program.assignments)
-        self._precise = cache(lambda: PreciseSeries(series))
-        self._compute = self._climbed if self.by_sides else compiled(self.program, not as_exported)
+        self.program = program_of(series, as_exported)
+        self.may_cancel = isinstance(series, LimitTerms) or SIZE in dict(self.program.assignments)
+        self._precise = cache(lambda: precise_series(series))
+        self._compute = self._climbed if self.may_cancel else compiled(self.program, not as_exported)
 
     def __call__(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
         shift, sd, var = own_spread(self._series, sd, var)
@@ -106,18 +110,18 @@ class NumpyFunction:
 
 
 class _ExactTerms:
-    """Terms whose generators are functions of `variable`, evaluated in an mpmath context."""
+    """Terms whose generators are functions of `variables`, evaluated in an mpmath context."""
 
     def __init__(
-        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], variable: sympy.Symbol
+        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], *variables: sympy.Symbol
     ):
         used = sorted(set().union(*(term.used for term in terms.values())))
-        self._values = in_context((variable,), tuple(computable(meaning(i)) for i in used))
+        self._values = in_context(variables, tuple(computable(meaning(i)) for i in used))
         self._terms = {power: (_whole_terms(term, used), term.below) for power, term in terms.items()}
         self._divisors = {j: _whole_terms(x.ring.divisors[j], used) for x in terms.values() for j in x.below}
 
-    def __call__(self, context: mpmath.MPContext, x: Any) -> dict[int, Any]:
-        values = list(map(context.convert, self._values(context, x)))
+    def __call__(self, context: mpmath.MPContext, *point: Any) -> dict[int, Any]:
+        values = list(map(context.convert, self._values(context, *point)))
         power = cache(lambda i, n: values[i] ** n)
         monomial = cache(lambda powers: context.fprod(power(i, n) for i, n in enumerate(powers) if n))
 
@@ -165,8 +169,46 @@ class PreciseSeries:
         return confirmed(compute, bits + 2 * self._series.order, lost_in_p)
 
 
+class PreciseInLimit:
+    """The same for a series in another limit, whose terms hold v as well."""
+
+    def __init__(self, series: LimitTerms) -> None:
+        series.require_numbers()
+        self._series, self._largest_variance = series, series.largest_sd**2
+        meanings = {i: stable_meaning(series, i) for i in series.used}
+        # mpmath has no name for these, so they are passed in.
+        self._constants = {x: sympy.Dummy() for x in meanings.values() if isinstance(x, gamma_derivative)}
+        variables = (eta, v, *self._constants.values())
+        self._terms = _ExactTerms(series.terms, lambda i: meanings[i].xreplace(self._constants), *variables)
+        self._units = in_context((eta, sigma, v), tuple(map(series.unit, series.terms)))
+
+    def terms(
+        self, context: mpmath.MPContext, x: Fraction | float, variance: Fraction | float
+    ) -> dict[int, Any]:
+        """Return each term with its unit: NaN where it is not a real number."""
+        at, spread = context.convert(x), context.convert(variance)
+        constants = (context.make_mpf(c._eval_evalf(context.prec)._mpf_) for c in self._constants)
+        try:
+            factors = self._terms(context, coordinate(self._series, context, at, spread), spread, *constants)
+            units = self._units(context, at, context.sqrt(spread), spread)
+        except (ZeroDivisionError, ValueError):
+            return {0: context.nan}
+        terms = {j: factors[j] * unit for j, unit in zip(factors, units, strict=True)}
+        return {j: context.nan if term.imag else term.real for j, term in terms.items()}
+
+    def value(self, x: Fraction | float, variance: Fraction | float, bits: int) -> Any:
+        if variance >= self._largest_variance:
+            return mpmath.nan
+        wanted = bits + 2 * self._series.order
+        return confirmed(lambda context: context.fsum(self.terms(context, x, variance).values()), wanted)
+
+
+def precise_series(series: Terms) -> PreciseSeries | PreciseInLimit:
+    return PreciseInLimit(series) if isinstance(series, LimitTerms) else PreciseSeries(series)
+
+
 def mpmath_function(series: Terms) -> Callable[..., Any]:
-    precise = PreciseSeries(series)
+    precise = precise_series(series)
 
     def function(eta: Any, *, sd: Any = None, var: Any = None, digits: int | None = None) -> mpmath.mpf:
         """Evaluate the truncated series to `digits` digits, by default to mpmath's current precision."""

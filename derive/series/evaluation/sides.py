@@ -5,6 +5,7 @@ then cancel in exact arithmetic, and so do the exponentials that would underflow
 """
 
 import math
+from collections import defaultdict
 from functools import cache
 
 import sympy
@@ -55,7 +56,7 @@ class mills(_Ratio):
         return sympy.Piecewise((far, x > _MILLS_FAR), (cls.definition(x), True))
 
 
-def _in_doubles(meaning: Expr) -> Expr:
+def in_doubles(meaning: Expr) -> Expr:
     return computable(meaning.replace(lambda x: isinstance(x, _Ratio), lambda x: x.in_doubles(*x.args)))
 
 
@@ -66,6 +67,17 @@ def computable(meaning: Expr) -> Expr:
 
 def approximate(constant: Expr) -> fmpq:
     return to_flint(constant if constant.is_Rational else sympy.Rational(constant.evalf(_CONSTANT_DIGITS)))
+
+
+def nested(terms: list[tuple[tuple[int, ...], fmpq]], names: dict[int, sympy.Symbol]) -> Expr:
+    """Write a polynomial's terms with each coefficient rounded once, and generator i called `names[i]`."""
+    if not names:
+        return sympy.Float(to_sympy(terms[0][1]), precision=53) if terms else sympy.S.Zero
+    (i, name), *rest = names.items()
+    groups = defaultdict(list)
+    for term in terms:
+        groups[int(term[0][i])].append(term)
+    return sympy.Add(*(name**n * nested(group, dict(rest)) for n, group in groups.items()))
 
 
 class Tail(Field):
@@ -122,19 +134,12 @@ class Tail(Field):
         constants = {
             i: approximate(plain(self.meaning(i))) for i in range(len(self.meanings)) if i not in names
         }
-        steps: list[Step] = [(name, _in_doubles(self.meanings[i])) for i, name in names.items()]
-
-        def nested(terms: list[tuple[tuple[int, ...], fmpq]], indices: list[int]) -> Expr:
-            if not indices:
-                return sympy.Float(to_sympy(terms[0][1]), precision=53) if terms else sympy.S.Zero
-            i, *rest = indices
-            groups = {n: [term for term in terms if term[0][i] == n] for n in {term[0][i] for term in terms}}
-            return sympy.Add(*(names[i] ** int(n) * nested(group, rest) for n, group in groups.items()))
+        steps: list[Step] = [(name, in_doubles(self.meanings[i])) for i, name in names.items()]
 
         @cache
         def divisor(j: int) -> Expr:
             name = sympy.Symbol(f"{letter}{len(self.meanings) + j}")
-            steps.append((name, nested(list(self.divisors[j].top.subs(constants).terms()), list(names))))
+            steps.append((name, nested(list(self.divisors[j].top.subs(constants).terms()), names)))
             return name
 
         def term(element: Element) -> Expr:
@@ -149,9 +154,9 @@ class Tail(Field):
                     below *= divisor(j) ** n
             common = math.prod(self.context.gen(i) ** content.degrees()[i] for i in names)
             merged = [i for i in names if isinstance(self.meanings[i], sympy.exp)]
-            exponent = sympy.Add(*(int(powers[i]) * _in_doubles(self.meanings[i].exp) for i in merged))
+            exponent = sympy.Add(*(int(powers[i]) * in_doubles(self.meanings[i].exp) for i in merged))
             others = (name ** int(powers[i]) for i, name in names.items() if i not in merged)
-            rest = nested(list((top / common).subs(constants).terms()), list(names))
+            rest = nested(list((top / common).subs(constants).terms()), names)
             return sympy.Mul(sympy.exp(exponent), *others, rest) / below
 
         return steps, {power: term(x) if x else sympy.S.Zero for power, x in self.terms.items()}

@@ -11,10 +11,12 @@ from flint import fmpq
 
 from derive.latex import latex
 from derive.quantity.names import NAMED
+from derive.series.engine.limits.closed import ClosedTerms
+from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.special import expit, plain, softplus
 from derive.series.engine.terms import Terms
 from derive.series.printing.factored import Writer
-from derive.symbols import eta, p, sigma, v
+from derive.symbols import eta, p
 from numeric.latex import latex_text
 from numeric.progress import progress
 
@@ -113,19 +115,15 @@ def equation(series: Terms, notation: Text, longest: int | None = None) -> str:
     terms = written_terms(series, notation, longest)
     quantity = series.quantity
     name = notation.name(NAMED[quantity.name].shown if quantity.name else " ".join(quantity.label.split()))
-    return notation.lines(name, [*terms, _remainder(series, notation)], legend(series, notation))
-
-
-def _remainder(series: Terms, notation: Text) -> str:
-    order = series.order
-    if not series.has_next_order:  # the moment that would bound it by the next power is infinite
-        return notation.remainder(v**order, "o")
-    is_even = series.in_powers_of_v or not (order or series.term(1))
-    return notation.remainder(v ** (order + 1) if is_even else sigma ** (2 * order + 1))
+    if remainder := series.remainder:
+        terms.append(notation.remainder(remainder[1], remainder[0]))
+    return notation.lines(name, terms, legend(series, notation))
 
 
 def written_terms(series: Terms, notation: Text, longest: int | None = None) -> list[str]:
     """Write the terms that are not 0, each with its power of v or sigma."""
+    if isinstance(series, ClosedTerms):
+        return [notation.expression(series.form)]
     names = _abbreviations(series)
     writer = Writer(series, notation, lambda i: _shown(series.field.meanings[i].xreplace(names)))
     written = []
@@ -133,15 +131,15 @@ def written_terms(series: Terms, notation: Text, longest: int | None = None) -> 
         if not power and not series.in_v:
             first, *rest = writer.summands(term)
             written.append(" ".join([first, *map(_signed, rest)]))
-        elif longest is None or power <= 2 * longest:
-            written.append(
-                writer.quotient(term, v ** (power // 2) if series.in_powers_of_v else sigma**power)
-            )
+        elif longest is None or power <= series.toward.stride * longest:
+            written.append(writer.quotient(*series.split(power)))
     return written + [notation.dots] * (longest is not None and longest < series.order)
 
 
 def in_p(series: Terms, i: int) -> sympy.Expr:
     """Return what a generator stands for, with no abbreviation other than p."""
+    if isinstance(series, LimitTerms):
+        return series.value(i)
     return plain(series.meaning(i).xreplace({expit(eta): p}))
 
 
@@ -149,7 +147,7 @@ def sigma_coefficients(series: Terms) -> list[str]:
     """Write the factor of each power of sigma, as text that SymPy reads."""
     writer = Writer(series, PythonText(), partial(in_p, series))
     written = {power: writer.quotient(term) for power, term in progress(series.terms.items(), "writing")}
-    return [written.get(j, "0") for j in range(2 * series.order + 1)]
+    return [written.get(j, "0") for j in range(series.first_power, series.toward.stride * series.order + 1)]
 
 
 def _shown(meaning: sympy.Expr) -> sympy.Expr:
@@ -158,6 +156,8 @@ def _shown(meaning: sympy.Expr) -> sympy.Expr:
 
 def _abbreviations(series: Terms) -> dict[sympy.Expr, sympy.Symbol]:
     """Call expit(eta) p, expit elsewhere p_1, p_2, ..., and exponentials of eta w (or w_1, w_2, ...)."""
+    if isinstance(series, LimitTerms):
+        return series.abbreviations
     meanings = sympy.Tuple(*(series.field.meanings[i] for i in series.used))
     inner = [x for x in series.field.meanings if x.has(eta) and meanings.has(x)]
     others = [x for x in inner if isinstance(x, expit) and x != expit(eta)]
@@ -172,6 +172,9 @@ def _abbreviations(series: Terms) -> dict[sympy.Expr, sympy.Symbol]:
 
 
 def legend(series: Terms, notation: Text) -> list[str]:
-    pairs = [(name, _shown(meaning)) for meaning, name in _abbreviations(series).items()]
-    pairs += [(series.field.meanings[i], series.meaning(i)) for i in series.used]
+    if isinstance(series, LimitTerms):
+        pairs = series.legend
+    else:
+        pairs = [(name, _shown(meaning)) for meaning, name in _abbreviations(series).items()]
+        pairs += [(series.field.meanings[i], series.meaning(i)) for i in series.used]
     return [f"{notation.expression(x)} = {notation.expression(value)}" for x, value in pairs if x != value]

@@ -74,6 +74,8 @@ class Writer:
         number, factors = self._factored(element)
         above = [self._power(factor, power) for factor, power in factors if power > 0]
         below = [self._power(factor, -power) for factor, power in factors if power < 0]
+        if spread.is_Pow and spread.exp.is_negative:
+            return self._notation.product(number, above, [*below, self._notation.atom(1 / spread)])
         return self._notation.product(number, above + [self._notation.atom(spread)] * (spread != 1), below)
 
     def summands(self, element: Element) -> list[Any]:
@@ -89,7 +91,7 @@ class Writer:
 
     @cached_property
     def _usual(self) -> list[Element]:
-        own = (self._series.expansion.ratio, *self._field.rates.values(), *self._field.divisors)
+        own = self._series.usual
         return [self._field.element(x) for element in own if element for x, _ in element.top.factor()[1]]
 
     def _factor_product(self, powers: Factors, degree: int) -> tuple[fmpq, Factors]:
