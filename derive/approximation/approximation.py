@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from derive import export
 from derive.approximation import printing
-from derive.approximation.form import InEtaAndV, without_half_means
 from derive.approximation.offer import construction
 from derive.floating.arrays import compiled
 from derive.model import Model
@@ -75,7 +74,7 @@ class Approximation:
         >>> approximate("g", link="probit").expr
         eta/sqrt(v + 1)
         """
-        return InEtaAndV()(without_half_means(self._form.whole))
+        return self._form.in_sympy()
 
     def text(self) -> str:
         """Return the formula as plain text, which `derive.check` reads."""

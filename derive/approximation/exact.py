@@ -5,8 +5,8 @@ from collections.abc import Callable
 import sympy
 from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.algebra.functions import derivative, exp
-from derive.algebra.terms import ONE, ZERO, Term, negated
+from derive.algebra.functions import derivative, exp, log, sqrt
+from derive.algebra.terms import HALF, ZERO, Term, negated, plus, rewritten
 from derive.algebra.variables import ETA
 from derive.approximation.form import Draft, Form, InEtaAndV, choose, components, minus, share, weighted
 from derive.floating.tails import normal_cdf
@@ -31,7 +31,7 @@ _INVERSES: dict[str, tuple[Callable[[sympy.Expr], sympy.Expr], ...]] = {
 
 
 def line(quantity: str, model: Model) -> Form:
-    g, draft = model.closed(resolve_quantity("g").definition), Draft()
+    g, draft = _predictor(model), Draft()
     if quantity == "slope":
         slope = derivative(g, ETA)
         return Form(slope, slope, draft.program(InEtaAndV()(slope)))
@@ -45,11 +45,23 @@ def line(quantity: str, model: Model) -> Form:
 
 def finite_sum(quantity: str, model: Model) -> Form:
     """Return m or its complement. Only under probit may a component have a spread."""
-    points = [(p, x if sd is ZERO else x / (1 + sd**2) ** (ONE / 2)) for p, x, sd in components(model.law)]
+    points = [(p, x if sd is ZERO else x / sqrt(plus(1, sd**2))) for p, x, sd in components(model.law)]
     formula = weighted((p, _inverse(quantity, model, x)) for p, x in points)
     inverse = _INVERSES[model.link.name][quantity == "complement"]
     result = sympy.Add(*(sympy.Rational(p) * inverse(InEtaAndV()(x)) for p, x in points))
     return Form(formula, formula, Draft().program(result))
+
+
+def _predictor(model: Model) -> Term:
+    """Return g, as it is usually printed."""
+    if isinstance(model.law, laws.Mixture):
+        means = ((p, exp(x if sd is ZERO else x + sd**2 / 2)) for p, x, sd in components(model.law, ZERO))
+        return ETA + log(weighted(means))
+
+    def with_root(node: Term) -> Term:
+        return 1 / sqrt(node.args[0]) if node.head == "^" and node.args[1] is -HALF else node
+
+    return rewritten(model.closed(resolve_quantity("g").definition), with_root)
 
 
 def _inverse(quantity: str, model: Model, x: Term) -> Term:
@@ -69,10 +81,8 @@ def _log_mean_exp(draft: Draft, law: laws.Law) -> sympy.Expr:
         return reach + sympy.log(choose(reach > 0, -expm1(-2 * reach) / (2 * reach), 1))
     if law.name == "normal":
         return v / 2
-    parts, value = components(law), InEtaAndV()
-    powers = [
-        draft.let(f"power_{i}", value(x) - eta + value(sd) ** 2 / 2) for i, (_, x, sd) in enumerate(parts)
-    ]
+    parts, value = components(law, ZERO), InEtaAndV()
+    powers = [draft.let(f"power_{i}", value(x) + value(sd) ** 2 / 2) for i, (_, x, sd) in enumerate(parts)]
     top = draft.largest("top", powers)
     shares = (sympy.Rational(p) * share(power, top) for (p, _, _), power in zip(parts, powers, strict=True))
     return top + sympy.log(sympy.Add(*shares))

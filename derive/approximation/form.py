@@ -8,7 +8,7 @@ import sympy
 
 from derive.algebra.conversion import InSymPy
 from derive.algebra.functions import Phi, exp, sqrt
-from derive.algebra.terms import ONE, Term, negated, plus, rewritten
+from derive.algebra.terms import ONE, ZERO, Term, negated, plus, rewritten, substitute
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.floating.program import Loop, Program, Step
 from derive.symbols import eta, v
@@ -17,7 +17,7 @@ from numeric.model import laws
 
 @dataclass(frozen=True)
 class Form:
-    """`formula` is printed, with the names in `where`. `whole` is equal to it, with no name left.
+    """`formula` is printed. `whole` is equal to it, and cancels in neither tail. `where` defines their names.
 
     `terms` counts the coefficients of a sum that stands in for the link. An exact form has none.
     """
@@ -29,6 +29,9 @@ class Form:
     terms: int = 0
     bound: float = 0.0
     notes: Sequence[str] = ()
+
+    def in_sympy(self) -> sympy.Expr:
+        return InEtaAndV()(substitute(without_half_means(self.whole), self.where))
 
 
 def minus(term: Term) -> Term:
@@ -68,13 +71,16 @@ class InEtaAndV(InSymPy):
         return sympy.erfc(-x / sympy.sqrt(2), evaluate=False) / 2
 
 
-def components(law: laws.Law) -> list[tuple[Fraction, Term, Term]]:
-    """Return the probability, the mean of eta + b and its sd, for each normal component or point."""
+def components(law: laws.Law, at: Term = ETA) -> list[tuple[Fraction, Term, Term]]:
+    """Return the probability, the mean of `at` + b and its sd, for each normal component or point."""
     if not isinstance(law, laws.Mixture):
-        return [(Fraction(1), ETA, SIGMA)]
+        return [(Fraction(1), at, SIGMA)]
     own_sd = sympy.sqrt(sympy.Rational(law.variance))
     unit = SIGMA / (Fraction(str(own_sd)) if own_sd.is_Rational else sqrt(law.variance))
-    return [(p, weighted([(1, ETA), (mean - law.mean, unit)]), sd * unit) for mean, sd, p in law.components]
+    return [
+        (p, weighted([(at is not ZERO, at), (mean - law.mean, unit)]), sd * unit)
+        for mean, sd, p in law.components
+    ]
 
 
 class Draft:

@@ -1,6 +1,7 @@
 """The quantities under the logit link, put together from the pieces of the law."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import sympy
@@ -24,29 +25,46 @@ Pieces = Sequence[tuple[Fraction, Piece]]
 
 
 def form(quantity: str, law: laws.Law, tolerance: float) -> Form:
-    pieces = _pieces(law)
-    sums = Chebyshev.shortest(quantity, tolerance)
-    weights = sums.mean_weights
-    mean = weighted((p * c, term) for p, x in pieces for c, term in x.mean(x.centre, weights))
-    # Equal to 1 - mean, but it does not cancel.
-    rest = weighted((p * c, term) for p, x in pieces for c, term in x.mean(minus(x.centre), weights))
-    where: dict[Term, Term] = {}
-    formula = whole = rest if quantity == "complement" else mean
-    if quantity == "g":
-        formula, whole, where = call("logit", M), call("log", mean / rest), {M: mean}
-    elif quantity == "slope":
-        weights = sums.density_weights
-        density = weighted((p * c, term) for p, x in pieces for c, term in x.density(x.centre, weights))
-        formula, whole, where = D / (M * plus(1, negated(M))), density / (mean * rest), {M: mean, D: density}
+    pieces, sums = _pieces(law), Chebyshev.shortest(quantity, tolerance)
+    shown, names = _abbreviated(pieces)
+    formula, whole, where = _formulas(quantity, shown, sums)
     draft = Draft()
     parts = [_named(draft, x.tag, x.scaled(draft, sums, quantity == "slope")) for _, x in pieces]
     if len(parts) == 1:
         program = draft.program(_symmetric(quantity, draft, parts[0]))
     else:
         program = draft.program(_mixed(quantity, draft, pieces, parts))
+    exact = Form(formula, whole, program, where | names)
     if all(x.is_exact for _, x in pieces):
-        return Form(formula, whole, program, where)
-    return Form(formula, whole, program, where, sums.terms, sums.bound(quantity), pieces[0][1].notes)
+        return exact
+    return replace(exact, terms=sums.terms, bound=sums.bound(quantity), notes=pieces[0][1].notes)
+
+
+def _formulas(quantity: str, pieces: Pieces, sums: Chebyshev) -> tuple[Term, Term, dict[Term, Term]]:
+    """Return the formula to print, one that keeps its digits in both tails, and the meaning of M and D."""
+    weights = sums.mean_weights
+    mean = weighted((p * c, term) for p, x in pieces for c, term in x.mean(x.centre, weights))
+    # Equal to 1 - mean, but it does not cancel.
+    rest = weighted((p * c, term) for p, x in pieces for c, term in x.mean(minus(x.centre), weights))
+    if quantity == "g":
+        return call("logit", M), call("log", mean / rest), {M: mean}
+    if quantity == "slope":
+        weights = sums.density_weights
+        density = weighted((p * c, term) for p, x in pieces for c, term in x.density(x.centre, weights))
+        return D / (M * plus(1, negated(M))), density / (mean * rest), {M: mean, D: density}
+    return (mean, mean, {}) if quantity == "m" else (rest, rest, {})
+
+
+def _abbreviated(pieces: Pieces) -> tuple[Pieces, dict[Term, Term]]:
+    """Name the centre and the sd of each normal component, since every term repeats them."""
+    shown, names = [], dict[Term, Term]()
+    for i, (probability, piece) in enumerate(pieces, 1):
+        if len(pieces) > 1 and not piece.is_exact:
+            centre, sd = symbol(f"x{i}"), symbol(f"s{i}")
+            names |= {centre: piece.centre, sd: piece.sd}
+            piece = replace(piece, centre=centre, sd=sd)
+        shown.append((probability, piece))
+    return shown, names
 
 
 def _pieces(law: laws.Law) -> Pieces:

@@ -11,7 +11,7 @@ from derive.latex import latex
 from derive.reading.printer import opposite, show
 
 _HALF_MEAN = r"H_k(x, s) &= e^{k x + k^2 s^2/2} \, \Phi(-x/s - k s)"
-_LONGEST_LINE = 40
+_LONGEST_LINE = 80
 _NAMED = ("Phi", "expit", "logit", "softplus")
 
 
@@ -54,7 +54,7 @@ def _in_latex(term: Term) -> str:
 
 def in_latex(name: str, form: Form) -> str:
     equations = [(name, r"\approx" if form.bound else "=", form.formula)]
-    equations += [(str(x), "=", value) for x, value in form.where.items()]
+    equations += [(_in_latex(x), "=", value) for x, value in form.where.items()]
     lines = []
     for left, relation, right in equations:
         (_, first), *others = _summands(right)
