@@ -9,6 +9,7 @@ from derive.khb.averages import quotient, settled
 from derive.khb.cells import Cell, Split, UndefinedError
 from derive.khb.study import Study
 
+_LARGE_LOG_ODDS = 100  # Their rounding error grows with their size.
 _WAY_OUT = "KHB has no closed form. numeric.confounding fits it"
 
 
@@ -96,8 +97,8 @@ def _require_proportional_odds(study: Study) -> None:
 
 def _tolerance(study: Study, split: Split) -> float:
     """Rounding a risk moves its log odds by that much over the risk of the other side."""
-    if not study.has_floats:
-        return 0
+    if study.from_log_odds or not study.has_floats:
+        return study.rounding * _LARGE_LOG_ODDS
     others = (cell.risk(split.outside) for cell in study.cells if not cell.empty)
     return study.rounding / min((risk for risk in others if risk.is_number and risk != 0), default=1)
 

@@ -7,6 +7,7 @@ from math import comb
 import sympy
 
 from numeric.errors import InputError
+from numeric.progress import progress
 
 MOST_CONFOUNDERS = 10
 
@@ -20,7 +21,8 @@ def shapley_shares(
             f"Shapley's rule adjusts for every subset of the confounders, and takes {MOST_CONFOUNDERS} at "
             f"most, got {count}. Join some into one, whose values are tuples."
         )
-    values = {subset: value(subset) for size in range(count, -1, -1) for subset in combinations(names, size)}
+    subsets = [subset for size in range(count, -1, -1) for subset in combinations(names, size)]
+    values = {subset: value(subset) for subset in progress(subsets, "subsets")}
 
     def part(name: str, subset: tuple[str, ...]) -> sympy.Expr:
         entered = name in subset

@@ -7,7 +7,7 @@ from typing import Any
 
 import sympy
 
-from derive.khb.averages import Row, Weights, mean_risk
+from derive.khb.averages import Row, Weights
 from derive.khb.cells import BASELINE, Cell, Split, UndefinedError
 
 # In a table of floats, a log odds ratio this small is the rounding of the entries.
@@ -24,6 +24,7 @@ class Study:
     scale: str
     confounders: Confounders
     has_floats: bool
+    from_log_odds: bool = False  # If so, rounding was of those, and a risk near 1 has all its digits.
     _margins: dict[tuple[str, ...], "Study"] = field(default_factory=dict, init=False, compare=False)
 
     @property
@@ -70,13 +71,13 @@ class Study:
         for z in range(len(self.rows[0])):
             strata.setdefault(tuple(self.confounders[name][z] for name in kept), []).append(z)
         rows = [
-            [self._merged([row[z] for z in levels], place) for place, levels in enumerate(strata.values())]
+            [_merged([row[z] for z in levels], place) for place, levels in enumerate(strata.values())]
             for row in self.rows
         ]
         return replace(self, rows=rows, confounders=dict(zip(kept, zip(*strata, strict=True), strict=True)))
 
-    def _merged(self, cells: Row, z: int) -> Cell:
-        weights = [cell.weight for cell in cells]
-        categories = [] if all(cell.empty for cell in cells) else range(self.categories)
-        risks = (mean_risk(cells, weights, (y,)) for y in categories)
-        return Cell(cells[0].x, z, sympy.Add(*weights), tuple(risks))
+
+def _merged(cells: Row, z: int) -> Cell:
+    size, occupied = sympy.Add(*(cell.weight for cell in cells)), [cell for cell in cells if not cell.empty]
+    people = ([cell.weight * cell.risk((y,)) for y in range(len(cell.risks))] for cell in occupied)
+    return Cell(cells[0].x, z, size, tuple(sympy.Add(*counts) / size for counts in zip(*people, strict=True)))

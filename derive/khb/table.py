@@ -112,7 +112,7 @@ class Table:
             pairs, lambda x, z, pair: reading.risks_of_log_odds(f"log_odds[{x}][{z}]", pair[0], outcome_type)
         )
         sizes = _each_cell(pairs, lambda x, z, pair: pair[1])
-        return cls(risk, sizes, outcome_type=outcome_type, **options)._rounding_as(pairs)
+        return cls(risk, sizes, outcome_type=outcome_type, **options)._rounding_as(pairs, from_log_odds=True)
 
     @classmethod
     def no_interaction(cls, k: Any, M: Any, odds: Any, weight: Any, **options: Any) -> Self:
@@ -253,9 +253,9 @@ class Table:
         for_every_outcome = name.startswith(("theta", "khb") if self.outcome_type == "ordered" else "theta")
         return self.comparison(outcome=1 if for_every_outcome else None)
 
-    def _rounding_as(self, given: Any) -> Self:
+    def _rounding_as(self, given: Any, from_log_odds: bool = False) -> Self:
         if has_floats(given):
-            self._study = replace(self._study, has_floats=True)
+            self._study = replace(self._study, has_floats=True, from_log_odds=from_log_odds)
         return self
 
     def _entry(self, by_category: Any) -> Any:

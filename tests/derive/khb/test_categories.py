@@ -91,6 +91,12 @@ def test_khb_needs_the_model_to_fit_everywhere():
         model(lambda x, z: x + z * (x == 2), "binary", [[1, 1]] * 3, reference=0).comparison(1).khb_full  # noqa: B018
 
 
+def test_large_log_odds_in_floats_hide_no_interaction():
+    assert float(model(lambda x, z: 35.1 + 0.1 * x + 0.7 * z, "binary").khb_full) == pytest.approx(0.1)
+    with pytest.raises(UndefinedError, match="interaction"):
+        model(lambda x, z: 35.1 + 0.1 * x + 0.001 * x * z, "binary").khb_full  # noqa: B018
+
+
 def test_khb_reaches_a_level_through_another():
     table = Table.no_interaction([2, 7], 3, 1, [[4, 0], [1, 1], [0, 4]], reference=0)
     assert (table.comparison(2).khb_full, table.comparison(2).khb_difference) == (log(7), log(3))
