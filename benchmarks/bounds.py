@@ -24,9 +24,9 @@ def sollya(formula: str) -> tuple[float, float, float]:
     script = f"""prec = 120!; verbosity = 0!; display = decimal!;
         error_at = {formula} - 1/(1 + exp(-x));
         low = 0; high = 0;
-        for k from -6 to 5 do {{
-            model = taylorform(error_at, 30, k + 1/2, [k; k + 1], absolute);
-            size = infnorm(model[0], [-1/2; 1/2]);
+        for k from -12 to 11 do {{
+            model = taylorform(error_at, 26, k/2 + 1/4, [k/2; k/2 + 1/2], absolute);
+            size = supnorm(0, model[0], [-1/4; 1/4], absolute, 2^-12);
             rest = sup(abs(model[2])) + 2^-90;
             low = max(low, inf(size) - rest); high = max(high, sup(size) + rest);
         }};

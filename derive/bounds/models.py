@@ -14,7 +14,7 @@ from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, raised, uses
 from derive.bounds import convolution
 from derive.bounds.basis import UNIT, basis_of
 from derive.bounds.jets import coefficients, largest_coefficient
-from derive.bounds.measure import Measure, Piece, Z
+from derive.bounds.measure import NORMAL, Measure, Piece, Z
 from derive.bounds.panels import Quadrature, constant_parts
 from derive.bounds.points import Enclosures, root
 from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, only, shared
@@ -23,6 +23,7 @@ Box = Mapping[Term, tuple[Fraction, Fraction]]
 MOST_AXES = 5
 _WIDE_SPREAD = 1.7  # from here on the density is smoother than what is averaged
 _PRODUCT_COST = 100
+_RARE = -4
 _ROOT_WIDENINGS = 4
 _INF = float("inf")
 # The increasing functions of the whole line, with their limits or a bound on them.
@@ -109,6 +110,8 @@ class Models(Algebra):
             return self.constant(value)
         if head == "E":
             return self._ranged(term, self._mean(args[0]))
+        if head == "logit" and (log_odds := self._rare_log_odds(args[0])):
+            return log_odds
         if head == "solve":
             return self._solve(args[0], self(args[1]))
         if head in ("abs", "sign"):
@@ -239,6 +242,19 @@ class Models(Algebra):
         self.rough.append(name)
         ends = (below(ball(1 / high)), INFINITY) if high else (-INFINITY, above(ball(1 / low)))
         return TaylorModel.between(self.basis, *ends, only(self.basis, self.axes.index(name)))
+
+    def _rare_log_odds(self, term: Term) -> TaylorModel | None:
+        """Under the normal law, m(x) = exp(x + v/2) m(-x - v): the steep factor needs no model."""
+        if term.head != "E" or self.effort.measure.pieces != NORMAL.pieces:
+            return None
+        mean = convolution.as_convolution(term.args[0])
+        if mean is None or mean.power or mean.function is not call("expit", X):
+            return None
+        if not (steep := self(mean.shift + mean.scale**2 / 2)).high < _RARE:
+            return None
+        beyond = self(call("E", call("expit", mean.shift + mean.scale**2 + mean.scale * Z)))
+        log_mean = steep + self.log1p(-beyond)
+        return log_mean + -self.log1p(-self.apply("exp", log_mean))
 
     def _mean(self, integrand: Term) -> TaylorModel:
         """Many formulas for one quantity meet the same boxes. A remembered model costs the same steps."""

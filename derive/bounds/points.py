@@ -17,7 +17,7 @@ from derive.bounds.simplify import probabilities, simplified
 from numeric.balls import precision
 
 WORK = 3e7
-_SPARE_BITS, _ROUNDING_BITS = 14, 24
+_SPARE_BITS, _ROUNDING_BITS = 10, 24
 # A value whose ball still holds 0 with this many more bits is given as that ball.
 _MOST_CANCELLED = 2600
 _MOST_ROOT_STEPS = 400

@@ -8,7 +8,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import numeric
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import call
 from derive.algebra.variables import ETA, SIGMA
@@ -18,7 +17,7 @@ from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
 from derive.bounds.search import decide, supremum
 from derive.model import Model
-from derive.quantity.enclosures import bounded_form
+from numeric import float64
 from numeric.balls import precision
 
 EXAMPLES = int(os.environ.get("BOUNDS_EXAMPLES", 8))
@@ -91,7 +90,7 @@ def test_models_of_means_hold_the_float64_values(name, link, law, eta, sd, halvi
                 float(low + (high - low) * (1 + u) / 2)
                 for u, (low, high) in zip(place, box.values(), strict=True)
             )
-            truth = float(numeric.float64.evaluate(name, x, sd=s, link=link, law=model.law))
+            truth = float(float64.evaluate(name, x, sd=s, link=link, law=model.law))
             slack = 1e-10 * abs(truth) + 1e-14
             assert taylor.basis.value(taylor.polynomial, [UNIT * 0 + u for u in place]).overlaps(
                 truth + UNIT * slack

@@ -44,6 +44,12 @@ def test_zero_is_close_in_the_tail_but_not_relatively():
     assert verdict.claims[0].holds is False and verdict.max_error == pytest.approx(1)
 
 
+def test_the_log_odds_of_a_rare_outcome():
+    """To first order, g falls short of eta + v/2 by exp(eta + v/2) (exp(v) - 1)."""
+    verdict = derive.check("g", "eta + v/2", eta=(-30, -12), sd=(0, 1), certify=True)
+    assert 0.999 < verdict.error_bound / (math.exp(-11.5) * math.expm1(1)) < 1.01
+
+
 def test_inequalities():
     assert derive.check("m", "exp(eta + v/2)", upper_bound=True).passed
     assert derive.check("m", "exp(eta + v/2)", lower_bound=True).claims[0].holds is False
