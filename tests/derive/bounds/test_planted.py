@@ -17,6 +17,7 @@ from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
 from derive.bounds.search import decide, supremum
 from derive.model import Model
+from derive.quantity.enclosures import bounded_form
 from numeric import float64
 from numeric.balls import precision
 
