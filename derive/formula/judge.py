@@ -3,7 +3,7 @@
 import math
 import numbers
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -38,7 +38,7 @@ from derive.quantity.exact import proves
 from derive.quantity.existence import require_expectations
 from derive.quantity.in_model import AVERAGES
 from derive.quantity.integrable import doubtful_expectation
-from derive.reading.parser import Formula, Where
+from derive.reading.parser import Formula, Where, free_names
 from derive.reading.printer import show
 from derive.series import Series
 from numeric.errors import InputError
@@ -72,6 +72,7 @@ def check(
     relative: bool = False,
     upper_bound: bool = False,
     lower_bound: bool = False,
+    free: str | Iterable[str] | None = None,
 ) -> Verdict:
     """Judge a formula for a quantity: is it exact, to what order is it right, and how far off?
 
@@ -80,6 +81,8 @@ def check(
     the ranges searched for the largest error. The order is judged for every eta, unless `eta` is given.
     `exact`, `through`, `within`, `upper_bound` and `lower_bound` are claims, which set `passed`. `certify`
     proves an `error_bound` with no claim. With `relative`, errors are shares of the truth.
+    `free` names constants to fit first, by a search for the least largest error, from any values in `where`.
+    The formula with them rounded is then judged and certified.
 
     >>> verdict = check("slope", "1 - v p(1-p)")
     >>> verdict.exact, verdict.agrees_through, round(verdict.max_error, 4)
@@ -88,10 +91,11 @@ def check(
     True
     """
     where, model = list(where) if isinstance(where, Iterator) else where, Model(link, law)
-    quantity = resolve_quantity(quantity, where, parameters=False)
+    names = free_names(free)
+    quantity = resolve_quantity(quantity, where, parameters=False, free=names)
     judged = None if eta is None else _range("eta", eta)
     parsed = read_formula(
-        str(formula) if isinstance(formula, Series) else formula, where, quantity, model.link.name
+        str(formula) if isinstance(formula, Series) else formula, where, quantity, model.link.name, names
     )
     sides = [quantity] + [Quantity("the formula", parsed.tree)] * uses(parsed.tree, AVERAGES)
     etas, sds = judged or ETA_RANGE, _sd_range(model, sd, var, sides)
@@ -113,6 +117,13 @@ def check(
         raise InputError(
             "This formula is too much work to search: too many of its parts hold both eta and v."
         )
+    constants: dict[str, float] = {}
+    if names:
+        # Imported here, so that a plain check never waits for the optimisers.
+        from derive.formula.constants import fitted
+
+        parsed, constants = fitted(model, quantity, parsed, etas, sds, relative)
+        surface, certify = Surface(model, quantity, parsed), True
 
     doubt = doubtful_expectation(model, quantity.term, parsed.tree)
     proved, anywhere = _exactness_and_order(model, quantity.term, parsed, claims.highest_order)
@@ -153,6 +164,7 @@ def check(
         link=model.link.label,
         law=model.law.label,
         parsed=show(parsed.tree),
+        constants=constants,
         exact=verdict,
         reason=reason,
         agrees_through=order.through if order else None,

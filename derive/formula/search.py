@@ -84,13 +84,17 @@ def _with_finer_steps(surface: Surface, grid: Grid, errors: Measured) -> tuple[G
     return Grid(eta, grid.sd), Measured(*merged)
 
 
+def is_summit(sizes: FloatArray) -> NDArray[np.bool_]:
+    """Mark the points of a grid that no neighbour exceeds."""
+    padded = np.pad(sizes, 1, constant_values=-np.inf)
+    return sizes >= np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
+
+
 @np.errstate(over="ignore")
 def largest_error(surface: Surface, grid: Grid, errors: Measured) -> Peak:
     grid, errors = _with_finer_steps(surface, grid, errors)
     sizes = _certain_size(errors)
-    padded = np.pad(sizes, 1, constant_values=-np.inf)
-    around = np.lib.stride_tricks.sliding_window_view(padded, (3, 3)).max(axis=(2, 3))
-    cells = np.argwhere((sizes >= around) & (sizes >= min(sizes.max(), sizes.max() / 4)))
+    cells = np.argwhere(is_summit(sizes) & (sizes >= min(sizes.max(), sizes.max() / 4)))
     # Of two mirror images, keep the one at positive eta.
     distinct = {(abs(round(grid.eta[i, 0], 9)), j, f"{sizes[i, j]:.5g}"): (i, j) for i, j in cells.tolist()}
     ranked = sorted(distinct.values(), key=lambda cell: (-sizes[cell], -cell[0], -cell[1]))

@@ -24,6 +24,7 @@ class Verdict:
     """The verdicts on one formula. Printed, it is the report of `derive check`.
 
     - `parsed`: the formula as it was understood.
+    - `constants`: the values that a search chose for the free constants, as they stand in `parsed`.
     - `exact`: True (proved), False (refuted) or None (undecided).
     - `agrees_through`: the highest power of v that is right; -1 if the formula is wrong at v = 0;
       None if it is exact or has no series. With no `leading_error`, it is only as far as was compared.
@@ -43,6 +44,7 @@ class Verdict:
     link: str
     law: str
     parsed: str
+    constants: dict[str, float] = field(hash=False)
     exact: bool | None
     reason: str
     agrees_through: int | None
@@ -106,6 +108,11 @@ class Verdict:
             ("model", f"{self.link} link, {self.law} law"),
             ("exact", f"{exact}: {self.reason}"),
         ]
+        if self.constants:
+            values = ", ".join(
+                f"{name} = {value!r}".removesuffix(".0") for name, value in self.constants.items()
+            )
+            rows.insert(1, ("constants", f"{values} (the best that a search found)"))
         if not self.exact:
             rows.append(("order", self._order()))
             if term := self.leading_error:

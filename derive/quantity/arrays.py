@@ -146,7 +146,7 @@ class _Floats(Algebra):
 
 def _integrand(term: Term, fixed: dict[Term, float], at: FloatArray) -> FloatArray:
     """Where float64 overflows or underflows on the way, balls do not."""
-    values = np.array(_Plain({**fixed, SUM: at})(term), float)
+    values = np.array(PlainFloats({**fixed, SUM: at})(term), float)
     if (lost := ~np.isfinite(values)).any():
         with precision(_RESCUE_BITS):
             points = np.array(list(map(arb, at[lost].tolist())))
@@ -161,7 +161,7 @@ def _in_numpy(name: str) -> Callable[..., FloatArray] | None:
     return getattr(special, _IN_SCIPY[name]) if name in _IN_SCIPY else _IN_NUMPY.get(name)
 
 
-class _Plain(Algebra):
+class PlainFloats(Algebra):
     """Values alone."""
 
     number, pi = np.float64, staticmethod(lambda: np.pi)

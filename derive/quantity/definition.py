@@ -1,5 +1,6 @@
 """What a quantity is, and how users ask for one."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -37,10 +38,13 @@ class Quantity:
         return sorted(x.value for x in self.definition.free - {ETA, SIGMA})
 
 
-def resolve_quantity(quantity: Any, where: "Where" = None, *, parameters: bool = True) -> Quantity:
+def resolve_quantity(
+    quantity: Any, where: "Where" = None, *, parameters: bool = True, free: Sequence[str] = ()
+) -> Quantity:
     """Return the quantity that a name, a formula or a SymPy expression stands for.
 
     `where` gives other names a value. Those left stay symbols, or without `parameters` are refused.
+    It may not hold a `free` constant of the formula that is offered for it.
 
     >>> resolve_quantity("g'").name
     'slope'
@@ -59,7 +63,9 @@ def resolve_quantity(quantity: Any, where: "Where" = None, *, parameters: bool =
     from derive.reading.printer import show
 
     is_word = as_text(quantity).strip().isidentifier()
-    formula = read(quantity, where, Background(NAMED, parameters=parameters or is_word))
+    formula = read(quantity, where, Background(NAMED, parameters=parameters or is_word, free=free))
+    if held := [x for x in formula.free if x in formula.tree.free]:
+        raise InputError(f"{held[0]} stands in the quantity, so it cannot be free. Rename the constant.")
     if is_word and not formula.tree.args:
         choices = f"Choose from {', '.join(NAMED)}, or give a formula such as E[q^2]"
         raise InputError(f"Unknown quantity {quantity!r:.60}. {choices}.")
@@ -70,13 +76,21 @@ def resolve_quantity(quantity: Any, where: "Where" = None, *, parameters: bool =
 
 
 def read_formula(
-    formula: Any, where: "Where" = None, quantity: Quantity | None = None, link: str | None = None
+    formula: Any,
+    where: "Where" = None,
+    quantity: Quantity | None = None,
+    link: str | None = None,
+    free: Sequence[str] = (),
 ) -> "Formula":
-    """Read a formula that is offered for `quantity` under `link`. Every name in it must have a value."""
+    """Read a formula that is offered for `quantity` under `link`. Every name needs a value, or is `free`."""
     from derive.reading.background import Background
     from derive.reading.parser import read
 
     def is_quantity(term: Term) -> bool:
         return quantity is not None and written_out(term) is quantity.definition
 
-    return read(formula, where, Background(NAMED, quantity.label if quantity else None, link, is_quantity))
+    label = quantity.label if quantity else None
+    found = read(formula, where, Background(NAMED, label, link, is_quantity, free=free))
+    if absent := [x for x in found.free if x not in found.tree.free]:
+        raise InputError(f"The free constant {absent[0]} is not in the formula.")
+    return found

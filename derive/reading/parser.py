@@ -3,7 +3,7 @@
 import numbers
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -12,7 +12,7 @@ import sympy
 from lark import Lark, Token, UnexpectedToken
 
 from derive.algebra.terms import Term, call, nodes, substitute, symbol
-from derive.algebra.variables import ETA, B, Q
+from derive.algebra.variables import ETA, SIGMA, B, Q, V
 from derive.reading.background import Background
 from derive.reading.builder import Builder
 from derive.reading.layout import LEFT_SIDES, check_count, right_side, split_definitions, split_script
@@ -26,6 +26,7 @@ from derive.reading.vocabulary import AVERAGES, FUNCTIONS, VALUES
 from numeric.errors import InputError
 
 Where: TypeAlias = Mapping[Any, Any] | Iterable[str] | str | None
+MAX_FREE = 16
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_.]+[A-Za-z0-9,]+)*_*(\^?2)?")
 _BEFORE_PREDICTOR = re.compile(r",(?![^{},]*\})(?=[^,=()]{1,200}=\s*\\?(?:eta|η)\s*(?:,|$))")
 _TRANSPOSE_OR_WORD = re.compile(
@@ -42,6 +43,8 @@ class Formula:
     remainder: ErrorOrder | None
     # How many decimal digits its constants span, which sets the working precision.
     digits: int
+    # Its free constants, each with its starting value if it was given one.
+    free: Mapping[Term, Term | None] = field(default_factory=dict)
 
 
 def read(formula: Any, where: Where, background: Background) -> Formula:
@@ -60,7 +63,23 @@ def read(formula: Any, where: Where, background: Background) -> Formula:
         ]
     ):
         raise body.error(f"{unused[0]} is defined but not used. Give one formula.", own[unused[0]].start)
-    return Formula(tree, remainder, reader.builder.digits)
+    return Formula(tree, remainder, reader.builder.digits, reader.free)
+
+
+def free_names(free: str | Iterable[str] | None) -> list[str]:
+    """Return the names in "a, b" or in a list, each in its one spelling."""
+    if not isinstance(free, Iterable | None):
+        raise InputError(f"free must list names, got {type(free).__name__}.")
+    texts = [free] if isinstance(free, str) else map(str, free or ())
+    names = [plain_name(word) for text in texts for word in re.findall(r"(?:\{.*?\}|[^,\s])+", text)]
+    for name in names:
+        if not name.isidentifier() or not _NAME.fullmatch(name):
+            raise InputError(f"--free takes names, got {name!r:.40}. Give a starting value with --where.")
+        if VALUES.get(name) in (ETA, SIGMA, V):
+            raise InputError(f"{name} is a variable, so it cannot be a free constant.")
+    if len(set(names)) > MAX_FREE:
+        raise InputError(f"At most {MAX_FREE} constants can be free.")
+    return list(dict.fromkeys(names))
 
 
 def as_text(formula: Any) -> str:
@@ -145,6 +164,8 @@ class Reader:
         self.doubtful: list[tuple[Source, Token]] = []
         self.has_averages = background.quantity is None or background.quantity not in LEFT_SIDES
         check_count(meanings)
+        starts = {name: meanings.pop(name) for name in background.free if name in meanings}
+        self.defined |= {name: Piece(symbol(name), 0, 0) for name in background.free}
         self.predictor = self._take_predictor(meanings)
         words = {
             name: {
@@ -164,6 +185,14 @@ class Reader:
                 raise InputError(f"The definitions of {' and '.join(pending)} go round in a circle.")
             pending.remove(ready[0])
             self._define(ready[0], meanings[ready[0]])
+        self.free = {symbol(name): self._start(name, starts.get(name)) for name in background.free}
+
+    def _start(self, name: str, source: Source | None) -> Term | None:
+        if source is None:
+            return None
+        if not (piece := self.read(source)[0]).constant:
+            raise InputError(f"{name} is free, so its definition is a starting value and must be a number.")
+        return piece.tree
 
     def _take_predictor(self, meanings: dict[str, Source]) -> Term | None:
         """Remove and read a definition of eta by names that mean nothing else, as in eta=x'β."""

@@ -47,6 +47,12 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 @click.option("--lower-bound", is_flag=True, help="Claim that it never exceeds the truth.")
 @click.option("--certify", is_flag=True, help="Prove a bound on the error, within 1% of the largest.")
 @click.option("--relative", is_flag=True, help="Measure and bound the error as a share of the truth.")
+@click.option(
+    "--free",
+    multiple=True,
+    metavar="A,B",
+    help="Search for the constants with the least largest error, then certify. --where may start them.",
+)
 @json_option
 def command(as_json: bool, **options: Any) -> None:
     """Judge a formula for a quantity.
@@ -58,6 +64,7 @@ def command(as_json: bool, **options: Any) -> None:
     \b
       derive check g "eta/sqrt(1 + 0.346 v)"
       derive check m "expit(eta/sqrt(1 + pi v/8))" --within 0.011
+      derive check m "expit(eta/sqrt(1 + a v))" --free a
       derive check slope "1 - Var(q)/(m (1 - m))" --exact
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """
