@@ -13,6 +13,7 @@ READING_ORDER = (
     "log_concave",
     "exact",
     "rates",
+    "certified",
     "khb_any_confounder",
     "khb_collapses",
     "khb_decomposition",

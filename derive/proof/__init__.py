@@ -24,6 +24,7 @@ from derive.proof.loader import load
 from derive.proof.proving import prove
 from derive.proof.steps import (
     by_parts,
+    certified_bound,
     change_of_variable,
     fundamental_theorem,
     heat_uniqueness,
@@ -54,6 +55,7 @@ __all__ = [
     "Varies",
     "by_parts",
     "cauchy",
+    "certified_bound",
     "change_of_variable",
     "expit",
     "fundamental_theorem",

@@ -13,6 +13,7 @@ from derive.proof.kernel.facts import NOT_SHOWN, Search
 from derive.proof.kernel.logic import Unproved, both
 from derive.proof.kernel.statement import Statement
 from derive.proof.kernel.witness import Scenario
+from derive.proof.regions import regions
 from derive.proof.search import guesses
 from derive.proof.showing import lines, text
 from derive.proof.theorem import Result, Theorem
@@ -34,7 +35,7 @@ def prove(theorem: Theorem) -> Result:
     try:
         statement = statement_of(theorem)
         # Apart, so that a vain attempt at a proof leaves the search for a witness its steps.
-        found = judge(statement, Search(Effort().tries, hints, partial(guesses, Effort().tries)))
+        found = judge(statement, Search(Effort().tries, hints, partial(guesses, Effort().tries), regions))
         reason, witness = (
             _reason(found.gap) if found.gap else "",
             found.witness and _witness(statement, *found.witness),

@@ -9,7 +9,7 @@ from typing import Any
 
 import z3
 
-from derive.algebra.terms import ZERO, Term, Unsupported, number, substitute, uses
+from derive.algebra.terms import ONE, ZERO, Term, Unsupported, number, substitute, uses
 from derive.proof.hints import hints
 from derive.proof.isolating import root
 from derive.proof.kernel.logic import RELATIONS, Unproved, both
@@ -18,6 +18,7 @@ from derive.proof.kernel.reading import read
 from derive.proof.kernel.solver import Solver, Tries
 from derive.proof.kernel.statement import is_bound
 from derive.proof.kernel.witness import Scenario
+from derive.proof.regions import likely_witnesses
 
 Values = dict[Term, Term]
 
@@ -39,25 +40,32 @@ QUICK_SLOW_GUESSES, SLOW_GUESSES = 2, 8
 
 
 def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values]:
-    """Yield the values that are worth certifying: a few samples, then z3's models, then more samples."""
+    """Yield what is worth certifying: a few samples, z3's models, more samples, and the bounds' own."""
     unknowns, formulas = scenario.unknowns, scenario.formulas
     slow, samples = uses(both(*formulas), ["E"]), _samples(unknowns, formulas)
     quick = itertools.islice(samples, QUICK_SLOW_GUESSES if slow else QUICK_GUESSES)
     rest = itertools.islice(samples, SLOW_GUESSES if slow else GUESSES)
     exact_tries, seen = EXACT_TRIES, []
-    for values in itertools.chain(quick, _models(tries, unknowns, formulas), rest) if thorough else quick:
+    ones = dict.fromkeys(unknowns, ONE)
+    bounded = ({x: substitute(at.get(x, x), ones) for x in unknowns} for at in likely_witnesses(formulas))
+    every = itertools.chain(quick, _models(tries, unknowns, formulas), rest, bounded)
+    for values in every if thorough else quick:
         point = Point(values)
         if values in seen or any(point.holds(formula) is False for formula in formulas):
             continue
         seen.append(values)
         # Exact arithmetic is slow, so few of the points that balls cannot settle get it.
         if unsettled := [formula for formula in formulas if not point.holds(formula)]:
-            if slow and uses(read(substitute(both(*unsettled), values))[0], ["E"]):
+            if slow and any(_hinges_on_a_mean(read(substitute(each, values))[0]) for each in unsettled):
                 continue
             exact_tries -= 1
             if exact_tries < 0 or not (thorough or point.holds(formulas[-1])):
                 continue
         yield values
+
+
+def _hinges_on_a_mean(formula: Term) -> bool:
+    return uses(formula, ["E"]) and not (formula.head == "==" and formula.args[0] is formula.args[1])
 
 
 def _samples(unknowns: list[Term], formulas: list[Term]) -> Iterator[Values]:
@@ -111,7 +119,7 @@ def _allowed(x: Term, pool: list[Fraction], formulas: list[Term]) -> list[Fracti
 def _satisfy(equations: list[Term], guess: Values) -> Values:
     """Solve each equation for a symbol that no earlier one has used."""
     values, used = dict(guess), set[Term]()
-    for equation in equations:
+    for equation in sorted(equations, key=lambda each: len(each.free) > 1):
         left, right = equation.args
         free = sorted(equation.free & values.keys() - used, key=lambda x: (x is not left, x.value))
         used |= equation.free

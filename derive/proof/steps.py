@@ -8,7 +8,7 @@ from typing import Any
 
 from sympy import Expr, Ge, Symbol
 
-from derive.proof.kernel.lemmas import TAYLOR
+from derive.proof.kernel.lemmas import BOUNDS, TAYLOR
 from derive.proof.kernel.statement import Citation, Use
 from derive.proof.language import ForAll, Normal
 
@@ -27,6 +27,15 @@ def positivity(relation: Any, equal_only_if: Any = None) -> Citation:
         relation = Ge(relation, 0, evaluate=False)
     cases = () if equal_only_if is None else (equal_only_if,)
     return Citation("positivity of the expectation", (relation, *cases))
+
+
+def certified_bound(inequality: Any, box: Mapping[Symbol, tuple[Any, Any]] | None = None) -> Citation:
+    """Get an inequality wherever each symbol is in its range, as in `{x: (-5, 5)}`.
+
+    A symbol that `box` leaves out has the range, or the value, that the assumptions give it.
+    """
+    ranges = (part for x, (low, high) in (box or {}).items() for part in (x, low, high))
+    return Citation(BOUNDS, (inequality, *ranges))
 
 
 def jensen(h: Expr, t: Symbol, s: Symbol, X: Expr, low: Any, high: Any) -> Citation:

@@ -6,11 +6,20 @@ from weakref import WeakKeyDictionary
 from derive.algebra.terms import Term, Unsupported, call, nodes, substitute, symbol, uses
 from derive.proof.kernel.expectation import is_normal
 from derive.proof.kernel.facts import Facts, Search
-from derive.proof.kernel.lemmas import DIFFERENTIATION, TAYLOR, rule_of
+from derive.proof.kernel.lemmas import BOUNDS, DIFFERENTIATION, TAYLOR, rule_of
 from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import TRUE, Unproved, both, implies
 from derive.proof.kernel.reading import read
-from derive.proof.kernel.statement import BOUND, Citation, Statement, Use, generalised, instantiated, is_bound
+from derive.proof.kernel.statement import (
+    BOUND,
+    Citation,
+    Statement,
+    Use,
+    generalised,
+    instantiated,
+    is_bound,
+    variables_of,
+)
 from derive.proof.kernel.witness import Scenario
 
 
@@ -51,13 +60,16 @@ class Proof:
             except Unproved as failure:
                 witness, gap = self.find(refuting=True, thorough=True), failure
         if witness is not None:
-            return Judgement("refuted", witness=witness)
+            lemmas = (BOUNDS,) * uses(both(*witness[0].formulas), ["E"])
+            return Judgement("refuted", witness=witness, lemmas=lemmas)
         if self.find(refuting=False, thorough=True) is None:
             if self.facts.exclude(TRUE):
                 raise Unproved("the assumptions contradict each other")
             raise gap or Unproved("the assumptions may contradict each other: no example of them was found")
         if gap is not None:
             raise gap
+        if self.facts.rests_on_bounds or any(map(_is_enclosed, nodes(both(*self.facts.known)))):
+            self.lemmas.add(BOUNDS)
         return Judgement("proved", lemmas=tuple(sorted(self.lemmas)), uses=tuple(self.uses))
 
     def find(self, refuting: bool, thorough: bool) -> tuple[Scenario, dict[Term, Term]] | None:
@@ -126,8 +138,10 @@ class Proof:
         for x in rule.generic:
             if x in self.constrained or x in both(*rule.fixed).free:
                 raise Unproved(x, " must stand for any real number: choose a symbol not used elsewhere")
+        usual, self.facts.steps = self.facts.steps, rule.steps
         for need in rule.needs:
             self.facts.establish(need)
+        self.facts.steps = usual
         for conclusion in rule.gives:
             self.facts.assume(conclusion)
         self._note_lemmas(*rule.needs, *rule.gives)
@@ -158,6 +172,11 @@ class Proof:
         limits = [node for node in nodes(both(*formulas)) if node.head in ("D", "remainder")]
         self.lemmas.update(TAYLOR for node in limits if node.head == "remainder")
         self.lemmas.update(DIFFERENTIATION for node in limits if uses(node, ["E"]))
+
+
+def _is_enclosed(node: Term) -> bool:
+    """Whether this is a number that only the bounds can work out."""
+    return node.head == "E" and not node.free and all(map(is_normal, variables_of(node)))
 
 
 def _replacements(use: Use) -> tuple[dict[Any, Any], Term]:

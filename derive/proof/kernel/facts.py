@@ -1,10 +1,12 @@
 """What is known so far in a proof, and the one test of whether something follows from it."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from derive.algebra.terms import Term, call, plus, uses
+from derive.algebra.terms import Term, Unsupported, call, plus
+from derive.proof.kernel.bounding import FIRST_STEPS, STEPS_UNASKED, Box, certified, inside, resolved
 from derive.proof.kernel.canonical import Canonical
 from derive.proof.kernel.logic import (
     CONNECTIVES,
@@ -33,6 +35,8 @@ class Search(NamedTuple):
     hints: Callable[[Solver, list[Term]], Iterable[list[Term]]]
     # Values that may satisfy a `Scenario`: a few, or with True all that are worth trying.
     guesses: Callable[[Any, bool], Iterable[dict[Term, Term]]]
+    # Given what is known and a goal: values that some symbols may have, and a box that may hold the others.
+    regions: Callable[[list[Term], Term], Iterable[tuple[dict[Term, Term], Box]]] = lambda known, goal: ()
 
 
 class Facts:
@@ -40,6 +44,7 @@ class Facts:
         self.search = search
         self.known: dict[Term, None] = {}
         self.canonical = Canonical([])
+        self.steps, self.rests_on_bounds = STEPS_UNASKED, False
 
     def assume(self, formula: Term) -> None:
         """Take a formula as true, once it is shown to be defined."""
@@ -86,15 +91,32 @@ class Facts:
             if consequence in self.known or Canonical([*self.known, *conjuncts(guard)]).decides(consequence):
                 return True
         goal = self._settle(goal)
-        answer = truth(goal, lambda _: None)
-        return self.exclude(call("not", goal)) if answer is None else answer
+        if (answer := truth(goal, lambda _: None)) is not None:
+            return answer
+        problem = [*self.known, call("not", goal)]
+        quickly = self.coarse.impossible(problem) or self._bounded(goal, FIRST_STEPS)
+        return quickly or self._finely(problem) or self._bounded(goal, self.steps)
+
+    def _bounded(self, goal: Term, steps: float) -> bool:
+        """Say whether a certified bound shows the goal, on a region that the facts are shown to imply."""
+        guard, goal = goal.args if goal.head == "implies" else (TRUE, goal)
+        known = [*self.known, *conjuncts(guard)]
+        for values, box in self.search.regions(known, goal):
+            inner = Facts(self.search._replace(regions=lambda known, goal: ()))
+            inner.add(both(*known))
+            with suppress(Unproved, Unsupported):
+                inner.establish(both(*(compare(x, "==", y) for x, y in values.items()), inside(box)))
+                if certified(read(resolved(goal, values))[0], box, steps):
+                    self.rests_on_bounds = True
+                    return True
+        return False
 
     def _settle(self, formula: Term) -> Term:
         """Replace by its truth value each comparison that the canonical form or balls decide."""
         if formula.head in CONNECTIVES:
             return formula.with_args(map(self._settle, formula.args))
         answer = self.canonical.decides(formula)
-        for bits in [BITS] if uses(formula, ["E"]) else [BITS, MOST_BITS]:
+        for bits in BITS, MOST_BITS:
             if answer is None and not formula.free:
                 answer = Point(bits=bits).holds(formula)
         return formula if answer is None else TRUE if answer else FALSE
@@ -102,8 +124,9 @@ class Facts:
     def exclude(self, formula: Term) -> bool:
         """Say whether z3 finds that `formula` contradicts what is known."""
         problem = [*self.known, formula]
-        if self.coarse.impossible(problem):
-            return True
+        return self.coarse.impossible(problem) or self._finely(problem)
+
+    def _finely(self, problem: list[Term]) -> bool:
         for identities in self.search.hints(self.fine, problem) if self.coarse.graphs else ():
             for identity, conditions in map(read, identities):
                 if Canonical([]).decides(identity):

@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from derive.algebra.functions import exp, sqrt
 from derive.algebra.terms import Term, call, plus, substitute, symbol, times, uses
+from derive.bounds.search import STEPS
+from derive.proof.kernel.bounding import STEPS_UNASKED, inside
 from derive.proof.kernel.expectation import has_all_moments, is_normal
 from derive.proof.kernel.logic import RELATIONS, Unproved, both, compare, implies
 from derive.proof.kernel.reading import HIGHEST_ORDER, read
@@ -27,6 +29,7 @@ class Rule(NamedTuple):
     # The needs are to hold for every value of these, so neither the assumptions nor `fixed` may name them.
     generic: tuple[Term, ...] = ()
     fixed: tuple[Term, ...] = ()
+    steps: float = STEPS_UNASKED
 
 
 def _positivity(relation: Term, equal_only_if: Term | None = None) -> Rule:
@@ -104,6 +107,13 @@ def _heat_uniqueness(u: Term, x: Term, t: Term, z: Term, point: Term, time: Term
     return Rule(needs, [compare(at(at(u, x, point), t, time), "==", spread)], (x, t), (point, time))
 
 
+def _certified_bound(claim: Term, *ranges: Term) -> Rule:
+    """`ranges` holds each symbol and its two ends. Any goal may be bounded (facts.py): this tries harder."""
+    box = zip(ranges[::3], ranges[1::3], ranges[2::3], strict=True)
+    return Rule([implies(inside(box), claim)], [], steps=STEPS)
+
+
+BOUNDS = "certified bounds"
 DIFFERENTIATION, TAYLOR = "differentiation under the expectation", "Taylor's remainder"
 # Name: (statement, rule). Reading a derivative or a `Remainder` applies the first two (reading.py).
 LEMMAS = MappingProxyType({
@@ -140,6 +150,11 @@ LEMMAS = MappingProxyType({
         "If u >= 0 is smooth and du/dt = u''/2 for t >= 0, then u(x, t) = E u(x + sqrt(t) z, 0) "
         "for a standard normal z (Widder).",
         _heat_uniqueness,
+    ),
+    BOUNDS: (
+        "A function lies within its Taylor model on each part of a box, and a mean over a normal within its "
+        "quadrature and that rule's error bound, all in ball arithmetic.",
+        _certified_bound,
     ),
 })  # fmt: skip
 

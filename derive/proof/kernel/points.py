@@ -1,21 +1,19 @@
 """Numeric facts, by ball arithmetic. Each answer is certain, provided that its terms are defined."""
 
 import math
-from functools import cache
+from contextlib import suppress
 
-from flint import arb, fmpq, fmpz_poly
+from flint import arb, fmpz_poly
 
 from derive.algebra.balls import Balls
-from derive.algebra.terms import ZERO, Term, nodes
-from derive.proof.kernel.expectation import is_normal
+from derive.algebra.terms import ZERO, Term, Unsupported
+from derive.proof.kernel.bounding import enclosed_mean
 from derive.proof.kernel.links import formula
 from derive.proof.kernel.logic import RELATIONS, decided, truth
 from numeric.balls import precision
 
-BITS, MOST_BITS = 192, 8192
+BITS, MOST_BITS, MOST_MEAN_BITS = 192, 8192, 160
 LINE = arb(0, math.inf)
-# An expectation over a normal is enclosed cell by cell on [-REACH, REACH], and by range outside.
-REACH, CELLS = 4, 256
 
 
 class Point(Balls):
@@ -58,26 +56,14 @@ class Point(Balls):
         if term.head == "algebraic":  # Real root number `value`, from the left, of a polynomial.
             roots = fmpz_poly([each.integer for each in term.args]).complex_roots()
             return sorted((x.real for x, _ in roots if x.imag.is_zero()), key=arb.mid)[term.value]
-        return self._expectation(*term.args) if term.head == "E" else super().node(term)
+        return self._expectation(term) if term.head == "E" else super().node(term)
 
-    def _expectation(self, integrand: Term) -> arb:
-        z = min(filter(is_normal, integrand.free), key=str, default=None)
-        if z is None:
-            return self(integrand)
-        inner = {node: self(node) for node in nodes(integrand) if node.head == "E"}
-        total = arb(0)
-        with precision(BITS):
-            for cell, chance in _cells():
-                total += chance * self.at({**inner, z: cell})(integrand)
-                if not total.is_finite():
-                    break
-        return total
-
-
-@cache
-def _cells() -> list[tuple[arb, arb]]:
-    """Return balls that cover the line, the tails first, and the chance that a normal is counted in each."""
-    edges = [arb(fmpq(2 * i - CELLS, CELLS)) * REACH for i in range(CELLS + 1)]
-    below = list(map(Balls.Phi, edges))
-    middle = [(edges[i].union(edges[i + 1]), below[i + 1] - below[i]) for i in range(CELLS)]
-    return [(LINE, 2 * below[0]), *middle]
+    def _expectation(self, mean: Term) -> arb:
+        """Where the bounds cannot enclose it, a mean still lies in the range of what is averaged."""
+        values = {x: self(x) for x in mean.free}
+        with suppress(Unsupported):
+            if all(value.is_finite() for value in values.values()):
+                bits = min(self.bits // 4, MOST_MEAN_BITS)
+                with precision(2 * bits):
+                    return enclosed_mean(mean, values, bits)
+        return self(*mean.args)

@@ -104,6 +104,11 @@ NEAR_MISSES = [
     ("no_interaction_odds_ratios 2 levels", claiming(sympy.log(k), exp(k)), True),
     ("noncollapsibility 2 levels", without(1), True),
     ("percentages_differ", claiming(Rational(1, 20), Rational(1, 200)), True),
+    ("logistic_is_near_normal", claiming(Rational("0.02"), Rational("0.009")), True),
+    ("logistic_is_near_normal_everywhere", claiming(Rational("0.0095"), Rational("0.00948")), True),
+    ("worked_mean", claiming(Rational("-0.795309"), Rational("-0.795311")), True),
+    ("worked_mean", without(1), True),
+    ("an_eighth_is_too_little", without(1), True),
     ("cauchit_correction_is_positive", without(0), True),
     ("chebyshev_is_bounded step", without(1), True),
     ("approximation_weights n = 2", claiming(Rational(16, 17), Rational(15, 17)), True),
@@ -119,14 +124,6 @@ NEAR_MISSES = [
     ("half_mean", claiming(Rational(1, 2), Rational(1, 3)), False),
     ("density_approximated", halved_first_bound, True),
 ]
-# Balls cannot enclose these normal expectations, so their twins are rejected without a witness.
-NO_WITNESS = {
-    "half_mean",
-    "heat_equation",
-    "equation_for_g",
-    "remainder_bound",
-    "first_order_error_under_logit",
-}
 
 
 @pytest.mark.parametrize("name", THEOREMS)
@@ -137,8 +134,8 @@ def test_is_proved_and_its_flipped_twin_is_not(name, reject):
     same = [claim.args[0] is claim.args[1] for claim in statement_of(theorem).claims if claim.head == "=="]
     assert not (same and all(same)), "SymPy decided it, not the checker"
     twin = reject(flipped(theorem))
+    assert twin.status == "refuted" or theorem.name in ("remainder_bound", "half_mean"), twin.reason
     assert twin.status != "proved"
-    assert twin.status == "refuted" or theorem.name in NO_WITNESS, twin.reason
 
 
 @pytest.mark.parametrize(("name", "spoil", "has_witness"), NEAR_MISSES)

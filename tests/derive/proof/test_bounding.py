@@ -1,0 +1,94 @@
+"""Certified bounds, asked for or not. The figures are from mpmath's quadrature and root finder."""
+
+import pytest
+from sympy import Derivative, Eq, Implies, Max, Ne, Piecewise, Rational, Symbol, exp, log, pi, sin, sqrt
+
+from derive.proof import E, Link, Normal, Phi, Random, Theorem, certified_bound, expit, logit
+from derive.proof.door import statement_of
+from derive.proof.kernel.checker import Proof
+from derive.proof.kernel.logic import Unproved
+from tests.derive.proof.common import search, term, verdict, x, y, z
+
+R = Rational
+m, v = Symbol("m", real=True), Symbol("v", real=True)
+# Its largest value is 0.0094863, at x = 0.5715.
+gap = abs(Phi(x) - expit(R("1.702") * x))
+mean = E(expit(x + sqrt(v) * z))
+spike = exp(-(10**6) * (x - R("1.01")) ** 2)
+worked = [Eq(m, mean), Eq(expit(x), R("0.8")), Eq(v, R("0.1"))]
+unit = [x >= 0, x <= 1]
+
+
+@pytest.mark.parametrize(
+    ("claim", "true", "false", "assume"),
+    [
+        (lambda c: gap < c, "0.00949", "0.00948", [x > 0, x < 5]),
+        (lambda c: gap <= c, "0.00949", "0.00948", [abs(x) <= pi]),
+        (lambda c: Implies(x**2 < 10, gap < c), "0.00949", "0.00948", []),
+        (lambda c: gap < c, "0.00949", "0.00948", [x >= 0, x <= y, 2 * y <= 3]),
+        (lambda c: abs(m - R("0.795309")) < c, "1e-6", "1e-9", worked),
+        (lambda c: mean > c, "0.6020", "0.6021", [x >= R(1, 2), x <= 1, v >= 0, v <= 1]),
+        (lambda c: mean < c, "0.7311", "0.731", [*unit, v > 0, v <= 2]),
+        (lambda c: spike * sin(x) < c, "0.85", "0.84", [x >= 0, x <= 3]),
+        (lambda c: Piecewise((sin(x), x < 1), (0, True)) < c, "0.8415", "0.8414", [x >= 0, x <= 2]),
+        (lambda c: Piecewise((sin(x), x <= 1), (0, True)) < c, "0.8415", "0.8414", [x >= 1, x <= 2]),
+    ],
+)
+def test_a_bound_needs_no_step_and_a_tighter_one_is_refuted(claim, true, false, assume):
+    result = verdict(claim(R(true)), assume)
+    assert (result.status, result.lemmas) == ("proved", ("certified bounds",)), result.explanation
+    assert verdict(claim(R(false)), assume).status == "refuted"
+
+
+@pytest.mark.parametrize("assume", [[v > 0], [v > 0, v < R(1, 10), Eq(x, 0)]])
+def test_a_witness_lists_the_bounds_that_it_rests_on(assume):
+    result = verdict(Derivative(logit(mean), x) >= 1 - v / 8, assume)
+    assert (result.status, result.lemmas) == ("refuted", ("certified bounds",))
+
+
+def test_what_algebra_proves_does_not_rest_on_bounds():
+    for claim in (exp(x) >= 1 + x, Eq(E(exp(x + y * z)), exp(x + y**2 / 2))):
+        result = verdict(claim, unit)
+        assert (result.status, result.lemmas) == ("proved", ())
+
+
+def test_a_step_gives_the_bound_on_its_box_alone():
+    claim = x * sin(x) > -1
+    step = certified_bound(claim, {x: (-pi, pi)})
+    assert verdict(Implies(x**4 < 81, claim), [], [step]).status == "proved"
+    assert verdict(claim, [], [step]).status == "refuted"
+    assert "step 1: could not" in verdict(x**2 >= x - 1, [], [certified_bound(claim, {x: (0, 4)})]).reason
+
+
+def test_an_undecided_verdict_names_the_step_where_it_may_help():
+    assert "certified_bound" in verdict(gap < R("0.02")).reason
+    assert "certified_bound" not in verdict(E(expit(Random("b"))) < 1).reason
+
+
+@pytest.mark.parametrize(
+    ("claim", "assume", "values", "box"),
+    [
+        (sin(x) > 0, [x >= 1, x <= 4], {}, (1, 3)),
+        (sin(x) > 0, [x >= -1, x <= 3], {}, (1, 3)),
+        (sin(x) > 0, [x >= 1, x <= 4], {x: 1}, (1, 4)),
+        (sin(x) > 0, [x >= 0, x <= 1], {}, (0, 1)),
+        (Ne(sin(x), 0), [x >= 0, x <= 1], {}, (0, 1)),
+        (Eq(Max(sin(x), 0), sin(x)), [x >= 1, x <= 4], {}, (1, 4)),
+        (Implies(x > 2, sin(x) > 0), [x >= 1, x <= 4], {}, (2, 3)),
+        (sin(x) + y > 0, [x >= 1, x <= 2], {}, (1, 2)),
+        (log(x) < 1, unit, {}, (0, 1)),
+        (sqrt(x) < R("1.41421356237309"), [x >= 0, x <= 2], {}, (0, 2)),
+        (sqrt(x) > R("1.4142135623731"), [x >= 2, x <= 3], {}, (2, 3)),
+        (Piecewise((sin(x), x < 1), (0, True)) > R(1, 2), [x >= R(3, 4), x <= 1], {}, (R(3, 4), 1)),
+        (Link("f")(x) > R(1, 4), unit, {}, (0, 1)),
+        (E(expit(x + Random("z"))) > R(1, 4), unit, {}, (0, 1)),
+        (E(expit(x + Random("b"))) > R(1, 4), unit, {}, (0, 1)),
+        (E(expit(x + z) * expit(Normal("w"))) > R("0.27"), unit, {}, (0, 1)),
+    ],
+    ids=str,
+)
+def test_a_bad_region_proves_nothing(claim, assume, values, box):
+    region = {term(a): term(b) for a, b in values.items()}, ((term(x), *(term(end).value for end in box)),)
+    proof = Proof(statement_of(Theorem("it", claim, assume)), search()._replace(regions=lambda *_: [region]))
+    with pytest.raises(Unproved):
+        proof.derive()
