@@ -110,7 +110,8 @@ def _rule(node: Term, slope: Callable[[Term], Term]) -> Term:
     if head == "*":
         total = ZERO
         for i, factor in enumerate(args):
-            part = slope(factor)
+            if (part := slope(factor)) is ZERO:
+                continue
             for other in args[:i] + args[i + 1 :]:
                 part *= other
             total += part

@@ -36,7 +36,7 @@ EXTREME = _both_signs("10", "1/10", "9/10", "11/10", "40", "1/1000", "999/1000",
 SHIFTS = _both_signs("1", "1e-3", "1e-9")
 QUICK_GUESSES, GUESSES, EXACT_TRIES = 4, 150, 12
 # Where each guess costs a quadrature.
-QUICK_SLOW_GUESSES, SLOW_GUESSES = 2, 8
+QUICK_SLOW_GUESSES, SLOW_GUESSES = 1, 8
 
 
 def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values]:
@@ -58,10 +58,18 @@ def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values
         if unsettled := [formula for formula in formulas if not point.holds(formula)]:
             if slow and any(_hinges_on_a_mean(read(substitute(each, values))[0]) for each in unsettled):
                 continue
+            if _misses_a_forall(unsettled, values) or (not thorough and any(map(is_bound, unsettled))):
+                continue
             exact_tries -= 1
             if exact_tries < 0 or not (thorough or point.holds(formulas[-1])):
                 continue
         yield values
+
+
+def _misses_a_forall(formulas: list[Term], values: Values) -> bool:
+    general = both(*filter(is_bound, formulas))
+    points = (Point(dict.fromkeys(general.free, number(x)) | values) for x in ORDINARY)
+    return any(point.holds(general) is False for point in points)
 
 
 def _hinges_on_a_mean(formula: Term) -> bool:
