@@ -1,19 +1,26 @@
 """The float64 functions for the logit link and a normal intercept, beside the usual approximations."""
 
 import itertools
+import json
 import sys
+import tempfile
 import tracemalloc
 from collections.abc import Callable, Iterator
+from dataclasses import astuple
 from functools import partial
 
 import numpy as np
+from llvmlite.binding import get_host_cpu_features
+from numpy._core._multiarray_umath import __cpu_dispatch__
 from scipy import integrate, special
 
 import numeric
 from benchmarks.timing import Row, best_time, run_process
 from numeric.arrays import FloatArray
+from numeric.float64.logit_normal import FIT_FROM
 
 MILLION = 1_000_000
+AVX2_ONLY = ["NUMBA_CPU_NAME=x86-64-v3", "NUMBA_CPU_FEATURES="]
 # The mixture of eight probit curves: the fastest approximation in common use.
 PROBIT_WEIGHTS = [
     *(0.003246343272134, 0.051517477033972, 0.195077912673858, 0.315569823632818),
@@ -95,9 +102,34 @@ def worst_error(method: Callable[..., FloatArray]) -> str:
     return f"worst relative error {np.max(np.abs(method(eta, sd=sd) / true - 1)):.0e}"
 
 
-def rows() -> Iterator[Row]:
+def sample() -> tuple[FloatArray, FloatArray]:
     rng = np.random.default_rng(1)
-    eta, own = rng.normal(0, 3, MILLION), rng.uniform(0.1, 4, MILLION)
+    return rng.normal(0, 3, MILLION), rng.uniform(0.1, 4, MILLION)
+
+
+def own_sd_rows(suffix: str = "") -> Iterator[Row]:
+    eta, own = sample()
+    peer = probits_time(eta, own)
+    for name, function in FUNCTIONS.items():
+        function(eta[:FIT_FROM], sd=own[:FIT_FROM])
+        target = {"m": "3×", "g": "2×", "slope": "2×", "contrast": "2×", "inverse": "2×"}.get(name, "")
+        seconds = best_time(partial(function, eta, sd=own))
+        yield Row(f"{name}, 1e6 points, an sd each{suffix}", seconds, "8 probits", peer, target)
+
+
+def without_avx512() -> Iterator[Row]:
+    """Time again in a process whose Numba and NumPy use AVX2 at most, as on most laptops."""
+    if not get_host_cpu_features().get("avx2"):
+        return
+    wider = [name for name in __cpu_dispatch__ if name.startswith("AVX512") or name == "X86_V4"]
+    with tempfile.TemporaryDirectory() as cache:
+        settings = [*AVX2_ONLY, f"NUMBA_CACHE_DIR={cache}", f"NPY_DISABLE_CPU_FEATURES={' '.join(wider)}"]
+        output = run_process("env", *settings, sys.executable, "-m", "benchmarks.float64")[2]
+    yield from (Row(*fields) for fields in json.loads(output))
+
+
+def rows() -> Iterator[Row]:
+    rng, (eta, own) = np.random.default_rng(2), sample()
     for function in FUNCTIONS.values():
         function(eta, sd=10.0)
 
@@ -107,20 +139,18 @@ def rows() -> Iterator[Row]:
         yield Row(
             f"{name}, 1e6 points, one new sd", new_sd_time(function, eta, 1.5), "8 probits", peer, target
         )
-    peer = probits_time(eta, own)
-    for name, function in FUNCTIONS.items():
-        target = {"m": "3×", "g": "2×", "slope": "2×"}.get(name, "")
-        seconds = best_time(partial(function, eta, sd=own))
-        yield Row(f"{name}, 1e6 points, an sd each", seconds, "8 probits", peer, target)
+    yield from own_sd_rows()
+    yield from without_avx512()
 
     for spread, sd in (("one sd", 1.5), ("an sd each", own)):
         peer = best_time(partial(numeric.marginal_slope, eta, sd=sd))
         for name in ("variance", "icc"):
             seconds = best_time(partial(FUNCTIONS[name], eta, sd=sd))
             yield Row(f"{name}, 1e6 points, {spread}", seconds, "our slope", peer, "0.5×")
-    seconds = best_time(partial(numeric.expect, special.expit, eta[:1000], sd=own[:1000]))
-    peer = best_time(partial(adaptive_quadrature, eta[:1000], own[:1000]))
-    yield Row("`expect` of expit, 1e3 points, an sd each", seconds, "`quad`", peer)
+    for count, job in ((1000, "1e3 points, an sd each"), (1, "one point")):
+        seconds = best_time(partial(numeric.expect, special.expit, eta[:count], sd=own[:count]))
+        peer = best_time(partial(adaptive_quadrature, eta[:count], own[:count]))
+        yield Row(f"`expect` of expit, {job}", seconds, "`quad`", peer, "2×")
 
     job, ours = "m, 1e6 points, one new sd", new_sd_time(numeric.marginal_mean, eta, 1.5)
     yield Row(job, ours, note=worst_error(numeric.marginal_mean))
@@ -151,3 +181,7 @@ def rows() -> Iterator[Row]:
         run_process(sys.executable, "-c", "import numeric")[0],
         target="0.3 s",
     )
+
+
+if __name__ == "__main__":
+    print(json.dumps([astuple(row) for row in own_sd_rows(", AVX2 at most")]))

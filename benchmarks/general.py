@@ -56,7 +56,8 @@ def seconds_a_point(name: str, eta: Any, **model: Any) -> float:
 
 
 def rows() -> Iterator[Row]:
-    numeric.marginal_mean(0, sd=1)  # loads the compiled logit-normal kernel
+    numeric.marginal_mean(0, sd=1)  # loads the compiled kernels
+    numeric.marginal_mean(0, sd=1, link=CLOGLOG)
     random = np.random.default_rng(0)
     eta, sds = random.uniform(-8, 8, POINTS), random.uniform(0.1, 3, POINTS)
     for link, law in product((LOGIT, PROBIT, CLOGLOG), FAMILIES):
@@ -68,7 +69,8 @@ def rows() -> Iterator[Row]:
         yield Row(job, times["marginal_mean"], "scipy quad" if peer else "", peer, TARGET, note)
     for name in FUNCTIONS:
         call = partial(seconds_a_point, name, link=CLOGLOG)
-        yield Row(f"`{name}`, cloglog, normal, one call", call(1.0, sd=1.0))
+        yield Row(f"`{name}`, cloglog, normal, one call", call(1.0, sd=1.0), target="30 µs")
+        yield Row(f"`{name}`, cloglog, normal, a point with its own σ", call(eta, sd=sds), target="0.5 µs")
         yield Row(f"`{name}`, cloglog, normal, a point, one σ", call(eta, sd=1.0), target=TARGET)
     for link in (LOG, CAUCHIT):
         seconds = seconds_a_point("marginal_predictor", eta, sd=sds, link=link)

@@ -12,6 +12,7 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.float64.estimates import LINK_SCALE, SLOPED, Estimates, in_tail
 from numeric.float64.expectation import SHORT_STEP, Landmarks, Placement, expect, increase
 from numeric.float64.interpolation import Box, Fit, fitted, interpolated
+from numeric.float64.own_estimates import from_values
 from numeric.float64.own_link import OwnLink
 from numeric.float64.panels import Indices
 from numeric.float64.rise import rise
@@ -217,7 +218,7 @@ class Curve:
 
     def _estimates(self, needs: frozenset[str], eta: FloatArray, sd: FloatArray, side: int) -> Estimates:
         if self.own:
-            return self.own.estimates(needs, eta, sd, self.law, side)
+            return from_values(needs, eta, sd, self.own, self.law, side)
         assert self.link.tails
         return in_tail(needs, eta, sd, self.link.tails[side < 0], self.law, side)
 

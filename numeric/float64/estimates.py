@@ -32,6 +32,8 @@ _LOG_OF_ROUNDING = -100  # and this vanishes beside 1
 _NOISY_LOG = 1e7  # the rounding of so large a log disturbs the weights
 _CANCELLING_LOG = 300  # a difference of logs larger than this has lost too many digits
 _ROUNDING = 3e-14  # of a log of order 1, after quadrature
+_NARROW, _WINDOW = 1e-3, 0.04  # of the length over which F' changes
+_CLOSED = 6.5  # so many widths out, the window is below rounding
 
 
 class Estimates(NamedTuple):
@@ -48,11 +50,13 @@ def in_tail(needs: Set[str], eta: FloatArray, sd: FloatArray, tail: Tail, law: L
     placement, base, mean_offset = _placed(eta, sd, tail, law, side)
     marks = Landmarks(0.0, LINK_SCALE, lambda x: _depth(tail, x), lambda x: 10 / (1 - tail.log(x)))
     sloped, drifting = not needs.isdisjoint(SLOPED), "drift" in needs
+    if drifting:
+        marks = replace(marks, least_depth=depth_for_squares(sd))
 
     def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:
         logs, rate = tail.relative(base[rows], offset, x)
         if drifting:
-            return logs, [1.0, rate * law.velocity(offset - mean_offset[rows], sd[rows]), rate]
+            return logs, [1.0, rate * _pace(tail, law, eta[rows], offset - mean_offset[rows], sd[rows]), rate]
         return logs, [1.0, rate] if sloped else [1.0]
 
     if isinstance(tail, NormalTail) and isinstance(law, Mixture) and law.centred[1].any() and not drifting:
@@ -76,9 +80,7 @@ def in_tail(needs: Set[str], eta: FloatArray, sd: FloatArray, tail: Tail, law: L
         # That needs g to a small fraction of sd. Where g is eta to within rounding, eta is the better.
         unmoved = np.abs(log_ratio - tail.relative(base, mean_offset, eta)[0]) < _ROUNDING
         shift, members = np.where(unmoved, mean_offset, offset)[rows], np.flatnonzero(rows)
-        deeper = replace(
-            marks, depth=lambda x: 2 * _depth(tail, x), least_depth=6 - 2 * np.log(np.minimum(sd[rows], 1))
-        )
+        deeper = replace(marks, depth=lambda x: 2 * _depth(tail, x), least_depth=depth_for_squares(sd[rows]))
         means = expect(
             lambda k, at, x: (log_of(members[k], at, at - shift[k], x), [1.0]), placement[rows], deeper
         )
@@ -105,6 +107,25 @@ def in_tail(needs: Set[str], eta: FloatArray, sd: FloatArray, tail: Tail, law: L
 
     scatter, unsure = about_g(np.ones(len(g), bool), log_square)
     return Estimates(found._replace(scatter=scatter), doubtful | unsure, log_mass < _LOG_OF_ZERO)
+
+
+def depth_for_squares(sd: FloatArray) -> FloatArray:
+    """Return how much further to follow the law for an integrand that grows like (b / sd)²."""
+    return 6 - 2 * np.log(np.minimum(sd, 1))
+
+
+def _pace(tail: Tail, law: Law, eta: FloatArray, b: FloatArray, sd: FloatArray) -> FloatArray:
+    """Return a function of b whose product with F'(eta + b) has the same mean as F' ∂b/∂v.
+
+    Under a narrow law that mean is a small rest of terms of size 1/sd. So F'(eta) ∂b/∂v, whose mean is 0, is
+    taken off. Under a symmetric law, whose tails may be heavy, an even window confines that to short steps.
+    """
+    velocity, length = law.velocity(b, sd), 1 / (1 + np.abs(tail.bend(eta)))
+    if not (narrow := sd < _NARROW * length).any():
+        return velocity
+    window = _WINDOW * length if law.symmetric else np.inf
+    step = np.clip(b, -_CLOSED * window, _CLOSED * window)
+    return velocity * np.where(narrow, -np.expm1(-increase(tail.bend, eta, step) - (step / window) ** 2), 1)
 
 
 def _probit_mixture(tail: NormalTail, placement: Placement, base: FloatArray) -> Integrals:

@@ -11,8 +11,9 @@ from numeric.float64.curve import Curve
 from numeric.model import Model
 from numeric.quantities import NamedQuantity
 
-# The drift's integrand is of size 1/sd. Below this sd, its rounding exceeds the drift's own change.
-_LEAST_SD_OF_DRIFT = 2e-7
+# The drift at sd = 0 is a limit, for which the first stands. Under a user's link its integrand is of size
+# 1/sd, and below the second its rounding exceeds the drift's own change.
+_LEAST_SD_OF_DRIFT, _LEAST_SD_OF_OWN_DRIFT = 1e-30, 2e-7
 
 
 def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
@@ -22,7 +23,7 @@ def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Mode
     if (known := in_closed_form(quantity.needs, eta, sd, model)) is not None:
         return quantity.of(known)
     if "drift" in quantity.needs and model.own_variance != 0:
-        sd = np.maximum(sd, _LEAST_SD_OF_DRIFT)
+        sd = np.maximum(sd, _LEAST_SD_OF_DRIFT if model.link.tails else _LEAST_SD_OF_OWN_DRIFT)
     curve, sd = Curve(model), np.broadcast_to(sd, eta.shape)
     regular = np.isfinite(eta) & (sd > 0)
     if regular.all():

@@ -44,8 +44,8 @@ def smooth_means(h: Function, centre: FloatArray, sd: FloatArray) -> FloatArray:
         beyond = np.where(finite, np.log(np.abs(far)) + _LOG_HEIGHTS, -np.inf).max(axis=1)
         covered = (size > _SMALLEST) & (beyond < np.log(size * _NEGLIGIBLE)) & (size < np.inf)
         agreed = covered & (np.abs(mean - check) <= _AGREEMENT * size)
-        for side, sound in zip((-1, 1), finite.reshape(len(rows), 2, -1).all(axis=2).T, strict=True):
-            if len(failing := rows[agreed & ~sound]):
+        for side in (-1, 1):
+            if len(failing := rows[agreed & ~finite[:, side * _BOTH_SIDES > 0].all(axis=1)]):
                 reach(h, NORMAL, centre[failing], sd[failing], side)  # It refuses a failure that matters.
         found[:, rows[agreed]] = mean[agreed], size[agreed]
         if not len(rows := rows[covered & ~agreed]):

@@ -25,6 +25,7 @@ _PER_SD = 2048  # the fewest points of the lattice
 _COVERED_SDS = 8
 _WINDOW = np.linspace(-_COVERED_SDS, _COVERED_SDS, 2 * _COVERED_SDS * _PER_SD + 1)
 _CELL = np.linspace(-0.5, 1.5, 4 * len(_WINDOW) - 3)  # with margins, for sds down to half the largest
+_BLOCK = 8192  # keeps every temporary array in cache
 _FEW_ROWS = 4  # so many windows cost as much as one cell
 _DIFFERENCE = 8
 _STENCIL = np.array([(-1.0) ** k * math.comb(_DIFFERENCE, k) for k in range(_DIFFERENCE + 1)])
@@ -85,17 +86,25 @@ def features(h: Function, centre: FloatArray, sd: FloatArray, known: dict[Any, F
     Many rows share the cells of a fixed lattice, so that h is surveyed once in each: `known` remembers them.
     """
     if len(sd) <= _FEW_ROWS and not known:
-        points = [_rough_points(h, x + width * _WINDOW) for x, width in zip(centre, sd, strict=True)]
+        points = [_surveyed(h, x, width, _WINDOW) for x, width in zip(centre, sd, strict=True)]
     else:
         width = 2 * _COVERED_SDS * 2 ** np.ceil(np.log2(sd))
         cells = list(zip(np.floor(centre / width).tolist(), width.tolist(), strict=True))
         for cell in set(cells) - known.keys():
-            known[cell] = _rough_points(h, cell[1] * (cell[0] + _CELL))
+            known[cell] = _surveyed(h, cell[0] * cell[1], cell[1], _CELL)
         points = [known[cell] for cell in cells]
     found = np.full((len(sd), max(map(len, points))), np.nan)
     for row, some in enumerate(points if found.size else ()):
         found[row, : len(some)] = some
     return found
+
+
+def _surveyed(h: Function, origin: float, unit: float, lattice: FloatArray) -> FloatArray:
+    """Return the rough points, found in overlapping blocks, or else the roughest of the whole."""
+    starts = range(0, len(lattice) - 1, _BLOCK)
+    blocks = (origin + unit * lattice[start : start + _BLOCK + 2 * _DIFFERENCE] for start in starts)
+    points = np.concatenate([_rough_points(h, x) for x in blocks])
+    return points if len(points) <= _MOST_FEATURES else _rough_points(h, origin + unit * lattice)
 
 
 def _rough_points(h: Function, x: FloatArray) -> FloatArray:

@@ -54,8 +54,12 @@ class PreciseCurve:
             point = self.values(exact("eta", eta), bits + 10, {"predictor", "steepness"})
             return real(point.predictor) - real(target), real(point.steepness)
 
-        # Newton's last step, of size 2**(-2 bits/3), leaves an error of about its square.
-        return increasing_root(miss, start, 2 * bits // 3)
+        # Newton's last step leaves an error of about its square. The next run, which starts there, checks it.
+        return increasing_root(miss, start, bits // 2)
+
+    def near_root(self, target: Fraction) -> Real:
+        """Return where to start the search for a root."""
+        return real(target)
 
     def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         """Return the expectations at eta. Only those in `needs` need be right."""
@@ -121,6 +125,12 @@ class ProbitNormal(StraightCurve):
 class LogitNormal(PreciseCurve):
     def point(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         return logit_normal.point(eta, self.variance, bits)
+
+    def near_root(self, target: Fraction) -> Real:
+        # g is about linear near 0, about eta² / 2v from there to v, and eta - v/2 beyond.
+        g, v = abs(real(target)), real(self.variance)
+        size = g + v / 2 if g > v else min(g + v / 2, g * mp.sqrt(1 + v / (2.6 + g / 2)))
+        return size if target > 0 else -size
 
     def rise(self, start: Fraction, end: Fraction, bits: int) -> Real:
         if log2(end - start) < -bits // 2:  # the midpoint rule is then exact to `bits`

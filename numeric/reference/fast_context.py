@@ -11,6 +11,8 @@ from flint import arb, ctx, fmpq
 
 from numeric.reference.precision import Real, mp, real
 
+_ZERO = arb(0)
+
 
 def to_arb(value: Any) -> arb:
     """Return an mpmath number exactly, and a Fraction at the working precision."""
@@ -31,7 +33,7 @@ def _saturating(function: Callable[[arb], arb]) -> Any:
     def saturated(x: arb) -> arb:
         if not (value := function(x.mid())).is_finite():
             return function(arb((1 if x > 0 else -1, ctx.prec)))
-        return value.mid() if value != 0 else arb(0)
+        return value.mid() if value != _ZERO else _ZERO
 
     return staticmethod(saturated)
 

@@ -20,6 +20,7 @@ DIGITS = 30
 MAX_DIGITS = 1000
 MAX_ETA = 10**12
 MAX_SD = 10**6
+_SEARCH_BITS = 50
 
 Number = Any  # an int, a float, text, a Fraction, a Decimal or an mpmath number
 
@@ -178,8 +179,12 @@ def conditional_predictor(
 
     def solve(bits: int) -> list[Real]:
         nonlocal eta
-        if eta is None:  # the search is done cheaply, and only the last steps at full precision
-            eta = curve.root(target, real(target), 40)
+        if eta is None:
+            eta = curve.near_root(target)
+            if (
+                bits > 2 * _SEARCH_BITS
+            ):  # the search is done cheaply, and only the last steps at full precision
+                eta = curve.root(target, eta, _SEARCH_BITS)
         eta = curve.root(target, eta, bits)
         return [eta - real(shift)]
 

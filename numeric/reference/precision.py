@@ -16,6 +16,7 @@ Real = Any  # an mpmath number
 mp = private_context()  # the reference computes in this one alone
 
 _GUARD_BITS = (12, 36, 100, 130, 400, 430, 1300, 1330, 4500, 4530)
+_VANISHING_BITS = 200  # a value that shrinks by so many as the precision rises is rounding alone
 
 
 def real(value: Fraction | Real) -> Real:
@@ -36,6 +37,7 @@ def confirmed(compute: Callable[[int], Sequence[Real]], digits: int, runs: int |
     Fraction; a computed 0 has no correct digit and is never accepted. `runs` limits the attempts.
     """
     bits = math.ceil(digits * math.log2(10)) + 7
+    first: Sequence[Real] = ()
     earlier: Sequence[Real] = ()
     for guard in _GUARD_BITS[:runs]:
         with working(bits + guard + 16):
@@ -43,7 +45,17 @@ def confirmed(compute: Callable[[int], Sequence[Real]], digits: int, runs: int |
             if earlier and all(_agree(*pair, bits) for pair in zip(earlier, values, strict=True)):
                 return [_handed_over(value, bits + 10) for value in values]
         earlier = values
-    raise ConvergenceError(f"Could not confirm {digits} digits: the value may be exactly 0.")
+        first = first or values
+    if any(map(_vanishes, first, earlier)):
+        raise ConvergenceError(
+            "The value cancels at every precision tried, so it may be exactly 0, as the mean of an odd "
+            "function is by symmetry. 0 has no significant digits: add 1 to it for an absolute accuracy."
+        )
+    raise ConvergenceError(f"Could not confirm {digits} digits: two computations still differ.")
+
+
+def _vanishes(first: Real, last: Real) -> bool:
+    return not isinstance(last, Fraction) and abs(last) <= mp.ldexp(abs(real(first)) or 1, -_VANISHING_BITS)
 
 
 def _agree(earlier: Real, later: Real, bits: int) -> bool:

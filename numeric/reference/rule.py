@@ -63,9 +63,9 @@ def remembered(function: Probe, eta: arb) -> Probe:
     known: dict[int, tuple[arb, arb]] = {}  # keeping b alive keeps its id its own
 
     def recall(b: arb) -> arb:
-        if id(b) not in known:
-            known[id(b)] = b, function((eta + b).mid()).mid()
-        return known[id(b)][1]
+        if (entry := known.get(key := id(b))) is None:
+            entry = known[key] = b, function((eta + b).mid()).mid()
+        return entry[1]
 
     return recall
 

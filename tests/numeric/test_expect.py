@@ -107,7 +107,7 @@ def test_to_many_digits(h, law, true):
     ("h", "law", "error", "cause"),
     [
         (lambda mp, x: mp.exp(x / 100), "t(30)", ConvergenceError, "does not exist"),
-        (lambda mp, x: x, "normal", ConvergenceError, "exactly 0"),
+        (lambda mp, x: x, "normal", ConvergenceError, "exactly 0.*by symmetry"),
         (mpmath.cos, "normal", InputError, "must take an mpmath context"),
         (lambda mp, x: mp.log(x), "normal", InputError, "not real"),
     ],
@@ -115,3 +115,14 @@ def test_to_many_digits(h, law, true):
 def test_the_reference_refuses(h, law, error, cause):
     with pytest.raises(error, match=cause):
         reference.expect(h, 0, sd=1, law=law, digits=10)
+
+
+@pytest.mark.parametrize("rows", [1, 40])
+def test_a_faint_spike_on_a_smooth_function_is_seen(rows):
+    rng = np.random.default_rng(rows)
+    x, sd = rng.uniform(-1, 1, rows), rng.uniform(0.7, 1.4, rows)
+    true = np.exp(x + sd * sd / 2)
+    np.testing.assert_allclose(expect(np.exp, x, sd=sd), true, rtol=1e-12)
+    spike = 1e-4 * (special.ndtr((0.3207 - x) / sd) - special.ndtr((0.32 - x) / sd))
+    found = expect(lambda y: np.exp(y) + 1e-4 * ((y > 0.32) & (y < 0.3207)), x, sd=sd)
+    np.testing.assert_allclose(found, true + spike, rtol=1e-12)

@@ -162,3 +162,20 @@ def test_limits_zero_and_nan(sd, copies):
     assert np.isnan(numeric.conditional_predictor(0, sd=nan))
     assert np.isnan(numeric.marginal_contrast(0, 1, sd=nan))
     assert numeric.marginal_mean(np.zeros(copies), sd=sd)[0] == 0.5
+
+
+@settings(max_examples=120)
+@given(points(), st.floats(-1.5, 1.5) | beside(-1.0))
+@example((40.0, 5.0), -1.0000001)
+@example((1e-200, 2.0), -1.0)
+def test_contrasts_of_distant_arguments(point, ratio):
+    eta, sd = point
+    true = reference.marginal_contrast(eta, eta * ratio, sd=sd, digits=18)
+    assert abs(numeric.marginal_contrast(eta, eta * ratio, sd=sd) - true) <= 2e-14 * abs(true) + 1e-320
+
+
+def test_the_inverse_of_many_points_round_trips():
+    rng = np.random.default_rng(2)
+    eta, sd = rng.uniform(-60, 60, FIT_FROM) * rng.random(FIT_FROM) ** 4, rng.uniform(0, 6, FIT_FROM)
+    back = numeric.conditional_predictor(numeric.marginal_predictor(eta, sd=sd), sd=sd)
+    np.testing.assert_allclose(back, eta, rtol=1e-14)

@@ -173,5 +173,12 @@ def test_the_derivative_in_v(link, law):
 def test_the_derivative_in_v_with_no_spread():
     eta = np.array([-100, -1, 0, 2])
     assert_allclose(unaided("dg_dv", eta, sd=0), 0.5 - special.expit(eta), 1e-13)
-    assert_allclose(unaided("dg_dv", eta, sd=0, link="cloglog"), (1 - np.exp(eta)) / 2, atol=1e-8)
+    assert_allclose(unaided("dg_dv", eta, sd=0, link="cloglog"), (1 - np.exp(eta)) / 2, 1e-13, 1e-15)
     assert abs(reference.value("dg_dv", 2, sd=0, link="probit", digits=15) + 1) < 1e-15
+
+
+@pytest.mark.parametrize(("link", "law"), [("cloglog", "log-gamma(2)"), ("logit", "t(3)")])
+def test_the_derivative_in_v_under_a_narrow_law(link, law):
+    for eta, sd in ((-1, 1e-9), (2, 5e-7)):
+        true = reference.value("dg_dv", eta, sd=sd, link=link, law=law, digits=13)
+        assert_allclose(unaided("dg_dv", eta, sd=sd, link=link, law=law), float(true), 1e-12)
