@@ -15,6 +15,7 @@ from derive.algebra.terms import (
     Term,
     Unsupported,
     call,
+    nodes,
     raised,
     rewritten,
     substitute,
@@ -25,6 +26,7 @@ X, Y = ARGUMENTS = symbol("#1"), symbol("#2")
 exp, log, sqrt, Phi = (partial(call, name) for name in ("exp", "log", "sqrt", "Phi"))
 
 KINKED = frozenset({"abs", "sign", "max", "min", "floor"})
+_DEFINED_EVERYWHERE = frozenset({"expit", "softplus", "expm1", "phi", "tanh", "asinh"})
 # Every function that is not primitive. Each is defined just where its definition is.
 DEFINITIONS: dict[str, Term] = {
     "sqrt": raised(X, HALF),
@@ -83,6 +85,23 @@ def in_primitives(term: Term, keep: frozenset[str] = frozenset()) -> Term:
         return applied(in_primitives(DEFINITIONS[node.head], keep), *node.args)
 
     return rewritten(term, rule)
+
+
+def domain_parts(term: Term) -> list[tuple[Term, bool]]:
+    """Return each part at whose roots a term may be singular, and whether it must not be negative.
+
+    >>> domain_parts(log(X) / Y)
+    [(#1, True), (#2, False)]
+    """
+    found = []
+    for node in nodes(in_primitives(term, _DEFINED_EVERYWHERE)):
+        if node.head == "^" and (whole := node.args[1].integer) is not None:
+            found += [(node.args[0], False)] * (whole < 0)
+        elif node.head in ("^", "log", "probit"):
+            found += [(node.args[0], True)] + [(1 - node.args[0], True)] * (node.head == "probit")
+        elif node.head in ("gamma", "lgamma", "polygamma"):
+            found.append((node.args[-1], False))
+    return found
 
 
 def derivative(term: Term, x: Term) -> Term:

@@ -21,7 +21,7 @@ from derive.quantity.definition import Quantity
 from derive.quantity.existence import require_expectations
 from derive.quantity.integrands import SUM, in_sum_alone, linear_parts
 from derive.quantity.names import NAMED
-from derive.quantity.values import SAMPLES, computable_term, precise_value
+from derive.quantity.values import SAMPLES, computable_term, precise_value, signed_parts
 from numeric import float64
 from numeric.arrays import FloatArray
 from numeric.balls import precision
@@ -66,7 +66,11 @@ def float_values(
 
     def in_doubles(_: Any) -> Rounded:
         try:
-            return _Floats(model, {ETA: Rounded(x, 0), SIGMA: Rounded(s, 0)})(term)
+            floats = _Floats(model, {ETA: Rounded(x, 0), SIGMA: Rounded(s, 0)})
+            value, error = floats(term)
+            for part in map(floats, signed_parts(term) if np.isnan(value).any() else []):
+                error = np.where(np.isnan(value) & (part.value + part.error < 0), 0, error)
+            return Rounded(value, error)
         except Unsupported as error:
             raise numeric.InputError(f"{quantity.label:.80} cannot be evaluated: it holds {error}.") from None
 

@@ -14,7 +14,7 @@ from flint import arb
 
 from derive.algebra.balls import Balls
 from derive.algebra.cancellation import without_cancellation
-from derive.algebra.functions import in_primitives
+from derive.algebra.functions import domain_parts
 from derive.algebra.growth import growth
 from derive.algebra.terms import Term, Unsupported, call, nodes, rewritten, substitute
 from derive.algebra.variables import ETA, SIGMA, B
@@ -37,7 +37,6 @@ _DISTANCES, _GROWTH_AT_A_POLE = (1e-8, 1e-16, 1e-24), 5e7
 # Two limits that agree this well are one, and a dip this deep is a root.
 _NEGLIGIBLE, _DEEP = 1e-9, 1e-50
 _SLACK = 1 - 1e-6
-_DEFINED_EVERYWHERE = frozenset({"expit", "softplus", "expm1", "phi", "tanh", "asinh"})
 Along = Callable[[Term, arb | float], arb]
 
 
@@ -86,22 +85,8 @@ def _support(law: Law, sd: float) -> list[arb]:
     return list(map(arb, (np.linspace(low, high, len(_GRID)) * sd * _SLACK).tolist()))
 
 
-def _conditions(integrand: Term) -> Iterator[tuple[Term, bool]]:
-    """Yield each term at whose roots the integrand may be singular, and whether it must not be negative."""
-    for node in nodes(in_primitives(integrand, _DEFINED_EVERYWHERE)):
-        if not (node.is_random and node.args):
-            continue
-        x = node.args[0]
-        if node.head == "^" and (whole := node.args[1].integer) is not None:
-            yield from [(x, False)] * (whole < 0)
-        elif node.head in ("^", "log", "probit"):
-            yield from [(x, True)] + [(1 - x, True)] * (node.head == "probit")
-        elif node.head in ("gamma", "lgamma", "polygamma"):
-            yield node.args[-1], False
-
-
 def _singularity(integrand: Term, along: Along, grid: list[arb], smooth: bool) -> str | None:
-    for x, needs_sign in _conditions(integrand):
+    for x, needs_sign in domain_parts(integrand):
         if not x.is_random or growth(call("log", x) if needs_sign else 1 / x) is not None:
             continue
         roots = [root for factor in _factors(x) for root in _roots(partial(along, factor), grid)]
@@ -113,7 +98,7 @@ def _singularity(integrand: Term, along: Along, grid: list[arb], smooth: bool) -
             if any(abs(z - y) > _GROWTH_AT_A_POLE * abs(y - x) for x, y, z in (left, right)):
                 return "does not exist: what is averaged has a pole, where a divisor is 0"
             if smooth and (needs_sign or abs(left[-1] - right[-1]) > _NEGLIGIBLE * (1 + abs(left[-1]))):
-                return "has no series: what is averaged is not a smooth function of b"
+                return "has no series: what is averaged is not smooth, but has a kink, a cusp or a jump"
     return None
 
 

@@ -12,6 +12,7 @@ from flint import arb
 
 from derive.algebra.balls import Balls, ball, exactly
 from derive.algebra.cancellation import without_cancellation
+from derive.algebra.functions import domain_parts
 from derive.algebra.terms import Term, Unsupported, nodes, rewritten, uses
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
@@ -99,7 +100,10 @@ def precise_value(
         last = arb.nan()
         for spare in _SPARE_DIGITS[: _RUNGS_OF_QUADRATURE if uses(term, ["E"]) else None]:
             with precision(_bits(digits + spare + _GUARD_DIGITS)):
-                value = _Means(model, eta, variance, spread, min(digits + spare, MAX_DIGITS))(term)
+                means = _Means(model, eta, variance, spread, min(digits + spare, MAX_DIGITS))
+                if not (value := means(term)).is_finite() and any(means(x) < 0 for x in signed_parts(term)):
+                    cause = "it takes the logarithm or a root of a negative number"
+                    raise InputError(f"{quantity.label:.80} is not real at this eta and spread: {cause}.")
                 agreed, last = value + arb(0, abs(value.mid() - last.mid())), value
             yield agreed
 
@@ -114,8 +118,8 @@ def precise_value(
         raise InputError(f"{quantity.label:.80} cannot be evaluated: it holds {part}.") from None
     if not best.is_finite():
         raise InputError(
-            f"{quantity.label:.80} is not a finite real number at this eta and spread, or divides by, "
-            "or takes the logarithm of, something that cannot be told from 0."
+            f"{quantity.label:.80} is not a finite real number at this eta and spread, "
+            "or it hinges on a part that cannot be told from 0."
         )
     size = f": it is 0 or smaller than {mpmath.nstr(as_mpf(2 * best.abs_upper()), 1)}" * best.contains(0)
     raise ConvergenceError(
@@ -143,6 +147,11 @@ def computable_term(quantity: Quantity, model: Model) -> Term:
     except Unsupported as error:
         raise InputError(f"A formula cannot be evaluated under a link that holds {error}.") from None
     return without_cancellation(term)
+
+
+def signed_parts(term: Term) -> list[Term]:
+    """Return the parts that are not random and must not be negative."""
+    return [x for x, needs_sign in domain_parts(term) if needs_sign and x.free <= {ETA, SIGMA}]
 
 
 def _bits(digits: int) -> int:

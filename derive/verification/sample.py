@@ -1,13 +1,15 @@
 """The series at one eta, as numbers: their published coefficients, and those that the definitions give."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, partial, reduce
+from operator import add, mul
 from typing import Any
 
 import mpmath
 import sympy
-from flint import arb
+from flint import arb, fmpz
 
 from derive.algebra.balls import Balls, ball
 from derive.algebra.conversion import from_sympy
@@ -47,13 +49,24 @@ class Sample:
             self._given = {ETA: ball(x)}
         self._link = [from_sympy(link.inverse.diff(eta, k), self._integrated) for k in (0, 1)]
         self._given[P] = self._ball(from_sympy(link.inverse, self.numbered))
+        self._known: dict[Fraction, dict[sympy.Expr, arb]] = defaultdict(dict)
         self._taylor = cache(self._new_taylor)
 
     def evaluate(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> Real:
-        return self.value(from_sympy(expression, self.numbered), variance)
+        """Sums and products are walked here, as copying a long polynomial to a term costs far more."""
+        known = self._known[variance]
 
-    def value(self, term: Term, variance: Fraction = Fraction()) -> Real:
-        return self.mp.mpf(self._ball(term, variance).mid())
+        def value(node: sympy.Expr) -> Any:
+            if node.is_Integer:
+                return fmpz(node.p)
+            if node.is_Add or node.is_Mul:
+                return reduce(add if node.is_Add else mul, map(value, node.args))
+            if (found := known.get(node)) is None:
+                found = known[node] = self._ball(from_sympy(node, self.numbered), variance)
+            return found
+
+        with balls.precision(self.mp.prec):
+            return self.mp.mpf(arb(value(expression)).mid())
 
     def defined(self, quantity: str, order: int) -> list[Real]:
         """Return the same factors through v^order, from the quantity's definition."""
@@ -101,17 +114,12 @@ class Sample:
 def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction] = ETAS) -> list[Sample]:
     """Return a sample at each eta. Writing a coefficient out is the dear part, so they do it together."""
 
-    def numbered(node: sympy.Expr, _: Any) -> Term:
-        (name,) = {sample.numbered(node) for sample in samples}
-        return name
-
     @cache
     def rows_of(quantity: str) -> list[list[Real]]:
         one, rows = series[quantity], []
         for j in progress(range(2 * one.order + 1), f"Coefficients of {quantity}"):
             expression = one.sigma_coefficient(j) if j % 2 else one.coefficient(j // 2)
-            term = from_sympy(expression, numbered)
-            rows.append([sample.value(term) for sample in samples])
+            rows.append([sample.evaluate(expression) for sample in samples])
         return rows
 
     @cache

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, reduce
+from functools import cache, cached_property, reduce
 from typing import Any
 
 import mpmath
 import numpy as np
 import sympy
-from flint import fmpz
+from flint import arb, arb_poly, fmpz
 from numpy.typing import ArrayLike
 
 from derive.floating.arrays import compiled, estimated
@@ -23,10 +23,11 @@ from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.limits import coordinate, limit_program, stable_meaning
 from derive.series.evaluation.sides import SIZE, Tail, by_sides, computable
-from derive.series.evaluation.stable import tabled
+from derive.series.evaluation.stable import tabled, univariate
 from derive.symbols import eta, sigma, v
 from numeric.arguments import whole_number
 from numeric.arrays import FloatArray
+from numeric.balls import precision
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.exact import exact
@@ -38,6 +39,8 @@ _BLOCK = 16_384
 # Up to this |eta|, more digits are a cheaper cure for cancellation than the forms for the tails.
 _NEAR = 4
 _MOST_TAIL_BITS = 30_000
+# A polynomial in one variable with more terms than this is faster in Arb.
+_LONG = 8
 
 
 def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:
@@ -110,36 +113,56 @@ class NumpyFunction:
 
 
 class _ExactTerms:
-    """Terms whose generators are functions of `variables`, evaluated in an mpmath context."""
+    """Terms whose generators are functions of `variable`, evaluated in an mpmath context."""
 
     def __init__(
-        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], *variables: sympy.Symbol
+        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], variable: sympy.Symbol
     ):
         used = sorted(set().union(*(term.used for term in terms.values())))
-        self._values = in_context(variables, tuple(computable(meaning(i)) for i in used))
-        self._terms = {power: (_whole_terms(term, used), term.below) for power, term in terms.items()}
-        self._divisors = {j: _whole_terms(x.ring.divisors[j], used) for x in terms.values() for j in x.below}
+        self._values = in_context((variable,), tuple(computable(meaning(i)) for i in used))
+        self._terms = {power: (_Polynomial(term, used), term.below) for power, term in terms.items()}
+        self._divisors = {j: _Polynomial(x.ring.divisors[j], used) for x in terms.values() for j in x.below}
 
-    def __call__(self, context: mpmath.MPContext, *point: Any) -> dict[int, Any]:
-        values = list(map(context.convert, self._values(context, *point)))
+    def __call__(self, context: mpmath.MPContext, x: Any) -> dict[int, Any]:
+        values = list(map(context.convert, self._values(context, x)))
         power = cache(lambda i, n: values[i] ** n)
         monomial = cache(lambda powers: context.fprod(power(i, n) for i, n in enumerate(powers) if n))
-
-        def evaluate(divisor: int, terms: list[tuple[tuple[int, ...], int]]) -> Any:
-            return context.fdot((number, monomial(powers)) for powers, number in terms) / divisor
-
-        divisors = {j: evaluate(*polynomial) for j, polynomial in self._divisors.items()}
+        divisors = {j: divisor(context, values, monomial) for j, divisor in self._divisors.items()}
         return {
-            j: evaluate(*top) / context.fprod(divisors[i] ** n for i, n in below.items())
+            j: top(context, values, monomial) / context.fprod(divisors[i] ** n for i, n in below.items())
             for j, (top, below) in self._terms.items()
         }
 
 
-def _whole_terms(element: Element, used: list[int]) -> tuple[int, list[tuple[tuple[int, ...], int]]]:
-    """Clear the denominators. Integers enter mpmath unrounded, so a term that is 0 comes out as 0."""
-    divisor = reduce(fmpz.lcm, (number.q for number in element.top.coeffs()), fmpz(1))
-    terms = (element.top * divisor).terms()
-    return int(divisor), [(tuple(int(powers[i]) for i in used), int(c)) for powers, c in terms]
+class _Polynomial:
+    """A numerator, with its denominators cleared. Integers enter unrounded, so a 0 comes out as 0."""
+
+    def __init__(self, element: Element, used: list[int]) -> None:
+        self._arb = None
+        if len(element.top) > _LONG and len(own := [i for i in used if element.top.degrees()[i] > 0]) == 1:
+            polynomial = univariate(element.top, own[0], {})
+            whole, self._divisor = polynomial.numer(), int(polynomial.denom())
+            self._place, self._spare = used.index(own[0]), whole.height_bits() + len(whole)
+            with precision(self._spare):
+                self._arb = arb_poly(whole.coeffs())
+        self._top, self._used = element.top, used
+
+    @cached_property
+    def _whole(self) -> tuple[int, list[tuple[tuple[int, ...], int]]]:
+        divisor = reduce(fmpz.lcm, (number.q for number in self._top.coeffs()), fmpz(1))
+        terms = (self._top * divisor).terms()
+        return int(divisor), [(tuple(int(powers[i]) for i in self._used), int(c)) for powers, c in terms]
+
+    def __call__(self, context: mpmath.MPContext, values: list[Any], monomial: Callable[..., Any]) -> Any:
+        if (
+            self._arb is not None
+            and isinstance(x := values[self._place], context.mpf)
+            and context.isfinite(x)
+        ):
+            with precision(context.prec + self._spare):
+                return context.mpf(self._arb(arb(x)).mid()) / self._divisor
+        divisor, terms = self._whole
+        return context.fdot((number, monomial(powers)) for powers, number in terms) / divisor
 
 
 class PreciseSeries:

@@ -49,6 +49,7 @@ def test_values_known_in_closed_form(quantity, options, expected):
         ("E[1/(b^2 - 40 b + 400)]", {"sd": 1}, "pole"),
         ("E[1/(b - 20)]", {"law": "mixture(-1:1:0.5, 1:1:0.5)"}, "pole"),
         ("E[log((b - 20)^2 - 1e-9)]", {"sd": 1}, "negative"),
+        ("log(m - 1)", {"sd": 1}, "negative"),
         ("1/v", {"sd": 0}, "not a finite real number"),
         ("g(eta + beta)", {"sd": 1}, "beta"),
     ],
@@ -71,8 +72,8 @@ def test_a_value_too_small_to_find_is_not_called_zero():
         ("E[gamma(1 + b)]", "logit", "pole"),
         ("E[probit(2 q)]", "logit", "does not exist"),
         ("E[log(b + 100000)]", "logit", "negative"),
-        ("E[atan(1/(eta + b))]", "logit", "not a smooth"),
-        ("E[(b^2)^1.5]", "logit", "not a smooth"),
+        ("E[atan(1/(eta + b))]", "logit", "not smooth"),
+        ("E[(b^2)^1.5]", "logit", "not smooth"),
     ],
 )
 def test_what_has_no_series_is_refused(quantity, link, cause):
