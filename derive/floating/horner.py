@@ -1,11 +1,12 @@
 """The sum over the table of a program, for NumPy arrays, in as much precision as each point needs."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from derive.floating.ladder import Rounded, climbed, exact_rung
 from derive.floating.matrices import product
@@ -17,6 +18,8 @@ from numeric.balls import precision
 _BLOCK = 100_000
 # A table with more entries than this is faster as a product of matrices.
 _SHORT_TABLE = 16
+# So many points repay the adding up of the rows.
+_MANY = 4096
 _SPLITTER = 2.0**27 + 1
 _UNIT = 2.0**-53
 # A sum is kept if its terms exceed it by no more than this factor, in one double.
@@ -28,10 +31,24 @@ def array_horner(program: Program, exact: bool) -> Callable[[FloatArray, np.ndar
     sides = [_Table(program, flipped, exact) for flipped in (False, True)]
     is_palindrome = all(row == row[::-1] for row in program.exact_table)
 
+    @lru_cache(maxsize=1)
+    def at_one_step(step: float) -> "_Table | None":
+        """Where all points share the step, the rows are added up first, exactly."""
+        try:
+            factor, total = fmpq(*step.as_integer_ratio()), fmpq_poly()
+            for row in reversed(program.exact_table):
+                total = total * factor + fmpq_poly(list(row))
+            return _Table(replace(program, exact_table=[total.coeffs() or [fmpq()]]), False, exact)
+        except (OverflowError, ValueError):  # not finite
+            return None
+
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
+        is_one_sided = is_palindrome or not flip.any()
         if np.ndim(step) == 0:
+            if is_one_sided and len(y) >= _MANY and (row := at_one_step(float(step))):
+                return row.total(y, np.broadcast_to(0.0, y.shape))
             step = np.full(y.shape, step)
-        if is_palindrome or not flip.any():
+        if is_one_sided:
             return sides[0].total(y, step)
         if flip.all():
             return sides[1].total(y, step)

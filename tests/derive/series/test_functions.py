@@ -154,3 +154,10 @@ def test_arguments_broadcast_and_may_be_integers_lists_or_pandas():
 def test_bad_spreads_are_refused(modules, spread):
     with pytest.raises(numeric.InputError):
         derive.expand("g", 1).lambdify(modules)(0, **spread)
+
+
+@pytest.mark.parametrize(("link", "order"), [("probit", 6), ("cloglog", 12), ("log", 2)])
+def test_a_long_array_at_one_spread_keeps_its_digits(link, order):
+    series, x = derive.expand("g", order, link=link), np.linspace(-9, 4, 5001)
+    exact = [float(series.lambdify("mpmath")(point, var=0.05, digits=17)) for point in x[::500]]
+    assert series.lambdify()(x, var=0.05)[::500] == pytest.approx(exact, rel=1e-13)

@@ -28,12 +28,12 @@ def sampled(order, names=("m", "g", "slope"), **model):
 
 
 def corrupt(monkeypatch, quantity, power, error):
-    published = Series.sigma_coefficient
-    monkeypatch.setattr(
-        Series,
-        "sigma_coefficient",
-        lambda self, j: published(self, j) + (error if (self.quantity, j) == (quantity, power) else 0),
-    )
+    for method, stride in (("sigma_coefficient", 1), ("coefficient", 2)):
+
+        def corrupted(self, j, published=getattr(Series, method), stride=stride):  # noqa: B008
+            return published(self, j) + (error if (self.quantity, stride * j) == (quantity, power) else 0)
+
+        monkeypatch.setattr(Series, method, corrupted)
 
 
 @pytest.fixture
