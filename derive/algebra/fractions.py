@@ -16,7 +16,6 @@ from derive.algebra.terms import PI, Term, Unsupported, call, raised
 
 WORK = 6e6
 MAX_ROOT = 64
-MAX_MULTIPLE = 150
 # sin(pi p/q)**2, by q.
 SQUARED_SINES = {1: Fraction(0), 2: Fraction(1), 3: Fraction(3, 4), 4: Fraction(1, 2), 6: Fraction(1, 4)}
 
@@ -30,6 +29,9 @@ class Exponential:
 
 
 class Fractions(Algebra):
+    # exp(k x) is a power of exp(x) up to this k, and then a generator of its own.
+    largest_multiple = 150
+
     def __init__(self, work: float = WORK, limits: Limits | None = None) -> None:
         self.ring = ring = Generators(Budget(work), limits)
         super().__init__()
@@ -87,7 +89,7 @@ class Fractions(Algebra):
 
         for entry in known:
             steps = multiple / entry.unit
-            if steps.q <= MAX_ROOT and abs(steps.p) <= MAX_MULTIPLE:
+            if steps.q <= MAX_ROOT and abs(steps.p) <= self.largest_multiple:
                 if steps.q > 1:
                     entry.unit /= steps.q
                     entry.value = generator(entry.unit, (int(steps.q), entry.value))

@@ -9,8 +9,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.search import Bracket
 from derive.formula.certified import Certifier
-from derive.formula.order import Agreement, spread_text
+from derive.formula.order import Agreement
 from derive.formula.problems import Problem
+from derive.quantity.limits import SMALL_SPREAD, Limit, resolve_limit
 from derive.reading.pieces import ErrorOrder
 from numeric.errors import InputError
 
@@ -38,6 +39,7 @@ class Claims:
         within: float | None,
         remainder: ErrorOrder | None,
         *,
+        limit: Limit = SMALL_SPREAD,
         relative: bool = False,
         upper_bound: bool = False,
         lower_bound: bool = False,
@@ -49,15 +51,17 @@ class Claims:
         self.exact, self.within, self.relative = exact, within, relative
         self.sides = [above for above, claimed in ((True, upper_bound), (False, lower_bound)) if claimed]
         self.remainders: dict[str, ErrorOrder] = {}
+        where = f" {limit.approach}" * (limit is not SMALL_SPREAD)
         if through is not None:
-            self.remainders[f"right through v^{through}"] = ErrorOrder(2 * through, little=True)
+            text = f"right through {limit.order_text(through)}{where}"
+            self.remainders[text] = ErrorOrder(limit.stride * through, little=True)
         if remainder:
             letter = "o" if remainder.little else "O"
-            self.remainders[f"the error is {letter}({spread_text(remainder.power)})"] = remainder
+            self.remainders[f"the error is {letter}({limit.text(remainder.power)}){where}"] = remainder
 
     @property
-    def highest_order(self) -> int:
-        return max((remainder.power // 2 for remainder in self.remainders.values()), default=0)
+    def highest_power(self) -> int:
+        return max((int(remainder.power) for remainder in self.remainders.values()), default=0)
 
     def judged(
         self,
@@ -80,16 +84,30 @@ class Claims:
             yield Claim(text, True) if exact else _bounded_claim(text, certifier.side(above), what, undefined)
 
 
+def limit_of(asked: str | None, named: str | None) -> Limit:
+    """Return the limit that is asked for, or else the one that the formula names."""
+    limit = resolve_limit(named if asked is None else asked)
+    if named not in (None, limit.name):
+        raise InputError(
+            f"The formula's remainder, or its wording, names the limit {named}, but {limit.name} was given. "
+            "Change one, or leave out the limit."
+        )
+    return limit
+
+
 def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> Claim:
-    if remainder.power < 0:
-        return Claim(text, None, "a negative power speaks of large v, and only small v is compared")
     if order is None:
         return Claim(text, None, "no power series could be compared")
     if (holds := order.meets(remainder)) is not None:
+        if holds and order.reach < math.inf:
+            reach = rounded(order.reach, ROUND_FLOOR, 3)
+            return Claim(
+                text, True, f"for sd below {reach}, where the moments that the proof needs are finite"
+            )
         return Claim(text, holds)
     if replace(order, proved=True).meets(remainder):
-        return Claim(text, None, "it is so at sampled eta, but no proof was found")
-    return Claim(text, None, f"no term beyond v^{order.through} could be compared")
+        return Claim(text, None, f"it is so at sampled {order.coordinate}, but no proof was found")
+    return Claim(text, None, f"no term beyond {order.limit.order_text(order.through)} could be compared")
 
 
 def _bounded_claim(text: str, bracket: Bracket, what: str, undefined: Problem | None) -> Claim:

@@ -14,8 +14,9 @@ from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.search import Bracket
 from derive.formula import problems
 from derive.formula.certified import TOLERANCE, Certifier, Region
-from derive.formula.claims import Claims
-from derive.formula.order import Agreement, Sampler, made_exact, power_of_spread, spans, spread_text
+from derive.formula.claims import Claims, limit_of
+from derive.formula.limits.comparison import Comparison
+from derive.formula.order import Agreement, Sampler, made_exact, spans
 from derive.formula.problems import Problem
 from derive.formula.search import (
     FINEST,
@@ -38,14 +39,14 @@ from derive.quantity.exact import proves
 from derive.quantity.existence import require_expectations
 from derive.quantity.in_model import AVERAGES
 from derive.quantity.integrable import doubtful_expectation
+from derive.quantity.limits import SMALL_SPREAD, Limit
 from derive.reading.parser import Formula, Where, free_names
 from derive.reading.printer import show
 from derive.series import Series
 from numeric.errors import InputError
 from numeric.spread import chosen_spread
 
-ETA_RANGE = (-6.0, 6.0)
-SD_RANGE = (0.0, 2.0)
+ETA_RANGE, SD_RANGE = SMALL_SPREAD.etas, SMALL_SPREAD.sds
 LARGEST_LIMIT = 1e4
 COARSEST_GRID, POINTWISE_GRID = (41, 5), (13, 3)
 # What that grid may cost: enough for a series of 100 terms.
@@ -65,6 +66,7 @@ def check(
     eta: Range | None = None,
     sd: Range | None = None,
     var: Range | None = None,
+    limit: str | None = None,
     exact: bool = False,
     through: int | None = None,
     within: float | None = None,
@@ -79,6 +81,7 @@ def check(
     `quantity` is a name or a formula in expectations. `formula` is text (plain, R, NumPy, Unicode or LaTeX),
     a SymPy expression or a `Series`. `where` defines the other names in both. `eta` and `sd` or `var` are
     the ranges searched for the largest error. The order is judged for every eta, unless `eta` is given.
+    `limit` is "sd=inf", "eta=-inf" or "eta=inf" for the order there; a remainder names its own.
     `exact`, `through`, `within`, `upper_bound` and `lower_bound` are claims, which set `passed`. `certify`
     proves an `error_bound` with no claim. With `relative`, errors are shares of the truth.
     `free` names constants to fit first, by a search for the least largest error, from any values in `where`.
@@ -98,12 +101,14 @@ def check(
         str(formula) if isinstance(formula, Series) else formula, where, quantity, model.link.name, names
     )
     sides = [quantity] + [Quantity("the formula", parsed.tree)] * uses(parsed.tree, AVERAGES)
-    etas, sds = judged or ETA_RANGE, _sd_range(model, sd, var, sides)
+    toward = limit_of(limit, parsed.limit)
+    etas, sds = judged or toward.etas, _sd_range(model, sd, var, sides, toward.sds)
     claims = Claims(
         exact,
         through,
         within,
         parsed.remainder,
+        limit=toward,
         relative=relative,
         upper_bound=upper_bound,
         lower_bound=lower_bound,
@@ -126,8 +131,14 @@ def check(
         surface, certify = Surface(model, quantity, parsed), True
 
     doubt = doubtful_expectation(model, quantity.term, parsed.tree)
-    proved, anywhere = _exactness_and_order(model, quantity.term, parsed, claims.highest_order)
-    order = _order_on(judged, anywhere, surface, claims.highest_order) if judged and not proved else anywhere
+    if toward is SMALL_SPREAD:
+        wanted = claims.highest_power // 2
+        proved, anywhere = _exactness_and_order(model, quantity.term, parsed, wanted)
+        order = _order_on(judged, anywhere, surface, wanted) if judged and not proved else anywhere
+    else:
+        judged = sds if toward.in_tail and not (sd is None and var is None) else None
+        proved, order = _in_limit(surface, toward, judged, claims.highest_power)
+        anywhere = order
     # A proved formula is only looked over for points where it is undefined.
     grid = Grid.affordable(surface, etas, sds, max(GRID_WORK / (4 if proved else 1), least_work))
     if not quantity.name and (undefined := surface.true_values(grid.eta, grid.sd).undefined).any():
@@ -157,6 +168,7 @@ def check(
     if relative and error:
         peak = _witness(error)
     undefined = next((x for x in found if x.kind == "undefined" and not surface.has_averages), None)
+    has_slips = order and order.wrong_at and toward is SMALL_SPREAD
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
     return Verdict(
@@ -169,8 +181,9 @@ def check(
         reason=reason,
         agrees_through=order.through if order else None,
         order_proved=is_exact or bool(order and order.proved),
+        limit=toward.name,
         order_range=judged,
-        leading_error=_leading_error(order),
+        leading_error=order.leading_error if order else None,
         max_error=max_error,
         at_eta=peak.eta if peak else None,
         at_sd=peak.sd if peak else None,
@@ -181,7 +194,7 @@ def check(
         eta_range=etas,
         sd_range=sds,
         problems=tuple(found),
-        slips=tuple(find_slips(surface, order, judged, etas, sds) if order and order.wrong_at else ()),
+        slips=tuple(find_slips(surface, order, judged, etas, sds) if has_slips else ()),
         claims=tuple(claims.judged(verdict, order, certifier, error, undefined)),
         _surface=surface,
     )
@@ -199,7 +212,7 @@ def _range(name: str, limits: Any) -> Range:
     return low, high
 
 
-def _sd_range(model: Model, sd: Any, var: Any, sides: list[Quantity]) -> Range:
+def _sd_range(model: Model, sd: Any, var: Any, sides: list[Quantity], usual: Range) -> Range:
     """Return the range of sd, once no expectation on either side is seen to be infinite in it."""
 
     def require(high: float) -> None:
@@ -215,12 +228,12 @@ def _sd_range(model: Model, sd: Any, var: Any, sides: list[Quantity]) -> Range:
         return False
 
     if sd is None and var is None:
-        low, high = SD_RANGE
+        low, high = usual
         require(SD_STEP)
         if is_too_wide(high):
             steps = [round(k * SD_STEP, 2) for k in range(1, round(high / SD_STEP))]
             high = steps[max(0, bisect_left(steps, True, key=is_too_wide) - 1)]
-        return low, high
+        return low if low < high else 0.0, high
     name, limits = chosen_spread(sd, var)
     low, high = (math.sqrt(limit) if name == "var" else limit for limit in _range(name, limits))
     require(high)
@@ -239,6 +252,14 @@ def _exactness_and_order(
             return True, None
         order = sampler.first_difference(formula.tree, [last]) or order
     return False, order and made_exact(order, sampler, formula.tree)
+
+
+def _in_limit(
+    surface: Surface, limit: Limit, sds: Range | None, claimed: int
+) -> tuple[bool, Agreement | None]:
+    model, truth, tree = surface.model, surface.truth, surface.formula.tree
+    order = Comparison(model, limit, truth, tree, sds).agreement(claimed)
+    return (True, None) if not (order and order.wrong_at) and proves(model, truth, tree) else (False, order)
 
 
 def _order_on(etas: Range, anywhere: Agreement | None, surface: Surface, wanted: int) -> Agreement | None:
@@ -321,21 +342,10 @@ def _exact_and_why(
 ) -> tuple[bool | None, str]:
     if is_exact:
         return True, "the difference reduces to zero symbolically"
-    if order and order.wrong_at:
-        x, coefficient = order.wrong_at
-        what = f"the coefficient of {spread_text(order.power)}" if order.power else "the value at v = 0"
-        return False, f"{what} is off by {coefficient} at eta = {x:g}"
+    if order and order.fault:
+        return False, order.fault
     if found and found[0].kind == "undefined":
         return False, f"it {found[0]}"
     if peak and peak.error > RESOLVED * peak.radius:
         return False, f"it is off by {peak.error:.3g} at eta = {peak.eta:.4g}, sd = {peak.sd:.4g}"
     return None, "no difference was found, and no proof"
-
-
-def _leading_error(order: Agreement | None) -> str | None:
-    if not (order and order.wrong_at):
-        return None
-    if order.wrong_term is not None:
-        return show(order.wrong_term)
-    x, coefficient = order.wrong_at
-    return "*".join([coefficient, *map(show, power_of_spread(order.power))]) + f" at eta = {x:g}"

@@ -17,15 +17,16 @@ from flint import arb
 from derive.algebra.balls import ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.functions import KINKED
-from derive.algebra.terms import Term, Unsupported, raised, uses
+from derive.algebra.terms import ONE, Term, Unsupported, uses
 from derive.algebra.variables import SIGMA, V
 from derive.formula.on_range import OnRange
-from derive.formula.power_series import PowerSeries, Truncated
+from derive.formula.power_series import LOGARITHMIC, PowerSeries, Truncated
 from derive.formula.search import Range
 from derive.formula.true_series import MAX_ORDER
 from derive.model import Model
 from derive.quantity.exact import Exact
 from derive.quantity.in_model import ModelBalls
+from derive.quantity.limits import SMALL_SPREAD, Limit
 from derive.reading.pieces import ErrorOrder
 from derive.reading.printer import show
 from numeric.balls import precision
@@ -48,12 +49,15 @@ SPARE_POWERS = (0, 4, 16)
 
 @dataclass(frozen=True)
 class Agreement:
-    """The error is O(sigma**size). If `wrong_at` is set, the coefficient of that power is wrong."""
+    """The error is O(`limit.size(size)`). If `wrong_at` is set, the coefficient of that power is wrong."""
 
     size: int | Fraction
-    wrong_at: tuple[float, str] | None = None  # an eta, and there the coefficient of formula - truth
+    wrong_at: tuple[float, str] | None = None  # a `coordinate`, and there the coefficient of formula - truth
     proved: bool = False
     wrong_term: Term | None = None
+    limit: Limit = SMALL_SPREAD
+    coordinate: str = "eta"
+    reach: float = math.inf  # the proof is for sigma below this
 
     @property
     def power(self) -> int:
@@ -68,17 +72,36 @@ class Agreement:
 
     @property
     def through(self) -> int:
-        return max(-1, (self.power - 1) // 2)
+        return max(-1, (self.power - 1) // self.limit.stride)
 
+    @property
+    def _wrong_power(self) -> str:
+        """A logarithm has moved the size a little off its power, and a rounded one is shown short."""
+        whole = round(self.size)
+        is_whole = abs(self.size - whole) <= -LOGARITHMIC or self.limit is SMALL_SPREAD
+        exact = self.power if self.limit is SMALL_SPREAD else whole
+        if is_whole:
+            return self.limit.text(exact)
+        return f"exp({float(self.size * self.limit.sign):.4g}*eta)"
 
-def power_of_spread(power: int | Fraction) -> list[Term]:
-    """Return sigma**power as a list of at most one factor, in v where the power is even."""
-    base, exponent = (SIGMA, power) if power % 2 else (V, power // 2)
-    return [base if exponent == 1 else raised(base, exponent)] * (exponent != 0)
+    @property
+    def fault(self) -> str | None:
+        """Say which coefficient is wrong, and where."""
+        if not self.wrong_at:
+            return None
+        (x, coefficient), power = self.wrong_at, self._wrong_power
+        first = "the value at v = 0" if self.limit is SMALL_SPREAD else "the constant term"
+        what = first if power == "1" else f"the coefficient of {power}"
+        return f"{what} is off by {coefficient} at {self.coordinate} = {x:g}"
 
-
-def spread_text(power: int | Fraction) -> str:
-    return "".join(map(show, power_of_spread(power))).replace("**", "^") or "1"
+    @property
+    def leading_error(self) -> str | None:
+        if not self.wrong_at:
+            return None
+        if self.wrong_term is not None:
+            return show(self.wrong_term)
+        (x, coefficient), power = self.wrong_at, self._wrong_power.replace("^", "**")
+        return coefficient + f"*{power}" * (power != "1") + f" at {self.coordinate} = {x:g}"
 
 
 def degree(tree: Term, known: dict[Term, float] | None = None) -> float:
@@ -146,7 +169,7 @@ class Sampler:
                 )
             return self.spaces[x, width]
 
-        error = _difference(space, tree, self.truth, span)
+        error = difference(space, tree, self.truth, span)
         if abs(x) > CENTRE and error.space.assumed_zero:
             raise Unsupported("too far out")
         for power in sorted(error.terms):
@@ -157,20 +180,21 @@ class Sampler:
         return Agreement(min(span, error.order))
 
 
-def _difference(space: Any, tree: Term, truth: Term, span: int) -> Truncated:
+def difference(space: Any, tree: Term, truth: Term, span: int) -> Truncated:
     """Return formula - truth, with more terms kept on the way if a division by sigma uses some up."""
-    error = None
+    error, reason = None, ""
     for spare in SPARE_POWERS:
         try:
             series = space(span + spare)
             claimed = series(tree)
-        except Unsupported:
+        except Unsupported as refusal:
+            reason = str(refusal)
             continue
         error = claimed - space(span)(truth)
         if claimed.order >= span:
             break
     if error is None:
-        raise Unsupported("no power series")
+        raise Unsupported(reason)
     return error
 
 
@@ -187,14 +211,15 @@ def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
         generic = replace(found, proved=error.lowest >= found.size)
         found = _at_special_points(generic, sampler, tree, exact.zeros(pivots))
         if found.wrong_at and found.power in error.terms:
-            found = replace(found, wrong_term=exact.tree(error[found.power], *power_of_spread(found.power)))
+            unit = SMALL_SPREAD.size(found.power)
+            found = replace(found, wrong_term=exact.tree(error[found.power], *[unit] * (unit is not ONE)))
     return found
 
 
 def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> tuple[Truncated, list[Any]]:
     """Return formula - truth, and the leading coefficients that were divided by on either side."""
     space = cache(lambda width: PowerSeries(exact, width, exact.ring.budget))
-    error = _difference(space, tree, truth, span)
+    error = difference(space, tree, truth, span)
     return error, error.space.pivots + space(span).pivots
 
 

@@ -12,6 +12,7 @@ from derive.formula.claims import Claim, rounded
 from derive.formula.problems import Problem
 from derive.formula.surface import Surface
 from derive.quantity.in_model import ModelInSymPy
+from derive.quantity.limits import LIMITS, SMALL_SPREAD
 from numeric.arrays import FloatArray, as_floats
 from numeric.errors import InputError
 from numeric.spread import float_spread
@@ -29,7 +30,8 @@ class Verdict:
     - `agrees_through`: the highest power of v that is right; -1 if the formula is wrong at v = 0;
       None if it is exact or has no series. With no `leading_error`, it is only as far as was compared.
     - `order_proved`: the terms agree symbolically, and not just at sampled eta.
-    - `order_range`: the eta for which the order was judged; None for all.
+    - `limit`: where the order was judged. Orders then count powers of 1/v, exp(eta) or exp(-eta).
+    - `order_range`: the eta, or in a tail the sd, for which the order was judged; None for all.
     - `leading_error`: the first wrong term of formula - truth.
     - `max_error`, `at_eta`, `at_sd`: the largest absolute error found, known to within `resolution`.
     - `relative`: `max_error` and `error_bound` are shares of the truth.
@@ -49,6 +51,7 @@ class Verdict:
     reason: str
     agrees_through: int | None
     order_proved: bool
+    limit: str
     order_range: tuple[float, float] | None
     leading_error: str | None
     max_error: float
@@ -135,17 +138,23 @@ class Verdict:
         return "\n".join(f"{label:<15}{text}" for label, text in rows)
 
     def _order(self) -> str:
+        limit = LIMITS[self.limit]
+        is_usual, name = limit is SMALL_SPREAD, "sd" if limit.in_tail else "eta"
         if self.agrees_through is None:
-            return "undecided: no power series in sigma could be compared"
+            return (
+                f"undecided: no power series {'in sigma' if is_usual else limit.approach} could be compared"
+            )
         low, high = self.order_range or (None, None)
-        place = (
-            "" if low is None else f" at eta = {low:g}" if low == high else f" for eta in [{low:g}, {high:g}]"
-        )
+        place = f" {limit.approach}" * (not is_usual)
+        if low is not None:
+            place += f" at {name} = {low:g}" if low == high else f" for {name} in [{low:g}, {high:g}]"
         if self.agrees_through < 0:
-            return f"wrong already at v = 0{place}"
-        extent = f"right through v^{self.agrees_through}" if self.agrees_through else "right at v = 0"
+            return f"wrong already{' at v = 0' * is_usual}{place}"
+        first = "right at v = 0" if is_usual else "right through the constant term"
+        extent = f"right through {limit.order_text(self.agrees_through)}" if self.agrees_through else first
         extent += "" if self.leading_error else " at least"
-        return f"{extent}{place} ({'proved' if self.order_proved else 'at sampled eta'})"
+        sampled = "at sampled eta" if is_usual else "at sampled points"
+        return f"{extent}{place} ({'proved' if self.order_proved else sampled})"
 
     def _largest(self) -> str:
         if self.at_eta is None:

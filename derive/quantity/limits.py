@@ -4,8 +4,9 @@ import re
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from derive.algebra.terms import ONE, Term, call, raised
+from derive.algebra.terms import ONE, Term, call, negated, raised
 from derive.algebra.variables import ETA, SIGMA, V
+from derive.reading.printer import show
 from numeric.errors import InputError
 
 
@@ -33,7 +34,12 @@ class Limit(NamedTuple):
 
     def order_text(self, order: int) -> str:
         """Name the last power that an order includes."""
-        return f"exp({self.sign * order}*eta)" if self.in_tail else f"v^{self.sign * order}"
+        if self.in_tail:
+            return self.text(order) if order else "the constant term"
+        return f"v^{self.sign * order}"
+
+    def text(self, power: int | Fraction) -> str:
+        return show(self.size(power)).replace("**", "^")
 
     def size(self, power: int | Fraction) -> Term:
         """Return a power of what vanishes, in v where that is whole.
@@ -44,7 +50,7 @@ class Limit(NamedTuple):
         if not (power := power * self.sign):
             return ONE
         if self.in_tail:
-            return call("exp", ETA * power)
+            return call("exp", ETA * power if power > 0 else negated(ETA * -power))
         base, exponent = (SIGMA, power) if power % 2 else (V, power // 2)
         return base if exponent == 1 else raised(base, exponent)
 

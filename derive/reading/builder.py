@@ -13,8 +13,8 @@ from lark.exceptions import VisitError
 from lark.visitors import Transformer_NonRecursive, v_args
 
 from derive.algebra.balls import Balls, call_cost
-from derive.algebra.terms import HALF, ONE, Term, call, negated, number, plus, raised, times
-from derive.algebra.variables import ETA, SIGMA, P, V
+from derive.algebra.terms import ONE, Term, call, negated, number, plus, raised, times
+from derive.algebra.variables import ETA, P
 from derive.reading.calls import build_call
 from derive.reading.names import Callee
 from derive.reading.pieces import (
@@ -25,6 +25,7 @@ from derive.reading.pieces import (
     check_sum,
     without_whole_power,
 )
+from derive.reading.remainders import read_remainder
 from derive.reading.source import Source
 from derive.reading.vocabulary import AVERAGES, EULER
 from numeric.balls import precision
@@ -110,10 +111,10 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def start(self, body: Piece, letter: Token | None = None, size: Piece | None = None) -> tuple[Piece, Any]:
         if size is None:
             return body, None
-        power = _power_of_sigma(size.tree)
-        if power is None:
-            raise self._error("A remainder must be a power of v or of sigma, as in O(v^2).", size)
-        return body, ErrorOrder(power, little=letter == "o")
+        if (remainder := read_remainder(size.tree, little=letter == "o")) is None:
+            kinds = "v, sigma or exp(eta), as in O(v^2), O(sigma^-4) or O(exp(2 eta))"
+            raise self._error(f"A remainder must be a power of {kinds}.", size)
+        return body, remainder
 
     def number(self, token: Token) -> Piece:
         digits, _, exponent = token.lower().rstrip("l").partition("e")
@@ -294,15 +295,3 @@ def _folded(operation: Any, pieces: list[Piece]) -> Fraction | None:
     if len(values) > 8 or not all(value is not None and _is_short(value) for value in values):
         return None
     return reduce(operation, values)
-
-
-def _power_of_sigma(tree: Term) -> Fraction | None:
-    if tree in (V, SIGMA, ONE):
-        return Fraction({V: 2, SIGMA: 1, ONE: 0}[tree])
-    if tree.head == "sqrt":
-        tree = raised(tree.args[0], HALF)
-    if tree.head == "*" and len(tree.args) == 2 and tree.args[0] is ONE:
-        tree = tree.args[1]
-    if tree.head == "^" and (outer := tree.args[1].rational) is not None:
-        return None if (inner := _power_of_sigma(tree.args[0])) is None else inner * outer
-    return None

@@ -22,10 +22,18 @@ _CODE_NOISE = (
     r"(?<![$\w.])[^\W\d][\w.]*+\$(?=[A-Za-z])",  # an R data frame's column
     r"(?<=\w)\[(?:[ij:]|None)(?:, ?(?:[ij:]|None))?\]",
 )
+_ARROW, _INFINITY = r" *(?:->|→|\\to|\\rightarrow|\\downarrow) *", r"(?:\\?infty|inf(?:inity)?\b|∞)"
+_SPREAD, _ETA = r"\\?(?:v|sigma|σ)[\w{}^]{0,12}", r"\\?(?:eta|η)"
+_APPROACHES = {
+    "sd=0": rf"{_SPREAD}{_ARROW}0(?![\w.]\w)",
+    "sd=inf": rf"{_SPREAD}{_ARROW}\+?{_INFINITY}",
+    "eta=-inf": rf"{_ETA}{_ARROW}[-−] ?{_INFINITY}",
+    "eta=inf": rf"{_ETA}{_ARROW}\+?{_INFINITY}",
+}
 # "as v -> 0"
 _LIMIT = (
     rf"(?:\bas\b|\\text\{{ *as *\}}|[,;]|\\q?quad)(?:{GAP}|,|as\b|\\text\{{ *as *\}}){{0,12}}"
-    r"\\?(?:v|sigma|σ)[\w{}^]{0,12} *(?:->|→|\\to|\\rightarrow|\\downarrow) *0(?![\w.]\w)"
+    f"(?:{'|'.join(_APPROACHES.values())})"
 )
 # Pairs of a pattern and its replacement.
 _REWRITTEN = (
@@ -39,12 +47,22 @@ _REWRITTEN = (
 
 
 def cleaned(text: str) -> str:
+    return re.sub(_LIMIT, _blanked, _without_noise(text))
+
+
+def stated_limits(text: str) -> set[str]:
+    """Name each limit that raw text states in words, such as "as v -> 0"."""
+    phrases = re.findall(_LIMIT, _without_noise(text)) if re.search(_ARROW.strip(" *"), text) else []
+    return {name for name, pattern in _APPROACHES.items() if any(re.search(pattern, x) for x in phrases)}
+
+
+def _without_noise(text: str) -> str:
     text = (text if text.isascii() else "".join(map(_plain, text))).translate(LOOK_ALIKES)
     for pattern, replacement in _REWRITTEN:
         text = re.sub(pattern, replacement, text)
     noise = _LATEX_NOISE if "\\" in text else _CODE_NOISE
     stata_noise = _STATA_NOISE if re.search(rf"{_STATA_COMMAND}|///", text) else ()
-    for pattern in (*noise, *stata_noise, _LIMIT):
+    for pattern in (*noise, *stata_noise):
         text = re.sub(pattern, _blanked, text)
     return text
 

@@ -15,6 +15,7 @@ from derive.algebra.terms import Term, call, nodes, substitute, symbol
 from derive.algebra.variables import ETA, SIGMA, B, Q, V
 from derive.reading.background import Background
 from derive.reading.builder import Builder
+from derive.reading.cleaning import stated_limits
 from derive.reading.layout import LEFT_SIDES, check_count, right_side, split_definitions, split_script
 from derive.reading.names import plain_name
 from derive.reading.pieces import ErrorOrder, Piece
@@ -45,6 +46,8 @@ class Formula:
     digits: int
     # Its free constants, each with its starting value if it was given one.
     free: Mapping[Term, Term | None] = field(default_factory=dict)
+    # The limit that its remainder or its wording names.
+    limit: str | None = None
 
 
 def read(formula: Any, where: Where, background: Background) -> Formula:
@@ -63,7 +66,10 @@ def read(formula: Any, where: Where, background: Background) -> Formula:
         ]
     ):
         raise body.error(f"{unused[0]} is defined but not used. Give one formula.", own[unused[0]].start)
-    return Formula(tree, remainder, reader.builder.digits, reader.free)
+    limits = sorted(stated_limits(text) | ({remainder.limit} if remainder and remainder.limit else set()))
+    if len(limits) > 1:
+        raise InputError(f"The remainder and the wording name different limits: {' and '.join(limits)}.")
+    return Formula(tree, remainder, reader.builder.digits, reader.free, limit=next(iter(limits), None))
 
 
 def free_names(free: str | Iterable[str] | None) -> list[str]:

@@ -34,10 +34,11 @@ class Piece:
 
 
 class ErrorOrder(NamedTuple):
-    """O(sigma**power) or, if `little`, o(sigma**power)."""
+    """O or, if `little`, o of a power of what vanishes in the `limit`. The power 0 names no limit."""
 
     power: int | Fraction
     little: bool = False
+    limit: str | None = None
 
 
 def check_implicit_product(source: Source, left: Piece, right: Piece, divided: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from derive.cli.options import given, json_option, law_option, link_option, range_option
+from derive.cli.options import given, json_option, law_option, limit_option, link_option, range_option
 from derive.cli.output import echo_json, exit_unless
 
 
@@ -40,8 +40,11 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 @range_option("--eta", "Range of eta for the error and the order.  [default: -6 6; order at any eta]")
 @range_option("--sd", "Range of sd to search.  [default: 0 2]")
 @range_option("--var", "Range of the variance, in place of --sd.")
+@limit_option
 @click.option("--exact", is_flag=True, help="Claim that the formula is exact.")
-@click.option("--through", type=int, metavar="N", help="Claim that it is right through v^N.")
+@click.option(
+    "--through", type=int, metavar="N", help="Claim that it is right through v^N, or order N of the limit."
+)
 @click.option("--within", type=float, metavar="TOL", help="Claim that its error is at most TOL.")
 @click.option("--upper-bound", is_flag=True, help="Claim that it never falls below the truth.")
 @click.option("--lower-bound", is_flag=True, help="Claim that it never exceeds the truth.")

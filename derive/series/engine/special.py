@@ -77,6 +77,9 @@ class minus_log_Phi(Positive):
 class logit_Phi(Kept):
     definition = staticmethod(lambda x: sympy.log(Phi.definition(x)) - sympy.log(Phi.definition(-x)))
 
+    def one_step(self) -> Expr:
+        return sympy.log(Phi(*self.args)) - sympy.log(Phi(-self.args[0]))
+
     def fdiff(self, argindex: int = 1) -> Expr:
         return hazard(self.args[0]) + hazard(-self.args[0])
 

@@ -185,10 +185,16 @@ def test_bad_definitions(where):
     ("text", "remainder"),
     [
         ("1", None),
-        ("1+O(v^2) as v -> 0", (4, False)),
-        (r"1+O_p(\sigma_b^3), \quad \sigma_b \to 0", (3, False)),
-        ("1+o(σ²)", (2, True)),
-        ("1+...+O(v^{5/4})", (2.5, False)),
+        ("1+O(v^2) as v -> 0", (4, False, "sd=0")),
+        (r"1+O_p(\sigma_b^3), \quad \sigma_b \to 0", (3, False, "sd=0")),
+        ("1+o(σ²)", (2, True, "sd=0")),
+        ("1+...+O(v^{5/4})", (2.5, False, "sd=0")),
+        ("1+O(1)", (0, False, None)),
+        ("1+O(v^-2)", (4, False, "sd=inf")),
+        (r"1+o(\sigma^{-3}), \quad \sigma \to \infty", (3, True, "sd=inf")),
+        ("1+O(1/sqrt(v))", (1, False, "sd=inf")),
+        (r"1+O(e^{2\eta})", (2, False, "eta=-inf")),
+        ("1+O(exp(-3*eta/2)) as eta -> inf", (1.5, False, "eta=inf")),
     ],
 )
 def test_remainder(text, remainder):
