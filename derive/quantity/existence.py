@@ -98,7 +98,9 @@ def _singularity(integrand: Term, along: Along, grid: list[arb], smooth: bool) -
             if any(abs(z - y) > _GROWTH_AT_A_POLE * abs(y - x) for x, y, z in (left, right)):
                 return "does not exist: what is averaged has a pole, where a divisor is 0"
             if smooth and (needs_sign or abs(left[-1] - right[-1]) > _NEGLIGIBLE * (1 + abs(left[-1]))):
-                return "has no series: what is averaged is not smooth, but has a kink, a cusp or a jump"
+                return (
+                    "has no series: what is averaged is not a smooth function of b, but has a kink or a jump"
+                )
     return None
 
 

@@ -72,8 +72,8 @@ def test_a_value_too_small_to_find_is_not_called_zero():
         ("E[gamma(1 + b)]", "logit", "pole"),
         ("E[probit(2 q)]", "logit", "does not exist"),
         ("E[log(b + 100000)]", "logit", "negative"),
-        ("E[atan(1/(eta + b))]", "logit", "not smooth"),
-        ("E[(b^2)^1.5]", "logit", "not smooth"),
+        ("E[atan(1/(eta + b))]", "logit", "not a smooth"),
+        ("E[(b^2)^1.5]", "logit", "not a smooth"),
     ],
 )
 def test_what_has_no_series_is_refused(quantity, link, cause):
