@@ -9,6 +9,7 @@ import math
 from collections.abc import Callable
 from functools import cache
 
+import numba
 import numpy as np
 from numba import types
 
@@ -99,6 +100,8 @@ def _tables(tail: Tail, companion: str) -> tuple[FloatArray, FloatArray]:
 def on_lattice(link: Link, quantity: NamedQuantity, eta: FloatArray, sd: FloatArray) -> FloatArray:
     """Return the quantity, or NaN where this rule cannot vouch for it. `sd` may have length 1."""
     assert link.tails
+    if numba.config.DISABLE_JIT:  # Uncompiled, this rule would be the slowest.
+        return np.full(eta.size, np.nan)
     upper = eta > 0
     if (count := np.count_nonzero(upper)) in (0, eta.size):
         return _in_tail(link.tails[bool(count)], quantity, eta, sd, -1 if count else 1)

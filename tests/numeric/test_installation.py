@@ -65,8 +65,9 @@ def test_a_stale_or_damaged_cache_is_rebuilt(tmp_path):
 
 
 def test_without_the_compiler():
-    found = run("import numeric; print(numeric.marginal_mean(2, sd=1))", NUMBA_DISABLE_JIT="1")
-    assert found == pytest.approx([M_AT_2], rel=1e-13)
+    program = "from numeric import marginal_mean as m; print(m(2, sd=1), m(2, sd=1, link='cloglog'))"
+    cloglog = float(numeric.reference.marginal_mean(2, sd=1, link="cloglog", digits=15))
+    assert run(program, NUMBA_DISABLE_JIT="1") == pytest.approx([M_AT_2, cloglog], rel=1e-13)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
