@@ -6,6 +6,8 @@ from itertools import zip_longest
 
 _PLAIN_EXPONENTS = range(-5, 9)
 _MOST_DIGITS = 15
+_LARGEST_RELATIVE_SE = 0.9  # So that a positive number keeps two digits.
+_FAR_APART = 100
 
 
 def aligned(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> str:
@@ -38,3 +40,17 @@ def warranted(value: float, se: float) -> str:
     if size in _PLAIN_EXPONENTS:
         return f"{value:z.{max(0, -last)}f}"
     return f"{value:.{max(0, size - last)}e}"
+
+
+def positive_texts(values: Sequence[float], relative_se: float) -> list[str]:
+    """Return a ratio or a mean and its interval's ends, to the digits that the se of its logarithm warrants.
+
+    >>> positive_texts([5.321, 3.738, 7.573], 0.18), positive_texts([1.00001234], 2e-6)
+    (['5.32', '3.74', '7.57'], ['1.0000123'])
+    """
+    # They share their last decimal place, unless they are far apart.
+    sizes = [max(min(values), value / _FAR_APART) for value in values]
+    return [
+        "" if math.isnan(value) else warranted(value, size * min(relative_se, _LARGEST_RELATIVE_SE))
+        for value, size in zip(values, sizes, strict=True)
+    ]

@@ -57,8 +57,10 @@ def draw(
     along = model.design.variable(along)
     chosen = {name: np.atleast_1d(values).tolist() for name, values in (at or {}).items()}
     settings = population.settings(chosen, [by] if isinstance(by, str) else by)
-    if model.design.choices(along) or along in settings[0].at:
-        raise InputError(f"A curve runs along a number that is not set, which {along} is not.")
+    if model.design.choices(along):
+        raise InputError(f"A curve runs along a number, and {along} has levels. Use it in --at or --by.")
+    if along in settings[0].at:
+        raise InputError(f"The curve runs along {along}, so --at cannot set it. Give its range in --over.")
     if len(settings) > len(style.COLOURS):
         raise InputError(f"A figure shows up to {len(style.COLOURS)} groups and values, got {len(settings)}.")
     x = np.linspace(*_span(population, along, over), POINTS)
@@ -83,7 +85,8 @@ def draw(
         (line,) = ax.plot(x, middle, color=colour, label=label.replace("$", r"\$"), **marks)
         ax.plot(x, at_zero, color=colour, linestyle="--", linewidth=1.2)
         key += [line] if label else []
-    ax.legend(handles=key, frameon=False, fontsize="small")
+    below: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, -0.16), "ncols": 2}
+    ax.legend(handles=key, frameon=False, fontsize="small", **below)
     ax.set_xlabel(along, parse_math=False)
     ax.set_ylabel("probability" if model.link.is_probability else "mean")
     fixed = [f"{name} = {value}" for name, value in setting.at.items() if name not in setting.labels]

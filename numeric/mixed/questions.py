@@ -133,11 +133,12 @@ class Answers:
     def _clustering(self) -> EstimateSet:
         found = self._model.clustering(self.rows, confidence=self._confidence).measures()
         known = next(iter(found.values())).includes_variance_uncertainty
+        remarks = [] if known else ["Intervals for these need the uncertainty of the variances (joint_cov)."]
+        if "latent_icc" not in found:
+            remarks.append(f"No ICC is given under the {self._model.link.name} link.")
         return EstimateSet(
             f"Clustering{self.where}",
             {name: [estimate] for name, estimate in found.items()},
             {name: estimate.quantity for name, estimate in found.items()},
-            remarks=[]
-            if known
-            else ["Intervals for these need the uncertainty of the variances (joint_cov)."],
+            remarks=remarks,
         )

@@ -1,22 +1,23 @@
-"""The answers for every group and chosen value, as text, JSON or a frame."""
+"""The answers for every group and chosen value, as text, JSON or a file."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from numeric import paper
 from numeric.layout import aligned
 from numeric.mixed.questions import Answers, Questions
 from numeric.mixed.results import UNCERTAINTY
 from numeric.mixed.settings import Population
 from numeric.mixed.summary import EstimateSet, cell, overall_cell
 from numeric.tables.cells import tidy
+from numeric.writing import whole_file
 
 ROWS_SHOWN = 10
 COVARIATES_SHOWN = 6
-# A spreadsheet would take text that starts with one of these for a formula.
-_FORMULA = r"^(?=[=+\-@\t\r])(?![+-]?[\d.]+$)"
 
 
 class AverageReport:
@@ -28,9 +29,22 @@ class AverageReport:
         self._weighting = population.weighting(self._answers[0].everyone)
 
     def __str__(self) -> str:
-        return "\n\n".join([*self._tables(), "\n".join(self._legend())])
+        tables = ("\n".join([title, aligned(lines), *notes]) for title, lines, notes in self._tables())
+        return "\n\n".join([*tables, "\n".join(self._legend())])
 
-    def _tables(self) -> Iterator[str]:
+    def write(self, path: Path, *, force: bool = False) -> None:
+        """Write the printed tables to a .md or .tex file, or every row to any other, as CSV."""
+        with whole_file(path, force=force) as scratch:
+            if writer := paper.WRITERS.get(path.suffix.lower()):
+                found = list(self._tables())
+                tables = [paper.PaperTable(lines[0], [[title], *lines[1:]]) for title, lines, _ in found]
+                notes = [f"{title}. {' '.join(own)}" for title, _, own in found if own]
+                scratch.write_text(writer(tables, [*notes, *self._legend()]), "utf-8", newline="")
+            else:
+                self.to_frame().to_csv(scratch)
+
+    def _tables(self) -> Iterator[tuple[str, list[list[str]], list[str]]]:
+        """Yield each table's title, lines and notes."""
         first = self._answers[0]
         # A contrast has its own two means beside it.
         for summaries in list(zip(*(a.summaries for a in self._answers), strict=True))[
@@ -39,7 +53,7 @@ class AverageReport:
             by_row = summaries[0].by_row and len(summaries) == 1 and len(first.rows) > 1
             lines = _by_row(summaries[0], first.covariates) if by_row else self._by_setting(summaries)
             notes = dict.fromkeys(note for summary in summaries for note in summary.notes())
-            yield "\n".join([summaries[0].title, aligned(lines), *notes])
+            yield summaries[0].title, lines, list(notes)
         if first.coefficients:
             lines = [["", *first.setting.labels, "conditional", first.coefficients.estimand]]
             for place, (name, beta) in enumerate(
@@ -50,7 +64,7 @@ class AverageReport:
                     for own in self._answers
                     if own.coefficients
                 ]
-            yield f"Coefficients\n{aligned(lines)}"
+            yield "Coefficients", lines, []
 
     def _by_setting(self, summaries: Sequence[EstimateSet]) -> list[list[str]]:
         estimands = summaries[0].estimands
@@ -147,6 +161,4 @@ def _by_row(summary: EstimateSet, covariates: pd.DataFrame) -> list[list[str]]:
 
 
 def _as_text(column: pd.Series) -> pd.Series:
-    return (
-        column if column.dtype.kind in "biuf" else column.astype(str).str.replace(_FORMULA, "'", regex=True)
-    )
+    return column if column.dtype.kind in "biuf" else column.astype(str).map(paper.spreadsheet_text, "ignore")

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from numeric.errors import InputError
+from numeric.listing import listed
 from numeric.mixed.inputs import position
 from numeric.mixed.model import MixedModel
 from numeric.mixed.rows import Rows
@@ -110,6 +111,11 @@ class Population:
             raise InputError(f"There are no rows to group by {by[0]}. Give data, or set it to each value.")
         keys = {}
         for name in by:
+            if self.data is None and self.column(name) is None:
+                raise InputError(
+                    f"The fitted rows hold only {listed(self._frame.columns)}. To group by {name!r}, give "
+                    "the data file too."
+                )
             column = find_column(self._frame, name)
             spellings = Spellings.of(column if column.dtype.kind not in "iuf" else column.astype("category"))
             if (spellings.codes < 0).any():

@@ -12,6 +12,11 @@ from numeric.mixed.expressions import Constant, Covariate, Dual, Expression, Var
 from numeric.mixed.recipe import Recipe
 
 _LINKS = {"Logit": "logit", "Log": "log"}
+_OTHER_FITS = {
+    "MixedLM": "A linear model's coefficients are both conditional and population-averaged.",
+    "GEE": "Its coefficients are population-averaged already.",
+    "LikelihoodModel": "It has no random effects. To standardise it, see numeric.confounding.",
+}
 _RELATIVE_STEP = 1e-6
 
 
@@ -24,7 +29,7 @@ def read_statsmodels(fit: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     if not hasattr(fit, "vcp_mean") or model is None:
         raise InputError(
             "from_statsmodels takes the result of fitting a BinomialBayesMixedGLM or a PoissonBayesMixedGLM, "
-            f"got {type(fit if model is None else model).__name__}."
+            f"got {type(fit if model is None else model).__name__}. {_advice(model)}".strip()
         )
     names = list(model.fep_names)
     data = getattr(model.data, "frame", None)
@@ -57,6 +62,11 @@ def read_statsmodels(fit: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         random = [Constant(1) if name is None else built.number(name) for name in slopes]
         arguments["design"] = Recipe(built.columns(), random, built.levels)
     return arguments, {"X": data}
+
+
+def _advice(model: Any) -> str:
+    kinds = {kind.__name__ for kind in type(model).__mro__}
+    return next((advice for kind, advice in _OTHER_FITS.items() if kind in kinds), "")
 
 
 def _slope_variable(component: str, squares: FloatArray, data: Any) -> str | None:

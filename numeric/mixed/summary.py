@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.layout import warranted
+from numeric.layout import positive_texts, warranted
 from numeric.mixed.results import NUMBERS, Contrast, Estimate
 
 # Rows whose estimates agree to this share of their size differ only by rounding.
@@ -52,8 +52,7 @@ def cell(estimate: Estimate, row: int = 0) -> str:
         return "undefined"
     if np.isnan(se):
         return f"{value:#.4g}"
-    # A skewed interval's near limit needs more digits than the standard error suggests.
-    middle, left, right = (warranted(x, min(se, abs(x)) if low > 0 else se) for x in (value, low, high))
+    middle, left, right = _texts(estimate, [value, low, high], se)
     return f"{middle} ({left}, {right})"
 
 
@@ -62,8 +61,15 @@ def overall_cell(estimate: Estimate) -> str:
     values, errors = np.atleast_1d(estimate.estimate), np.atleast_1d(estimate.se)
     if not np.isfinite(values).all() or all(not np.ptp(x) > _SAME * abs(x[0]) for x in (values, errors)):
         return cell(estimate, int(np.argmin(np.isfinite(values))))
-    ends = (values.argmin(), values.argmax())
-    return " to ".join(warranted(values[row], min(errors[row], abs(values[row]))) for row in ends)
+    least, most = _texts(estimate, [values.min(), values.max()], errors[values.argmin()])
+    return least if least == most else f"{least} to {most}"
+
+
+def _texts(estimate: Estimate, values: list[float], se: float) -> list[str]:
+    """Return numbers that stand together. `se` is that of the first."""
+    if estimate.quantity.endswith(("mean", "ratio", "ICC")) and min(values) > 0:
+        return positive_texts(values, se / values[0])
+    return [warranted(value, se) for value in values]
 
 
 def _key(estimand: str) -> str:

@@ -94,7 +94,8 @@ def as_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "")
             raise _not_numbers(column, spellings, hint)
         values = spellings.spread(found, np.nan)
     if not allow_missing and np.isnan(values).any():
-        raise cell_error(column, np.isnan(values), "stands where a number is needed.")
+        problem = "stands where a number is needed. Leave out incomplete rows, as --missing NA does."
+        raise cell_error(column, np.isnan(values), problem)
     return values
 
 

@@ -1,5 +1,6 @@
 """Opening a table, whatever its format."""
 
+import codecs
 import csv
 import os
 from pathlib import Path
@@ -70,6 +71,8 @@ def _text(content: bytes, encoding: str | None) -> str:
             return content.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError):
             raise InputError(f"it is not text in {encoding}") from None
+    if content in (b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE):  # The decoder would log a failure.
+        return ""
     from bs4.dammit import UnicodeDammit
 
     return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""

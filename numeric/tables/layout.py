@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import dropwhile, islice
 from typing import Any
 
 from numeric.errors import InputError
@@ -107,6 +108,9 @@ def _is_spaced(content: bytes, rival: int) -> bool:
 
 def _header(rows: Rows) -> int:
     """Return the header's row number. Titles and notes above it fill fewer columns."""
+    below = dict(dropwhile(lambda item: item[1][0].startswith("# "), rows.items()))
+    if [_has_number(row) for row in islice(below.values(), 2)] == [False, True]:
+        rows = below  # Comments, whatever separators they hold, and not a header that begins with #.
     first = next(iter(rows))
     if all(rows[first]) and len(rows[first]) >= max(map(len, rows.values())) and not _has_number(rows[first]):
         return first

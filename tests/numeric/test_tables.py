@@ -37,6 +37,7 @@ def assert_expected(frame):
         EUROPEAN.replace("1200", "1.200"),
         EUROPEAN.replace(";", "\t"),
         "sep=;\n" + EUROPEAN,
+        "# Wave 2, adults, cleaned\n# by hand\n" + CLEAN,
         CLEAN.replace(",", ";"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("1200.25", '"1,200.25"'),
@@ -293,3 +294,14 @@ def test_a_word_for_missing_leaves_the_numbers_of_its_column(read):
 def test_a_damaged_or_foreign_file_is_refused(read, name):
     with pytest.raises(InputError, match=f"Cannot read .*{name}"):
         read(bytes(range(256)), name)
+
+
+def test_a_header_may_begin_as_a_comment_does(read):
+    assert read("# id,age\n1,30\n2,40\n").age.tolist() == [30, 40]
+
+
+@pytest.mark.parametrize("content", [b"", "".encode("utf-8-sig"), "".encode("utf-16")])
+def test_an_empty_file_gets_one_message(read, caplog, content):
+    with pytest.raises(InputError, match="it is empty"):
+        read(content)
+    assert not caplog.records

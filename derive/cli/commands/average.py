@@ -8,7 +8,6 @@ import click
 from derive.cli.options import FILE, confidence_option, json_option, out_option, table_options
 from derive.cli.output import echo_json
 from numeric.errors import InputError
-from numeric.writing import whole_file
 
 if TYPE_CHECKING:
     from numeric.mixed.settings import Population
@@ -44,13 +43,12 @@ def _print_r_script(context: click.Context, _: click.Parameter, wanted: bool) ->
 @click.option("--weights", metavar="COLUMN", help="Weights of the rows in averages; 1 for equal weights.")
 @click.option("--offset", metavar="COLUMN", help="The offset: a column or a number.")
 @confidence_option
-@out_option("Also write the results of every row to this CSV file.")
+@out_option("Also write every row to a .csv file, or the tables to a .md or .tex file.")
 @table_options
 @json_option
 @click.option(
     "--r-script",
     is_flag=True,
-    is_eager=True,
     expose_value=False,
     callback=_print_r_script,
     help="Print the R file that defines write_model(fit, path), for lme4 and glmmTMB.",
@@ -88,8 +86,7 @@ def command(
     asked = Questions(contrasts, against, list(dict.fromkeys(slope)), coefficients, icc, confidence)
     report = AverageReport(population, asked, chosen_values(population, at), by)
     if out:
-        with whole_file(out, force=force) as scratch:
-            report.to_frame().to_csv(scratch)
+        report.write(out, force=force)
     if as_json:
         echo_json(report.as_dict())
     else:

@@ -31,7 +31,10 @@ def analyse(file: Path, exposure: tuple[str, ...], **options: Any) -> Any:
     reading = {
         name: options.pop(name) for name in ("sheet", "decimal", "encoding", "row_names", "short_rows")
     }
-    return numeric.confounding(numeric.read_table(file, **reading), exposure=list(exposure), **options)
+    frame = numeric.read_table(file, **reading)
+    with_commas = {str(name).casefold() for name in frame if "," in str(name)}
+    lists = ([text] if text.strip().casefold() in with_commas else text.split(",") for text in exposure)
+    return numeric.confounding(frame, exposure=[name for own in lists for name in own], **options)
 
 
 @click.command("confounding")
@@ -42,7 +45,7 @@ def analyse(file: Path, exposure: tuple[str, ...], **options: Any) -> Any:
     required=True,
     multiple=True,
     metavar="X",
-    help="Column of levels or, for KHB, a number. Repeat it for several at once.",
+    help="Column of levels or, for KHB, a number. Several: A,B, or repeat it.",
 )
 @columns_option(
     "--confounders", "Columns to adjust for. Put a name with a comma in double quotes.", required=True

@@ -77,22 +77,25 @@ class Coding:
 def as_exposure(
     variable: Variable, reference: Hashable | None, one: Hashable | None, numeric: bool, index: pd.Index
 ) -> Variable:
-    """Return the exposure as levels, or as an amount. A few whole numbers could be either."""
+    """Return the exposure as levels, or as an amount. A few whole numbers could be either, until one
+    is called the reference.
+    """
     name = variable.name
     if not variable.is_discrete() and one is None:
-        if not numeric and (variable.values == variable.values.round()).all():
-            labels = variable.levels()[1]
-            if len(labels) <= _MOST_CODES:
+        whole = not numeric and (variable.values == variable.values.round()).all()
+        labels = variable.levels()[1] if whole else []
+        if not 0 < len(labels) <= _MOST_CODES:
+            if reference is not None:
                 raise InputError(
-                    f"The exposure {name!r} holds a few whole numbers ({listed(labels)}), which may be "
-                    "levels or amounts. List it in --categorical or --numeric, or list the codes that mean "
-                    f"missing in --missing {name}=CODES."
+                    f"{name!r} is read as an amount, which has no reference. List it in --categorical."
                 )
-        if reference is not None:
+            return variable
+        if reference is None:
             raise InputError(
-                f"{name!r} is read as an amount, which has no reference. List it in --categorical."
+                f"The exposure {name!r} holds a few whole numbers ({listed(labels)}), which may be "
+                "levels or amounts. List it in --categorical or --numeric, or list the codes that mean "
+                f"missing in --missing {name}=CODES."
             )
-        return variable
     variable = _with_levels(variable, "exposure")
     pair = len(variable.categories) == 2
     if not pair and one is not None:

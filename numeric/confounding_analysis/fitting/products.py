@@ -5,6 +5,7 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.data.variables import Variable
+from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, gram
 from numeric.errors import InputError
 
@@ -12,21 +13,45 @@ _PROBE_ROWS = 4096
 _ROUNDING = 1e-4  # The share of a product's sum of squares that its rounding in a file may leave.
 _COLLINEAR = 1e-9
 _LEAST_EVIDENCE = 2.4  # What five people in each of two groups leave. Rarer dummies coincide by chance.
+_LEAST_EXPECTED = 12  # Values other than 0 in a group; by chance there are none once in 160,000 times.
 
 
 def refuse_products(sample: Sample) -> None:
+    if sample.exposure.labels:
+        if len(covariates := sample.kept + sample.confounders) > 1:
+            _refuse_pairs(sample)
+        for variable in covariates:
+            _refuse_vanishing(sample, variable)
+
+
+def _refuse_pairs(sample: Sample) -> None:
     """Refuse a column that is linear in another within each exposure group, with slopes that differ."""
-    if sample.exposure.labels is None or len(sample.kept + sample.confounders) < 2:
-        return
     step = 1 + len(sample.count) // _PROBE_ROWS
     if step > 1 and not _pairs(sample, slice(None, None, step), suspects=True):
         return
     for product, factor in _pairs(sample, slice(None))[-1:]:
-        raise InputError(
-            f"{product!r} is a product of the exposure {sample.exposure.name!r} and {factor!r}, so it cannot "
-            "be held fixed while the exposure changes. Leave it out: the default outcome model already has "
-            "every product of the exposure with a covariate."
-        )
+        raise _refusal(f"{product!r} is a product of the exposure {sample.exposure.name!r} and {factor!r}")
+
+
+def _refuse_vanishing(sample: Sample, variable: Variable) -> None:
+    """Refuse an amount that is 0 throughout an exposure group: its other factor need be in no model."""
+    if variable.labels or variable.values.all() or variable.has_two_values_at_most():
+        return
+    groups = sample.exposure.values.astype(int)
+    sizes, present = (
+        np.bincount(groups, sample.count),
+        np.bincount(groups, sample.count * (variable.values != 0)),
+    )
+    for level in np.flatnonzero((present == 0) & (sizes * present.sum() >= _LEAST_EXPECTED * sizes.sum())):
+        where = diagnosis.group(sample, int(level))
+        raise _refusal(f"{variable.name!r} is 0 for everyone{where}, like a product with the exposure")
+
+
+def _refusal(finding: str) -> InputError:
+    return InputError(
+        f"{finding}, so it cannot be held fixed while the exposure changes. Leave it out: the default "
+        "outcome model already has every product of the exposure with a covariate."
+    )
 
 
 def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[str, str]]:

@@ -1,31 +1,28 @@
-"""The table as a file for a paper. Users' labels stay text in every format."""
+"""The table as a file for a paper."""
 
 import csv
 import io
 import math
-import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from numeric import paper
 from numeric.confounding_analysis.reporting import rows
-from numeric.confounding_analysis.reporting.texts import Comparison, Footnotes, facts, interval_name, one_line
+from numeric.confounding_analysis.reporting.texts import Comparison, Footnotes, facts, interval_name
 from numeric.errors import InputError
-from numeric.latex import latex_text
 
 Writer = Callable[[list[Any], Mapping[str, Any]], str]
 _NUMBERS = ["estimate", "se", "low", "high", "p_value"]
-_FORMULA = re.compile(r"\s*(?:[=@]|[-+](?!\d+(?:\.\d+)?\Z))")  # How a spreadsheet tells one. -1 is a number.
-_MARKUP = re.compile(r"[\\`*_\[\]<>|&~$^@]|(?<=:)/|(?<=www)\.")
 _LEAST_P = 0.001
-_LINES_A_PAGE = 40
 
 
 def writer(path: Path) -> Writer:
-    writers = {".csv": _csv, ".md": _markdown, ".tex": _latex}
-    if path.suffix.lower() not in writers:
+    if (suffix := path.suffix.lower()) == ".csv":
+        return _csv
+    if suffix not in paper.WRITERS:
         raise InputError(f"--out must end in .csv, .md or .tex, got {path.name}.")
-    return writers[path.suffix.lower()]
+    return lambda records, attrs: paper.WRITERS[suffix](*_paper_table(records, attrs))
 
 
 def _csv(records: list[Any], attrs: Mapping[str, Any]) -> str:
@@ -33,7 +30,7 @@ def _csv(records: list[Any], attrs: Mapping[str, Any]) -> str:
 
     def cell(value: object) -> object:
         if isinstance(value, str):
-            return f"'{value}" if _FORMULA.match(value) else value
+            return paper.spreadsheet_text(value)
         return None if isinstance(value, float) and math.isnan(value) else value
 
     used = [column for scale, column in rows.RATIO_COLUMNS.items() if any(r.scale == scale for r in records)]
@@ -54,10 +51,8 @@ def _general_notes(attrs: Mapping[str, Any]) -> list[str]:
     return [about, *attrs["notes"]]
 
 
-def _paper_table(
-    records: list[Any], attrs: Mapping[str, Any]
-) -> tuple[list[str], list[list[str]], list[str]]:
-    """Return the header, the lines and the notes. A line of one cell heads the lines of a comparison."""
+def _paper_table(records: list[Any], attrs: Mapping[str, Any]) -> tuple[list[paper.PaperTable], list[str]]:
+    """Return one table, with a heading for each comparison, and its notes."""
     notes, lines, last = Footnotes(), [], None
     for row in records:
         if (comparison := Comparison.of(row)) != last:
@@ -85,45 +80,4 @@ def _paper_table(
     header, *lines = (
         [cell for at, cell in enumerate(own) if not at or header[at]] for own in [header, *lines]
     )
-    return header, lines, notes.lines([explanation] * bool(units) + _general_notes(attrs))
-
-
-def _markdown(records: list[Any], attrs: Mapping[str, Any]) -> str:
-    def escaped(text: str) -> str:
-        return _MARKUP.sub(r"\\\g<0>", one_line(text))
-
-    header, lines, notes = _paper_table(records, attrs)
-    table = [list(map(escaped, header)), [":--"] + ["--:"] * (len(header) - 1)]
-    for line in lines:
-        cells = list(map(escaped, line))
-        table.append(cells if len(line) > 1 else [f"**{cells[0]}**"] + [""] * (len(header) - 1))
-    body = "\n".join(f"| {' | '.join(cells)} |" for cells in table)
-    # A note may begin with a column's name, which could pass for a heading or an item of a list.
-    paragraphs = (re.sub(r"^(\d*)([#+.)-])", r"\1\\\2", escaped(note)) for note in notes)
-    return "\n\n".join([body, *paragraphs]) + "\n"
-
-
-def _latex(records: list[Any], attrs: Mapping[str, Any]) -> str:
-    """Needs no package. A long table is cut between comparisons, so that pages can break."""
-    header, lines, notes = _paper_table(records, attrs)
-
-    def line_text(cells: list[str]) -> str:
-        if len(cells) == 1:
-            return rf"\multicolumn{{{len(header)}}}{{l}}{{\textbf{{{latex_text(cells[0])}}}}} \\"
-        numbers = (re.sub(r"(?<!e)-", "−", cell) for cell in cells[1:])
-        return " & ".join(map(latex_text, [cells[0], *numbers])) + r" \\"
-
-    comparisons: list[list[str]] = []
-    for line in lines:
-        if len(line) == 1 or len(comparisons[-1]) == _LINES_A_PAGE:
-            comparisons.append([])
-        comparisons[-1].append(line_text(line))
-    pages: list[list[str]] = [[]]
-    for own in comparisons:
-        if len(pages[-1]) + len(own) > _LINES_A_PAGE:
-            pages.append([])
-        pages[-1] += own
-    opening = [rf"\noindent\begin{{tabular}}{{l{'r' * (len(header) - 1)}}}", r"\hline", line_text(header)]
-    tables = ("\n".join([*opening, r"\hline", *page, r"\hline", r"\end{tabular}"]) for page in pages)
-    footer = (rf"\noindent{{\footnotesize {latex_text(note)}\par}}" for note in notes)
-    return "\n\n".join([*tables, *footer]) + "\n"
+    return [paper.PaperTable(header, lines)], notes.lines([explanation] * bool(units) + _general_notes(attrs))

@@ -12,9 +12,9 @@ from numeric.confounding_analysis.reporting.texts import (
     Footnotes,
     facts,
     interval_name,
-    one_line,
 )
 from numeric.layout import aligned
+from numeric.paper import one_line
 
 _WIDTH = 110
 _FACT_INDENT = 17

@@ -1,6 +1,6 @@
 """The words and figures that the report, the exported files and the forest plot share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,11 +8,10 @@ import pandas as pd
 
 from numeric.confounding_analysis.estimates.lines import ROUNDING_ERROR
 from numeric.confounding_analysis.reporting.rows import RATIO_COLUMNS
-from numeric.layout import warranted
+from numeric.layout import positive_texts, warranted
+from numeric.paper import one_line
 
 UNBOUNDED = "Unbounded: the denominator cannot be told from 0."
-_LARGEST_RELATIVE_SE = 0.9  # So that a ratio keeps two digits.
-_FAR_APART = 100
 _UNITLESS = ("percent", "ratio")
 
 
@@ -84,7 +83,7 @@ def _figures(row: Any, usual_se: float) -> Figures:
 
     ratio, low, high = "", shown(row.low), shown(row.high)
     if row.scale in RATIO_COLUMNS:
-        ratio, low, high = ratio_texts(plotted(row), np.nan if exact else row.se)
+        ratio, low, high = positive_texts(plotted(row), np.nan if exact else row.se)
     return Figures(shown(row.estimate), shown(row.se), ratio, low, high, bool(np.isinf(row.high)))
 
 
@@ -93,20 +92,6 @@ def plotted(row: Any) -> list[float]:
     if column := RATIO_COLUMNS.get(row.scale):
         return [getattr(row, column + end) for end in ("", "_low", "_high")]
     return [row.estimate, row.low, row.high]
-
-
-def ratio_texts(values: Sequence[float], se: float) -> list[str]:
-    """Return a ratio and its interval's ends, to the digits that the `se` of its logarithm warrants.
-
-    >>> ratio_texts([5.321, 3.738, 7.573], 0.18), ratio_texts([1.00001234], 2e-6)
-    (['5.32', '3.74', '7.57'], ['1.0000123'])
-    """
-    # They share their last decimal place, unless they are far apart.
-    sizes = [max(min(values), value / _FAR_APART) for value in values]
-    return [
-        "" if np.isnan(value) else warranted(value, size * min(se, _LARGEST_RELATIVE_SE))
-        for value, size in zip(values, sizes, strict=True)
-    ]
 
 
 class Footnotes:
@@ -131,7 +116,3 @@ def facts(attrs: Mapping[str, Any]) -> dict[str, str]:
 
 def interval_name(attrs: Mapping[str, Any]) -> str:
     return f"{100 * attrs['confidence']:g}% interval" if "confidence" in attrs else "interval"
-
-
-def one_line(text: str) -> str:
-    return " ".join(text.splitlines())

@@ -50,15 +50,27 @@ translator <- function(formula, data, kept) {
       lapply(seq_len(ncol(wanted)), function(j) lookup(index, wanted[first, j]))
     } else if (length(arguments) %in% ARITY[[name_of(call)]] && all(lengths(lapply(arguments, numbers)))) {
       do.call(Map, c(function(...) operation(name_of(call), list(...)), unname(lapply(arguments, numbers))))
+    } else if (name_of(call) == "%in%" && varies[1] && is.numeric(arguments[[2]]$constant[[1]])) {
+      equal <- function(x) operation("==", list(arguments[[1]]$nodes[[1]], x))
+      list(folded("+", lapply(unique(as.numeric(arguments[[2]]$constant[[1]])), equal)))
+    } else if (name_of(call) %in% c("poly", "polym") && sum(varies) > 1) {
+      # A column named 2.1 is the product of the first variable's second polynomial and the other's first.
+      degrees <- lapply(strsplit(colnames(value), ".", fixed = TRUE), as.integer)
+      alone <- function(x) call("poly", x, degree = max(unlist(degrees)), raw = is.null(attr(value, "coefs")))
+      bases <- lapply(as.list(call)[-1][varies], function(x) c(list(1), translate(alone(x))$nodes))
+      lapply(degrees, function(own) folded("*", Map(`[[`, bases, own + 1)))
     } else if (name_of(call) %in% c("[", "cbind")) {
       offered <- do.call(c, lapply(arguments[varies], numbers))
       Filter(length, lapply(asplit(wanted, 2), function(x) Find(function(node) agrees(node, x), offered)))
     } else if (sum(varies) == 1 && length(arguments[varies][[1]]$nodes) == 1) {
       for (i in which(!varies)) call[i + 1] <- arguments[[i]]$constant
+      whole <- value_of(call[[which(varies) + 1]])
       call[[which(varies) + 1]] <- quote(.x)
       call <- makepredictcall(value, call)  # Fixes the centres, knots and the like that came from the data.
       argument <- arguments[varies][[1]]$nodes[[1]]
-      f <- function(x) as_table(eval(call, list(.x = x), environment(formula)))
+      # cut(x, 3) takes its breaks from the range of what it is given, so it is given the data's too.
+      ends <- if (name_of(call) == "cut") range(whole, na.rm = TRUE)
+      f <- function(x) head(as_table(eval(call, list(.x = c(x, ends)), environment(formula))), length(x))
       tryCatch(curves(f, argument, fitted(argument)), error = function(e) NULL)
     }
     if (length(nodes) == ncol(wanted) && all(mapply(agrees, nodes, asplit(wanted, 2)))) {

@@ -39,7 +39,7 @@ from_lme4 <- function(fit) {
     X = X, Z = dense_z(part("Z"), names, diff(part("Gp")) / lengths(names)), random_names = names,
     beta = part("beta"), parameters = parameters, blocks_at = blocks_at, covariance = covariance,
     offset = fit@resp$offset, offset_argument = getCall(fit)$offset, weights = fit@resp$weights,
-    warnings = c(stopped, unlist(fit@optinfo$conv$lme4$messages), unlist(fit@optinfo$warnings)))
+    warnings = c(stopped, unlist(fit@optinfo$conv$lme4$messages), setdiff(unlist(fit@optinfo$warnings), fit@optinfo$message[length(stopped)])))
 }
 
 from_glmmtmb <- function(fit) {

@@ -307,3 +307,18 @@ def test_a_bad_request_is_explained(graded, compare, options, message):
     wide = graded.join(pd.DataFrame(np.random.default_rng(0).normal(size=(len(graded), 11))))
     with pytest.raises(numeric.InputError, match=message):
         compare(wide, **options)
+
+
+@pytest.mark.parametrize("model", ["interaction", "main"])
+def test_a_product_is_refused_though_its_other_factor_is_in_no_model(people, analyse, model):
+    with pytest.raises(numeric.InputError, match="'p' is 0 for everyone in the group x = 0"):
+        analyse(people.assign(p=people.x * people.dose), ["p"], outcome_model=model)
+    rare = people.x * people.dose * (people.index < 12)
+    assert analyse(people.assign(p=rare), ["p"], outcome_model=model).se["khb_full"] > 0
+
+
+def test_a_reference_makes_codes_levels(graded, compare):
+    coded = graded.assign(x=graded.x.map({"A": 3, "B": 1, "C": 2}))
+    assert compare(coded, reference=3).estimate.tolist() == approx(compare(graded).estimate.tolist())
+    with pytest.raises(numeric.InputError, match="has no reference"):
+        compare(coded, reference=3, numeric="x")

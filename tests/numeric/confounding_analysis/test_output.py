@@ -61,7 +61,7 @@ def test_a_percentage_has_the_p_value_of_its_numerator_and_a_risk_stays_in_range
 
 def test_the_command(graded, compare, cli, tmp_path):
     graded.assign(square=graded.age**2).to_csv(tmp_path / "a.csv", index=False)
-    options = """--outcome y --outcome-type ordered --outcome-levels 0,1,2 --exposure x --exposure sex --json
+    options = """--outcome y --outcome-type ordered --outcome-levels 0,1,2 --exposure x,sex --json
         --reference A --confounders age,square --group years=age,square --shapley --scale risk"""
     result = json.loads(
         cli("confounding", tmp_path / "a.csv", *options.split(), "--out", tmp_path / "a.md").stdout
@@ -73,4 +73,6 @@ def test_the_command(graded, compare, cli, tmp_path):
     assert found["C", "2"]["marginal_adjusted"]["risk_ratio"] == approx(ratio)
     assert found["C", "2"]["marginal_adjusted"]["odds_ratio"] is None
     assert "due to years" in (tmp_path / "a.md").read_text("utf-8")
+    repeated = options.replace("x,sex", "x --exposure sex").replace("--shapley", "").split()
+    assert len(json.loads(cli("confounding", tmp_path / "a.csv", *repeated).stdout)["comparisons"]) == 9
     assert cli("confounding", tmp_path / "a.csv", *options.split(), "--group", "age").exit_code == 2

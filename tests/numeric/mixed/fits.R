@@ -87,6 +87,13 @@ record_lme4("functions", quick(y > 4 ~ bump(age, 40) + cut(time, c(0, 1.5, 2, 9)
                                ifelse(ok, sqrt(age), -x) + I(arm == "a") + as.numeric(factor(visit)) +
                                C(grade, helmert) + poly(x, 2, raw = TRUE)[, 2] + (1 | id)),
             list(age = 33.3, time = 2))
+record_lme4("surface", quick(y > 4 ~ poly(age, time, degree = 2) + I(visit %in% c(2, 7)) + (1 | id)),
+            list(age = 70, visit = 7))
+fit <- quick(count ~ cut(age, 3) + (1 | id), poisson)
+record("thirds", fit, list(age = 40), predictor = function(new) {
+  fixef(fit)[1] + c(0, fixef(fit)[-1])[1 + (new$age > 35) + (new$age > 50)]
+})
+truths$thirds$slope <- NULL
 fit <- quick(count ~ I(age - mean(age)) + I(scale(age)^2) + (1 | id), poisson, offset = age / 50)
 record("centred", fit, list(age = 0), predictor = function(new) {
   centred <- new$age - mean(d$age)

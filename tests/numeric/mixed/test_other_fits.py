@@ -65,8 +65,10 @@ def test_statsmodels_fits_that_cannot_be_taken(visits):
 
     with pytest.raises(InputError, match="row by row"):
         MixedModel.from_statsmodels(statsmodels_fit("y ~ I(t - t.mean())", visits))
-    with pytest.raises(InputError, match="got OLS"):
+    with pytest.raises(InputError, match=r"got OLS\. It has no random effects"):
         MixedModel.from_statsmodels(smf.ols("y ~ t", visits).fit())
+    with pytest.raises(InputError, match=r"got GEE\. Its coefficients are population-averaged"):
+        MixedModel.from_statsmodels(smf.gee("y ~ t", "wave", visits).fit())
 
 
 def test_draws_are_evaluated_one_by_one():

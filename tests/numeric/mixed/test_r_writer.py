@@ -20,7 +20,7 @@ HERE = Path(__file__).parent
 MISSING = 77
 REQUIRED = bool(os.environ.get("ATTENUATION_REQUIRE_TOOLS"))
 ONLY_SOME = ["cs", "diag", "glmmTMB"]
-WITH_MEANS = ["cbpp", "blocks", "gamma", "offset", "codings", "splines", "functions", *ONLY_SOME]
+WITH_MEANS = ["cbpp", "blocks", "gamma", "offset", "codings", "splines", "functions", "surface", *ONLY_SOME]
 
 
 @pytest.fixture(scope="module", params=os.environ.get("ATTENUATION_RSCRIPTS", "Rscript").split(os.pathsep))
@@ -44,12 +44,12 @@ def fit(folder, name):
     return MixedModel.load(folder / f"{name}.json"), truths[name]
 
 
-@pytest.mark.parametrize("name", [*WITH_MEANS, "centred"])
+@pytest.mark.parametrize("name", [*WITH_MEANS, "centred", "thirds"])
 def test_the_design_is_the_fitters_at_any_value(folder, name):
     model, truth = fit(folder, name)
     for rows, wanted in ((model.rows(), "linear"), (model.rows(at=truth["at"]), "changed")):
         assert_allclose(rows.X @ model.beta + rows.offset, truth[wanted], rtol=1e-9, atol=1e-9)
-    if truth["slope"]:
+    if truth.get("slope"):
         slope = model.slope(next(iter(truth["at"])), estimand="conditional")
         assert_allclose(slope.estimate, truth["slope"], atol=1e-7)
 
@@ -103,6 +103,8 @@ def test_the_model_file_holds_no_rows(folder, tmp_path):
         ("functions", ["--slope", "time"], "does not change smoothly"),
         ("functions", ["--at", "age=-1"], "has no value at"),
         ("codings", ["--at", "age=1e6"], "too far from the fitted data"),
+        ("thirds", ["--at", "age=70"], "too far from the fitted data"),
+        ("thirds", ["--by", "arm"], "give the data file"),
         ("codings", ["--at", "visit=3"], "no level '3'"),
     ],
 )
