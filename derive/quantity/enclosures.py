@@ -71,8 +71,7 @@ def enclose(
     found, model = resolve_quantity(quantity, where, parameters=False), Model(link, law)
     digits, x = whole_number("digits", digits, 1, MAX_DIGITS), exact("eta", eta)
     variance = model.exact_variance(sd, var)
-    if abs(x) > MAX_ETA or variance > MAX_SD**2:
-        raise InputError(f"Certified values need |eta| up to {MAX_ETA:.0e} and sd up to {MAX_SD:.0e}.")
+    require_within_reach(x, variance)
     bits = int(digits * _BITS_PER_DIGIT) + 6
     try:
         value = enclosed(found.term, model, x, variance, bits, model.is_as_given)
@@ -84,6 +83,11 @@ def enclose(
         raise ConvergenceError(f"Could not certify {digits} digits of {found.label:.80}: too many cancel.")
     with precision(bits + 16):
         return as_mpf(value.lower()), as_mpf(value.upper())
+
+
+def require_within_reach(eta: Fraction, variance: Fraction) -> None:
+    if abs(eta) > MAX_ETA or variance > MAX_SD**2:
+        raise InputError(f"Values need |eta| up to {MAX_ETA:.0e} and sd up to {MAX_SD:.0e}.")
 
 
 def enclosed(

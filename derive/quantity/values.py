@@ -17,7 +17,7 @@ from derive.algebra.terms import Term, Unsupported, nodes, rewritten, uses
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
 from derive.quantity.definition import Quantity, resolve_quantity
-from derive.quantity.enclosures import as_mpf, enclosed
+from derive.quantity.enclosures import as_mpf, enclosed, require_within_reach
 from derive.quantity.exact import is_zero_at
 from derive.quantity.existence import require_expectations
 from derive.quantity.names import NAMED, by_name, written_out
@@ -26,7 +26,6 @@ from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
-from numeric.reference.functions import MAX_ETA, MAX_SD
 
 MAX_DIGITS, MAX_FORMULA_DIGITS = 1000, 900
 # The size and the rounding of an integrand are judged at these multiples of sigma.
@@ -80,15 +79,15 @@ def precise_value(
     spread = {"law": model.given} if as_given else {"law": model.law, "var": variance}
     if quantity.name:
         return reference.value(quantity.name, eta, link=model.values, digits=digits, **spread)
+    require_within_reach(eta, variance)
     term = computable_term(quantity, model)
     centred = _centred(quantity, model.given.centring()[1] * as_given)
     require_expectations(centred, model, float(eta), math.sqrt(variance))
     is_zero = cache(lambda: is_zero_at(model, centred.term, eta, variance))
 
     def certified(**effort: float) -> arb:
-        if abs(eta) <= MAX_ETA and variance <= MAX_SD**2:
-            with suppress(Unsupported):
-                return enclosed(quantity.term, model, eta, variance, _bits(digits), as_given, **effort)
+        with suppress(Unsupported):
+            return enclosed(quantity.term, model, eta, variance, _bits(digits), as_given, **effort)
         return arb.nan()
 
     def attempts() -> Iterator[arb]:

@@ -113,18 +113,18 @@ class NumpyFunction:
 
 
 class _ExactTerms:
-    """Terms whose generators are functions of `variable`, evaluated in an mpmath context."""
+    """Terms whose generators are functions of `variables`, evaluated in an mpmath context."""
 
     def __init__(
-        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], variable: sympy.Symbol
+        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], *variables: sympy.Symbol
     ):
         used = sorted(set().union(*(term.used for term in terms.values())))
-        self._values = in_context((variable,), tuple(computable(meaning(i)) for i in used))
+        self._values = in_context(variables, tuple(computable(meaning(i)) for i in used))
         self._terms = {power: (_Polynomial(term, used), term.below) for power, term in terms.items()}
         self._divisors = {j: _Polynomial(x.ring.divisors[j], used) for x in terms.values() for j in x.below}
 
-    def __call__(self, context: mpmath.MPContext, x: Any) -> dict[int, Any]:
-        values = list(map(context.convert, self._values(context, x)))
+    def __call__(self, context: mpmath.MPContext, *point: Any) -> dict[int, Any]:
+        values = list(map(context.convert, self._values(context, *point)))
         power = cache(lambda i, n: values[i] ** n)
         monomial = cache(lambda powers: context.fprod(power(i, n) for i, n in enumerate(powers) if n))
         divisors = {j: divisor(context, values, monomial) for j, divisor in self._divisors.items()}

@@ -50,6 +50,7 @@ def test_values_known_in_closed_form(quantity, options, expected):
         ("E[1/(b - 20)]", {"law": "mixture(-1:1:0.5, 1:1:0.5)"}, "pole"),
         ("E[log((b - 20)^2 - 1e-9)]", {"sd": 1}, "negative"),
         ("log(m - 1)", {"sd": 1}, "negative"),
+        ("E[b q]", {"sd": "1e400"}, "sd up to"),
         ("1/v", {"sd": 0}, "not a finite real number"),
         ("g(eta + beta)", {"sd": 1}, "beta"),
     ],
