@@ -1,6 +1,7 @@
 """Judging formulas. The peer is plain SymPy, doing only the symbolic part of the job."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 import sympy
@@ -8,9 +9,12 @@ from sympy.core.cache import clear_cache
 
 import derive
 from benchmarks.timing import Row, best_time, command_row
-from derive.formula.ranking import APPROXIMATIONS
+from derive.formula.constants import fitted
+from derive.formula.ranking import APPROXIMATIONS, WIDE_ETAS, WIDE_SDS
+from derive.model import Model
+from derive.quantity.definition import read_formula, resolve_quantity
 
-TARGET = "within 3 s"
+TARGET, FIT_TARGET = "within 3 s", "within 10 s"
 FORMULAS = {approximation.name: approximation.formula for approximation in APPROXIMATIONS}
 TANH = FORMULAS["tanh correction"]
 
@@ -36,6 +40,10 @@ def rows() -> Iterator[Row]:
         row = command_row("check", quantity, text)
         yield Row(f"`derive check`, {name}", row.ours, target=TARGET, note=row.note)
     yield command_row("rank")
+    yield command_row("check", "m", "expit(eta/sqrt(1 + a v))", "--free", "a", target=FIT_TARGET)
+    family = read_formula("eta + v/2 - v Phi(eta/(a + b v)^c + (eta/(d + k v))^3)", free=list("abcdk"))
+    fit = partial(fitted, Model(), resolve_quantity("g"), family, WIDE_ETAS, WIDE_SDS, relative=False)
+    yield Row("Fitting five constants, before the bound", best_time(fit), target=FIT_TARGET)
 
     verdict = derive.check("m", TANH)
     truth = derive.expand("m", 2).expr

@@ -9,6 +9,7 @@ from derive.algebra.balls import Balls
 from derive.algebra.terms import Term, substitute
 from derive.algebra.variables import SIGMA
 from derive.formula.certified import decimal
+from derive.formula.largest import search_grid
 from derive.formula.minimax import Fit, Indices, Minimax, drawn
 from derive.formula.search import Grid, find_pole, is_summit
 from derive.formula.surface import Surface
@@ -41,7 +42,7 @@ def fitted(
 ) -> tuple[Formula, dict[str, float]]:
     """Return the formula with the best constants that a search finds, rounded, and those by name."""
     family = Family(model, quantity, formula, relative)
-    grid = Grid.affordable(family.surface(quantity.term), etas, sds)
+    grid = search_grid(family.surface(quantity.term), etas, sds)
     starts = [np.nan if start is None else float(Balls()(start)) for start in formula.free.values()]
     draws = drawn(np.array(starts), family.effort)
     with np.errstate(all="ignore"):

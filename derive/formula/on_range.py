@@ -11,11 +11,11 @@ from derive.algebra.growth import is_never_zero
 from derive.algebra.ratios import Ratio
 from derive.algebra.terms import Term
 from derive.algebra.variables import ETA
-from derive.formula.search import Range
 from derive.model import Model
 from derive.quantity.exact import Exact
 from derive.quantity.in_model import ModelBalls
 from derive.quantity.names import written_out
+from numeric.arguments import Range
 from numeric.balls import precision
 
 PIECES = 32

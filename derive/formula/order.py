@@ -21,7 +21,6 @@ from derive.algebra.terms import ONE, Term, Unsupported, uses
 from derive.algebra.variables import SIGMA, V
 from derive.formula.on_range import OnRange
 from derive.formula.power_series import LOGARITHMIC, PowerSeries, Truncated
-from derive.formula.search import Range
 from derive.formula.true_series import MAX_ORDER
 from derive.model import Model
 from derive.quantity.exact import Exact
@@ -29,6 +28,7 @@ from derive.quantity.in_model import ModelBalls
 from derive.quantity.limits import SMALL_SPREAD, Limit
 from derive.reading.pieces import ErrorOrder
 from derive.reading.printer import show
+from numeric.arguments import Range
 from numeric.balls import precision
 
 WORK = 5e6

@@ -5,13 +5,18 @@ from typing import Any, NamedTuple
 
 from derive.formula.certified import Certifier, Region
 from derive.formula.claims import rounded
-from derive.formula.judge import ETA_RANGE, LARGEST_LIMIT, SD_RANGE, check
-from derive.formula.verdict import Verdict
+from derive.formula.judge import check
+from derive.formula.largest import measure, search_grid
+from derive.formula.surface import Surface
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
-from numeric.arguments import Range, checked_range
+from numeric.arguments import Range
 from numeric.progress import progress
 
+NO_VALUE = "undefined or infinite"
+WIDE_ETAS, WIDE_SDS = (-30.0, 30.0), (0.0, 4.0)
+# Exact at v = 0, and eta ± v/2 in the tails, whatever its five constants. They were fitted on the wide range.
+FITTED_G = "eta + v/2 - v Phi(eta/(1.88 + 0.72 v)^0.89 + (eta/(9.4 + 1.4 v))^3)"
 # Weight and scale of each normal distribution function.
 PROBITS = (
     ("0.003246343272134", "1.365340806296348"),
@@ -60,74 +65,87 @@ APPROXIMATIONS = (
     Approximation("Order 2 of g", "expit(eta + (1 - 2p)(v/2 - p (1 - p) v^2))"),
     Approximation("Gauss–Hermite, 2 nodes", "(f(eta - sd) + f(eta + sd))/2"),
     Approximation("Gauss–Hermite, 3 nodes", "(f(eta - sqrt(3v)) + 4p + f(eta + sqrt(3v)))/6"),
-)
-HEADINGS = (
-    "Approximation",
-    "Formula for m",
-    "Right through",
-    "Error in m",
-    "at η, σ",
-    "Error in g",
-    "Breaks 0 < g′ < 1",
-    "Source",
+    Approximation("Probit correction", f"expit({FITTED_G})", source="`derive check --free`"),
 )
 
 
-def ranking(eta: Range = ETA_RANGE, sd: Range = SD_RANGE) -> list[dict[str, Any]]:
-    """Return the findings on each approximation, the smallest error in m first."""
-    low, high = checked_range("eta", eta, -LARGEST_LIMIT, LARGEST_LIMIT)
-    # Each formula errs at -eta as it does at eta, so half of the range is enough.
-    folded = max(low, -high, 0.0), max(high, -low)
+def ranking(eta: Range | None = None, sd: Range | None = None) -> list[dict[str, Any]]:
+    """Return the findings on each approximation, the smallest error in m first.
+
+    With no range given, the error in g is searched for on the wide one as well.
+    """
     records: list[dict[str, Any]] = []
     for name, formula, _, source in progress(APPROXIMATIONS, "Checking"):
-        mean = check("m", formula, eta=None if eta == ETA_RANGE else eta, sd=sd)
-        region = Region.of(folded, mean.sd_range)
-        odds = check("g", f"logit({formula})", eta=folded, sd=sd)
+        mean = check("m", formula, eta=eta, sd=sd)
+        etas, sds = _folded(mean.eta_range), mean.sd_range
+        in_g = _largest_in_g(formula, etas, sds)
         breaches = [problem.sd for problem in mean.problems if problem.kind == "slope"]
-        records.append(
-            {
-                "name": name,
-                "formula": formula,
-                "source": source or None,
-                **{key: getattr(mean, key) for key in ("agrees_through", "max_error", "at_eta", "at_sd")},
-                "error_bound": _bound("m", formula, region, mean),
-                "max_error_in_g": odds.max_error,
-                "error_bound_in_g": _bound("g", f"logit({formula})", region, odds),
-                "breaks_slope_from_sd": min(breaches, default=None),
-            }
-        )
+        record = {
+            "name": name,
+            "formula": formula,
+            "source": source or None,
+            **{key: getattr(mean, key) for key in ("agrees_through", "max_error", "at_eta", "at_sd")},
+            "error_bound": _bound("m", formula, etas, sds, mean.max_error),
+            "max_error_in_g": in_g,
+            "error_bound_in_g": _bound("g", f"logit({formula})", etas, sds, in_g),
+            "breaks_slope_from_sd": min(breaches, default=None),
+        }
+        if eta is None and sd is None:
+            record["wide_max_error_in_g"] = _largest_in_g(formula, _folded(WIDE_ETAS), WIDE_SDS)
+        records.append(record)
     return sorted(records, key=lambda record: record["max_error"])
 
 
-def _bound(name: str, formula: str, region: Region, verdict: Verdict) -> float | None:
-    if not math.isfinite(verdict.max_error):
+def _folded(etas: Range) -> Range:
+    """Each formula errs at -eta as it does at eta, so half of a range is enough."""
+    low, high = etas
+    return max(low, -high, 0.0), max(high, -low)
+
+
+def _largest_in_g(formula: str, etas: Range, sds: Range) -> float:
+    surface = Surface(Model(), resolve_quantity("g"), read_formula(f"logit({formula})"))
+    peak, _ = measure(surface, search_grid(surface, etas, sds), [], etas, sds)
+    return peak.error if peak else math.nan
+
+
+def _bound(name: str, formula: str, etas: Range, sds: Range, attained: float) -> float | None:
+    if not math.isfinite(attained):
         return None
-    certifier = Certifier(Model(), resolve_quantity(name).term, read_formula(formula).tree, region)
-    return high if math.isfinite(high := certifier.error().floats()[1]) else None
+    truth, tree = resolve_quantity(name).term, read_formula(formula).tree
+    _, high = Certifier(Model(), truth, tree, Region.of(etas, sds)).error().floats()
+    return high if math.isfinite(high) else None
 
 
 def markdown(records: list[dict[str, Any]]) -> str:
-    lines = [HEADINGS, ("---",) * len(HEADINGS), *map(_cells, records)]
+    rows = list(map(_cells, records))
+    lines = [list(rows[0]), ["---"] * len(rows[0]), *(row.values() for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _error(bound: float | None, attained: float) -> str:
     if bound is None:
-        return f"{attained:.2e} found, no bound" if math.isfinite(attained) else "undefined or infinite"
+        return f"{attained:.2e} found, no bound" if math.isfinite(attained) else NO_VALUE
     return f"≤ {float(rounded(bound, digits=3)):.2e}"
 
 
-def _cells(record: dict[str, Any]) -> tuple[str, ...]:
+def _cells(record: dict[str, Any]) -> dict[str, str]:
     shortened = next(each.shortened for each in APPROXIMATIONS if each.name == record["name"])
     order, breach = record["agrees_through"], record["breaks_slope_from_sd"]
-    return (
-        record["name"],
-        f"`{shortened or record['formula']}`",
-        "no order" if order is None or order < 0 else f"v^{order}",
-        _error(record["error_bound"], record["max_error"]),
-        # A minimax formula has many peaks that only rounding tells apart.
-        f"many, {record['at_sd']:.2f}" if shortened else f"{record['at_eta']:.2f}, {record['at_sd']:.2f}",
-        _error(record["error_bound_in_g"], record["max_error_in_g"]),
-        "no" if breach is None else f"from σ = {breach:.1f}",
-        record["source"] or "",
-    )
+    # A minimax formula has many peaks that only rounding tells apart.
+    eta = "many" if shortened else f"{record['at_eta']:.2f}"
+    cells = {
+        "Approximation": record["name"],
+        "Formula for m": f"`{shortened or record['formula']}`",
+        "Right through": "no order" if order is None or order < 0 else f"v^{order}",
+        "Error in m": _error(record["error_bound"], record["max_error"]),
+        "at η, σ": f"{eta}, {record['at_sd']:.2f}",
+        "Error in g": _error(record["error_bound_in_g"], record["max_error_in_g"]),
+    }
+    if "wide_max_error_in_g" in record:
+        wide = record["wide_max_error_in_g"]
+        heading = f"In g, found to η = ±{WIDE_ETAS[1]:g}, σ = {WIDE_SDS[1]:g}"
+        cells[heading] = f"{wide:.3g}" if math.isfinite(wide) else NO_VALUE
+    return cells | {
+        "Breaks 0 < g′ < 1": "no" if breach is None else f"from σ = {breach:.1f}",
+        "Source": record["source"] or "",
+    }

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from derive.algebra.terms import Term, call
 from derive.formula.surface import Measured, Surface
 from derive.quantity.in_model import outer_nodes
+from numeric.arguments import Range
 from numeric.arrays import FloatArray
 
-Range = tuple[float, float]
 # Points of eta and of sd, finest first.
 GRIDS = ((161, 51), (161, 27), (161, 13), (121, 9), (81, 9), (61, 7), (41, 5), (25, 3), (13, 3), (7, 2))
 GRID_WORK = 2e6

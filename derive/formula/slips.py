@@ -11,7 +11,7 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, times
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.formula.order import Agreement, Sampler, degree, sample_points
-from derive.formula.search import Grid, Range
+from derive.formula.search import Grid
 from derive.formula.surface import Surface
 from derive.model import Model
 from derive.model.links import LINKS
@@ -19,6 +19,7 @@ from derive.quantity.exact import proves
 from derive.quantity.in_model import AVERAGES, ModelBalls
 from derive.quantity.names import NAMED
 from derive.reading.printer import opposite, show
+from numeric.arguments import Range
 from numeric.balls import precision
 
 WORK = 1.5e6

@@ -15,7 +15,8 @@ from derive.cli.output import echo_json
 def command(as_json: bool, **ranges: Any) -> None:
     """Rank the usual approximations to the marginal mean.
 
-    Prints a Markdown table of their certified errors, for the logit link and a normal law.
+    Prints a Markdown table of their certified errors, for the logit link and a normal law. With no range
+    given, it also searches for the error in g with eta in [-30, 30] and sd up to 4.
     """
     from derive.formula.ranking import markdown, ranking
 

@@ -18,9 +18,9 @@ from derive.formula.limits.coefficients import Case, Coefficients
 from derive.formula.limits.scales import ForLargeSpread, ForTail, InLimit, size_of
 from derive.formula.order import SHARES, Agreement, difference
 from derive.formula.power_series import LOGARITHMIC, Truncated
-from derive.formula.search import Range
 from derive.model import Model
 from derive.quantity.limits import Limit
+from numeric.arguments import Range
 
 RATIOS = tuple(map(Fraction, ("0.37", "-1.31", "2.17", "-5.93", "0")))
 SPREADS = tuple(map(Fraction, ("1", "0.37", "2.17", "0.03", "0")))

@@ -3,11 +3,13 @@
 import json
 import math
 
+import numpy as np
 import pytest
+from scipy.special import log_expit, logsumexp
 
 import derive
 from derive.formula.claims import rounded
-from derive.formula.ranking import APPROXIMATIONS
+from derive.formula.ranking import APPROXIMATIONS, FITTED_G
 
 SCALED = "expit(eta/sqrt(1 + v (16 sqrt(3)/(15 pi))^2))"
 
@@ -78,3 +80,12 @@ def test_each_ranked_formula_is_symmetric(formula):
         return derive.evaluate(f"1 * ({formula})", eta, sd="1.3")
 
     assert float(at("0.7") + at("-0.7")) == pytest.approx(1, abs=1e-12)
+
+
+def test_the_fitted_formula_for_g_against_the_trapezoid_rule():
+    verdict = derive.check("g", FITTED_G)
+    eta, sd, z = np.linspace(-30, 30, 61)[:, None], np.linspace(0, 4, 9), np.linspace(-12, 12, 241)
+    above, below = (logsumexp(log_expit(x[..., None] + sd[:, None] * z) - z**2 / 2, -1) for x in (eta, -eta))
+    assert 0.006 < abs(verdict.value(eta, sd=sd) - (above - below)).max() < 0.007
+    assert verdict.agrees_through == 0
+    assert verdict.value([-1e3, 1e3], var=6).tolist() == [-997, 997]
