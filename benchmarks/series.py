@@ -21,6 +21,8 @@ from derive.model.laws import resolve_law
 from derive.model.links import resolve_link
 from derive.quantity.existence import require_expectations
 from derive.quantity.names import NAMED
+from derive.series.engine.limits.spread import large_spread
+from derive.series.engine.limits.tail import in_tail
 from derive.series.engine.terms import expansion
 from derive.series.errors.bounds import supremum
 
@@ -79,7 +81,7 @@ def from_cold(call: Callable[[], object], budget: float = 0.2) -> float:
     """Time a call with nothing remembered from an earlier one."""
 
     def cold() -> None:
-        for cached in (expansion, require_expectations, supremum):
+        for cached in (expansion, large_spread, in_tail, require_expectations, supremum):
             cached.cache_clear()
         clear_cache()
         call()
@@ -170,6 +172,15 @@ def quantity_rows() -> Iterator[Row]:
         yield Row(*ours(order), "plain SymPy", seconds, "50×")
 
 
+def limit_rows() -> Iterator[Row]:
+    for limit in ("sd=inf", "eta=-inf"):
+        for name in ("m", "g", "icc", "inverse"):
+            seconds = from_cold(
+                lambda name=name, limit=limit: derive.expand(name, 30, limit=limit).text(), 0.05
+            )
+            yield Row(f"{name} to order 30 with `limit={limit}`, printed", seconds, target="1 s")
+
+
 def lambdified_rows() -> Iterator[Row]:
     x = np.random.default_rng(0).normal(0, 3, 10**6)
     for name, link, order in LAMBDIFIED:
@@ -206,6 +217,7 @@ def rows() -> Iterator[Row]:
     for derivation in DERIVATIONS:
         yield from derivation_rows(*derivation)
     yield from quantity_rows()
+    yield from limit_rows()
     yield from lambdified_rows()
     yield from function_rows()
     yield command_row("series", "g", "--order", "4", target="1.5 s")

@@ -23,7 +23,6 @@ VALUES: dict[str, Term] = {
     **dict.fromkeys(["sigma", "sd", "SD", "std"], SIGMA),
     **dict.fromkeys(["pi", "Pi", "PI", "_pi", "M_PI"], PI),
     **dict.fromkeys(["e", "E"], EULER),
-    "EulerGamma": -call("polygamma", 0, 1),
     **dict.fromkeys(["TRUE", "True"], ONE),
     **dict.fromkeys(["FALSE", "False"], ZERO),
 }

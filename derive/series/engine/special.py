@@ -71,7 +71,19 @@ class minus_log_Phi(Positive):
         return -sympy.log(Phi(*self.args))
 
     def fdiff(self, argindex: int = 1) -> Expr:
-        return -hazard(-self.args[0])
+        return -relative_hazard(-self.args[0]) * self
+
+
+class relative_hazard(Positive):
+    """The hazard over its integral. Far below 0 both underflow, and this does not."""
+
+    definition = staticmethod(lambda x: hazard.definition(x) / minus_log_Phi.definition(-x))
+
+    def one_step(self) -> Expr:
+        return hazard(*self.args).one_step() / minus_log_Phi(-self.args[0])
+
+    def fdiff(self, argindex: int = 1) -> Expr:
+        return self * (self * minus_log_Phi(-self.args[0]) - self - self.args[0])
 
 
 class logit_Phi(Kept):

@@ -200,7 +200,8 @@ class PreciseInLimit:
         self._series, self._largest_variance = series, series.largest_sd**2
         meanings = {i: stable_meaning(series, i) for i in series.used}
         # mpmath has no name for these, so they are passed in.
-        self._constants = {x: sympy.Dummy() for x in meanings.values() if isinstance(x, gamma_derivative)}
+        unnamed = (x for x in meanings.values() if isinstance(x, gamma_derivative))
+        self._constants = {x: sympy.Symbol(f"mu_{x.args[0]}") for x in unnamed}
         variables = (eta, v, *self._constants.values())
         self._terms = _ExactTerms(series.terms, lambda i: meanings[i].xreplace(self._constants), *variables)
         self._units = in_context((eta, sigma, v), tuple(map(series.unit, series.terms)))

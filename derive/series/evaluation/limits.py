@@ -1,6 +1,7 @@
 """A series in another limit as a program, and its generators in forms that keep their digits."""
 
 import math
+from operator import sub
 from typing import Any
 
 import mpmath
@@ -14,9 +15,19 @@ from derive.floating.tails import in_exponentials, normal_cdf
 from derive.series.engine.limits.spread import SpreadTerms
 from derive.series.engine.limits.tail import GROWTH, TailTerms
 from derive.series.engine.limits.terms import LimitTerms
-from derive.series.engine.ring import Element, to_sympy
-from derive.series.engine.special import hazard, logit_Phi, minus_log_Phi, phi
-from derive.series.evaluation.sides import approximate, computable, exprel, in_doubles, mills, nested
+from derive.series.engine.ring import Element
+from derive.series.engine.special import hazard, logit_Phi, minus_log_Phi, phi, relative_hazard
+from derive.series.evaluation.sides import (
+    approximate,
+    as_double,
+    computable,
+    exprel,
+    in_doubles,
+    joined,
+    logrel,
+    mills,
+    nested,
+)
 from derive.symbols import eta, sigma, v
 
 _z, _level, _size = sympy.symbols("z level size", real=True)
@@ -33,7 +44,18 @@ def _minus_log_Phi(x: Expr) -> Expr:
     return sympy.Piecewise((-log1p(-normal_cdf(-x)), x > 0), (_minus_log_tail(-x), True))
 
 
+def _relative_hazard(x: Expr) -> Expr:
+    below = mills(-x) * normal_cdf(-x) * logrel(-normal_cdf(x))
+    return 1 / sympy.Piecewise((mills(x) * _minus_log_tail(x), x > 0), (below, True))
+
+
+def _cloglog_Phi(x: Expr) -> Expr:
+    below = sympy.log(logrel(-normal_cdf(x))) - _minus_log_tail(-x)
+    return sympy.Piecewise((sympy.log(_minus_log_tail(x)), x > 0), (below, True))
+
+
 _STABLE = {
+    relative_hazard: _relative_hazard,
     logit_Phi: lambda x: _minus_log_Phi(-x) - _minus_log_Phi(x),
     minus_log_Phi: _minus_log_Phi,
     hazard: lambda x: sympy.Piecewise((1 / mills(x), x > 0), (phi(x) / normal_cdf(-x), True)),
@@ -54,7 +76,7 @@ def _improved(x: Expr) -> Expr:
 
 def stable_meaning(series: LimitTerms, i: int) -> Expr:
     """Return generator i as a function of v and, in the place of eta, the series' coordinate."""
-    meaning = series.meaning(i)
+    meaning = series.meaning(i).xreplace({sympy.log(minus_log_Phi(-eta)): _cloglog_Phi(eta)})
     for kind, form in _STABLE.items():
         meaning = meaning.replace(kind, form)
     if isinstance(series, TailTerms) and meaning.has(v) and series.law.label != "normal":
@@ -133,8 +155,13 @@ def _in_one_exponential(series: TailTerms, power: int, exponents: dict[int, Expr
         if rest:
             break
         top, factor, shift = quotient, factor * expm1(-v), shift + v
-    terms = sorted(top.terms(), key=lambda term: term[0][::-1])
-    logs = [sympy.Add(*(int(n) * exponents[i] for i, n in enumerate(powers) if n)) for powers, _ in terms]
-    numbers = (sympy.Float(to_sympy(number), precision=53) for _, number in terms)
-    rest = sympy.Add(*(number * sympy.exp(log - logs[-1]) for number, log in zip(numbers, logs, strict=True)))
-    return sympy.exp(shift + logs[-1]) * factor * rest
+    *others, (largest, first) = sorted(top.terms(), key=lambda term: term[0][::-1])
+
+    def share(powers: tuple[int, ...]) -> Expr:
+        return sympy.Add(*(int(n) * exponents[i] for i, n in enumerate(powers) if n))
+
+    parts = (
+        [as_double(number), sympy.exp(share(tuple(map(sub, powers, largest))))] for powers, number in others
+    )
+    rest = joined(sympy.Add, [as_double(first), *(joined(sympy.Mul, part) for part in parts)])
+    return sympy.exp(shift + share(largest)) * factor * rest

@@ -14,7 +14,7 @@ from sympy import Expr
 from sympy.codegen.cfunctions import expm1, log1p
 
 from derive.floating.precise import in_context, new_context
-from derive.floating.program import Program, Step
+from derive.floating.program import Program, Step, nearest_double
 from derive.floating.tails import normal_cdf
 from derive.series.engine.field import Field
 from derive.series.engine.ring import Element, substitution, to_flint, to_sympy
@@ -24,6 +24,7 @@ from derive.symbols import eta, v
 
 SIZE = sympy.Symbol("size", nonnegative=True)
 _CONSTANT_DIGITS = 120
+_EXPONENT_RANGE = 1000
 _NEGLIGIBLE = 1e-20
 # A part is taken to vanish in a tail if it is below _SMALL at |eta| = _FAR, and to grow if above 1 / _SMALL.
 _FAR, _SMALL = 1e4, 1e-2
@@ -72,12 +73,24 @@ def approximate(constant: Expr) -> fmpq:
 def nested(terms: list[tuple[tuple[int, ...], fmpq]], names: dict[int, sympy.Symbol]) -> Expr:
     """Write a polynomial's terms with each coefficient rounded once, and generator i called `names[i]`."""
     if not names:
-        return sympy.Float(to_sympy(terms[0][1]), precision=53) if terms else sympy.S.Zero
+        return as_double(terms[0][1]) if terms else sympy.S.Zero
     (i, name), *rest = names.items()
     groups = defaultdict(list)
     for term in terms:
         groups[int(term[0][i])].append(term)
-    return sympy.Add(*(name**n * nested(group, dict(rest)) for n, group in groups.items()))
+    parts = ((n, nested(group, dict(rest))) for n, group in groups.items())
+    return joined(sympy.Add, [joined(sympy.Mul, [part, name**n]) if n else part for n, part in parts])
+
+
+def joined(kind: type[sympy.Add | sympy.Mul], parts: list[Expr]) -> Expr:
+    """Add or multiply unlike parts. Evaluating would ask SymPy's assumptions about each new number."""
+    return kind._from_args([x for part in parts for x in kind.make_args(part)], is_commutative=True)
+
+
+def as_double(number: fmpq) -> Expr:
+    if abs(number.p.bit_length() - number.q.bit_length()) < _EXPONENT_RANGE:
+        return sympy.Float(nearest_double(number), precision=53)
+    return sympy.Float(to_sympy(number), precision=53)
 
 
 class Tail(Field):

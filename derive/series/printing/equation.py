@@ -22,6 +22,8 @@ from numeric.progress import progress
 
 # A notebook shows this many orders and then dots: a browser cannot typeset megabytes.
 LONGEST_DISPLAYED = 20
+# A bare gamma could be anything to a reader.
+_READABLE = {sympy.EulerGamma: -sympy.polygamma(0, 1, evaluate=False)}
 _WIDEST_MARGIN = 12
 _ENDS_IN_EXPONENT = re.compile(r"(\^|\*\*)(\w+|\([^()]*\))$")
 
@@ -173,7 +175,7 @@ def _abbreviations(series: Terms) -> dict[sympy.Expr, sympy.Symbol]:
 
 def legend(series: Terms, notation: Text) -> list[str]:
     if isinstance(series, LimitTerms):
-        pairs = series.legend
+        pairs = [(name, value.xreplace(_READABLE)) for name, value in series.legend]
     else:
         pairs = [(name, _shown(meaning)) for meaning, name in _abbreviations(series).items()]
         pairs += [(series.field.meanings[i], series.meaning(i)) for i in series.used]

@@ -19,7 +19,16 @@ from derive.model.links import LINKS, Link
 from derive.series.engine.expansion import Expansion
 from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.ring import Element
-from derive.series.engine.special import Phi, gamma_derivative, hazard, logit_Phi, minus_log_Phi, phi, plain
+from derive.series.engine.special import (
+    Phi,
+    gamma_derivative,
+    hazard,
+    logit_Phi,
+    minus_log_Phi,
+    phi,
+    plain,
+    relative_hazard,
+)
 from derive.series.engine.stream import Stream, iterated
 from derive.symbols import eta, sigma, v
 
@@ -122,8 +131,9 @@ class LargeSpread(Expansion):
             return first + self._share(1).log() + self.number(-1) * self._share(-1).log()
         if self._true_link == "probit":
             return self._g
-        first = self._constant(self.field.generator(minus_log_Phi(-eta)))
-        return (first + self.number(-1) * self._share(-1).log()).log()
+        first, ratio = (self._constant(self.field(x)) for x in (minus_log_Phi(-eta), relative_hazard(eta)))
+        share = self.number(1) + self.number(-1) * first * ratio * self._excess
+        return (first + self.number(-1) * share.log()).log()
 
     def _of_slope(self) -> Stream:
         return self(call("g", ETA)).map(self.field.derivative) * self(SIGMA)
@@ -142,7 +152,7 @@ class LargeSpread(Expansion):
         return self._inverse * self(SIGMA) ** -1
 
 
-_expansion = lru_cache(maxsize=8)(LargeSpread)
+large_spread = lru_cache(maxsize=8)(LargeSpread)
 
 
 class SpreadTerms(LimitTerms):
@@ -160,7 +170,7 @@ class SpreadTerms(LimitTerms):
 
     @cached_property
     def expansion(self) -> Expansion:
-        return _expansion(self.link, self.order)
+        return large_spread(self.link, self.order)
 
     @cached_property
     def _stream(self) -> Stream:
@@ -201,6 +211,7 @@ class SpreadTerms(LimitTerms):
         used = sympy.Tuple(*map(self.meaning, self.used))
         last = max((int(x.args[0]) for x in used.atoms(gamma_derivative)), default=0)
         hazards = {hazard(-eta): sympy.Symbol("r"), hazard(eta): sympy.Symbol("s")}
+        hazards[relative_hazard(eta)] = sympy.Symbol("t")
         logs = {minus_log_Phi(-eta): sympy.Symbol("h"), logit_Phi(eta): sympy.Function("logit")(Phi(Z))}
         moments = {gamma_derivative(j): sympy.Symbol(f"mu_{j}") for j in range(1, last + 1)}
         return {x: name for x, name in ({eta: Z} | hazards | logs).items() if used.has(x)} | moments

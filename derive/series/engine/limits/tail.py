@@ -108,7 +108,7 @@ class InTail(Expansion):
         return self.number(self._sign) * (self.log(y * self._constant(h[1] ** -1)) + rest)
 
 
-_expansion = lru_cache(maxsize=8)(InTail)
+in_tail = lru_cache(maxsize=8)(InTail)
 
 
 class TailTerms(LimitTerms):
@@ -147,7 +147,7 @@ class TailTerms(LimitTerms):
 
     @cached_property
     def expansion(self) -> Expansion:
-        return _expansion(self.link, self.law, self.toward.sign)
+        return in_tail(self.link, self.law, self.toward.sign)
 
     @property
     def remainder(self) -> tuple[str, Expr]:
