@@ -44,7 +44,10 @@ class Linearised:
         share = weight * emphasis
         total = share.sum()
         value = float(np.einsum("i,i", share, values) / total)
-        return cls(value, (values - value) * emphasis / total)
+        gradient = values - value
+        gradient *= emphasis
+        gradient /= total
+        return cls(value, gradient)
 
     @property
     def is_withheld(self) -> bool:
@@ -58,7 +61,8 @@ class Linearised:
         return Linearised(self.value, self.gradient + gradient, self.notes)
 
     def through(self, function: Function, derivative: Function) -> "Linearised":
-        return Linearised(function(self.value), self.gradient * derivative(self.value), self.notes)
+        gradient = self.gradient * derivative(self.value) if self.gradient.size else self.gradient
+        return Linearised(function(self.value), gradient, self.notes)
 
     def mean(self, weights: FloatArray) -> "Linearised":
         """Return the weighted mean of a vector's entries, as a vector of one."""

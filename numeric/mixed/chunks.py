@@ -41,7 +41,7 @@ def averaged(
     for chunk, weights in weighted(rows):
         means.append(mean(quantity(chunk), weights))
         totals.append(weights.sum())
-    return mean(joined(means), np.array(totals))
+    return mean(joined(means), np.array(totals)) if means[1:] else means[0]
 
 
 def regressed(rows: Rows, quantity: Callable[[Rows], Linearised], names: Sequence[str]) -> Linearised:

@@ -65,8 +65,9 @@ class OutcomeModel:
 
     @cached_property
     def _risks(self) -> FloatArray:
-        risks = self._log_weights - log_total(self._log_weights)
-        return np.exp(risks, out=risks)
+        risks = self._log_weights - self._log_weights.max(axis=0)
+        np.exp(risks, out=risks)
+        return np.divide(risks, risks.sum(axis=0), out=risks)
 
     @cached_property
     def _limit(self) -> tuple[str, ...]:

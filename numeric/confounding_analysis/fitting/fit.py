@@ -148,7 +148,11 @@ def _solve(
     start, shares = np.zeros(objective.size), totals / totals.sum()
     start[objective.places[:, 0]] = objective.likelihood.intercepts(shares)
 
-    found, directions = maximise(objective, start, -totals @ np.log(shares)), []
+    exact = _saturated(objective, design, weight, groups)
+    found = (
+        maximise(objective, start, -totals @ np.log(shares)) if exact is None else maximise(objective, exact)
+    )
+    directions = []
     while isinstance(found, Separation):
         directions.append(found.direction)
         objective = objective.without(found)
@@ -158,3 +162,21 @@ def _solve(
     if isinstance(found, Plateau):
         return objective, None, [*directions, found.direction]
     return objective, found, directions
+
+
+def _saturated(
+    objective: Objective, design: Design, weight: FloatArray, groups: list[Rows]
+) -> FloatArray | None:
+    """Return the parameters that reproduce a full two-way table, if the model is of one and has enough."""
+    if len(design.terms) != 1 or objective.size < objective.places.size:
+        return None
+    variable = design.terms[0].variable
+    if not variable.labels:
+        return None
+    codes = variable.values.astype(np.intp)
+    table = np.array([np.bincount(codes[rows], weight[rows], len(variable.labels)) for rows in groups])
+    if not table.all():
+        return None
+    equations = np.transpose([objective.likelihood.intercepts(shares) for shares in (table / table.sum(0)).T])
+    equations[:, 1:] -= equations[:, :1]
+    return equations.ravel()
