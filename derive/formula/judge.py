@@ -129,7 +129,7 @@ def check(
     if relative and error:
         peak = attained(error)
     undefined = next((x for x in found if x.kind == "undefined" and not surface.has_averages), None)
-    has_slips = order and order.wrong_at and toward is SMALL_SPREAD
+    has_slips = toward is SMALL_SPREAD and order and order.wrong_at
     max_error = 0.0 if is_exact else peak.error if peak else math.nan
     resolution = peak.radius if peak else 0.0
     return Verdict(
@@ -155,7 +155,7 @@ def check(
         eta_range=etas,
         sd_range=sds,
         problems=tuple(found),
-        slips=tuple(find_slips(surface, order, judged, etas, sds) if has_slips else ()),
+        slips=tuple(find_slips(surface, order, judged, etas, sds) if order and has_slips else ()),
         claims=tuple(claims.judged(verdict, order, certifier, error, undefined)),
         _surface=surface,
     )

@@ -78,10 +78,8 @@ class Agreement:
     def _wrong_power(self) -> str:
         """A logarithm has moved the size a little off its power, and a rounded one is shown short."""
         whole = round(self.size)
-        is_whole = abs(self.size - whole) <= -LOGARITHMIC or self.limit is SMALL_SPREAD
-        exact = self.power if self.limit is SMALL_SPREAD else whole
-        if is_whole:
-            return self.limit.text(exact)
+        if not self.limit.in_tail or LOGARITHMIC <= self.size - whole <= -LOGARITHMIC:
+            return self.limit.text(whole if self.limit.in_tail else self.power)
         return f"exp({float(self.size * self.limit.sign):.4g}*eta)"
 
     @property

@@ -47,7 +47,7 @@ class Truncated:
             self.space.assumed_zero.append(terms.pop(first))
         return Truncated(self.space, terms, self.order)
 
-    def shifted(self, by: int) -> "Truncated":
+    def shifted(self, by: Any) -> "Truncated":
         return Truncated(self.space, {j + by: c for j, c in self.terms.items()}, self.order + by)
 
     def __add__(self, other: Any) -> "Truncated":

@@ -21,7 +21,8 @@ def read_remainder(size: Term, little: bool) -> ErrorOrder | None:
     of_sigma, of_odds = powers
     limits = ("eta=-inf", "eta=inf") if of_odds else ("sd=0", "sd=inf")
     power = Fraction(of_sigma or of_odds)
-    return ErrorOrder(abs(power if power % 1 else int(power)), little, limits[power < 0] if power else None)
+    order = abs(power) if power % 1 else abs(power.numerator)
+    return ErrorOrder(order, little, limits[power < 0] if power else None)
 
 
 def _powers(tree: Term) -> tuple[Fraction | int, Fraction | int] | None:

@@ -36,7 +36,8 @@ def _rounding(series: Terms, exported: NumpyFunction) -> list[str]:
     if not exported.may_cancel:
         return []
     variance = max(_PROBED_VARIANCE, series.toward.sds[0] ** 2)
-    found, right = (function(_PROBES, var=variance) for function in (exported, NumpyFunction(series)))
-    wrong = _PROBES[~np.isclose(found, right, rtol=_ROUNDING, atol=1e-300, equal_nan=True)]
+    probes = _PROBES[_PROBES * series.toward.sign < 0] if series.toward.in_tail else _PROBES
+    found, right = (function(probes, var=variance) for function in (exported, NumpyFunction(series)))
+    wrong = probes[~np.isclose(found, right, rtol=_ROUNDING, atol=1e-300, equal_nan=True)]
     places = ", ".join(f"{x:g}" for x in wrong)
     return [f"CAUTION: rounding leaves fewer than 10 digits at eta = {places}."] * bool(places)

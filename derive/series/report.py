@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+import mpmath
+
 from derive.quantity.limits import SMALL_SPREAD
 from derive.series.errors.measured import range_or_reason
 from derive.series.errors.pointwise import best_of, true_value
@@ -66,6 +68,10 @@ def at_point(series: Series, eta: Any, sd: Any, var: Any) -> dict[str, Any]:
     x, variance = exact_point(series.terms, eta, sd, var)
     truth = true_value(series.terms, x, variance)
     value = precise_series(series.terms).value(x, variance, 160)
+    if mpmath.isnan(value) and series.terms.toward is not SMALL_SPREAD:
+        raise InputError(
+            f"The series {series.terms.toward.approach} has no value at v = {float(variance):g}."
+        )
     notes: list[str] = []
 
     def if_known(figure: Callable[[], Any]) -> Any:

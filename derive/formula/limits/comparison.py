@@ -161,7 +161,7 @@ class Comparison:
                     yield self._wrong(error, power, x)
                     return
 
-    def _wrong(self, error: _Error, power: int | Fraction, x: Fraction) -> Agreement:
+    def _wrong(self, error: _Error, power: int, x: Fraction) -> Agreement:
         base, coefficient, limit = error.base, error.series[power], self._limit
         degree, top, bottom = base.leading(coefficient)
         value = base.at_point(top / bottom, x).str(4, radius=False) + f"*|eta|^{degree}" * bool(degree)
@@ -179,7 +179,7 @@ class Comparison:
         )
 
 
-def _stands_apart(power: Fraction, series: Truncated) -> bool:
+def _stands_apart(power: int | Fraction, series: Truncated) -> bool:
     """Say whether a power that was rounded cannot be the same as another, or as a whole or claimed one."""
     others = [x for x in (*series.terms, series.order, Fraction(round(power * 12), 12)) if x != power]
-    return all(abs(power - x) > -2 * LOGARITHMIC for x in others)
+    return all(abs(float(power - x)) > -2 * float(LOGARITHMIC) for x in others)

@@ -108,7 +108,7 @@ class Expansion(Algebra):
             self._constant(field.apply(function, *(y[0] for y in fixed), field(eta))), x, name
         )
 
-    def number(self, value: Fraction) -> Stream:
+    def number(self, value: Fraction | int) -> Stream:
         return self._constant(self.field.element(to_flint(value)))
 
     def pi(self) -> Stream:

@@ -112,7 +112,7 @@ class gamma_derivative(Kept):
         if j == 1:
             return -sympy.EulerGamma
         cumulants = [first, *((-1) ** i * math.factorial(i - 1) * sympy.zeta(i) for i in range(2, j + 1))]
-        earlier = [*map(gamma_derivative, range(j - 1, 0, -1)), 1]
+        earlier: list[Expr] = [*map(gamma_derivative, range(j - 1, 0, -1)), 1]
         return sympy.Add(*(math.comb(j - 1, i) * cumulants[i] * earlier[i] for i in range(j)))
 
     def _eval_evalf(self, prec: int) -> Expr:

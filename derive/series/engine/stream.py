@@ -51,6 +51,9 @@ class Stream:
         span = min(self.start, other.start), max(self.end, other.end)
         return Stream(self.field, lambda k: (self[k] + other[k]).reduced(), *span)
 
+    def __sub__(self, other: "Stream") -> "Stream":
+        return self + other.map(Element.__neg__)
+
     def __mul__(self, other: "Stream") -> "Stream":
         def rule(k: int) -> Element:
             indices = range(max(self.start, k - other.end + 1), min(self.end, k - other.start + 1))

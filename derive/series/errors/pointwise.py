@@ -111,11 +111,11 @@ class _Scan:
         if isinstance(series := replace(self._series, order=order), LimitTerms):
             context = new_context(300 + 16 * order)
             terms = PreciseInLimit(series).terms(context, self._x, self._variance)
-            sums = (
+            totals = (
                 context.fsum(x for j, x in terms.items() if j <= n * series.toward.stride)
                 for n in range(order + 1)
             )
-            return [abs(total - self.truth) if context.isfinite(total) else context.inf for total in sums]
+            return [abs(total - self.truth) if context.isfinite(total) else context.inf for total in totals]
         context, coefficients = precise_coefficients(series, self._x)
         sigma = context.sqrt(context.convert(self._variance))
         sums = list(accumulate(c * sigma**j for j, c in enumerate(coefficients)))

@@ -133,7 +133,7 @@ def limit_program(series: LimitTerms, as_exported: bool) -> Program:
         return polynomial(element) / below * series.unit(power).xreplace({sigma: sympy.sqrt(v)})
 
     exponents = {}
-    for i in names if isinstance(series, TailTerms) else ():
+    for i in names:
         if (exponent := series.exponent(i)) is not None and series.law.label != "normal":
             at_zero = sympy.Piecewise((0, sympy.Eq(v, 0)), (in_exponentials(exponent), True))
             steps.append((exponent := sympy.Symbol(f"cumulant{i}"), at_zero))

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import sympy
 from sympy import Expr
 
-from derive.algebra.terms import Term, call
+from derive.algebra.terms import ONE, Term, call
 from derive.algebra.variables import ETA, SIGMA
 from derive.model.laws import Law, resolve_law
 from derive.model.links import LINKS, Link
@@ -117,7 +117,7 @@ class LargeSpread(Expansion):
 
     def _share(self, sign: int) -> Stream:
         """Return m / Phi(z), or with the other sign (1 - m) / Phi(-z)."""
-        return self.number(1) + self._hazard(sign) * self.number(sign) * self._excess
+        return self(ONE) + self._hazard(sign) * self.number(sign) * self._excess
 
     def _of_m(self, sign: int = 1) -> Stream:
         return self._constant(self._sides[sign]) + self._density * self.number(sign) * self._excess
@@ -128,24 +128,24 @@ class LargeSpread(Expansion):
     def _of_g(self) -> Stream:
         if self._true_link == "logit":
             first = self._constant(self.field.generator(logit_Phi(eta)))
-            return first + self._share(1).log() + self.number(-1) * self._share(-1).log()
+            return first + self._share(1).log() - self._share(-1).log()
         if self._true_link == "probit":
             return self._g
         first, ratio = (self._constant(self.field(x)) for x in (minus_log_Phi(-eta), relative_hazard(eta)))
-        share = self.number(1) + self.number(-1) * first * ratio * self._excess
-        return (first + self.number(-1) * share.log()).log()
+        share = self(ONE) - first * ratio * self._excess
+        return (first - share.log()).log()
 
     def _of_slope(self) -> Stream:
         return self(call("g", ETA)).map(self.field.derivative) * self(SIGMA)
 
     def _of_variance(self) -> Stream:
-        return self._of_m() * self._of_m(-1) + self.number(-1) * self._density * self._within
+        return self._of_m() * self._of_m(-1) - self._density * self._within
 
     def _of_icc(self) -> Stream:
         if self._true_link == "logit":
             return self(call("attenuation", ETA))
         lower, upper = (self._hazard(sign) * (self._within * self._share(sign) ** -1) for sign in (1, -1))
-        return self.number(1) + self.number(-1) * (lower + upper)
+        return self(ONE) - (lower + upper)
 
     def _of_inverse(self) -> Stream:
         """Here z is the normal quantile of f(eta), which the result over sigma tends to."""
@@ -186,7 +186,7 @@ class SpreadTerms(LimitTerms):
         return -self.holds_eta
 
     @property
-    def coordinate(self) -> Expr:  # type: ignore[override]
+    def coordinate(self) -> Expr:
         if not self.holds_eta:
             return eta / sympy.sqrt(v)
         return eta if self.link.name == "probit" else sympy.sqrt(2) * sympy.erfinv(2 * self.link.inverse - 1)
@@ -227,5 +227,4 @@ class SpreadTerms(LimitTerms):
     @property
     def cautions(self) -> list[str]:
         fixed = "eta" if self.holds_eta else "eta/sigma"
-        diverges = "The full series diverges: a higher order is not always better."
-        return [f"sigma grows while {fixed} stays fixed.", *[diverges] * (self.link.name != "probit")]
+        return [f"sigma grows while {fixed} stays fixed.", *[self.divergence] * (self.link.name != "probit")]

@@ -13,7 +13,7 @@ import sympy
 from sympy import Expr
 
 from derive.algebra.functions import in_primitives
-from derive.algebra.terms import ZERO, Term, call, substitute
+from derive.algebra.terms import ONE, ZERO, Term, call, substitute
 from derive.algebra.variables import ETA, B
 from derive.model import Model
 from derive.model.laws import Law
@@ -72,7 +72,7 @@ class InTail(Expansion):
         return x.log(self.field(self._sign * eta))
 
     def logit(self, x: Stream) -> Stream:
-        return self.log(x) + self.number(-1) * self.log(self.number(1) + self.number(-1) * x)
+        return self.log(x) - self.log(self(ONE) - x)
 
     def _moment(self, k: int) -> Element:
         generator = self.field.generator
@@ -104,7 +104,9 @@ class InTail(Expansion):
         field = self.field
         h, y = (x.without_constant("f") for x in (self(call("m", ETA)), self._conditional))
         powers, weight = iterated(y**0, lambda last: last * y), lru_cache(lambda n: (h**-n)[0] / n)
-        rest = Stream(field, lambda k: sum(weight(n) * powers(n)[k] for n in range(1, k + 1)).reduced(), 1)
+        rest = Stream(
+            field, lambda k: sum((weight(n) * powers(n)[k] for n in range(1, k + 1)), field.zero), 1
+        )
         return self.number(self._sign) * (self.log(y * self._constant(h[1] ** -1)) + rest)
 
 
@@ -154,7 +156,6 @@ class TailTerms(LimitTerms):
         return "O", self.unit(self.order + 1)
 
     def exponent(self, i: int) -> Expr | None:
-        """Return the logarithm of a generator that is an exponential moment, if the law gives it."""
         meaning = self.field.meanings[i]
         if meaning in (_ROOT, GROWTH):
             return meaning.exp
@@ -207,7 +208,7 @@ class TailTerms(LimitTerms):
         if self.law.label != "normal":
             notes.append(f"M_k is E exp({'-' * (self.toward.sign < 0)}k b).")
         elif self.link.name != "log":
-            notes.append("The full series diverges for every v > 0: a higher order is not always better.")
+            notes.append(self.divergence)
         if (reach := self.reach(self.last_moment + 1)) < math.inf:
             shown = math.floor(Fraction(reach) * 1000) / 1000
             notes.append(f"The remainder needs M_{self.last_moment + 1} to be finite: sigma up to {shown}.")

@@ -39,5 +39,14 @@ class LimitTerms(Terms):
         return [(name, meaning) for meaning, name in self.abbreviations.items()]
 
     @property
+    def divergence(self) -> str:
+        claim = "diverges" if self.quantity.name in ("m", "complement") else "may diverge"
+        return f"The full series {claim}: a higher order is not always better."
+
+    def exponent(self, i: int) -> Expr | None:
+        """Return the logarithm of a generator that is an exponential moment, if the law gives it."""
+        return None
+
+    @property
     def extent(self) -> str:
         return f"{super().extent} {self.toward.approach}"
