@@ -181,6 +181,7 @@ class Extents(Algebra):
 def growth(term: Term, bounded_link: bool = False) -> Growth | None:
     """Return a bound on the growth of a term in b, or None if it may be undefined for some b.
 
+    >>> from derive.algebra.terms import call
     >>> from derive.algebra.variables import B, ETA
     >>> growth(B * call("log", 1 + call("exp", ETA + B))), growth(1 / B)
     (Growth(height=0, degree=2), None)

@@ -27,7 +27,8 @@ def test_names_ignore_case_and_a_built_in_expression_is_recognised():
         (sympy.Function("f")(eta), "closed form"),
         (eta / (1 + abs(eta)), "smooth"),
         ((1 + eta**2) ** 10**6, "powers of at most"),
-        (sympy.gamma(eta), "distinct functions"),
+        (sympy.gamma(eta), "has a pole"),
+        (sympy.gamma(2 + exp(eta)), "distinct functions"),
     ],
 )
 def test_bad_links_are_refused(link, cause):

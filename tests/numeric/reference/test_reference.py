@@ -16,7 +16,7 @@ from numeric.quantities import TABLE
 from numeric.reference.curves import PreciseCurve
 from numeric.reference.precision import confirmed, mp
 
-ROWS = list(csv.DictReader(Path(__file__).with_name("values.csv").read_text().splitlines()))
+ROWS = list(csv.DictReader((Path(__file__).parents[1] / "values.csv").read_text().splitlines()))
 fine = mpmath.MPContext()
 fine.dps = 1100
 

@@ -58,7 +58,7 @@ def unaided(monkeypatch):
 
 
 def test_logit_normal_table(unaided, request):
-    eta, sd, *columns = np.loadtxt(request.path.with_name("values.csv"), delimiter=",", skiprows=1).T
+    eta, sd, *columns = np.loadtxt(request.path.parents[1] / "values.csv", delimiter=",", skiprows=1).T
     for quantity, column in zip(QUANTITIES, columns, strict=True):
         close(evaluate(quantity, eta, sd, "logit", "normal"), column)
 

@@ -21,7 +21,7 @@ FUNCTIONS = {
     "slope": numeric.marginal_slope,
     "attenuation": numeric.attenuation,
 }
-with (Path(__file__).parent / "values.csv").open() as file:
+with (Path(__file__).parents[1] / "values.csv").open() as file:
     ROWS = list(csv.DictReader(line for line in file if not line.startswith("#")))
 
 
