@@ -29,6 +29,8 @@ ARITHMETIC: dict[str, Callable[..., Expr]] = {
     "truediv": lambda x, y: power(y, -1) if x is sympy.S.One else multiply(x, power(y, -1)),
     "pow": power,
     "neg": minus,
+    "floordiv": lambda x, y: BUILDERS[sympy.floor](ARITHMETIC["truediv"](x, y)),
+    "mod": lambda x, y: add(x, minus(multiply(y, ARITHMETIC["floordiv"](x, y)))),
 }
 LOGIC: dict[str, Callable[..., Boolean]] = {
     "and": unevaluated.conjunction,
@@ -41,6 +43,10 @@ LOGIC: dict[str, Callable[..., Boolean]] = {
 }
 # These work nothing out, and `var` must be called from the file itself.
 LEFT_ALONE = (sympy.var, sympy.sympify)
+
+
+class Undecidable(TypeError):
+    """Python would take one branch for all values of a symbol."""
 
 
 def is_formula(value: Any) -> bool:
@@ -96,7 +102,18 @@ class AsWritten:
         return all(results) if len(pairs) > 1 else next(results)
 
     def truth(self, value: Any = False) -> bool:
-        return bool(evaluated(value) if isinstance(value, Basic) else value)
+        value = evaluated(value) if isinstance(value, Basic) else value
+        if is_formula(value) and not value.is_Atom:
+            raise Undecidable(
+                f"Python cannot tell whether {value}. To choose a value by it, write a Piecewise."
+            )
+        return bool(value)
+
+    def chooses(self, text: str, *sides: Any) -> bool:
+        on_a_value = any(type(x) is sympy.Symbol for x in sides) and any(
+            type(x) in (int, Typed) for x in sides
+        )
+        return self.truth(self.compare(on_a_value, text, *sides))
 
     def goes_on(self, word: str, left: Any) -> bool:
         self._held.append(left)
@@ -117,8 +134,10 @@ class AsWritten:
         """Return what to call in place of a function."""
         if (isinstance(usual, type) or isfunction(usual)) and usual in BUILDERS:
             return partial(_build, usual)
-        if any(usual is each for each in (abs, sum, min, max, all, any)):
+        if any(usual is each for each in (abs, pow, sum, math.prod, sympy.prod, min, max, all, any)):
             return partial(self._builtin, usual)
+        if usual is sympy.diff:
+            return unevaluated.differentiated
         if usual is sympy.Rational:
             return lambda *args: usual(*(arg.exact if isinstance(arg, Typed) else arg for arg in args))
         if usual is bool:
@@ -132,16 +151,24 @@ class AsWritten:
     def _builtin(self, usual: Any, *args: Any, **options: Any) -> Any:
         if options or not args:
             return usual(*args, **options)
-        if usual is sum:
-            return reduce(partial(self.operate, "add"), args[0], args[1] if args[1:] else 0)
+        if usual is pow:
+            return self.operate("pow", *args) if len(args) == 2 else pow(*args)
+        if usual in (sum, math.prod, sympy.prod):
+            name, start = ("add", 0) if usual is sum else ("mul", 1)
+            return reduce(partial(self.operate, name), args[0], args[1] if args[1:] else start)
         if usual in (all, any):
             parts = []
             for part in args[0]:
-                if is_formula(part):
-                    parts.append(part)
-                elif self.truth(part) == (usual is any):
+                if not is_formula(part) and self.truth(part) == (usual is any):
                     return usual is any
-            return LOGIC["and" if usual is all else "or"](*parts) if parts else usual is all
+                parts.append(part)
+            # As in `join`, a bool beside a formula is kept.
+            parts = [part for part in parts if is_formula(part) or type(part) is bool]
+            return (
+                LOGIC["and" if usual is all else "or"](*parts)
+                if any(map(is_formula, parts))
+                else usual is all
+            )
         values = list(args[0]) if len(args) == 1 and usual is not abs else args
         if _symbolic(values):
             return BUILDERS[{abs: sympy.Abs, min: sympy.Min, max: sympy.Max}[usual]](*values)
@@ -158,12 +185,16 @@ def _build(usual: Any, *args: Any, **options: Any) -> Any:
 
 
 def _method(node: Basic, name: str, *args: Any, **options: Any) -> Any:
+    if name == "diff":
+        return unevaluated.differentiated(node, *args, **options)
     if name in ("subs", "xreplace") and not options:
-        values = dict([args] if len(args) == 2 else args[0])
-        new = [value for value in values.values() if isinstance(value, Basic)]
-        # `subs` replaces one symbol after another.
-        at_once = name == "xreplace" or len(values) == 1 or not sympy.Tuple(*new).has(*values)
-        if at_once and all(isinstance(key, sympy.Symbol) for key in values):
+        given = [args] if len(args) == 2 else args[0]
+        is_ordered = name == "subs" and isinstance(given, list | tuple)
+        pairs = list(given if is_ordered else dict(given).items())
+        if all(isinstance(key, sympy.Symbol) for key, _ in pairs):
+            # `subs` replaces one symbol after another: those of a dict in SymPy's own order.
+            pairs = pairs if is_ordered else sorted(pairs, key=lambda pair: sympy.default_sort_key(pair[0]))
+            rounds = [dict(pairs)] if name == "xreplace" else [dict([pair]) for pair in pairs]
             with contextlib.suppress(KeyError, sympy.SympifyError):
-                return unevaluated.replaced(node, values)
+                return reduce(unevaluated.replaced, rounds, node)
     return getattr(evaluated(node), name)(*evaluated(args), **options)

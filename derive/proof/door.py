@@ -16,11 +16,12 @@ from derive.proof import language
 from derive.proof.as_written import is_formula
 from derive.proof.call_site import looks_typed
 from derive.proof.kernel.expectation import NORMAL
+from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import TRUE, Unproved, both
 from derive.proof.kernel.statement import BOUND, Citation, Statement, Use
 from derive.proof.theorem import Theorem
-from derive.proof.ties import refuse_ties
-from derive.proof.unevaluated import relation
+from derive.proof.ties import refuse_chance_conditions, refuse_ties
+from derive.proof.unevaluated import Differentiated, relation
 
 Convert = Callable[[Any], Term]
 
@@ -28,6 +29,7 @@ RESERVED = (BOUND, NORMAL, "#")
 SIGNS = dict(zero="==", positive=">", negative="<", nonnegative=">=", nonpositive="<=", nonzero="!=")  # noqa: C408
 # Whether (x + shift)/step is a whole number.
 WHOLENESS = {"integer": (0, 1), "even": (0, 2), "odd": (1, 2)}
+PARTICULAR_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "exp", "identity", "logistic", "expit")
 CONNECTIVES = {sympy.And: "and", sympy.Or: "or", sympy.Not: "not", sympy.Implies: "implies"}
 OF_TERMS = {
     language.E: "E",
@@ -57,6 +59,7 @@ def statement_of(theorem: Theorem) -> Statement:
         declared = tuple(formula(fact) for x in symbols for fact in _kept(x))
         statement = Statement(theorem.name, declared + assumptions, claims, tuple(map(_step, theorem.steps)))
         refuse_ties(statement)
+        refuse_chance_conditions(statement)
         _TRANSLATED[theorem] = statement
     return _TRANSLATED[theorem]
 
@@ -158,12 +161,14 @@ def _other(node: Any, convert: Convert) -> Term:
         return call(OF_TERMS[kind], term(*args))
     if kind is language.Linked:
         name, order, x = args
+        if name.name.lower() in PARTICULAR_LINKS and name.name not in FORMULAS:
+            raise Unproved(f"Link({name.name!r}) would be any link: use {', '.join(FORMULAS)} or exp")
         return (
             Term("link", [term(x)], name.name)
             if order == language.INVERSE
             else Term("f", map(term, (x, order)), name.name)
         )
-    if kind is sympy.Derivative:
+    if kind in (sympy.Derivative, Differentiated):
         return reduce(lambda h, x: call("D", h, variable(x)), node.variables, term(node.expr))
     if kind is language.Remainder:
         return call("remainder", term(args[0]), variable(args[1]), term(args[2]))

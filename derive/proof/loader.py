@@ -74,6 +74,11 @@ class _RewritingLoader(SourceFileLoader):
         exec(compile_as_written(Path(self.path).read_bytes(), self.path), vars(module))
 
 
+def import_as_written(folder: str) -> None:
+    """Have each module that is yet to be imported from a folder read as a proof file is."""
+    sys.path_importer_cache[folder] = FileFinder(folder, (_RewritingLoader, SOURCE_SUFFIXES))
+
+
 def _run(file: Path) -> Topic:
     module = types.ModuleType(f"proof file {file}")
     module.__file__ = str(file)
@@ -82,7 +87,7 @@ def _run(file: Path) -> Topic:
     token = MADE.set(made)
     sys.path.append(folder)
     # The file's neighbours are read as written too.
-    sys.path_importer_cache[folder] = FileFinder(folder, (_RewritingLoader, SOURCE_SUFFIXES))
+    import_as_written(folder)
     sys.modules[module.__name__] = module
     try:
         with contextlib.redirect_stdout(sys.stderr):

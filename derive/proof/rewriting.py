@@ -1,6 +1,7 @@
 """Rewrites Python so that each operator and call goes through an `AsWritten`, under the name `HELPER`."""
 
 import ast
+import copy
 from importlib.util import decode_source
 from typing import Any
 
@@ -8,7 +9,7 @@ HELPER = "__as_written__"
 OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow", ast.USub: "neg",
     ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.RShift: "rshift", ast.LShift: "lshift",
-    ast.Invert: "invert", ast.Not: "not_",
+    ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Invert: "invert", ast.Not: "not_",
 }  # fmt: skip
 SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
@@ -47,10 +48,14 @@ class Rewriter(ast.NodeTransformer):
     visit_UnaryOp = visit_BinOp
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        # The target is evaluated twice.
+        has_call = any(isinstance(part, ast.Call | ast.NamedExpr) for part in ast.walk(node.target))
         self.generic_visit(node)
-        if not isinstance(node.target, ast.Name) or (name := OPERATORS.get(type(node.op))) is None:
+        if has_call or (name := OPERATORS.get(type(node.op))) is None:
             return node
-        value = _helper("update", node, name, ast.Name(node.target.id, ast.Load()), node.value)
+        old = copy.copy(node.target)
+        old.ctx = ast.Load()
+        value = _helper("update", node, name, old, node.value)
         return ast.copy_location(ast.Assign([node.target], value), node)
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
@@ -72,7 +77,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_If(self, node: Any) -> ast.AST:
         test, node.test = node.test, None
         self.generic_visit(node)
-        node.test = self._test(test)
+        node.test = self._test(test, choosing=isinstance(node, ast.IfExp))
         return node
 
     visit_IfExp = visit_While = visit_Assert = visit_If
@@ -84,12 +89,15 @@ class Rewriter(ast.NodeTransformer):
     def visit_MatchValue(self, node: ast.MatchValue) -> ast.AST:
         return node
 
-    def _test(self, node: ast.expr) -> ast.expr:
-        """Python needs a bool there."""
+    def _test(self, node: ast.expr, choosing: bool = False) -> ast.expr:
+        """Python needs a bool there. In `a if x == 0 else b` it is x's value that is meant, not its form."""
         if isinstance(node, ast.BoolOp):
-            node.values = list(map(self._test, node.values))
+            node.values = [self._test(value, choosing) for value in node.values]
             return node
-        return _helper("truth", node, Rewriter(self.source).visit(node))
+        test = Rewriter(self.source).visit(node)
+        if choosing and isinstance(node, ast.Compare) and isinstance(test, ast.Call):
+            return _helper("chooses", node, *test.args[1:])
+        return _helper("truth", node, test)
 
 
 def _helper(method: str, place: ast.AST, *args: Any) -> ast.Call:

@@ -1,16 +1,16 @@
-"""Refuses a derivative that has two meanings.
+"""Refuses a derivative or a condition that has two meanings.
 
 Given y = x², Derivative(y, x) is 0 if y is held fixed, and 2 x if it follows x.
 """
 
 from collections.abc import Iterator
 
-from derive.algebra.terms import Term, nodes
+from derive.algebra.terms import Term, nodes, uses
 from derive.proof.effort import Effort
 from derive.proof.hints import hints
 from derive.proof.kernel.facts import Facts, Search
-from derive.proof.kernel.logic import CONNECTIVES, Unproved, both, compare
-from derive.proof.kernel.reading import read
+from derive.proof.kernel.logic import CONNECTIVES, Unproved, both, compare, conjuncts
+from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
 from derive.proof.kernel.statement import Statement, generalised, is_bound, variables_of
 
 
@@ -34,6 +34,15 @@ def refuse_ties(statement: Statement) -> None:
                 f"an assumption ties {y} to {x}, so it is unclear whether {y} moves with {x}: write {y} out, "
                 f"or hold it fixed with At(Derivative(h, t), t, {x}) for a new symbol t"
             )
+
+
+def refuse_chance_conditions(statement: Statement) -> None:
+    """In Implies(b > 0, E(b) > 0), b > 0 may mean "at this outcome", or "at every outcome"."""
+    for node in nodes(both(*statement.assumptions, *statement.claims)):
+        for guard, consequence in [node.args, node.args[::-1]][: {"implies": 1, "iff": 2}.get(node.head, 0)]:
+            of_the_law = (x for x in conjuncts(consequence) if uses(x, OVER_ALL_OUTCOMES) and not x.is_random)
+            if guard.is_random and any(of_the_law):
+                raise Unproved(guard, " is random, so it cannot be a condition of a mean: assume it")
 
 
 def _supposed(formula: Term, holds: bool) -> Iterator[Term]:

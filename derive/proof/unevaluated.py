@@ -39,10 +39,16 @@ def _term(function: Any, *given: Any) -> Expr:
         size = abs(args[1]) * max(args[0].p.bit_length(), args[0].q.bit_length()) if function is Pow else 0
         if size <= LONGEST_FOLDED and (exact := function(*args)).is_Rational:
             return exact
+    if function is Pow and _is_monomial(args[0]) and args[1].is_Integer and args[1] >= 0:
+        return Pow(*args)
     if function is Mul:
         scale = Mul(*(arg for arg in args if arg.is_Rational))
         args = [scale] * (scale != 1) + [arg for arg in args if not arg.is_Rational]
     return function(*args, evaluate=False)
+
+
+def _is_monomial(x: Expr) -> bool:
+    return bool(x.is_Symbol or (x.is_Pow and x.base.is_Symbol and x.exp.is_Integer and x.exp > 0))
 
 
 add, multiply, power = (partial(_term, function) for function in (Add, Mul, Pow))
@@ -62,6 +68,17 @@ def piecewise(*pieces: Any) -> Basic:
     return Basic.__new__(sympy.Piecewise, *(sympy.Tuple.__new__(ExprCondPair, *piece) for piece in pieces))
 
 
+class Differentiated(sympy.Derivative):
+    """What `diff` gives: the checker takes the derivative, unless SymPy is asked to go on from it."""
+
+
+def differentiated(h: Any, *variables: Any, **options: Any) -> Any:
+    ordinary = all(type(x) in (sympy.Symbol, sympy.Dummy, int) for x in variables)
+    if variables and ordinary and not options and isinstance(h, Expr) and not h.is_Matrix:
+        return Differentiated(h, *variables)
+    return sympy.diff(evaluated(h), *evaluated(variables), **options)
+
+
 def relation(sign: str, left: Any, right: Any) -> Basic:
     return sympy.Rel(left, right, sign, evaluate=False)
 
@@ -78,6 +95,7 @@ BUILDERS: dict[Any, Callable[..., Any]] = {
     Pow: power,
     sympy.sqrt: lambda x: power(x, S.Half),
     sympy.cbrt: lambda x: power(x, S.One / 3),
+    sympy.ceiling: lambda x: minus(_term(sympy.floor, minus(x))),
     sympy.Piecewise: piecewise,
     ExprCondPair: sympy.Tuple,
     sympy.And: conjunction,
@@ -101,6 +119,8 @@ def evaluated(value: Any) -> Any:
     """Return what SymPy would have built."""
     if type(value) in (list, tuple):
         return type(value)(map(evaluated, value))
+    if isinstance(value, Differentiated):
+        return sympy.diff(evaluated(value.expr), *value.variable_count)
     if not isinstance(value, Basic) or type(value) not in (*BUILDERS, sympy.Derivative, E, Linked):
         return value
     return value.func(*map(evaluated, value.args))

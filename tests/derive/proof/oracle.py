@@ -99,6 +99,8 @@ def value(tree, point):
     if head == "E":
         total = arithmetic(operator.add, *(value(parts[0], {**point, "b": b}) for b in point["law"]))
         return arithmetic(operator.truediv, total, Fraction(2))
+    if head == "normal mean":  # E Phi(a + s z) = Phi(a / sqrt(1 + s^2))
+        return value(("Phi", ("/", parts[0], ("sqrt", ("+", Fraction(1), ("*", parts[1], parts[1]))))), point)
     if head == "Derivative":
         return derivative(*parts, point)
     x, *rest = (value(part, point) for part in parts)
@@ -110,6 +112,15 @@ def value(tree, point):
         raise Undefined
     operations = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
     return arithmetic(operations[head], x, *rest) if rest else function(head, x)
+
+
+def estimate(tree, point):
+    """Return a value to three decimals, or 0 if there is none of a moderate size."""
+    try:
+        low = ends(value(tree, point))[0]
+    except (Undefined, Unsure):
+        return Fraction(0)
+    return Fraction(int(mp.nint(1000 * low)), 1000) if abs(low) < LARGEST_ARGUMENT else Fraction(0)
 
 
 def power(x, exponent):

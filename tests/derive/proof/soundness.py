@@ -20,9 +20,9 @@ from numeric.errors import InputError
 from tests.derive.proof import oracle
 
 HEADER = """from sympy import *
-from derive.proof import At, E, Phi, Random, Theorem, expit
+from derive.proof import At, E, Normal, Phi, Random, Theorem, certified_bound, expit
 x, y = symbols("x y", real=True)
-b = Random("b")
+b, z = Random("b"), Normal("z")
 """
 ZERO, ONE, TWO = map(Fraction, (0, 1, 2))
 PLAIN = [Fraction(each) for each in ("0", "1", "-1", "2", "1/2", "-3", "3/4", "-1/3")]
@@ -121,6 +121,24 @@ class Generator(random.Random):
             [("not", first), *((head, first, atom()) for head in ("and", "or", "&", "|", "Implies"))]
         )
 
+    def on_a_box(self):
+        """Return a bound near the top of a grid, which a spike may exceed: without a step, and with one."""
+        ends = {name: sorted(self.sample(PLAIN, 2)) for name in "xy"}
+        h = "+", (self.choice(FUNCTIONS), self.term(1)), self.term(self.randrange(3))
+        if self.random() < 0.25:
+            h = "normal mean", ("+", "x", self.constant()), self.choice(["y", ("sqrt", ("Abs", "y")), TWO])
+        grid = itertools.product(*([low, (low + high) / 2, high] for low, high in ends.values()))
+        values = [oracle.estimate(h, {"x": x, "y": y, "law": [ZERO, ONE]}) for x, y in grid]
+        level = max(values) + self.choice([-1, 0, 1, 1, 100]) * Fraction(1, 1000)
+        if self.random() < 0.25:
+            h = "+", h, ("exp", ("*", Fraction(-(10**8)), ("**", ("-", "x", self.choice(PLAIN)), TWO)))
+        claim, sign = (self.choice(["<", "<="]), h, level), self.choice(["<", "<="])
+        assume = [each for x, (low, high) in ends.items() for each in ((sign, low, x), (sign, x, high))]
+        box = ", ".join(f"{x}: ({source(low)}, {source(high)})" for x, (low, high) in ends.items())
+        # The step's box may not hold all that is assumed.
+        wider = self.choice([assume, assume[1:]])
+        return [(assume, claim, ""), (wider, claim, f"certified_bound({source(claim)}, {{{box}}})")]
+
     def theorems(self):
         """Return (assumptions, claim, steps): a theorem, and one that uses it at a value."""
         assume, claim = (
@@ -158,6 +176,7 @@ def source(tree):
     head, parts = tree[0], list(map(source, tree[1:]))
     forms = {
         "float": "{}",
+        "normal mean": "E(Phi({} + {} * z))",
         "==": "Eq({}, {})",
         "!=": "Ne({}, {})",
         "not": "Not({})",
@@ -188,7 +207,8 @@ def contradiction(result, assume, claim, chance):
         return point if False in found or "undefined" in found else None, "unsure" not in found
     pairs = list(itertools.product(PLAIN + FAR, repeat=2))
     tested = False
-    for x, y in [(ZERO, ZERO), (ONE, ONE), *chance.sample(pairs, POINTS)]:
+    plain = list(itertools.product(PLAIN, repeat=2)) * ("certified bounds" in result.lemmas)
+    for x, y in [(ZERO, ZERO), (ONE, ONE), *plain, *chance.sample(pairs, POINTS)]:
         point = {"x": x, "y": y, "law": chance.choice(pairs)}
         if all(oracle.outcome(each, point) is True for each in assume):
             if (found := oracle.outcome(claim, point)) in (False, "undefined"):
@@ -201,7 +221,7 @@ def search(seeds, folder, tally):
     """Yield a description of each false verdict, and count the verdicts in `tally`."""
     for seed in seeds:
         generator, path = Generator(seed), Path(folder) / f"seed_{seed}.py"
-        made = generator.theorems()
+        made = generator.on_a_box() if seed % 6 > 3 else generator.theorems()
         lines = [
             f"t{i} = Theorem('t{i}', {source(claim)}, [{', '.join(map(source, assume))}], [{steps}])\n"
             for i, (assume, claim, steps) in enumerate(made)
@@ -219,6 +239,7 @@ def search(seeds, folder, tally):
         for theorem, (assume, claim, _), line in zip(theorems, made, lines, strict=True):
             result = prove(theorem)
             tally[result.status] += 1
+            tally[f"{result.status} by bounds"] += "certified bounds" in result.lemmas
             if result.status != "undecided":
                 point, tested = contradiction(result, assume, claim, generator)
                 tally[f"{result.status} and tested"] += tested

@@ -7,12 +7,13 @@ import sympy
 from sympy import Eq, erf, exp, tanh
 
 from derive.proof import Equivalent, Theorem, Varies, load, prove
+from numeric.errors import InputError
 from tests.derive.proof.common import b, verdict, x, y
 
 HEADER = """
 import math
 from sympy import *
-from derive.proof import At, Defined, E, ForAll, Normal, Random, Remainder, Theorem, Varies, expit, instance
+from derive.proof import At, Defined, E, ForAll, Link, Normal, Random, Remainder, Theorem, Varies, expit
 x, y, t = symbols("x y t", real=True)
 p, n, z, b = Symbol("p", positive=True), Symbol("n", even=True), Normal("z"), Random("b")
 faint = log(1 - exp(-x))
@@ -54,8 +55,38 @@ BOTH_WAYS = [
     ("T(Derivative(x*y, x) >= x, [y >= x])", "proved"),
     ("T(Eq(t, x*Derivative(x*y, x)), [Eq(t, x*y)])", "proved"),
     ("T(Eq(At(Derivative(t*y, t), t, x), x**2), [Eq(y, x**2)])", "proved"),
+    ("either = [(x > 0) & (x < 1) or x > 5]\nT(x < 1, either)", "refuted"),
+    ("A = []\nfor k in range(2): A.append((x > k) & (x < 3) or x > 5)\nT(x < 3, A)", "refuted"),
+    ("def inside(u): return (u > 0) & (u < 1) or u > 5\nT(x < 1, [inside(x)])", "refuted"),
+    ("clip = lambda u: Min(log(1 - exp(-u)), 0)\nT(x + clip(25) < x)", "proved"),
+    ("c = x/x\nc = 1\nT(c*y**2 >= 0)", "proved"),
+    (
+        "k = 5\nfor k in [25]:\n    c = Min(faint, 0).subs(x, k)\n    it = Theorem('it', y**2 + c >= 0)",
+        "refuted",
+    ),
+    ("root = sqrt(x)**2\nc = root < x + 1\nT(c)", "undecided"),
+    ("d = {0: x}\nd[0] /= x\nT(d[0]*y**2 >= 0)", "undecided"),
+    ("a = 1 + 1e-30\nT(x*a > x, [x > 0])", "proved"),
+    ("a = math.tanh(20.0)\nT(x*a < x, [x > 0])", "undecided"),
+    ("T(x*y < 1, [all([(x > 0) & (x < 1), (y > 0) & (y < 1)])])", "proved"),
+    (
+        "T([Eq(x*(tanh(500)//1), 0), Eq(x*ceiling(1 - tanh(500)), x), Eq(x*(tanh(9) % 1), x*tanh(9))])",
+        "proved",
+    ),
+    ("T(Eq(math.prod([x, 1/x]), 1))", "undecided"),
+    ("T(Eq(pow(x, -1)*x, 1))", "undecided"),
+    ("T(Eq((x*y/x).subs({x: y, y: 0}), 0))", "undecided"),
+    ("T(Eq((x - 2*y).subs([(y, x), (x, t)]), -t))", "proved"),
+    ("T(Eq(diff(y, x), 0), [Eq(y, x**2)])", "undecided"),
+    ("T(Eq(log(x).diff(x), 1/x), [x < 0])", "undecided"),
+    ("T(Eq(diff(Abs(x), x), sign(x)))", "undecided"),
+    ("T(Eq(diff(x**3*y, x, 2).subs(x, 1), 6*y))", "proved"),
+    ("T(Implies(b > 0, E(expit(b)) > 0.5))", "undecided"),
+    ("T(Implies(b > 0, expit(b) > 0.5))", "proved"),
+    ("T(Link('log')(x) < 1)", "undecided"),
 ]
 IN_A_FILE = [
+    ("either = any([x == 0, x > 1])\nT(x > 1, [either])", "undecided"),
     ("T(x < 2, [0 < x < 1 or 3 < x < 4])", "refuted"),
     ("T(x*y < 1, [0 < x < 1 and 0 < y < 1])", "proved"),
     ("T(x <= 0, [not x > 0])", "proved"),
@@ -63,7 +94,6 @@ IN_A_FILE = [
     ("T(Varies(b) and x**2 >= 0)", "refuted"),
     ("ratio = x/x\nT(ratio == 1)", "undecided"),
     ("def clip(u): return min(log(1 - exp(-u)), 0)\nT(clip(30) < 0)", "proved"),
-    ("a = 1 + 1e-30\nT(x*a > x, [x > 0])", "proved"),
     ("total = 0\nfor _ in range(10): total += 0.1\nT(total*x == x)", "proved"),
     ("T(Rational(0.1)*x == x/10 + 0*(10**400/3))", "proved"),
     ("T(x*math.tanh(20.0) < x, [x > 0])", "undecided"),
@@ -105,12 +135,34 @@ def test_so_is_a_neighbour_that_a_file_imports(tmp_path):
 
 
 @pytest.mark.parametrize("claim", ["own() & (x > 2) and x > -1", "Equivalent(x > 2, 2 < x, own())"])
-def test_a_function_of_ones_own_is_not_called_twice(claim, tmp_path):
-    names = runpy.run_path(
-        str(saved(tmp_path, f"calls = []\ndef own(): return calls.append(1) or x > 0\nT({claim}, [x > 0])"))
-    )
-    assert names["calls"] == [1]
-    assert "can drop a formula" in prove(names["it"]).reason
+@pytest.mark.parametrize(
+    ("calls", "status"), [("[]", "refuted"), ("__import__('collections').deque()", "undecided")]
+)
+def test_a_second_reading_has_no_effect(claim, calls, status, tmp_path, capsys):
+    body = f"calls = {calls}\ndef own():\n    print(calls.append(1))\n    return x > 0\nT({claim}, [x > 0])"
+    names = runpy.run_path(str(saved(tmp_path, body)))
+    assert (list(names["calls"]), capsys.readouterr().out) == ([1], "None\n")
+    assert prove(names["it"]).status == status
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "def made(c, a): return Theorem('it', c, a)\nit = made(x < 1, [(x > 0) & (x < 1) or x > 5])",
+        "class Given: a = And(x > 0, x < 1) or x > 5\nT(x < 1, [Given.a])",
+        "T(x < 1, **dict(assume=[(x > 0) & (x < 1) or x > 5]))",
+    ],
+)
+def test_a_dropped_formula_that_cannot_be_followed_is_refused(body, tmp_path):
+    assert "can drop a formula" in prove(runpy.run_path(str(saved(tmp_path, body)))["it"]).reason
+
+
+@pytest.mark.parametrize("test", ["(u > 0) & (u < 1)", "u != 0"])
+def test_python_may_not_choose_a_branch_by_a_symbol(test, tmp_path):
+    path = saved(tmp_path, f"def h(u): return u if {test} else 1\nT(h(x)*x >= 0)")
+    with pytest.raises(InputError, match="write a Piecewise"):
+        load(path)
+    assert "write a Piecewise" in prove(runpy.run_path(str(path))["it"]).reason
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """Certified bounds, asked for or not. The figures are from mpmath's quadrature and root finder."""
 
 import pytest
-from sympy import Derivative, Eq, Implies, Max, Ne, Piecewise, Rational, Symbol, exp, log, pi, sin, sqrt
+from sympy import Derivative, Eq, Implies, Ne, Piecewise, Rational, Symbol, exp, log, pi, sin, sqrt
 
 from derive.proof import E, Link, Normal, Phi, Random, Theorem, certified_bound, expit, logit
 from derive.proof.door import statement_of
@@ -73,7 +73,7 @@ def test_an_undecided_verdict_names_the_step_where_it_may_help():
         (sin(x) > 0, [x >= 1, x <= 4], {x: 1}, (1, 4)),
         (sin(x) > 0, [x >= 0, x <= 1], {}, (0, 1)),
         (Ne(sin(x), 0), [x >= 0, x <= 1], {}, (0, 1)),
-        (Eq(Max(sin(x), 0), sin(x)), [x >= 1, x <= 4], {}, (1, 4)),
+        (Eq(sin(x), 2), [x >= 1, x <= 4], {}, (1, 4)),
         (Implies(x > 2, sin(x) > 0), [x >= 1, x <= 4], {}, (2, 3)),
         (sin(x) + y > 0, [x >= 1, x <= 2], {}, (1, 2)),
         (log(x) < 1, unit, {}, (0, 1)),

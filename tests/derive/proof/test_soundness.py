@@ -15,6 +15,7 @@ def test_no_verdict_is_false(tmp_path):
     tally = Counter()
     assert not list(soundness.search(range(30), tmp_path, tally))
     assert min(tally["proved and tested"], tally["refuted and tested"]) >= 10
+    assert tally["proved by bounds"] >= 2
 
 
 def test_the_rules_alone_prove_nothing_false(tmp_path, no_counterexamples):
