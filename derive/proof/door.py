@@ -20,7 +20,7 @@ from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import TRUE, Unproved, both
 from derive.proof.kernel.statement import BOUND, Citation, Statement, Use
 from derive.proof.theorem import Theorem
-from derive.proof.ties import refuse_chance_conditions, refuse_ties
+from derive.proof.ties import TWO_MEANINGS, chance_conditions, refuse_ties
 from derive.proof.unevaluated import Differentiated, relation
 
 Convert = Callable[[Any], Term]
@@ -59,7 +59,8 @@ def statement_of(theorem: Theorem) -> Statement:
         declared = tuple(formula(fact) for x in symbols for fact in _kept(x))
         statement = Statement(theorem.name, declared + assumptions, claims, tuple(map(_step, theorem.steps)))
         refuse_ties(statement)
-        refuse_chance_conditions(statement)
+        for guard in chance_conditions(*assumptions):
+            raise Unproved(guard, TWO_MEANINGS)
         _TRANSLATED[theorem] = statement
     return _TRANSLATED[theorem]
 

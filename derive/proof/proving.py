@@ -1,6 +1,7 @@
 """Takes a theorem through the door to the kernel, gives the kernel its search, and words the verdict."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 from derive.algebra.terms import Term, Unsupported, nodes, uses
@@ -17,6 +18,7 @@ from derive.proof.regions import regions
 from derive.proof.search import guesses
 from derive.proof.showing import lines, text
 from derive.proof.theorem import Result, Theorem
+from derive.proof.ties import TWO_MEANINGS, chance_conditions
 from numeric.errors import InputError
 
 
@@ -35,7 +37,13 @@ def prove(theorem: Theorem) -> Result:
     try:
         statement = statement_of(theorem)
         # Apart, so that a vain attempt at a proof leaves the search for a witness its steps.
-        found = judge(statement, Search(Effort().tries, hints, partial(guesses, Effort().tries), regions))
+        search = Search(Effort().tries, hints, partial(guesses, Effort().tries), regions)
+        found = judge(statement, search)
+        if found.status == "refuted" and (guards := chance_conditions(*statement.claims)):
+            # A witness must stand under both meanings. A proof outcome by outcome already does.
+            found = judge(replace(statement, assumptions=(*statement.assumptions, *guards)), search)
+            if found.status != "refuted":
+                raise Unproved(guards[0], TWO_MEANINGS)
         reason, witness = (
             _reason(found.gap) if found.gap else "",
             found.witness and _witness(statement, *found.witness),

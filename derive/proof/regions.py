@@ -68,9 +68,8 @@ def _is_confined(goal: Term, ends: Ends) -> bool:
 def _box(goal: Term, ends: Ends) -> Box:
     ranges = []
     for x in sorted(goal.free, key=str):
-        low, high = ends.get((x, -1)), ends.get((x, 1))
-        low = min(high or 0, Fraction()) - REACH if low is None else low
-        ranges.append((x, low, max(low, Fraction()) + REACH if high is None else high))
+        low = ends.get((x, -1), min(ends.get((x, 1), Fraction()), Fraction()) - REACH)
+        ranges.append((x, low, ends.get((x, 1), max(low, Fraction()) + REACH)))
     return tuple(ranges)
 
 

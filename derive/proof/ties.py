@@ -1,4 +1,4 @@
-"""Refuses a derivative or a condition that has two meanings.
+"""Finds a derivative or a condition that has two meanings.
 
 Given y = x², Derivative(y, x) is 0 if y is held fixed, and 2 x if it follows x.
 """
@@ -12,6 +12,8 @@ from derive.proof.kernel.facts import Facts, Search
 from derive.proof.kernel.logic import CONNECTIVES, Unproved, both, compare, conjuncts
 from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
 from derive.proof.kernel.statement import Statement, generalised, is_bound, variables_of
+
+TWO_MEANINGS = " is random, so as a condition of a mean it may speak of one outcome or of all: assume it"
 
 
 def refuse_ties(statement: Statement) -> None:
@@ -36,13 +38,15 @@ def refuse_ties(statement: Statement) -> None:
             )
 
 
-def refuse_chance_conditions(statement: Statement) -> None:
-    """In Implies(b > 0, E(b) > 0), b > 0 may mean "at this outcome", or "at every outcome"."""
-    for node in nodes(both(*statement.assumptions, *statement.claims)):
-        for guard, consequence in [node.args, node.args[::-1]][: {"implies": 1, "iff": 2}.get(node.head, 0)]:
-            of_the_law = (x for x in conjuncts(consequence) if uses(x, OVER_ALL_OUTCOMES) and not x.is_random)
-            if guard.is_random and any(of_the_law):
-                raise Unproved(guard, " is random, so it cannot be a condition of a mean: assume it")
+def chance_conditions(*formulas: Term) -> list[Term]:
+    """Return each guard like that of Implies(b > 0, E(b) > 0): it may mean "at this outcome", or "at all"."""
+    return [
+        guard
+        for node in nodes(both(*formulas))
+        for guard, consequence in [node.args, node.args[::-1]][: {"implies": 1, "iff": 2}.get(node.head, 0)]
+        if guard.is_random
+        and any(uses(x, OVER_ALL_OUTCOMES) and not x.is_random for x in conjuncts(consequence))
+    ]
 
 
 def _supposed(formula: Term, holds: bool) -> Iterator[Term]:

@@ -82,6 +82,8 @@ BOTH_WAYS = [
     ("T(Eq(diff(Abs(x), x), sign(x)))", "undecided"),
     ("T(Eq(diff(x**3*y, x, 2).subs(x, 1), 6*y))", "proved"),
     ("T(Implies(b > 0, E(expit(b)) > 0.5))", "undecided"),
+    ("T(Implies(b > 0, E(expit(b)) > 0.7))", "refuted"),
+    ("T(E(expit(b)) > 0.5, [Implies(b > 0, E(expit(b)) > 0.5), Eq(b**2, 1), Varies(b)])", "undecided"),
     ("T(Implies(b > 0, expit(b) > 0.5))", "proved"),
     ("T(Link('log')(x) < 1)", "undecided"),
 ]

@@ -1,5 +1,6 @@
 """Every theorem of the project is proved, and its false twins, given the same steps, are not."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -169,3 +170,10 @@ def test_every_lemma_is_used():
 def test_importing_the_proofs_finds_what_running_them_finds():
     made = [label(theorem) for topic in load(Path(proofs.__file__).parent) for theorem in topic.theorems]
     assert sorted(made) == sorted(THEOREMS)
+
+
+def test_each_result_that_is_said_to_have_both_proofs_has_this_one():
+    page = (Path(__file__).parents[3] / "docs" / "coq.md").read_text("utf-8")
+    named = re.findall(r"`(\w+)` \|(?: \|)?$", page, re.MULTILINE)
+    assert len(named) == 10
+    assert set(named) <= {theorem.name for theorem in THEOREMS.values()}
