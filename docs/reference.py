@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+import numeric
 from derive.cli import main
 
 PAGE = Path(__file__).with_suffix(".md")
@@ -18,7 +19,7 @@ MODULES = [
 ]
 INTRODUCTION = """# Reference
 
-Every command and public name, generated from the code. `--help` and `help()` say more.
+Every command and public name, generated from the code. `--help` and `help()` describe each option and member.
 Anything not listed here is internal, and may change.
 """
 # Values have no docstring of their own.
@@ -57,24 +58,34 @@ def members(owner: type) -> Iterator[str]:
     for name, member in vars(owner).items():
         is_value = isinstance(member, property | cached_property)
         if not name.startswith("_") and (is_value or inspect.isroutine(member)) and member.__doc__:
-            shown = name if is_value else call(name, getattr(owner, name))
-            yield f"  - `.{shown}`: {summary(member)}"
+            yield f"`.{name if is_value else call(name, getattr(owner, name))}`"
+
+
+def is_twin(name: str, thing: Any) -> bool:
+    """Whether a function is called as its namesake in `numeric` is, but for `digits`."""
+    twin = getattr(numeric, name, None)
+    return inspect.isfunction(twin) and call(name, thing) == call(name, twin)[:-1] + ", digits=30)"
 
 
 def names(module_name: str) -> Iterator[str]:
     module = importlib.import_module(module_name)
     yield f"\n## `{module_name}`\n\n{summary(module)}\n"
     own = [name for name, thing in vars(module).items() if getattr(thing, "__module__", "") == module_name]
+    twins = []
     for name in sorted(getattr(module, "__all__", [name for name in own if name[0] != "_"]), key=str.lower):
         thing = getattr(module, name)
         if inspect.ismodule(thing):
             continue
         if meaning := VALUES.get(f"{module_name}.{name}"):
             yield f"- `{name}`: {meaning}"
-            continue
-        yield f"- `{call(name, thing)}`: {summary(thing)}"
-        if inspect.isclass(thing):
-            yield from members(thing)
+        elif is_twin(name, thing):
+            twins.append(f"`{name}`")
+        else:
+            yield f"- `{call(name, thing)}`: {summary(thing)}"
+            if inspect.isclass(thing) and (listed := ", ".join(members(thing))):
+                yield f"  - {listed}"
+    if twins:
+        yield f"- {', '.join(twins)}: As in `numeric`, for one point, with `digits=30`."
 
 
 def commands(command: click.Command, path: str) -> Iterator[str]:
