@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from derive.algebra.balls import Balls
-from derive.algebra.terms import Term, substitute
+from derive.algebra.cancellation import without_cancellation
+from derive.algebra.terms import Term, call, rewritten, substitute
 from derive.algebra.variables import SIGMA
 from derive.formula.certified import decimal
 from derive.formula.largest import search_grid
@@ -24,12 +25,13 @@ from numeric import float64
 from numeric.arguments import Range
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
+from numeric.model.links import LINKS
 
-# Rounding may add this share to the error. Below NOISE times the truth's size, errors are not told apart.
+# Rounding may add this share to the error. NOISE is the share of a value that float64 may lose.
 ROUNDING_COST, NOISE = 2e-3, 1e-13
 MOST_DIGITS = 16
-# A formula with more operations on its constants gets fewer starts. A named quantity counts as many.
-USUAL_OPERATIONS, NAMED_OPERATIONS = 40, 200
+# A formula with more operations on its constants gets fewer starts and points. A named quantity is many.
+USUAL_OPERATIONS, NAMED_OPERATIONS, FEWEST_STEPS = 40, 800, 9
 # So many of the highest peaks get a finer mesh around them, at these shares of the grid's step.
 REFINED_PEAKS, MESH = 16, np.linspace(-0.875, 0.875, 15)
 PROBES = 64
@@ -42,7 +44,7 @@ def fitted(
 ) -> tuple[Formula, dict[str, float]]:
     """Return the formula with the best constants that a search finds, rounded, and those by name."""
     family = Family(model, quantity, formula, relative)
-    grid = search_grid(family.surface(quantity.term), etas, sds)
+    grid = _thinned(search_grid(family.surface(quantity.term), etas, sds), family.effort)
     starts = [np.nan if start is None else float(Balls()(start)) for start in formula.free.values()]
     draws = drawn(np.array(starts), family.effort)
     with np.errstate(all="ignore"):
@@ -58,7 +60,7 @@ def fitted(
         family.add_points(*_around_peaks(family, grid, best), best[None])
         minimax = family.minimax()
         fit = minimax.polished(minimax.measured(best), np.ones(len(best), dtype=bool))
-        constants = _shortened(minimax, fit, NOISE * (1 if relative else np.abs(family.truth).max()))
+        constants = _shortened(minimax, fit)
     # What is judged is what is printed, and it is held to the limits of any other formula.
     written = read_formula(show(family.member(constants)), None, quantity, model.link.name)
     names = (x.value for x in formula.free)
@@ -70,15 +72,19 @@ class Family:
 
     def __init__(self, model: Model, quantity: Quantity, formula: Formula, relative: bool) -> None:
         self.model, self.quantity, self.formula, self.relative = model, quantity, formula, relative
-        moving = [node for node in outer_nodes(formula.tree) if not node.free.isdisjoint(formula.free)]
-        if mean := next((x for x in moving if x.head in AVERAGES and x.head not in NAMED), None):
-            raise InputError(f"A free constant cannot stand inside {show(mean):.60}. Move it outside.")
+        self.tree = _for_floats(formula.tree)
+        moving = [node for node in outer_nodes(self.tree) if not node.free.isdisjoint(formula.free)]
+        # Other means take a quadrature at each point, for each of thousands of trials.
+        slow = AVERAGES.difference(NAMED) if model.is_normal and model.link.name in LINKS else AVERAGES
+        if mean := next((x for x in moving if x.head in slow), None):
+            allowed = "Of the means, only a named one under a built-in link and the normal law may hold one."
+            raise InputError(f"A free constant cannot stand inside {show(mean):.60}. {allowed}")
         named = sum(node.head in NAMED for node in moving)
         self.effort = min(1, USUAL_OPERATIONS / (len(moving) + NAMED_OPERATIONS * named))
         # The parts that hold no constant are computed once, free of rounding error.
         parts = {part for node in moving for part in node.args if part.head != "number"} - set(moving)
         self.fixed: dict[Term, FloatArray] = {part: np.empty(0) for part in (SIGMA, *parts)}
-        self.truth, self.eta = np.empty(0), np.empty(0)
+        self.truth, self.eta, self.noise = np.empty(0), np.empty(0), 0.0
 
     def surface(self, tree: Term) -> Surface:
         return Surface(self.model, self.quantity, replace(self.formula, tree=tree))
@@ -97,6 +103,8 @@ class Family:
         kept = np.isfinite(self._errors(probes, fixed, truth)).any(axis=0)
         if self.relative:
             kept &= np.abs(truth) * ROUNDING_COST**2 > radius
+        doubt = (radius + NOISE * np.abs(truth)) / (np.abs(truth) if self.relative else 1)
+        self.noise = float(doubt[kept].max(initial=self.noise))
         self.fixed = {part: np.append(old, fixed[part][kept]) for part, old in self.fixed.items()}
         self.truth = np.append(self.truth, truth[kept])
         self.eta = np.append(self.eta, np.broadcast_arrays(eta, sd)[0].ravel()[kept])
@@ -105,12 +113,30 @@ class Family:
         return self._errors(constants, {x: y[points] for x, y in self.fixed.items()}, self.truth[points])
 
     def minimax(self) -> Minimax:
-        return Minimax(self.errors, len(self.truth))
+        return Minimax(self.errors, len(self.truth), self.noise)
 
     def _errors(self, constants: FloatArray, fixed: dict[Term, FloatArray], truth: FloatArray) -> FloatArray:
         columns = dict(zip(self.formula.free, constants.T[:, :, None], strict=True))
-        difference = _ModelFloats(self.model, fixed | columns)(self.formula.tree) - truth
+        difference = _ModelFloats(self.model, fixed | columns)(self.tree) - truth
         return difference / truth if self.relative else difference
+
+
+def _for_floats(tree: Term) -> Term:
+    """Keep the digits of a probability near 1, as in logit(Phi(x))."""
+
+    def split(node: Term) -> Term:
+        return call("log", *node.args) - call("log", 1 - node.args[0]) if node.head == "logit" else node
+
+    return without_cancellation(rewritten(without_cancellation(tree), split))
+
+
+def _thinned(grid: Grid, share: float) -> Grid:
+    """Keep about that share of the points, the ends among them."""
+
+    def kept(count: int) -> Indices:
+        return np.linspace(0, count - 1, min(count, max(FEWEST_STEPS, round(count * share**0.5)))).astype(int)
+
+    return Grid(grid.eta[kept(grid.eta.size)], grid.sd[:, kept(grid.sd.size)])
 
 
 class _ModelFloats(InModel, PlainFloats):
@@ -140,11 +166,11 @@ def _around_peaks(family: Family, grid: Grid, constants: FloatArray) -> tuple[Fl
     return eta.ravel(), np.interp(columns + across, np.arange(len(sds)), sds).ravel()
 
 
-def _shortened(minimax: Minimax, fit: Fit, noise: float) -> FloatArray:
+def _shortened(minimax: Minimax, fit: Fit) -> FloatArray:
     """Round one constant after another to the fewest digits that will do, as the rest make up for it."""
     least, count = fit.error, len(fit.constants)
     for index in range(count):
-        allowed = least * (1 + ROUNDING_COST * (index + 1) / count) + noise
+        allowed = least * (1 + ROUNDING_COST * (index + 1) / count) + minimax.noise
         tried = (float(f"{fit.constants[index]:.{digits}e}") for digits in range(MOST_DIGITS + 1))
         for value in dict.fromkeys([0.0, *tried]):
             trial = minimax.measured(np.where(np.arange(count) == index, value, fit.constants))

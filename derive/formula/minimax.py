@@ -31,10 +31,10 @@ class Fit(NamedTuple):
 
 
 class Minimax:
-    """`errors` is known at `count` points."""
+    """`errors` is known at `count` points. An error below `noise` is not worth lowering."""
 
-    def __init__(self, errors: Errors, count: int) -> None:
-        self._errors, self.everywhere = errors, np.arange(count)
+    def __init__(self, errors: Errors, count: int, noise: float) -> None:
+        self._errors, self.everywhere, self.noise = errors, np.arange(count), noise
         self.sample = np.sort(np.random.default_rng(0).permutation(count)[:SAMPLED_POINTS])
 
     def errors(self, constants: FloatArray, points: Indices) -> FloatArray:
@@ -46,14 +46,18 @@ class Minimax:
         return Fit(error if error < _WALL else np.inf, constants)
 
     def search(self, draws: FloatArray, effort: float = 1) -> list[Fit]:
-        """Return local minima, the best first. The first of the `draws` is always tried."""
+        """Return local minima, the best first. The first of the `draws` is tried first."""
         sizes = np.abs(self.errors(draws, self.sample))
         usable = np.flatnonzero(sizes.max(axis=1) < _WALL)
         count = max(2, round(effort * STARTS * draws.shape[1]))
         # The best draws may all lie in one valley, so a third of the starts are taken as they come.
         best = usable[np.argsort(sizes[usable].mean(axis=1), kind="stable")]
         starts = dict.fromkeys([*usable[: 1 + count // 3], *best[: count - count // 3]])
-        fits = [self.measured(self._least_squares(draws[i])) for i in starts]
+        fits = []
+        for index in starts:
+            fits.append(self.measured(self._least_squares(draws[index])))
+            if fits[-1].error <= self.noise:
+                return fits[-1:]
         fits = _distinct([*fits, *map(self.measured, draws[[0, *best[:1]]])])
         every = np.ones(draws.shape[1], dtype=bool)
         return _distinct([self.polished(fit, every) for fit in fits[:FINALISTS]])
@@ -84,7 +88,7 @@ class Minimax:
     def polished(self, fit: Fit, movable: Mask, give_up: float = np.inf) -> Fit:
         """Descend on a few points, adding those that turn out worse, unless the few alone pass `give_up`."""
         points, constants, level = self.sample, fit.constants, fit.error / 2
-        for _ in range(EXCHANGES if movable.any() and 0 < fit.error < np.inf else 0):
+        for _ in range(EXCHANGES if movable.any() and self.noise < fit.error < np.inf else 0):
             sizes = np.abs(self.errors(constants, self.everywhere))
             worse = np.flatnonzero(sizes > level * (1 + SAME / 10))
             if not worse.size:
@@ -95,7 +99,7 @@ class Minimax:
             constants = self._levelled(fit, movable, points)
             level = np.abs(self.errors(constants, points)).max()
             fit = min(fit, self.measured(constants), key=lambda each: each.error)
-            if level > give_up:
+            if level > give_up or fit.error <= self.noise:
                 break
         return fit
 

@@ -186,7 +186,9 @@ def _pole_between(surface: Surface, factor: Term, ends: FloatArray) -> tuple[flo
         (signs,) = surface.signs([factor], *along(points))
         index = max(1, int(np.argmax(signs != signs[0])))
         ends = points[index - 1 : index + 1]
-    points = ends[0] - np.outer([1e-4, 1e-8, 1e-12], step)
+    away = np.outer([1e-4, 1e-8, 1e-12], step)
+    # Come from below, unless that would need a negative sd.
+    points = ends[0] - away if ends[0, 1] >= away[0, 1] else ends[1] + away
     values = surface.values(*along(points))
     # Each step is 10,000 times closer, so a smooth function changes that much less.
     with np.errstate(invalid="ignore", over="ignore"):

@@ -71,6 +71,10 @@ def test_a_removable_singularity_and_a_named_quantity():
     assert fit("m(2 eta)", "m(a eta)", "a") == {"a": 2}
 
 
+def test_a_probability_that_rounds_to_1_does_not_mislead():
+    assert fit("logit(Phi(2 eta))", "logit(Phi(a eta))", "a", etas=(5, 10)) == {"a": 2}
+
+
 def test_a_definition_may_hold_a_free_constant():
     verdict = derive.check("E[f(eta)]", "Phi(s)", link="probit", where={"s": "a eta", "a": 3}, free=["a"])
     assert (verdict.constants, verdict.exact) == ({"a": 1}, True)
@@ -86,6 +90,7 @@ def test_a_definition_may_hold_a_free_constant():
         ("m", "a p", {"free": "a", "where": "a=v"}, "must be a number"),
         ("Cov(b, q)", "b v", {"free": "b"}, "stands in the quantity"),
         ("m", "E[f(eta + a b)]", {"free": "a"}, "cannot stand inside"),
+        ("m", "m(a eta)", {"free": "a", "law": "t(5)"}, "cannot stand inside"),
     ],
 )
 def test_refusals(quantity, text, options, message):

@@ -358,3 +358,8 @@ def test_the_callers_precision_is_left_alone():
     before = flint.ctx.prec, mpmath.mp.prec
     derive.check("g", FIRST_ORDER)
     assert (flint.ctx.prec, mpmath.mp.prec) == before
+
+
+def test_a_pole_beside_sd_0_in_a_formula_with_a_mean():
+    verdict = derive.check("m", "m v/(v - 2e-12)", eta=(0, 1))
+    assert verdict.problems[0].kind == "pole" and verdict.max_error == float("inf")
