@@ -1,4 +1,4 @@
-"""`derive eval`: exact values at one point."""
+"""`derive eval`: reference values at one point."""
 
 from typing import Any
 
@@ -32,7 +32,7 @@ def command(
     law: str,
     as_json: bool,
 ) -> None:
-    """Print exact values, to any number of digits.
+    """Print the true values, to any number of digits.
 
     They are the marginal mean m, the marginal predictor g, its slope, and the attenuation 1 - slope.
     --quantity adds any other. Numbers are read exactly: 0.1 is one tenth, and 1/3 is one third.
