@@ -9,7 +9,8 @@ from scipy.optimize import leastsq, minimize
 
 from numeric.arrays import FloatArray
 
-Indices, Mask = NDArray[np.intp], NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Mask = NDArray[np.bool_]
 # Takes one row for each choice of constants, and the indices of points. Gives a row of errors for each.
 Errors = Callable[[FloatArray, Indices], FloatArray]
 # Starting values are drawn with either sign, and with sizes 10**(spread * a normal deviate).
