@@ -51,10 +51,9 @@ def approximate(
 
 
 class Approximation:
-    """A closed form, made by `derive.approximate`.
+    """A closed form, made by `derive.approximate`, with its proved `error_bound` and its number of `terms`.
 
-    `error_bound` is its largest error, rounded up, and `terms` the length of its sums.
-    An exact form has 0 of both.
+    The bound is rounded up. An exact form has 0 of both.
     """
 
     def __init__(self, quantity: str, tolerance: float, link: LinkLike, law: LawLike) -> None:

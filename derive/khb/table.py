@@ -25,9 +25,10 @@ _OF_A_COMPARISON = (*FORMULAS, "estimates", "adjusted_for")
 
 class Table:
     """Risks Pr(Y=1 | x, z) and sizes of the cells, both indexed [x][z].
+    A table with one `TableComparison` has that comparison's attributes.
 
     Entries are symbols, fractions or floats; exact input gives exact output. Weights are counts or
-    shares: only their ratios matter. A table with one `TableComparison` has that comparison's attributes.
+    shares: only their ratios matter.
 
     - `outcome_type` is "binary", "ordered" or "multinomial". For the last two, each entry of `risk` lists
       the risks of all categories, from the lowest or the baseline.
