@@ -12,10 +12,12 @@ from derive.algebra.balls import ball
 from derive.algebra.terms import Term, Unsupported, nodes, substitute
 from derive.algebra.variables import SIGMA
 from derive.bounds import faces
+from derive.bounds.elementary import Doubt
 from derive.bounds.measure import Measure
-from derive.bounds.models import Box, Doubt, Effort, Models
+from derive.bounds.models import Box, Effort, Models
 from derive.bounds.points import high_parts
 from derive.bounds.simplify import probabilities, simplified
+from derive.bounds.steep import levelled
 from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below
 
 _MOST_KINKS = 3
@@ -53,6 +55,10 @@ class Cell(NamedTuple):
 
 def middle(box: Box) -> Point:
     return {name: (low + high) / 2 for name, (low, high) in box.items()}
+
+
+def _centre(box: Box) -> dict[Term, arb]:
+    return {name: ball(x) for name, x in middle(box).items()}
 
 
 _candidates = lru_cache(maxsize=256)(probabilities)
@@ -95,19 +101,26 @@ class Subject:
         return (dict(zip(box, piece, strict=True)) for piece in product(*ranges))
 
     def _smooth_on(self, box: Box) -> Term:
-        sides = frozenset(
-            (name, place, (box[name][1] > place) - (box[name][0] < place)) for name, place in self.cuts
-        )
-        term = faces.on_sides(self.term, sides, self.measure)
-        high = high_parts(_candidates(term), {name: ball(x) for name, x in middle(box).items()})
-        return _reflected(term, self.measure, high)
+        term = faces.on_sides(self.term, frozenset(self._sides(box)), self.measure)
+        return _reflected(term, self.measure, high_parts(_candidates(term), _centre(box)))
+
+    def _sides(self, box: Box) -> Iterator[tuple[str, Term, Fraction, int]]:
+        for (name, place), is_a_jump in self.cuts.items():
+            side = (box[name][1] > place) - (box[name][0] < place)
+            # Only a jump has its face for a piece of its own, so no other sign may be fixed.
+            if is_a_jump:
+                yield "sign", name, place, side
+            # On the face itself abs is 0, but a limit depends on its slope, which only sigma's side settles.
+            if side := side or int(name is SIGMA and not place):
+                yield "abs", name, place, side
 
     def _on(self, box: Box) -> Term:
         term = self._smooth_on(box)
         for name, place in sorted(self.cuts, key=hash):
             if self.limits and place in box[name]:
                 term = faces.with_limits(term, name, place, self.measure)
-        return term
+        level = levelled(term, _centre(box))
+        return term if level is term else _reflected(level, self.measure)
 
     def cell(self, box: Box, effort: Effort) -> Cell:
         try:

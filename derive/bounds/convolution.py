@@ -15,10 +15,11 @@ from flint import arb, arb_mat, arb_poly
 from derive.algebra.balls import Balls
 from derive.algebra.evaluation import Budget
 from derive.algebra.functions import X
-from derive.algebra.terms import Term, nodes, plus, raised, substitute, symbol, times
+from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
 from derive.bounds.basis import UNIT
 from derive.bounds.jets import coefficients, largest_coefficient
 from derive.bounds.measure import NORMAL, Measure, Piece, Z
+from derive.bounds.memory import remembered
 from derive.bounds.panels import Panel, Quadrature, constant_parts
 from derive.bounds.points import Enclosures
 from derive.bounds.simplify import simplified
@@ -45,12 +46,7 @@ class Convolution(NamedTuple):
 @lru_cache(maxsize=1024)
 def as_convolution(integrand: Term) -> Convolution | None:
     factors = integrand.args if integrand.head == "*" else (integrand,)
-    powers = {
-        x: 1 if x is Z else x.args[1].integer or 0
-        for x in factors
-        if x is Z or (x.args[:1] == (Z,) and x.head == "^")
-    }
-    rest = times(*(x for x in factors if powers.get(x, 0) <= 0))
+    rest = times(*(x for x in factors if not _power_of_z(x)))
     for line in nodes(rest):
         if (parts := _as_line(line)) is None:
             continue
@@ -60,8 +56,12 @@ def as_convolution(integrand: Term) -> Convolution | None:
                 if (gap := simplified(other - sign * line, NORMAL)).head == "number":
                     images[other] = sign * X + gap
         if (function := _replaced(rest, images)).free == {X}:
-            return Convolution(sum(max(n, 0) for n in powers.values()), function, *parts)
+            return Convolution(sum(map(_power_of_z, factors)), function, *parts)
     return None
+
+
+def _power_of_z(term: Term) -> int:
+    return max(term.args[1].integer or 0, 0) if term.head == "^" and term.args[0] is Z else int(term is Z)
 
 
 def _as_line(term: Term) -> tuple[Term, Term] | None:
@@ -97,16 +97,24 @@ def monotone_range(
         function = moving[0]
     if function is not X or mean.power or not (shift.is_bounded and scale.is_bounded):
         return -INFINITY, INFINITY
+    if measure.symmetric and scale.high <= 0:
+        scale = -scale
     moving_term, ends = substitute(mean.function, {X: _SHIFT + _STRETCH * Z}), []
     for x, scales in ((shift.low, (scale.high, scale.low)), (shift.high, (scale.low, scale.high))):
-        total = arb(0)
-        for low, high, density in measure.pieces:
-            for half, s in zip((Piece(low, 0, density), Piece(0, high, density)), scales, strict=True):
-                if half.low != half.high:
-                    at_corner = Enclosures({_SHIFT: x, _STRETCH: s}, measure, _RANGE_BITS, budget)
-                    total += at_corner.integral(moving_term, half)
-        ends.append(total)
+        halves = (
+            remembered(_at_a_corner, moving_term, half, x, s, budget=budget)
+            for low, high, density in measure.pieces
+            for half, s in zip((Piece(low, 0, density), Piece(0, high, density)), scales, strict=True)
+            if half.low != half.high
+        )
+        ends.append(sum(halves, arb(0)))
     return min(map(below, ends)), max(map(above, ends))
+
+
+def _at_a_corner(function: Term, piece: Piece, shift: arb, stretch: arb, budget: Budget) -> arb:
+    return Enclosures({_SHIFT: shift, _STRETCH: stretch}, NORMAL, _RANGE_BITS, budget).integral(
+        function, piece
+    )
 
 
 def quadrature_blame(quadrature: Quadrature, model: TaylorModel, causes: tuple[float, ...]) -> TaylorModel:
@@ -121,7 +129,7 @@ def over_the_function(
     mean: Convolution, piece: Piece, shift: TaylorModel, scale: TaylorModel, bits: int, budget: Budget
 ) -> TaylorModel:
     weight = piece.density if not mean.power else times(raised(Z, mean.power), piece.density)
-    return _Sum(mean.function, weight, shift, scale, {}).model(piece, False, bits, budget)
+    return _model(mean.function, piece._replace(density=weight), shift, scale, {}, bits, budget)
 
 
 def over_the_density(
@@ -139,32 +147,50 @@ def over_the_density(
     kernel = density if not mean.power else times(raised(X, mean.power), density)
     weight = substitute(mean.function, {X: _CENTRE + _SCALE * Z})
     given = {_CENTRE: centre, _SCALE: size}
-    return _Sum(kernel, weight, shift, stretch, given).model(piece, True, bits, budget) * stretch
+    return _model(kernel, piece._replace(density=weight), shift, stretch, given, bits, budget) * stretch
+
+
+def _model(
+    kernel: Term,
+    weight: Piece,
+    shift: TaylorModel,
+    stretch: TaylorModel,
+    given: dict[Term, arb],
+    bits: int,
+    budget: Budget,
+) -> TaylorModel:
+    if not (shift.is_bounded and stretch.is_bounded):
+        raise Unsupported("a mean of something unbounded")
+    ranges = {**given, _SHIFT: shift.hull(), _STRETCH: stretch.hull()}
+    return remembered(_Sum, kernel, weight, ranges, shift.basis.order, bits, budget=budget).model(
+        shift, stretch
+    )
 
 
 class _Sum:
-    """The integral of weight(t) kernel(shift + stretch t). The term `weight` is written in z."""
+    """The integral of weight(t) kernel(shift + stretch t), for any shift and stretch within their `ranges`.
+
+    The weight is written in z. If it has a centre, it is F, and the kernel is the density.
+    """
 
     def __init__(
-        self, kernel: Term, weight: Term, shift: TaylorModel, stretch: TaylorModel, given: dict[Term, arb]
+        self, kernel: Term, weight: Piece, ranges: dict[Term, arb], order: int, bits: int, budget: Budget
     ) -> None:
-        self.kernel, self.weight, self.shift, self.stretch = kernel, weight, shift, stretch
-        self.moving = substitute(kernel, {X: _SHIFT + _STRETCH * Z})
-        balls = Balls({**given, _SHIFT: shift.hull(), _STRETCH: stretch.hull()})
-        self.constants = {part: balls(part) for part in constant_parts(self.moving, weight)}
-        self.order = shift.basis.order
-        self.moments = arb_mat(self.order + 1, self.order + 1)
+        self.kernel, self.weight, self.order = kernel, weight.density, order
+        self.shift, self.stretch = ranges[_SHIFT], ranges[_STRETCH]
+        moving, balls = substitute(kernel, {X: _SHIFT + _STRETCH * Z}), Balls(ranges)
+        self.constants = {part: balls(part) for part in constant_parts(moving, self.weight)}
+        self.moments = arb_mat(order + 1, order + 1)
         self.rest = self.by_shift = self.by_stretch = arb(0)
-
-    def model(self, piece: Piece, swapped: bool, bits: int, budget: Budget) -> TaylorModel:
-        function, density = (self.weight, self.moving) if swapped else (self.moving, self.weight)
-        quadrature = Quadrature(
-            function, piece._replace(density=density), self.constants, bits, budget, ROUNDS_PER_BIT * bits
-        )
-        for panel in quadrature.panels:
+        swapped = _CENTRE in ranges
+        function, piece = (self.weight, weight._replace(density=moving)) if swapped else (moving, weight)
+        self.quadrature = Quadrature(function, piece, self.constants, bits, budget, ROUNDS_PER_BIT * bits)
+        for panel in self.quadrature.panels:
             budget.spend(panel.degree * _NODE_COST)
             self._add(panel, swapped)
-        shift, stretch, basis = self.shift, self.stretch, self.shift.basis
+
+    def model(self, shift: TaylorModel, stretch: TaylorModel) -> TaylorModel:
+        basis = shift.basis
         first, second = (x.polynomial - x.hull().mid() for x in (shift, stretch))
         powers, total = basis.powers(first, self.order), arb_poly()
         for k in reversed(range(self.order + 1)):
@@ -178,7 +204,7 @@ class _Sum:
             [*inherited, (self.rest + (total[0].rad() - sum(abs(x) for x, _ in inherited)).max(0), causes)]
         )
         model = TaylorModel(basis, total + self.rest * UNIT, blame=blame)
-        return model + quadrature_blame(quadrature, model, causes)
+        return model + quadrature_blame(self.quadrature, model, causes)
 
     def _add(self, panel: Panel, swapped: bool) -> None:
         points, weights = panel.rule()
@@ -189,7 +215,7 @@ class _Sum:
             if not swapped:
                 self.moments[0, 0] += np.sum(weights)
                 return
-        shift, stretch, degree = self.shift.hull(), self.stretch.hull(), self.order + 1
+        shift, stretch, degree = self.shift, self.stretch, self.order + 1
         reaches, arguments = np.abs(points) * stretch.rad() + shift.rad(), points * stretch + shift
         rests = reaches**degree * [largest_coefficient(self.kernel, x, degree) for x in arguments]
         # Far out, a node sweeps so wide a range that the plain range of the kernel is the better model.

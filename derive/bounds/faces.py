@@ -27,6 +27,7 @@ from derive.bounds.simplify import simplified
 HIGHEST_ZERO = 8
 _LARGEST_DIFFERENTIATED = 1500  # nodes
 _ALGEBRA_WORK = 2e5
+OPAQUE = ("E", "solve", "averaged", "pole")
 
 
 class _Exact(Fractions):
@@ -85,14 +86,15 @@ def cuts(term: Term) -> dict[tuple[Term, Fraction], bool]:
 
 
 @lru_cache(maxsize=256)
-def on_sides(term: Term, sides: frozenset[tuple[Term, Fraction, int]], measure: Measure) -> Term:
-    """Remove the kinks, given on which side of each cut the inside of a box lies."""
-    side_of = {(name, place): side for name, place, side in sides}
+def on_sides(term: Term, sides: frozenset[tuple[str, Term, Fraction, int]], measure: Measure) -> Term:
+    """Remove abs and sign of name - place, given for each (head, name, place) the sign to be taken."""
+    side_of = {cut[:3]: cut[3] for cut in sides}
 
     def rule(node: Term) -> Term:
-        if node.head not in ("abs", "sign") or not (line := line_of(node.args[0])) or line[:2] not in side_of:
+        line = line_of(node.args[0]) if node.head in ("abs", "sign") else None
+        if line is None or (side := side_of.get((node.head, line[0], line[1]))) is None:
             return node
-        return side_of[line[:2]] * line[2] * (node.args[0] if node.head == "abs" else ONE)
+        return side * line[2] * (node.args[0] if node.head == "abs" else ONE)
 
     return simplified(rewritten(term, rule), measure)
 
@@ -113,7 +115,7 @@ class _Limits:
         return self.done[term]
 
     def _ratio(self, term: Term) -> tuple[Term, Term]:
-        if self.name not in term.free or not term.args or term.head in ("E", "solve", "averaged", "pole"):
+        if self.name not in term.free or not term.args or term.head in OPAQUE:
             return term, ONE
         if term.head == "^" and (n := term.args[1].integer):
             top, bottom = self.ratio(term.args[0])

@@ -3,17 +3,17 @@
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from flint import arb, arb_poly
 
-from derive.algebra.balls import Balls, ball
-from derive.algebra.evaluation import Algebra, Budget, by_squaring
+from derive.algebra.balls import ball
+from derive.algebra.evaluation import Budget
 from derive.algebra.functions import X
-from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, raised, uses
+from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, negated
 from derive.bounds import convolution
-from derive.bounds.basis import UNIT, basis_of
-from derive.bounds.jets import coefficients, largest_coefficient
+from derive.bounds.basis import UNIT, Basis, basis_of
+from derive.bounds.elementary import PRODUCT_COST, Doubt, Elementary
 from derive.bounds.measure import NORMAL, Measure, Piece, Z
 from derive.bounds.panels import Quadrature, constant_parts
 from derive.bounds.points import Enclosures, root
@@ -22,27 +22,8 @@ from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, onl
 Box = Mapping[Term, tuple[Fraction, Fraction]]
 MOST_AXES = 5
 _WIDE_SPREAD = 1.7  # from here on the density is smoother than what is averaged
-_PRODUCT_COST = 100
 _RARE = -4
 _ROOT_WIDENINGS = 4
-_INF = float("inf")
-# The increasing functions of the whole line, with their limits or a bound on them.
-_LIMITS = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF), "expit": (0, 1), "Phi": (0, 1)}
-_LIMITS |= {"tanh": (-1, 1), "atan": (-2, 2)}
-# Those whose odd derivatives never change sign.
-_STEADY = ("exp", "expm1", "log", "log1p", "probit", "^")
-
-_ROUGH = ("abs", "sign", "floor", "E", "solve")
-_MOST_REMEMBERED = 3000
-_remembered: dict[tuple[Any, ...], tuple[TaylorModel, float]] = {}
-
-
-class Doubt(Exception):
-    """The term may be undefined somewhere in the box. `blame` says which way to split it."""
-
-    def __init__(self, reason: str, blame: Blame) -> None:
-        super().__init__(reason)
-        self.blame = blame
 
 
 class Effort(NamedTuple):
@@ -56,35 +37,27 @@ def _order(axes: int, bits: int) -> int:
     return (8 if bits < 32 else 12) if axes <= 2 else 4 if axes == 3 else 2
 
 
-class Models(Algebra):
+def _variable(basis: Basis, axis: int, low: Fraction, high: Fraction) -> TaylorModel:
+    line = arb_poly([ball((high - low) / 2)]).left_shift(basis.pure[axis][0]) + ball((low + high) / 2)
+    return TaylorModel(basis, line, below(ball(low)), above(ball(high)))
+
+
+class Models(Elementary):
     """Use inside `numeric.balls.precision`. A model is returned only for a term defined all over the box.
 
     `kinks` gains the arguments of abs and sign that may change sign. With the sign of one of them in
-    `branch`, the model holds only where it has that sign. `is_smooth` stays true while all is analytic.
+    `branch`, the model holds only where it has that sign.
     """
 
     def __init__(self, box: Box, effort: Effort, delicate: frozenset[Term] = frozenset()) -> None:
         self.box, self.effort, self.delicate = box, effort, delicate
         self.axes = [name for name, (low, high) in box.items() if low < high]
-        self.basis = basis_of(max(1, len(self.axes)), _order(len(self.axes), effort.bits))
+        basis = basis_of(max(1, len(self.axes)), _order(len(self.axes), effort.bits))
         self.kinks: list[Term] = []
         self.branch: dict[Term, int] = {}
-        self.rough: list[Term] = []
         self.points = Enclosures({x: ball(box[x][0]) for x in box if x not in self.axes}, *effort)
-        super().__init__({name: self._variable(axis, *box[name]) for axis, name in enumerate(self.axes)})
-
-    @property
-    def is_smooth(self) -> bool:
-        return not self.rough
-
-    def _variable(self, axis: int, low: Fraction, high: Fraction) -> TaylorModel:
-        line = arb_poly([ball((high - low) / 2)]).left_shift(self.basis.pure[axis][0]) + ball(
-            (low + high) / 2
-        )
-        return TaylorModel(self.basis, line, below(ball(low)), above(ball(high)))
-
-    def constant(self, value: arb) -> TaylorModel:
-        return TaylorModel(self.basis, arb_poly([value]), blame=only(self.basis, self.basis.axes))
+        variables = {name: _variable(basis, axis, *box[name]) for axis, name in enumerate(self.axes)}
+        super().__init__(variables, basis, effort.budget)
 
     def on_branch(self, branch: dict[Term, int], settled: Callable[[Term], bool]) -> "Models":
         """Return the models on one side of each kink. Those of the `settled` terms are kept."""
@@ -95,7 +68,7 @@ class Models(Algebra):
 
     def node(self, term: Term) -> TaylorModel:
         head, args = term.head, term.args
-        self.effort.budget.spend(_PRODUCT_COST * len(args))
+        self.effort.budget.spend(PRODUCT_COST * len(args))
         if head == "averaged":
             return self._averaged(*args)
         if head == "pole":
@@ -112,6 +85,8 @@ class Models(Algebra):
             return self._ranged(term, self._mean(args[0]))
         if head == "logit" and (log_odds := self._rare_log_odds(args[0])):
             return log_odds
+        if head == "log" and args[0].head == "Phi":
+            return self.log_Phi(self(args[0].args[0]))
         if head == "solve":
             return self._solve(args[0], self(args[1]))
         if head in ("abs", "sign"):
@@ -121,87 +96,6 @@ class Models(Algebra):
     @property
     def _has_a_fixed_law(self) -> bool:
         return self.effort.measure.is_fixed or not self.axes
-
-    def apply(self, name: str, *values: Any) -> TaylorModel:
-        if name not in _LIMITS:
-            return super().apply(name, *values)
-        (x,), (least, most) = values, map(arb, _LIMITS[name])
-        low = below(Balls().apply(name, x.low)) if x.low.is_finite() else least
-        high = above(Balls().apply(name, x.high)) if x.high.is_finite() else most
-        return self._through(call(name, X), x, max(low, least), min(high, most))
-
-    def number(self, value: Fraction) -> TaylorModel:
-        return self.constant(ball(value))
-
-    def pi(self) -> TaylorModel:
-        return self.constant(arb.pi())
-
-    def _through(self, function: Term, x: TaylorModel, low: arb, high: arb) -> TaylorModel:
-        """Apply a term in X, which is smooth on the range of x and lies there from `low` to `high`."""
-        order = self.basis.order
-        if not x.is_bounded or len(x.polynomial) <= 1:
-            return TaylorModel.between(self.basis, low, high, x.causes())
-        self.effort.budget.spend(_PRODUCT_COST * order * max(1, self.basis.length / 100))
-        centre = min(max(x.polynomial[0].mid(), x.low), x.high)
-        (series,) = coefficients(function, [centre], order)
-        if function.head in _STEADY:
-            # The remainder is then monotone on each side of the centre.
-            ends = (Balls({X: end})(function) - arb_poly(series)(end - centre) for end in (x.low, x.high))
-            rest = arb(0).union(next(ends)).union(next(ends))
-        else:
-            reach = (x.high - centre).max(centre - x.low)
-            rest = UNIT * largest_coefficient(function, x.hull(), order + 1) * reach ** (order + 1)
-        return x.composed(centre, series, rest, low, high)
-
-    def _monotone(self, function: Term, x: TaylorModel, reason: str, smooth: bool) -> TaylorModel:
-        ends = [Balls({X: end})(function) for end in (x.low, x.high) if smooth and end.is_finite()]
-        if len(ends) < 2 or not all(end.is_finite() for end in ends):
-            raise Doubt(reason, x.causes())
-        return self._through(function, x, min(map(below, ends)), max(map(above, ends)))
-
-    def log(self, x: TaylorModel) -> TaylorModel:
-        return self._monotone(call("log", X), x, "a logarithm's argument may not be positive", x.low > 0)
-
-    def log1p(self, x: TaylorModel) -> TaylorModel:
-        return self._monotone(call("log1p", X), x, "a logarithm's argument may not be positive", x.low > -1)
-
-    def logit(self, x: TaylorModel) -> TaylorModel:
-        return self.log(x) + -self.log1p(-x)
-
-    def probit(self, x: TaylorModel) -> TaylorModel:
-        return self._monotone(call("probit", X), x, "a quantile's argument may leave (0, 1)", True)
-
-    def whole_power(self, x: TaylorModel, exponent: int) -> TaylorModel:
-        if exponent < 0 and x.high < 0:
-            return self.whole_power(-self.whole_power(-x, -1), -exponent)
-        if exponent < 0:
-            return self.root(x, Fraction(exponent))
-        power = by_squaring(x, exponent) if exponent else self.number(Fraction(1))
-        return power if exponent % 2 else power.within(arb(0), INFINITY)
-
-    def root(self, x: TaylorModel, exponent: Fraction) -> TaylorModel:
-        if not (x.low > 0 or (x.low >= 0 and exponent > 0)):
-            whole = exponent.denominator == 1
-            raise Doubt("a divisor may be 0" if whole else "a root's argument may be negative", x.causes())
-        if x.low > 0 and x.is_bounded:
-            return self._monotone(raised(X, exponent), x, "a power may be too large", True)
-        self.rough.append(X)
-        ends = [Balls().root(end, exponent) if end.is_finite() else None for end in (x.low, x.high)]
-        small, large = ends if exponent > 0 else reversed(ends)
-        low = arb(0) if small is None else max(arb(0), below(small))
-        return TaylorModel.between(self.basis, low, INFINITY if large is None else above(large), x.causes())
-
-    def sin(self, x: TaylorModel) -> TaylorModel:
-        return self._through(call("sin", X), x, arb(-1), arb(1))
-
-    def gamma(self, x: TaylorModel) -> TaylorModel:
-        if not (x.low > 0 and (values := Balls.gamma(x.hull())).is_finite()):
-            raise Doubt("the gamma function's argument may not be positive", x.causes())
-        return self._through(call("gamma", X), x, below(values), above(values))
-
-    def floor(self, x: TaylorModel) -> TaylorModel:
-        self.rough.append(X)
-        return TaylorModel.between(self.basis, below(x.low.floor()), above(x.high.floor()), x.causes())
 
     def _kink(self, head: str, argument: Term) -> TaylorModel:
         x, side = self(argument), self.branch.get(argument)
@@ -257,23 +151,13 @@ class Models(Algebra):
         return log_mean + -self.log1p(-self.apply("exp", log_mean))
 
     def _mean(self, integrand: Term) -> TaylorModel:
-        """Many formulas for one quantity meet the same boxes. A remembered model costs the same steps."""
-        measure, bits, budget = self.effort
-        key, left = (integrand, tuple(self.box.items()), measure, bits), budget.left
-        is_shareable = integrand.free <= {Z, *self.box} and not uses(integrand, _ROUGH)
-        if is_shareable and key in _remembered:
-            model, cost = _remembered[key]
-            budget.spend(cost)
-            return model
-        # Alone, so that the cost does not depend on what else is known.
-        alone = self.at({}) if is_shareable else self
-        first, *others = (alone._integral(integrand, piece) for piece in measure.pieces)
-        model = sum(others, first).within(*_plain_range(integrand))
-        if is_shareable and self.is_smooth:
-            if len(_remembered) >= _MOST_REMEMBERED:
-                del _remembered[next(iter(_remembered))]
-            _remembered[key] = model, left - budget.left
-        return model
+        measure = self.effort.measure
+        mean = convolution.as_convolution(integrand) if measure.is_fixed else None
+        # With z turned to -z, the boxes about eta and -eta need the same sums.
+        if mean and measure.symmetric and mean.power % 2 == 0 and self(mean.scale).high <= 0:
+            mean = mean._replace(scale=negated(mean.scale))
+        first, *others = (self._integral(integrand, mean, piece) for piece in measure.pieces)
+        return sum(others, first).within(*_plain_range(integrand))
 
     def _ranged(self, term: Term, model: TaylorModel) -> TaylorModel:
         """A mean that falls by many powers of ten across the box still needs a range that leaves out 0."""
@@ -286,9 +170,8 @@ class Models(Algebra):
             *convolution.monotone_range(mean, self(mean.shift), self(mean.scale), measure, budget)
         )
 
-    def _integral(self, integrand: Term, piece: Piece) -> TaylorModel:
-        measure, bits, budget = self.effort
-        mean = convolution.as_convolution(integrand) if measure.is_fixed else None
+    def _integral(self, integrand: Term, mean: convolution.Convolution | None, piece: Piece) -> TaylorModel:
+        _, bits, budget = self.effort
         parts = [mean.shift, mean.scale] if mean else constant_parts(integrand, piece.density)
         models = [self(part) for part in parts]
         causes = shared((model.hull().rad(), model.causes()) for model in models)

@@ -146,6 +146,11 @@ class _Goal(NamedTuple):
         return decided and high <= self.target(low)
 
 
+def _near(cell: Cell) -> str:
+    place = ", ".join(f"{name} = {float(round(x, 8)):.6g}" for name, x in middle(cell.box).items())
+    return place and f" near {place}"
+
+
 class _Search:
     """Every point of the box lies in a cell that is waiting, proved by `touches`, or set aside as stuck."""
 
@@ -159,6 +164,7 @@ class _Search:
 
     def run(self) -> Bracket:
         reason, current = "", INFINITY
+        cell: Cell | None = None
         try:
             for box in self.subject.pieces(self.whole):
                 self._add(self._fresh(box, _FIRST_BITS))
@@ -171,6 +177,8 @@ class _Search:
                 self._refine(cell)
         except Unsupported as error:
             reason = "the limit of effort was reached" if self.budget.left < 0 else f"it needs {error}"
+            if cell and self.budget.left < 0:
+                reason += _near(cell) + (f", where {cell.doubt}" if cell.doubt else "")
         high = max(
             [current, *(cell.high for cell in self.stuck), *(entry[2].high for entry in self.waiting[:1])]
         )
@@ -179,8 +187,7 @@ class _Search:
             high = max(high, above(ball(self.goal.limit or Fraction())))
         if self.stuck and not self.goal.is_met(self.low, high):
             worst = max(self.stuck, key=lambda cell: cell.high)
-            place = ", ".join(f"{name} = {float(round(x, 8)):.6g}" for name, x in middle(worst.box).items())
-            reason = (worst.doubt or "the bounds do not close") + (f" near {place}" if place else "")
+            reason = (worst.doubt or "the bounds do not close") + _near(worst)
         return Bracket(self.low, high, self.at, holds, reason)
 
     def _effort(self, bits: int) -> Effort:

@@ -18,6 +18,7 @@ from derive.algebra.terms import (
     Term,
     Unsupported,
     call,
+    negated,
     nodes,
     number,
     plus,
@@ -188,7 +189,7 @@ class _Simplifier:
         if term in self.high:
             if head == "expm1":
                 return _added(_atom(exp(self.tidy(args[0]))), _constant(-1))
-            return _added(_constant(1), _scaled(_atom(call(head, self.tidy(-args[0]))), -1))
+            return _added(_constant(1), _scaled(_atom(call(head, self.tidy(negated(args[0])))), -1))
         if len(args) == 1:
             return self._call(head, self.sum(args[0]))
         return _atom(term.with_args(map(self.tidy, args)))
@@ -215,7 +216,7 @@ class _Simplifier:
         if len(total) == 2 and total.get(_UNIT) == 1:
             rest = _term(_added(_constant(1), _scaled(total, -1)))
             if rest.head in _PROBABILITIES and rest.is_random:
-                return _atom(call(rest.head, self.tidy(-rest.args[0])))
+                return _atom(call(rest.head, self.tidy(negated(rest.args[0]))))
         return total
 
     def _power(self, base: Sum, exponent: Term) -> Sum:

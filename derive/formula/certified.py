@@ -8,7 +8,7 @@ from typing import NamedTuple
 from flint import arb
 
 from derive.algebra.balls import ball
-from derive.algebra.terms import Term, Unsupported, call
+from derive.algebra.terms import Term, Unsupported, call, negated, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
@@ -29,7 +29,7 @@ Place = tuple[float, float]
 
 def decimal(value: float) -> Fraction:
     """A float means the decimal that it prints as."""
-    return Fraction(repr(float(value)))
+    return Fraction(value if isinstance(value, int | Fraction) else repr(float(value)))
 
 
 class Region(NamedTuple):
@@ -59,6 +59,11 @@ def _roots(variance: Fraction) -> tuple[Fraction, Fraction]:
     return low, low if low**2 == variance else low + Fraction(1, scale)
 
 
+def _less(first: Term, second: Term) -> Term:
+    """The operators would drop x from 0 * x, though x may be undefined."""
+    return plus(first, negated(second))
+
+
 class Certifier:
     """Bounds formula - truth. `hint` is where a search found the largest error."""
 
@@ -67,13 +72,14 @@ class Certifier:
 
     def error(self, within: float | None = None, relative: bool = False, narrow: bool = True) -> Bracket:
         """Bracket the largest size of the error. Without `narrow`, spend little beyond deciding `within`."""
-        difference = self.formula - self.truth
+        difference = _less(self.formula, self.truth)
         limit = None if within is None else decimal(within)
-        return self._bracket(difference / self.truth if relative else difference, limit, True, narrow)
+        error = times(difference, raised(self.truth, -1)) if relative else difference
+        return self._bracket(error, limit, True, narrow)
 
     def side(self, above: bool) -> Bracket:
         """Decide whether the formula is never below the truth, or else never above it."""
-        excess = self.truth - self.formula if above else self.formula - self.truth
+        excess = _less(self.truth, self.formula) if above else _less(self.formula, self.truth)
         return self._bracket(excess, Fraction(), False, False)
 
     def _bracket(self, written: Term, limit: Fraction | None, absolute: bool, narrow: bool) -> Bracket:

@@ -7,8 +7,8 @@ from typing import Any
 import mpmath
 from flint import arb
 
-from derive.algebra.terms import ZERO, Term, Unsupported, call, number, rewritten
-from derive.algebra.variables import ETA, SIGMA
+from derive.algebra.terms import ZERO, Term, Unsupported, call, negated, number, plus, rewritten, times
+from derive.algebra.variables import ETA, SIGMA, B
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
 from derive.model import Model
@@ -22,29 +22,38 @@ from numeric.reference.functions import MAX_DIGITS, MAX_ETA, MAX_SD
 
 _PLAIN_POWERS = 6
 _BITS_PER_DIGIT = 3.3220
+# The uniform law's closed forms cancel at small sigma and in the upper tail. The logistic law's has a value
+# at some spreads where the mean is infinite.
+_BETTER_INTEGRATED = ("uniform", "logistic")
+
+
+def _slope(link: str, x: Term) -> Term | None:
+    """Return the slope with f'(g) written in m, which spares a function and its inverse."""
+    mean = call("m", x)
+    if link == "logit":
+        return 1 - call("icc", x)
+    if link == "cloglog":
+        return call("E", call("f", x + B, 1)) / (mean - 1) / call("log1p", -mean)
+    return plus(1, times(0, mean)) if link == "log" else None
 
 
 def bounded_form(term: Term, model: Model, closed: bool = True) -> Term:
     """Write a term that may hold names, f and link in ordinary functions, means and `solve`."""
 
-    def by_icc(node: Term) -> Term:
-        if (
-            node.head in ("slope", "attenuation")
-            and model.link.name == "logit"
-            and model.law.name != "bridge"
-        ):
-            icc = call("icc", *node.args)
-            return 1 - icc if node.head == "slope" else icc
-        return node
+    def by_link(node: Term) -> Term:
+        if node.head not in ("slope", "attenuation") or model.law.name == "bridge":
+            return node
+        if (slope := _slope(model.link.name, node.args[0])) is None:
+            return node
+        return slope if node.head == "slope" else plus(1, negated(slope))
 
     def on_the_link_scale(node: Term) -> Term:
         if node.head == "solve" and node.args[1].head == "f" and model.link.undone(ZERO):
             return call("solve", call("link", node.args[0]), node.args[1].args[0])
         return node
 
-    term = written_out(rewritten(term, by_icc))
-    # The uniform law's closed forms cancel at small sigma and in the upper tail.
-    if closed and model.law.name != "uniform":
+    term = written_out(rewritten(term, by_link))
+    if closed and model.law.name not in _BETTER_INTEGRATED:
         term = model.closed(term)
     return model.concrete(rewritten(term, on_the_link_scale))
 

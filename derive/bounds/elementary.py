@@ -1,0 +1,132 @@
+"""The elementary functions of a Taylor model."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from typing import Any
+
+from flint import arb, arb_poly
+
+from derive.algebra.balls import Balls, ball
+from derive.algebra.evaluation import Algebra, Budget, by_squaring
+from derive.algebra.functions import X
+from derive.algebra.terms import Term, call, raised
+from derive.bounds.basis import UNIT, Basis
+from derive.bounds.jets import LOG_PHI, coefficients, largest_coefficient
+from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, only
+
+PRODUCT_COST = 100
+_INF = float("inf")
+# The increasing functions of the whole line, with their limits or a bound on them.
+_LIMITS = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF), "expit": (0, 1), "Phi": (0, 1)}
+_LIMITS |= {"tanh": (-1, 1), "atan": (-2, 2)}
+# Those whose odd derivatives never change sign.
+_STEADY = ("exp", "expm1", "log", "log1p", "probit", "^")
+
+
+class Doubt(Exception):
+    """The term may be undefined somewhere in the box. `blame` says which way to split it."""
+
+    def __init__(self, reason: str, blame: Blame) -> None:
+        super().__init__(reason)
+        self.blame = blame
+
+
+class Elementary(Algebra):
+    """What may be undefined raises Doubt. `is_smooth` stays true while all is analytic."""
+
+    def __init__(self, given: Mapping[Term, TaylorModel], basis: Basis, budget: Budget) -> None:
+        super().__init__(given)
+        self.basis, self.budget = basis, budget
+        self.rough: list[Term] = []
+
+    @property
+    def is_smooth(self) -> bool:
+        return not self.rough
+
+    def constant(self, value: arb) -> TaylorModel:
+        return TaylorModel(self.basis, arb_poly([value]), blame=only(self.basis, self.basis.axes))
+
+    def apply(self, name: str, *values: Any) -> TaylorModel:
+        if name not in _LIMITS:
+            return super().apply(name, *values)
+        (x,), (least, most) = values, map(arb, _LIMITS[name])
+        low = below(Balls().apply(name, x.low)) if x.low.is_finite() else least
+        high = above(Balls().apply(name, x.high)) if x.high.is_finite() else most
+        return self._through(call(name, X), x, max(low, least), min(high, most))
+
+    def number(self, value: Fraction) -> TaylorModel:
+        return self.constant(ball(value))
+
+    def pi(self) -> TaylorModel:
+        return self.constant(arb.pi())
+
+    def _through(self, function: Term, x: TaylorModel, low: arb, high: arb) -> TaylorModel:
+        """Apply a term in X, which is smooth on the range of x and lies there from `low` to `high`."""
+        order = self.basis.order
+        if not x.is_bounded or len(x.polynomial) <= 1:
+            return TaylorModel.between(self.basis, low, high, x.causes())
+        self.budget.spend(PRODUCT_COST * order * max(1, self.basis.length / 100))
+        centre = min(max(x.polynomial[0].mid(), x.low), x.high)
+        (series,) = coefficients(function, [centre], order)
+        if function.head in _STEADY and function.args[0] is X:
+            # The remainder is then monotone on each side of the centre.
+            ends = (Balls({X: end})(function) - arb_poly(series)(end - centre) for end in (x.low, x.high))
+            rest = arb(0).union(next(ends)).union(next(ends))
+        else:
+            reach = (x.high - centre).max(centre - x.low)
+            rest = UNIT * largest_coefficient(function, x.hull(), order + 1) * reach ** (order + 1)
+        return x.composed(centre, series, rest, low, high)
+
+    def _monotone(self, function: Term, x: TaylorModel, reason: str, smooth: bool) -> TaylorModel:
+        ends = [Balls({X: end})(function) for end in (x.low, x.high) if smooth and end.is_finite()]
+        if len(ends) < 2 or not all(end.is_finite() for end in ends):
+            raise Doubt(reason, x.causes())
+        return self._through(function, x, min(map(below, ends)), max(map(above, ends)))
+
+    def log(self, x: TaylorModel) -> TaylorModel:
+        return self._monotone(call("log", X), x, "a logarithm's argument may not be positive", x.low > 0)
+
+    def log_Phi(self, x: TaylorModel) -> TaylorModel:
+        low, high = (Balls({X: end})(LOG_PHI) for end in (x.low, x.high))
+        return self._through(LOG_PHI, x, below(low), min(above(high), arb(0)))
+
+    def log1p(self, x: TaylorModel) -> TaylorModel:
+        return self._monotone(call("log1p", X), x, "a logarithm's argument may not be positive", x.low > -1)
+
+    def logit(self, x: TaylorModel) -> TaylorModel:
+        return self.log(x) + -self.log1p(-x)
+
+    def probit(self, x: TaylorModel) -> TaylorModel:
+        return self._monotone(call("probit", X), x, "a quantile's argument may leave (0, 1)", True)
+
+    def whole_power(self, x: TaylorModel, exponent: int) -> TaylorModel:
+        if exponent < 0 and x.high < 0:
+            return self.whole_power(-self.whole_power(-x, -1), -exponent)
+        if exponent < 0:
+            return self.root(x, Fraction(exponent))
+        power = by_squaring(x, exponent) if exponent else self.number(Fraction(1))
+        return power if exponent % 2 else power.within(arb(0), INFINITY)
+
+    def root(self, x: TaylorModel, exponent: Fraction) -> TaylorModel:
+        if not (x.low > 0 or (x.low >= 0 and exponent > 0)):
+            whole = exponent.denominator == 1
+            raise Doubt("a divisor may be 0" if whole else "a root's argument may be negative", x.causes())
+        if x.low > 0 and x.is_bounded:
+            return self._monotone(raised(X, exponent), x, "a power may be too large", True)
+        self.rough.append(X)
+        ends = [Balls().root(end, exponent) if end.is_finite() else None for end in (x.low, x.high)]
+        small, large = ends if exponent > 0 else reversed(ends)
+        low = arb(0) if small is None else max(arb(0), below(small))
+        return TaylorModel.between(self.basis, low, INFINITY if large is None else above(large), x.causes())
+
+    def sin(self, x: TaylorModel) -> TaylorModel:
+        return self._through(call("sin", X), x, arb(-1), arb(1))
+
+    def gamma(self, x: TaylorModel) -> TaylorModel:
+        if not (x.low > 0 and (values := Balls.gamma(x.hull())).is_finite()):
+            raise Doubt("the gamma function's argument may not be positive", x.causes())
+        return self._through(call("gamma", X), x, below(values), above(values))
+
+    def floor(self, x: TaylorModel) -> TaylorModel:
+        self.rough.append(X)
+        return TaylorModel.between(self.basis, below(x.low.floor()), above(x.high.floor()), x.causes())
