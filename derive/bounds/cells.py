@@ -9,7 +9,7 @@ from typing import NamedTuple
 from flint import arb
 
 from derive.algebra.balls import ball
-from derive.algebra.terms import Term, Unsupported, nodes, substitute
+from derive.algebra.terms import Term, Unsupported, nodes, substitute, uses
 from derive.algebra.variables import SIGMA
 from derive.bounds import faces
 from derive.bounds.elementary import Doubt
@@ -23,7 +23,7 @@ from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below
 _MOST_KINKS = 3
 _MOST_DERIVATIVES = 8
 _INSIDE = Fraction(1, 2**30)  # how far from a jump a witness is taken, as a share of the box
-_LOOK_COST = 400
+_CELL_COST, _LOOK_COST = 800, 800
 Point = dict[Term, Fraction]
 
 
@@ -55,6 +55,10 @@ class Cell(NamedTuple):
 
 def middle(box: Box) -> Point:
     return {name: (low + high) / 2 for name, (low, high) in box.items()}
+
+
+def _pinned(box: Box) -> Point:
+    return {name: low for name, (low, high) in box.items() if low == high}
 
 
 def _centre(box: Box) -> dict[Term, arb]:
@@ -119,10 +123,13 @@ class Subject:
         for name, place in sorted(self.cuts, key=hash):
             if self.limits and place in box[name]:
                 term = faces.with_limits(term, name, place, self.measure)
+        if _pinned(box) and not uses(term, ("averaged", "pole")):
+            term = _reflected(substitute(term, _pinned(box)), self.measure)
         level = levelled(term, _centre(box))
         return term if level is term else _reflected(level, self.measure)
 
     def cell(self, box: Box, effort: Effort) -> Cell:
+        effort.budget.spend(_CELL_COST)
         try:
             model, models = _model(term := self._on(box), box, effort)
         except Doubt as doubt:
@@ -170,8 +177,7 @@ class Subject:
     def touches(self, box: Box, limit: Fraction, whole: Box, effort: Effort) -> bool:
         """Whether the term is at most `limit`, to judge by its derivatives from a face where it is equal."""
         edges = {*self.cuts, *((name, end) for name, ends in whole.items() for end in ends)}
-        pinned = {name: low for name, (low, high) in box.items() if low == high}
-        excess = simplified(substitute(self._smooth_on(box) - limit, pinned), self.measure)
+        excess = simplified(substitute(self._smooth_on(box) - limit, _pinned(box)), self.measure)
         return _Touching(edges, effort).holds(excess, box, _MOST_DERIVATIVES)
 
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
 from flint import arb
 
 from derive.algebra.balls import ball
@@ -46,6 +47,15 @@ class Region(NamedTuple):
     def box(self) -> dict[Term, tuple[Fraction, Fraction]]:
         """Return a box that holds the region. It is a little wider where a root is irrational."""
         return {ETA: self.etas, SIGMA: (_roots(self.variances[0])[0], _roots(self.variances[1])[1])}
+
+    def holds(self, eta: np.ndarray, sd: np.ndarray) -> np.ndarray:
+        """Mark the doubles that lie in the region. The one nearest to an end such as 0.1 may not."""
+        axes = (self.etas, eta, 1), (self.variances, sd, 2)
+        rows, columns = (
+            [low == high or low <= Fraction(x) ** power <= high for x in points.flat]
+            for (low, high), points, power in axes
+        )
+        return np.outer(rows, columns)
 
     def nearest(self, eta: Fraction, sd: Fraction) -> dict[Term, Term | Fraction]:
         variance = min(max(sd**2, self.variances[0]), self.variances[1])

@@ -105,7 +105,9 @@ def check(
         judged = sds if toward.in_tail and not (sd is None and var is None) else None
     proved, order, anywhere = compared(surface, toward, judged, claims.highest_power)
     grid = search_grid(surface, etas, sds, is_proved=proved)
+    region = Region.of(etas, sds, None if var is None else given_range("var", var))
     values = surface.values(grid.eta, grid.sd)
+    values = values._replace(undefined=values.undefined & region.holds(grid.eta, grid.sd))
     found = list(problems.gaps(grid, values))
     is_exact = proved and not doubt and not values.undefined.any() and not np.isnan(values.value).all()
     peak = None
@@ -114,7 +116,6 @@ def check(
     else:
         peak, found = measure(surface, grid, found, etas, sds)
         found += problems.breaches(surface, grid, values)
-    region = Region.of(etas, sds, None if var is None else given_range("var", var))
     certifier = Certifier(model, quantity.term, parsed.tree, region, peak and (peak.eta, peak.sd))
     error = None
     if not is_exact and (certify or relative or within is not None):

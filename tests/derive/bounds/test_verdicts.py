@@ -1,0 +1,69 @@
+"""Verdicts at faces, at the ends of ranges and in steep tails."""
+
+from fractions import Fraction
+
+import numpy as np
+import pytest
+
+import derive
+from derive.algebra.terms import call
+from derive.algebra.variables import ETA, SIGMA
+from derive.bounds.search import decide, supremum
+from derive.formula.certified import Certifier, Region
+from derive.model import Model
+from derive.quantity.definition import read_formula
+from numeric import reference
+from numeric.errors import InputError
+
+
+def certifier(name, formula, etas, sds, *model):
+    return Certifier(Model(*model), call(name, ETA), read_formula(formula).tree, Region.of(etas, sds))
+
+
+def test_a_sign_that_is_0_on_a_line_is_not_taken_for_1():
+    assert not decide(1 - call("sign", call("abs", ETA)), {ETA: (-1, 1)}, Fraction(1, 2), steps=1e5).holds
+
+
+def test_a_limit_on_a_face_knows_the_slope_of_abs():
+    low, high = supremum((SIGMA + call("abs", SIGMA)) / SIGMA, {SIGMA: (0, 0)}, limits=True).floats()
+    assert low <= 2 <= high < 2.02
+    assert not supremum((ETA + call("abs", ETA)) / ETA, {ETA: (0, 0)}, limits=True).high.is_finite()
+
+
+def test_a_factor_of_0_does_not_hide_what_is_undefined():
+    assert certifier("m", "0 log(eta)", (-1, 1), (0, 0)).side(above=False).holds is None
+    assert certifier("m", "0 log(eta)", (1, 2), (0, 0)).side(above=False).holds
+
+
+def test_sides_that_are_equal_all_over_a_face():
+    assert certifier("m", "p + v", (-1, 1), (0, 0)).side(above=False).holds
+
+
+@pytest.mark.parametrize(
+    ("formula", "ranges"),
+    [("sqrt(0.1 - eta)", {"eta": (0, 0.1), "sd": 0}), ("sqrt(2 - v)", {"eta": 0, "var": (0, 2)})],
+)
+def test_a_double_beyond_the_end_of_a_range_is_no_witness(formula, ranges):
+    assert derive.check("m", formula, within=2, **ranges).claims[0].holds is not False
+
+
+def test_a_closed_form_gives_no_value_to_an_infinite_mean():
+    with pytest.raises(InputError, match="cannot be certified"):
+        derive.enclose("m", 0, sd=5, link="log", law="logistic")
+
+
+@pytest.mark.parametrize("link", ["probit", "cloglog", "log"])
+def test_the_slope_is_bracketed_where_a_probability_falls_steeply(link):
+    found = certifier("slope", "2", (5.5, 6), (0.5, 1), link, "two-point").error()
+    slopes = [
+        float(reference.value("slope", eta, sd=sd, link=link, law="two-point"))
+        for eta in (5.5, 6)
+        for sd in (0.5, 1)
+    ]
+    low, high = found.floats()
+    assert low <= 2 - np.min(slopes) <= high <= 1.01 * low
+
+
+def test_a_search_that_runs_out_says_where():
+    found = decide(ETA * (3 - ETA), {ETA: (1, Fraction(21, 10))}, Fraction(9, 4), steps=2e4)
+    assert found.holds is None and "effort was reached near eta = 1." in found.reason
