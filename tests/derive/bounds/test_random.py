@@ -24,7 +24,10 @@ from numeric.balls import precision
 EXAMPLES = int(os.environ.get("BOUNDS_EXAMPLES", 8))
 mp = mpmath.mp.clone()
 mp.dps = 80
-FUNCTIONS = {name: getattr(mp, name) for name in "exp log sqrt tanh sinh atan sin cos expm1 sign".split()}
+FUNCTIONS = {
+    name: getattr(mp, name)
+    for name in ["exp", "log", "sqrt", "tanh", "sinh", "atan", "sin", "cos", "expm1", "sign"]
+}
 FUNCTIONS |= {"abs": abs, "Phi": mp.ncdf, "expit": mp.sigmoid, "logit": lambda x: mp.log(x / (1 - x))}
 FUNCTIONS |= {"probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan}
 AVERAGED = {"expit": special.expit, "Phi": special.ndtr, "tanh": np.tanh, "atan": np.arctan}
@@ -102,7 +105,9 @@ def judge(seed):
     for box in subject.pieces(whole):
         cell = subject.cell(box, Effort(measure, 20, Budget(1e6)))
         shares = [(0, 0), (1, 1), (0, 1), (1, 0), (Fraction(rng.random()), Fraction(rng.random()))]
-        points = [{x: a + (b - a) * u for u, (x, (a, b)) in zip(us, box.items())} for us in shares]  # noqa: B905
+        points = [
+            {x: a + (b - a) * u for u, (x, (a, b)) in zip(us, box.items(), strict=True)} for us in shares
+        ]
         for point in [cell.at, *points] if cell.high.is_finite() else []:
             if any(subject.cuts.get((x, at)) and box[x][0] < box[x][1] for x, at in point.items()):
                 continue
