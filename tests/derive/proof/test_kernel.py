@@ -14,8 +14,9 @@ from derive.proof import (
 from derive.proof.door import statement_of
 from derive.proof.effort import Effort
 from derive.proof.kernel.checker import judge
+from derive.proof.kernel.facts import Facts
 from derive.proof.kernel.logic import Unproved
-from tests.derive.proof.common import b, compare, derive, f, q, search, x, y, z
+from tests.derive.proof.common import b, compare, derive, f, plain, q, search, term, x, y, z
 
 
 @pytest.mark.parametrize(
@@ -118,3 +119,20 @@ def test_what_has_no_clear_meaning_is_refused(claim, assume, reason):
 
 def test_a_positive_power_of_zero_is_defined():
     derive(x**y >= 0, [x >= 0, y > 0])
+
+
+def test_what_is_taken_as_true_must_be_defined():
+    facts = Facts(search())
+    with pytest.raises(Unproved, match="divide by zero"):
+        facts.assume(term(1 / x > 0))
+    facts.assume(term(x > 1))
+    facts.assume(term(y / x > 0))
+    assert facts.imply(plain(y > 0))
+
+
+def test_a_contradiction_may_need_the_finer_facts():
+    facts = Facts(search())
+    facts.assume(term(x > 1))
+    assert facts.exclude(plain(x < 0))
+    assert facts.exclude(plain(exp(x) < Rational(5, 2)))
+    assert not facts.exclude(plain(exp(x) < 3))
