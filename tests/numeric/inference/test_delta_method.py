@@ -46,6 +46,8 @@ def test_joining_and_averaging():
 def test_a_withheld_part_leaves_its_reason_alone():
     a, b = Linearised(1.0, DATA, ("wide",)), Linearised(2.0, DATA, ("wide", "odd"))
     assert (a - b).notes == ("wide", "odd") and not (a - b).is_withheld
+    moved = a.plus_gradient(DATA).through(np.exp, np.exp)
+    assert (moved.value, moved.notes) == (pytest.approx(np.e), ("wide",))
     lost = a * Linearised.withheld("no events") + b
     assert lost.is_withheld and lost.notes == ("no events",)
     assert np.isnan(lost.through(np.exp, np.exp).plus_gradient(DATA).gradient).all()
