@@ -12,6 +12,7 @@ from scipy import special
 
 from numeric import Discrete, InputError, Link, MixedModel
 from numeric.mixed import chunks
+from numeric.mixed.recipe import read_recipe
 
 LINKS = {
     "logit": (special.expit, special.logit),
@@ -110,6 +111,27 @@ def test_marginal_coefficients(link):
         return np.linalg.lstsq(design(T, X) * np.sqrt(W + 1)[:, None], g * np.sqrt(W + 1))[0]
 
     assert_matches(fitted(link).marginal_coefficients(DATA, offset="o", weights=W + 1), truth, rtol=1e-7)
+
+
+@pytest.mark.parametrize("known", ["beta_cov", "joint_cov"])
+def test_a_slope_follows_the_offset_and_each_groups_random_slope(known):
+    theta, spread = (
+        np.array([-0.4, 0.3, 0.8, 0.1, 0.2, 1.5, -0.2, 0.6]),
+        np.eye(8 if known == "joint_cov" else 2),
+    )
+    blocks = {group: [[a, b], [b, c]] for group, (a, b, c) in zip("ab", theta[2:].reshape(2, 3), strict=True)}
+    design = read_recipe({"X": [1, "t"], "Z": [1, "t"], "offset": "t"}, {})
+    model = MixedModel(theta[:2], blocks, link="probit", names=["1", "t"], design=design, **{known: spread})
+    t = np.array([0.5, 2])
+
+    def slope(p):  # Under probit, g = eta / sqrt(1 + v).
+        a, b, c = p[2:].reshape(2, 3).T
+        scale = 1 + a + 2 * b * t + c * t * t
+        return (p[1] + 1 - (p[0] + p[1] * t + t) * (b + c * t) / scale) / np.sqrt(scale)
+
+    found = model.slope("t", {"t": t}, group=["a", "b"])
+    jacobian = [slope(theta + 1e-20j * step).imag / 1e-20 for step in np.eye(8)[: len(spread)]]
+    assert_allclose([found.estimate, found.se], [slope(theta), np.linalg.norm(jacobian, axis=0)], rtol=1e-6)
 
 
 def test_marginal_coefficients_name_a_column_that_the_rows_do_not_identify():
