@@ -46,8 +46,9 @@ def formula(verdict: "Verdict", *, ax: "Axes | None" = None) -> "Axes":
         ax.plot(
             verdict.at_eta, verdict.at_sd, "X", color="black", markeredgecolor="white", ms=10, clip_on=False
         )
+        kind = "relative error" if verdict.relative else "error"
         found = (
-            f"largest error found {verdict.max_error:.3g} (✖)" if bounded else "the error is not finite at ✖"
+            f"largest {kind} found {verdict.max_error:.3g} (✖)" if bounded else "the error is not finite at ✖"
         )
     ax.set(xlabel=style.ETA_LABEL, ylabel="σ of the random intercept")
     style.title(

@@ -101,7 +101,10 @@ def orders(out: Path, force: bool, **options: Any) -> None:
     _save(out, force, lambda ax: derive.plot.orders(ax=ax, **options))
 
 
-@command.command(cls=check.FormulaCommand, params=_borrowed(check.command, "exact", "through", "within"))
+_NOT_DRAWN = ("exact", "through", "within", "upper_bound", "lower_bound", "certify", "relative")
+
+
+@command.command(cls=check.FormulaCommand, params=_borrowed(check.command, *_NOT_DRAWN))
 @figure_option
 def formula(out: Path, force: bool, **options: Any) -> None:
     """The error of a formula over eta and sigma. Reads FORMULA as `derive check` does."""

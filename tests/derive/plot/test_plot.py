@@ -166,3 +166,10 @@ def test_bad_input_leaves_an_earlier_file_alone(cli, tmp_path, monkeypatch, argu
     assert result.exit_code == 2
     assert message in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_a_map_takes_no_claim_and_names_a_relative_error(cli, tmp_path):
+    result = cli("plot", "formula", "m", "0", "--upper-bound", "--out", tmp_path / "a.svg")
+    assert result.exit_code == 2 and "--upper-bound" in result.stderr
+    ax = derive.plot.formula(derive.check("m", "0", relative=True), ax=Figure().subplots())
+    assert "largest relative error found 1 " in ax.get_title("left")
