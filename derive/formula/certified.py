@@ -9,7 +9,7 @@ import numpy as np
 from flint import arb
 
 from derive.algebra.balls import ball
-from derive.algebra.terms import Term, Unsupported, call, negated, plus, raised, times
+from derive.algebra.terms import ONE, Term, Unsupported, call, negated, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
@@ -22,6 +22,7 @@ from numeric.balls import precision
 
 TOLERANCE = 0.01
 _WITNESS_BITS = 64
+_FAR = Fraction(1, 2)
 _ROOT_SCALE = 10**20
 # Once a claim is decided, a bound this far below it is not narrowed, and one that is slow to come is left.
 _AMPLE, _AFTER_A_WITNESS = 1e-3, STEPS / 10
@@ -82,10 +83,22 @@ class Certifier:
 
     def error(self, within: float | None = None, relative: bool = False, narrow: bool = True) -> Bracket:
         """Bracket the largest size of the error. Without `narrow`, spend little beyond deciding `within`."""
-        difference = _less(self.formula, self.truth)
         limit = None if within is None else decimal(within)
-        error = times(difference, raised(self.truth, -1)) if relative else difference
+        error = self._relative_error() if relative else _less(self.formula, self.truth)
         return self._bracket(error, limit, True, narrow)
+
+    def _relative_error(self) -> Term:
+        """Where the formula is far too small, truth / truth is better not left to the bounds."""
+        inverse = raised(self.truth, -1)
+        shortfall = _less(ONE, times(self.formula, inverse))
+        centre = (sum(ends, Fraction()) / 2 for ends in self.region.box().values())
+        with suppress(Unsupported):
+            if (
+                self._at(bounded_form(shortfall, self.model), next(centre), next(centre), False, _FAR).holds
+                is False
+            ):
+                return shortfall
+        return times(_less(self.formula, self.truth), inverse)
 
     def side(self, above: bool) -> Bracket:
         """Decide whether the formula is never below the truth, or else never above it."""

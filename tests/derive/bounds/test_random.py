@@ -24,10 +24,8 @@ from numeric.balls import precision
 EXAMPLES = int(os.environ.get("BOUNDS_EXAMPLES", 8))
 mp = mpmath.mp.clone()
 mp.dps = 80
-FUNCTIONS = {
-    name: getattr(mp, name)
-    for name in ["exp", "log", "sqrt", "tanh", "sinh", "atan", "sin", "cos", "expm1", "sign"]
-}
+NAMES = "exp", "log", "sqrt", "tanh", "sinh", "atan", "sin", "cos", "expm1", "sign"
+FUNCTIONS = {name: getattr(mp, name) for name in NAMES}
 FUNCTIONS |= {"abs": abs, "Phi": mp.ncdf, "expit": mp.sigmoid, "logit": lambda x: mp.log(x / (1 - x))}
 FUNCTIONS |= {"probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan}
 AVERAGED = {"expit": special.expit, "Phi": special.ndtr, "tanh": np.tanh, "atan": np.arctan}

@@ -64,6 +64,10 @@ def test_the_slope_is_bracketed_where_a_probability_falls_steeply(link):
     assert low <= 2 - np.min(slopes) <= high <= 1.01 * low
 
 
+def test_the_relative_error_of_0_is_1():
+    assert certifier("m", "0", (-30, -29), (0, 1)).error(relative=True).floats() == (1, 1)
+
+
 def test_a_search_that_runs_out_says_where():
     found = decide(ETA * (3 - ETA), {ETA: (1, Fraction(21, 10))}, Fraction(9, 4), steps=2e4)
     assert found.holds is None and "effort was reached near eta = 1." in found.reason
