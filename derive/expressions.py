@@ -20,7 +20,7 @@ def as_expression(name: str, value: object) -> sympy.Expr:
     if isinstance(value, float | np.floating | Decimal):
         value = sympy.Float(float(value))
     elif isinstance(value, numbers.Rational):
-        value = sympy.Rational(int(value.numerator), int(value.denominator))
+        return sympy.Rational(int(value.numerator), int(value.denominator))
     if not isinstance(value, sympy.Expr) or value.is_Matrix:
         raise InputError(f"{name} must be a real number or a SymPy expression, got {value!r}.")
     if value.has(sympy.nan) or value.is_finite is False or value.is_extended_real is False:

@@ -1,3 +1,6 @@
+import gc
+import os
+
 import pytest
 from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
@@ -8,6 +11,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
+
+# Set before NumPy loads. The idle threads of one worker's BLAS would spin on the other worker's core.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# The libraries and SymPy's caches hold millions of objects, which the usual thresholds walk again and again.
+gc.set_threshold(20_000)
 
 
 @pytest.fixture

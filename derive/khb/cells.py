@@ -78,5 +78,7 @@ def one_fraction(
     expression: sympy.Expr, method: Callable[[sympy.Expr], sympy.Expr] = sympy.together
 ) -> sympy.Expr:
     """Take each exponential as a unit. SymPy would take exp(2.011) for a polynomial of degree 2011."""
+    if expression.is_Rational:
+        return expression
     units = {power: sympy.Dummy() for power in sympy.ordered(expression.atoms(sympy.exp, type(sympy.E)))}
     return method(expression.xreplace(units)).xreplace({unit: power for power, unit in units.items()})

@@ -67,16 +67,21 @@ def read_entry(place: str, given: Any, outcome_type: str, listing: str = "catego
     return {f"{place}[{y}]": as_expression(f"{place}[{y}]", item) for y, item in enumerate(items)}
 
 
+def _is_negative(value: sympy.Expr) -> bool:
+    """SymPy would find the sign of a fraction by deduction and floating point, which is slow."""
+    return bool(value.p < 0 if value.is_Rational else value.is_negative)
+
+
 def read_cell(x: int, z: int, outcome_type: str, given_risk: Any, given_weight: Any) -> Cell:
     weight = without_floats(as_expression(f"weight[{x}][{z}]", given_weight))
-    if weight.is_negative:
+    if _is_negative(weight):
         raise InputError(f"weight[{x}][{z}] must be 0 or more, got {given_weight}.")
     if weight.is_zero and is_missing(given_risk):
         return Cell(x, z, weight, ())
     given = read_entry(f"risk[{x}][{z}]", given_risk, outcome_type)
     risks = list(map(without_floats, given.values()))
     for place, risk in zip(given, risks, strict=True):
-        if risk.is_negative or (1 - risk).is_negative:
+        if _is_negative(risk) or _is_negative(1 - risk):
             raise InputError(f"{place} must be from 0 to 1, got {sympy.sstr(given[place], full_prec=False)}.")
     if weight.is_zero:
         return Cell(x, z, weight, ())
@@ -96,7 +101,7 @@ def risks_of_counts(place: str, outcome_type: str, events: Any, total: Any) -> t
     counts = list(map(without_floats, read_entry(f"events{place}", events, outcome_type).values()))
     counted = sympy.Add(*counts)
     size = counted if total is None else without_floats(as_expression(f"totals{place}", total))
-    if any(count.is_negative for count in counts) or (size - counted).is_negative:
+    if any(map(_is_negative, [*counts, size - counted])):
         limit = "0 or more" if total is None else f"from 0 to its total {total}"
         raise InputError(f"events{place} must be {limit}, got {events}.")
     if outcome_type != "binary" and not vanishes(size - counted):

@@ -5,6 +5,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import permutations
 from typing import Any
 
@@ -117,13 +118,14 @@ def shares(
     """Return Shapley's shares by going through every order of entering, and adjusting by IPW."""
     sides, found = _sides(risk, against), dict.fromkeys(confounders, mp.zero)
 
-    def adjusted(names: Sequence[str]) -> Any:
-        strata = [[confounders[name][z] for name in names] for z in range(len(weight[0]))]
+    @cache
+    def adjusted(names: frozenset[str]) -> Any:
+        strata = [[confounders[name][z] for name in sorted(names)] for z in range(len(weight[0]))]
         return _crude(sides, reweighted(weight, strata), exposure)
 
     orders = list(permutations(confounders))
     for order in orders:
-        steps = [adjusted(order[:entered]) for entered in range(len(order) + 1)]
+        steps = [adjusted(frozenset(order[:entered])) for entered in range(len(order) + 1)]
         for place, name in enumerate(order):
             found[name] += (steps[place] - steps[place + 1]) / len(orders)
     return found

@@ -64,6 +64,8 @@ class Caller:
     def _number(self, eta: Any, sd: Any) -> float | Exception:
         try:
             result = self._quietly(eta, sd)
+            if isinstance(result, float):
+                return float(result)
             if result is None or np.size(result) != 1 or np.iscomplexobj(result):
                 raise TypeError(f"the function must return one real number, not {result!r:.60}")
             return float(np.asarray(result).item())

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from numeric.testing.properties import PROPERTIES, Property, finite, relations
+import numpy as np
+
+from numeric.testing.properties import PROPERTIES, Property, finite
 from numeric.testing.subject import Point, Relation, Subject, scale
 from numeric.testing.truth import Uncovered
 
@@ -39,6 +41,7 @@ class Findings:
     violations: dict[str, Violation] = field(default_factory=dict)
     judged: dict[str, int] = field(default_factory=dict)
 
+    @np.errstate(all="ignore")
     def examine(self, point: Point, names: Iterable[str] | None = None) -> None:
         """Try the named properties at a point, or by default all of them."""
         for name in self.properties if names is None else names:
@@ -51,6 +54,7 @@ class Findings:
     def listed(self) -> list[Violation]:
         return [self.violations[name] for name in self.properties if name in self.violations]
 
+    @np.errstate(all="ignore")
     def shrink(self) -> None:
         """Replace each violation by one of the same property at the roundest numbers that show it."""
         for name, violation in self.violations.items():
@@ -64,7 +68,11 @@ class Findings:
             self.violations[name] = violation
 
     def _claims(self, name: str, point: Point) -> list[Relation]:
-        claims = relations(self.properties[name], self.subject, self.quantity, point)
+        """Return what a property claims at a point: nothing, if that takes a value that is not covered."""
+        try:
+            claims = list(self.properties[name](self.subject, self.quantity, point))
+        except Uncovered:
+            return []
         if self.properties[name] is finite or finite not in self.properties.values():
             return claims
         # A NaN breaks every relation that it enters, and is reported once, under its own name.
@@ -72,7 +80,10 @@ class Findings:
 
 
 def _violation(name: str, point: Point, claims: list[Relation]) -> Violation | None:
-    return next((Violation(name, point, claim) for claim in claims if claim.broken), None)
+    for claim in claims:
+        if claim.broken:
+            return Violation(name, point, claim)
+    return None
 
 
 def _rounder(value: float) -> Iterator[float]:

@@ -84,16 +84,20 @@ def check(
     truth.prepare(quantity, grid + lattice + scatter)
     for point in grid:
         findings.examine(point)
+    laws = [name for name in names if name not in IDENTITIES]
     for point in lattice:
-        findings.examine(point, [name for name in names if name not in IDENTITIES])
+        findings.examine(point, laws)
     for point in scatter:
         findings.examine(point, ONE_POINT_PROPERTIES)
     truth.require_coverage((pair[1] for pair in caller.answers), region.sd[1])
     _search(findings, caller, examples, seed)
     # A property that compares two points has also called the function at points that nothing else visits.
     visited = [Point(*pair) for pair in caller.answers]
+    # The lattice was spared the identities, of which only the one at sd = 0 concerns a single point.
+    examined = {point[:2] for point in grid + scatter} | {point[:2] for point in lattice if point.sd}
     for point in visited:
-        findings.examine(point, ONE_POINT_PROPERTIES)
+        if point[:2] not in examined:
+            findings.examine(point, ONE_POINT_PROPERTIES)
 
     error, worst = max((relative_error(findings.subject, quantity, p.eta, p.sd), p) for p in visited)
     summary = Summary(len(visited), error, worst.eta, worst.sd)

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -38,12 +38,11 @@ def finite(subject: Subject, quantity: str, point: Point) -> Relations:
 def in_range(subject: Subject, quantity: str, point: Point) -> Relations:
     if _is_rate(quantity):
         return
-    # However rough an approximation is allowed to be, a probability above 1 is a fault.
-    strict = replace(subject.tolerance, rtol=min(subject.tolerance.rtol, RTOL), atol=0)
     # 1 - x leaves a negative rounding error where the value is tiny.
     slack = min(subject.tolerance.atol, RTOL)
     bounds = TABLE[quantity].bounds(subject.truth.link)
-    yield from _between(replace(subject, tolerance=strict), quantity, point, bounds, slack)
+    # However rough an approximation is allowed to be, a probability above 1 is a fault.
+    yield from _between(subject.strict, quantity, point, bounds, slack)
 
 
 def zero_spread(subject: Subject, quantity: str, point: Point) -> Relations:
@@ -153,15 +152,6 @@ PROPERTIES: dict[str, Property] = {
 IDENTITIES = ("sd = 0 limit", "shift recurrence")
 
 
-def relations(claim: Property, subject: Subject, quantity: str, point: Point) -> list[Relation]:
-    """Return what a property claims at a point: nothing, if that takes a value that is not covered."""
-    try:
-        with np.errstate(all="ignore"):
-            return list(claim(subject, quantity, point))
-    except Uncovered:
-        return []
-
-
 def _ordered(subject: Subject, quantity: str, point: Point) -> tuple[Term, Term]:
     """Return the answers at the two predictors, with the one that should be smaller first."""
     first = subject.term(quantity, point.eta, point.sd)
@@ -179,6 +169,7 @@ def _between(
         yield Relation(subject.term(quantity, point.eta, point.sd), "<=", Term(f"{high:g}", high))
 
 
+@cache
 def _is_rate(quantity: str) -> bool:
     """The bounds of g' and of 1 - g' are laws with names of their own."""
     return not TABLE[quantity].needs.isdisjoint({"steepness", "gap"})

@@ -4,8 +4,8 @@ import math
 import numbers
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from numeric.errors import InputError
@@ -104,8 +104,20 @@ class Subject:
     answer: Callable[[str, float, float], float]
     truth: Truth
     tolerance: Tolerance
+    # Every property asks for the same few terms at a point.
+    _terms: dict[tuple[str, float, float, str], Term] = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
 
     def term(self, quantity: str, eta: float, sd: float, argument: str = "eta") -> Term:
-        value = self.answer(quantity, eta, sd)
-        doubt = self.tolerance.doubt(quantity, value) if math.isfinite(value) else 0
-        return Term(f"{quantity}({argument})", value, doubt)
+        key = quantity, eta, sd, argument
+        if (term := self._terms.get(key)) is None:
+            value = self.answer(quantity, eta, sd)
+            doubt = self.tolerance.doubt(quantity, value) if math.isfinite(value) else 0
+            term = self._terms[key] = Term(f"{quantity}({argument})", value, doubt)
+        return term
+
+    @cached_property
+    def strict(self) -> "Subject":
+        """The same implementation, allowed no more than the default tolerance."""
+        return replace(self, tolerance=replace(self.tolerance, rtol=min(self.tolerance.rtol, RTOL), atol=0))

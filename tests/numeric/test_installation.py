@@ -18,6 +18,12 @@ from compiler import kernel
 def scaled(x):
     return FACTOR * x
 """
+READ_ONLY = """
+from numba.core.caching import _CacheLocator
+def read_only(self):
+    raise PermissionError
+_CacheLocator.ensure_cache_path = read_only
+"""
 FORK = """
 import os, signal, threading, flint
 from numeric import reference
@@ -48,14 +54,25 @@ def run(program, folder=None, **settings):
     return [float(word) for word in done.stdout.split()]
 
 
-def test_a_stale_or_damaged_cache_is_rebuilt(tmp_path):
+@pytest.fixture
+def result(tmp_path):
+    """Run the kernel in a new process, with this factor."""
     shutil.copy(Path(numeric.__file__).parent / "float64/compiler.py", tmp_path)
     (tmp_path / "kernels.py").write_text(KERNEL)
 
-    def result(factor):
+    def scaled(factor, first=""):
         (tmp_path / "constants.py").write_text(f"FACTOR = {factor}")
-        return run("import kernels; print(kernels.scaled(1.0))", tmp_path, NUMBA_CACHE_DIR="")
+        return run(first + "import kernels; print(kernels.scaled(1.0))", tmp_path, NUMBA_CACHE_DIR="")
 
+    return scaled
+
+
+def test_no_cache_folder_is_needed(result, tmp_path):
+    assert result(2, READ_ONLY) == [2]
+    assert not list(tmp_path.rglob("*.nb[ic]"))
+
+
+def test_a_stale_or_damaged_cache_is_rebuilt(result, tmp_path):
     assert result(2) == [2]
     assert result(3) == [3]
     (index,), (code,) = (tmp_path.glob(f"__pycache__/*.{ending}") for ending in ("nbi", "nbc"))

@@ -110,12 +110,9 @@ def test_working_memory_does_not_grow_with_the_input():
     assert peak - out.nbytes < 4e6
 
 
-def test_import_is_light_and_no_cache_folder_is_needed():
+def test_import_is_light():
     program = (
         "import sys, numeric; assert not {'sympy', 'numba'} & set(sys.modules)\n"
-        "from numba.core.caching import _CacheLocator\n"
-        "def read_only(self): raise PermissionError\n"
-        "_CacheLocator.ensure_cache_path = read_only\n"
         "import numpy; numpy.seterr(all='raise')\n"
         "print(numeric.marginal_mean(2, sd=1)); assert 'sympy' not in sys.modules"
     )

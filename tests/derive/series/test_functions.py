@@ -1,5 +1,6 @@
 import math
 from fractions import Fraction
+from functools import partial
 
 import mpmath
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 import sympy
 from sympy import exp
+from sympy.printing.pycode import MpmathPrinter
 
 import derive
 import numeric
@@ -16,7 +18,10 @@ POINTS = [-800, -40, -20, -7.3, -2, -0.4, 0, 1e-9, 0.9, 3, 12, 20, 800]
 
 
 def as_it_stands(series, points, variance):
-    function = sympy.lambdify([eta, v], series.expr, "mpmath", cse=True)
+    # Sorting the terms of so long an expression would take most of the time.
+    printer = MpmathPrinter({"order": "none", "fully_qualified_modules": False})
+    shared = partial(sympy.cse, order="none", list=False)
+    function = sympy.lambdify([eta, v], series.expr, "mpmath", printer, cse=shared, docstring_limit=0)
     with mpmath.workdps(350):
         return [float(function(mpmath.mpf(x), mpmath.mpf(variance))) for x in points]
 

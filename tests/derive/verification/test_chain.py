@@ -1,5 +1,6 @@
 import json
 from dataclasses import replace
+from unittest.mock import patch
 
 import pytest
 import sympy
@@ -8,7 +9,15 @@ import derive
 from derive.model.laws import resolve_law
 from derive.series.engine.terms import Terms
 from derive.series.series import Series
-from derive.verification import coefficients, convergence, generated, properties
+from derive.verification import (
+    coefficients,
+    convergence,
+    definitions,
+    generated,
+    khb,
+    khb_categories,
+    properties,
+)
 from derive.verification.sample import ETAS, samples_of
 from numeric import ConvergenceError, float64, marginal, reference
 from numeric.float64.curve import Curve
@@ -61,6 +70,7 @@ def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
         assert names.count(name) == 2
     assert "breaks 0 < g' < 1" in names
     assert all(names.count(name) >= 2 and f"{name}, NumPy" in names for name in TABLE)
+    assert {*khb.PROPERTIES, *khb_categories.PROPERTIES, *khb_categories.FIGURES} <= set(names)
     assert not list(tmp_path.iterdir())
 
 
@@ -138,8 +148,19 @@ def plant(monkeypatch, quantity, fault):
     monkeypatch.setattr(float64, "evaluate", wrong)
 
 
-def float64_failures(link="logit", law="normal"):
-    return failed(properties.Paths(LINKS[link], LAWS[law]).float64_checks())
+INTEGRATED = {}
+
+
+def float64_failures(law="normal"):
+    """No fault planted in the float64 functions touches the quadratures of the definitions: do them once."""
+    integrated = definitions.Integrated
+
+    def once(model, eta, sd, start):
+        return INTEGRATED.setdefault((law, eta, sd), integrated(model, eta, sd, start))
+
+    with patch.object(definitions, "Integrated", once):
+        paths = properties.Paths(LINKS["logit"], LAWS[law])
+    return failed(paths.float64_checks())
 
 
 @pytest.mark.parametrize("quantity", TABLE)

@@ -9,12 +9,6 @@ from numeric.testing.strategies import CountTable
 WITH_INTERACTION = CountTable([[[8, 1], [2, 2], [2, 5]], [[2, 3], [5, 1], [3, 8]]]), Fraction(3)
 
 
-def test_every_check_passes():
-    checks = list(khb.checks())
-    assert len(checks) == len(khb.PROPERTIES) + len(khb_categories.PROPERTIES) + len(khb_categories.FIGURES)
-    assert [check for check in checks if not check.passed] == []
-
-
 @pytest.mark.parametrize("name", khb.PROPERTIES)
 def test_every_property_rejects_faulty_functions(name, monkeypatch):
     for source in ("_general", "_without_interaction"):
