@@ -19,7 +19,9 @@ POINTS = [-800, -40, -20, -7.3, -2, -0.4, 0, 1e-9, 0.9, 3, 12, 20, 800]
 
 def as_it_stands(series, points, variance):
     # Sorting the terms of so long an expression would take most of the time.
-    printer = MpmathPrinter({"order": "none", "fully_qualified_modules": False})
+    printer = MpmathPrinter(
+        {"order": "none", "fully_qualified_modules": False, "allow_unknown_functions": True}
+    )
     shared = partial(sympy.cse, order="none", list=False)
     function = sympy.lambdify([eta, v], series.expr, "mpmath", printer, cse=shared, docstring_limit=0)
     with mpmath.workdps(350):
