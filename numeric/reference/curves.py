@@ -38,8 +38,11 @@ class PreciseCurve:
             return eta
         step = (self.variance or Fraction(1, 2**bits)) / 2**bits
         bits -= log2(step)
+        # At v = 0 all laws of one shape agree, but no step is short enough for a heavy tail.
+        is_limit = not self.variance and self.model.link.tails and self.model.own_variance != 0
+        model = Model(self.model.link, "normal") if is_limit and self.model.law.keeps_shape else self.model
         with mp.workprec(bits + 16):
-            curves = (curve_of(self.model, self.variance + extra) for extra in (0, step))
+            curves = (curve_of(model, self.variance + extra) for extra in (0, step))
             before, after = (real(curve.point(eta, bits, _G).predictor) for curve in curves)
             return (after - before) / real(step)
 

@@ -177,6 +177,16 @@ def test_the_derivative_in_v_with_no_spread():
     assert abs(reference.value("dg_dv", 2, sd=0, link="probit", digits=15) + 1) < 1e-15
 
 
+def test_a_heavy_tail_has_no_say_in_the_derivative_with_no_spread():
+    assert_allclose(unaided("dg_dv", [-800, 800], sd=0, law="t(5)"), [0.5, -0.5], 1e-15)
+    assert_allclose(unaided("dg_dv", [-800, 30], sd=0, law="t(5)", link="probit"), [400, -15], 1e-15)
+    assert abs(reference.value("dg_dv", -800, sd=0, law="t(5)", digits=15) - 0.5) < 1e-15
+    narrow, none = unaided("dg_dv", -3, sd=[1e-12, 0], law="bridge", link="probit")
+    assert_allclose(none, narrow, 1e-10)
+    # Where the tail is all of m, m grows like v^(5/2).
+    assert_allclose(unaided("dg_dv", -800, sd=1e-40, law="t(5)"), 2.5e80, 1e-12)
+
+
 @pytest.mark.parametrize(("link", "law"), [("cloglog", "log-gamma(2)"), ("logit", "t(3)")])
 def test_the_derivative_in_v_under_a_narrow_law(link, law):
     for eta, sd in ((-1, 1e-9), (2, 5e-7)):

@@ -31,6 +31,7 @@ class Law:
 
     name: ClassVar[str]
     symmetric: bool = True
+    keeps_shape: ClassVar[bool] = True  # z has one law at every sd
     own_sd: float | None = None
 
     @property
