@@ -24,6 +24,10 @@ def _uncancelled(term: Term) -> Term:
     if term.head == "log":
         unit, sign, other = _beside_one(inner)
         return call("softplus", *other.args) if (unit, sign, other.head) == (1, 1, "exp") else term
+    if term.head == "+" and len(term.args) == 2:
+        (down, low), (up, high) = sorted(map(_unsigned, term.args), key=lambda part: part[0])
+        if (down, low.head, up, high.head) == (-1, "expm1", 1, "expm1"):  # both may be close to -1
+            return -call("exp", *high.args) * call("expm1", low.args[0] - high.args[0])
     unit, sign, other = _beside_one(term)
     match sign, other.head:
         case -1, "expit" | "Phi":

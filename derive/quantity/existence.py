@@ -25,17 +25,19 @@ from numeric.balls import precision
 from numeric.errors import InputError
 from numeric.model.laws import Law, Mixture
 
-# A series needs the expectation only for small sigma, and at a typical eta and typical parameters.
+# A series needs the expectation only for small sigma and typical parameters, but wherever it has a value.
 _SMALL_SD, _TYPICAL = 1e-3, 0.3719
-_BITS = 256
+_OTHER_ETAS = (-_TYPICAL, 2.93, -2.93, 13.17, -13.17, 1013.7, -1013.7)
+_BITS = 1024
 _FAR = [10.0**k for k in range(1, 13)]
 _GRID = np.sinh(np.linspace(-9.01, 9, 120))
 _WHOLE_LINE = np.union1d(_GRID, np.outer((-1.1, 1.1), _FAR[3:]))
-_BISECTIONS, _TRISECTIONS = 150, 250
-# Distances from a root. Towards a pole, a function changes at least so much more in each step.
-_DISTANCES, _GROWTH_AT_A_POLE = (1e-8, 1e-16, 1e-24), 5e7
+_BISECTIONS, _TRISECTIONS = 350, 600
+# Distances from a root, so small that a faint pole stands out.
+# Towards a pole, a function changes at least so much more in each step.
+_DISTANCES, _GROWTH_AT_A_POLE = (1e-60, 1e-68, 1e-76), 5e7
 # Two limits that agree this well are one, and a dip this deep is a root.
-_NEGLIGIBLE, _DEEP = 1e-9, 1e-50
+_NEGLIGIBLE, _DEEP = 1e-9, 1e-150
 _SLACK = 1 - 1e-6
 Along = Callable[[Term, arb | float], arb]
 
@@ -46,7 +48,7 @@ def require_expectations(
 ) -> None:
     """Look for a pole, a value that is not real, or growth that the law's tail does not overcome.
 
-    With `smooth`, also refuse a point at which what is averaged has a cusp or a jump.
+    With `smooth`, which is for a series, also refuse a cusp or a jump, and try other values of eta.
     """
     if not sd or (quantity.name and model.link.bounded):
         return
@@ -58,17 +60,27 @@ def require_expectations(
             continue
         with precision(_BITS), suppress(Unsupported):
             integrand = without_cancellation(model.concrete(rewritten(mean.args[0], _at_two_points)))
-            balls = Balls(dict.fromkeys(integrand.free, arb(_TYPICAL)) | {ETA: arb(eta), SIGMA: arb(sd)})
-
-            def along(term: Term, b: arb | float, balls: Balls = balls) -> arb:
-                return balls.at({B: arb(b)})(term)
-
             is_proved = is_integrable(model, mean.args[0])
             if is_proved and not smooth:
                 continue
-            fault = _singularity(integrand, along, _support(law, sd), smooth)
+            grid, along = _support(law, sd), _along(integrand, eta, sd)
+            fault = _singularity(integrand, along, grid, smooth)
             if fault := fault or (None if is_proved else _growth(integrand, along, law, sd)):
                 raise InputError(f"An expectation in {quantity.label:.80} {fault}.")
+            for other in _OTHER_ETAS if smooth and ETA in integrand.free else ():
+                along = _along(integrand, other, sd)
+                if along(integrand, 0).is_finite() and (
+                    fault := _singularity(integrand, along, grid, smooth)
+                ):
+                    raise InputError(
+                        f"At eta = {other}, an expectation in {quantity.label:.80} {fault}. "
+                        "A series is for every eta: for one eta, use derive eval."
+                    )
+
+
+def _along(integrand: Term, eta: float, sd: float) -> Along:
+    balls = Balls(dict.fromkeys(integrand.free, arb(_TYPICAL)) | {ETA: arb(eta), SIGMA: arb(sd)})
+    return lambda term, b: balls.at({B: arb(b)})(term)
 
 
 def _at_two_points(node: Term) -> Term:

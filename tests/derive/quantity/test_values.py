@@ -44,6 +44,7 @@ def test_values_known_in_closed_form(quantity, options, expected):
     ("quantity", "options", "cause"),
     [
         ("E[exp(b^2)]", {"sd": 1}, "does not exist"),
+        ("E[q + 1e-30/b]", {"sd": 1}, "pole"),
         ("E[1/b^2]", {"sd": 1}, "does not exist"),
         ("E[exp(b)]", {"sd": 2, "law": "laplace"}, "does not exist"),
         ("E[1/(b^2 - 40 b + 400)]", {"sd": 1}, "pole"),
@@ -70,6 +71,8 @@ def test_a_value_too_small_to_find_is_not_called_zero():
     [
         ("E[1/(1 - q)]", "cloglog", "infinite"),
         ("E[1/(1 - 2 b + b^2)]", "logit", "pole"),
+        ("E[1/(eta + b^2)]", "logit", "At eta = -0.37.* pole"),
+        ("E[1/(eta + q)]", "logit", "At eta = -0.37.* pole"),
         ("E[gamma(1 + b)]", "logit", "pole"),
         ("E[probit(2 q)]", "logit", "does not exist"),
         ("E[log(b + 100000)]", "logit", "negative"),
@@ -80,6 +83,17 @@ def test_a_value_too_small_to_find_is_not_called_zero():
 def test_what_has_no_series_is_refused(quantity, link, cause):
     with pytest.raises(numeric.InputError, match=cause):
         derive.expand(quantity, 1, link=link)
+
+
+def test_a_series_that_is_not_real_where_its_mean_is_not_is_kept():
+    assert str(derive.expand("E[log(eta + b^2)]", 1).expr) == "log(eta) + v/eta"
+
+
+def test_a_probability_that_cancels_far_out_has_a_logarithm():
+    z, weights = np.polynomial.hermite_e.hermegauss(80)
+    logs = np.log(-np.expm1((1 - np.e) * np.exp(z))) - np.exp(z)
+    found = derive.evaluate("E[log(f(eta + b + 1) - q)]", 0, sd=1, link="cloglog", digits=10)
+    assert float(found) == pytest.approx(weights @ logs / weights.sum(), rel=1e-7)
 
 
 def test_a_removable_gap_leaves_the_series():
