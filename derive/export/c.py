@@ -128,6 +128,7 @@ LANGUAGE = Language(
         loop="for (int k = 1; k <= {}; k++) {{",
     ),
     write=_write,
+    nan="NAN",
     # The helpers carry the function's name, so that several exports can share a file.
     renamed={"abs": "fabs"} | {own: f"{{name}}_{own}" for own in ("horner", "normal_cdf", "erfcx")},
 )

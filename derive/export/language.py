@@ -74,6 +74,7 @@ class Language:
     choice: str
     statements: Statements
     write: Callable[[Listing], str]
+    nan: str = "NaN"
     prefix: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
     equals: str = "=="
@@ -84,7 +85,7 @@ class Printer(StrPrinter):
     """Writes every number as one double: an integer or a fraction could overflow or truncate."""
 
     def __init__(self, language: Language, name: str) -> None:
-        super().__init__()
+        super().__init__({"order": "none"})  # sorting a long sum takes longer than deriving it
         self._language, self._name = language, name
 
     def statements(self, loops: Sequence[Loop], steps: Sequence[Step]) -> str:
@@ -114,8 +115,10 @@ class Printer(StrPrinter):
         ]
 
     def _print(self, node: sympy.Basic, **options: object) -> str:
+        if node is sympy.nan:
+            return self._language.nan
         if isinstance(node, sympy.Expr) and node.is_number:
-            if not math.isfinite(number := float(node.evalf(30))):
+            if not math.isfinite(number := float(node if node.is_Number else node.evalf(30))):
                 raise InputError("Exported code cannot hold a number beyond a double's range. Use lambdify.")
             return repr(number)
         if isinstance(node, half_tanh):
@@ -131,10 +134,11 @@ class Printer(StrPrinter):
         return f"{spelled.format(name=self._name)}({self.stringify(arguments, ', ')})"
 
     def _print_Mul(self, node: sympy.Mul) -> str:
-        constant, rest = node.as_independent(*node.free_symbols, as_Add=False)
+        numbers, factors = sympy.sift(node.args, lambda x: x.is_number, binary=True)
+        constant = sympy.Mul(*numbers)
         above = [self.doprint(abs(constant))] * (abs(constant) != 1)
         below: list[str] = []
-        for factor in rest.as_ordered_factors():
+        for factor in factors:
             side, factor = (
                 (below, 1 / factor) if factor.is_Pow and factor.exp.is_negative else (above, factor)
             )
@@ -156,6 +160,9 @@ class Printer(StrPrinter):
         for value, condition in reversed(cases):
             written = self._language.choice.format(self._print(condition), self._print(value), written)
         return written
+
+    def _print_ITE(self, node: sympy.ITE) -> str:
+        return self._language.choice.format(*map(self._print, node.args))
 
     def _print_Relational(self, node: sympy.Rel) -> str:
         operator = self._language.equals if node.rel_op == "==" else node.rel_op

@@ -95,6 +95,7 @@ LANGUAGE = Language(
         end="",
     ),
     write=_write,
+    nan="np.nan",
     prefix="np.",
     renamed={"atan": "np.arctan", "atan2": "np.arctan2", "asinh": "np.arcsinh"},
 )

@@ -14,6 +14,7 @@ from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from derive.comparisons import COMPARISONS
 from derive.floating.ladder import Rounded
+from derive.floating.program import erfcx
 from derive.floating.tails import normal_cdf
 from numeric.errors import InputError
 
@@ -32,11 +33,20 @@ KINKED = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside)
 STRUCTURE = (sympy.Add, sympy.Mul, sympy.Piecewise, sympy.Tuple)
 MPMATH_NAMES = {**MPMATH_TRANSLATIONS, "Pow": "power", "Mod": "fmod"}
 MPMATH_NAMES |= dict.fromkeys(["lowergamma", "uppergamma"], "gammainc")
+
+
+def erfcx_on_arrays(x: np.ndarray) -> np.ndarray:
+    from scipy import special
+
+    return special.erfcx(x)
+
+
 _IN_NUMPY: dict[type, Callable[..., np.ndarray]] = {
     sympy.Pow: np.power,
     sympy.exp: np.exp,
     sympy.log: np.log,
     sympy.atan2: np.arctan2,
+    erfcx: erfcx_on_arrays,
     expm1: np.expm1,
     log1p: np.log1p,
     normal_cdf: normal_cdf.on_arrays,

@@ -8,7 +8,7 @@ import sympy
 from sympy.printing.numpy import SciPyPrinter
 
 from derive.algebra.evaluation import by_squaring
-from derive.floating.arithmetic import LONGEST_PRODUCT, Double, Evaluation
+from derive.floating.arithmetic import LONGEST_PRODUCT, Double, Evaluation, erfcx_on_arrays
 from derive.floating.horner import array_horner
 from derive.floating.ladder import Rounded
 from derive.floating.program import INDEX, Loop, Program
@@ -57,17 +57,11 @@ def _lambertw(x: FloatArray) -> FloatArray:
     return lambertw(x).real
 
 
-def _erfcx(x: FloatArray) -> FloatArray:
-    from scipy.special import erfcx
-
-    return erfcx(x)
-
-
 _NAMES = {
     "by_squaring": by_squaring,
     "choose": _choose,
     "divide": np.divide,
-    "erfcx": _erfcx,
+    "erfcx": erfcx_on_arrays,
     "nan": np.nan,
     "half_tanh": _half_tanh,
     "lambertw": _lambertw,

@@ -66,6 +66,11 @@ class Program:
         ]
 
 
+def joined(kind: type[sympy.Add | sympy.Mul], parts: Sequence[sympy.Expr]) -> sympy.Expr:
+    """Add or multiply unlike parts. Evaluating would ask SymPy's assumptions about each new number."""
+    return kind._from_args([x for part in parts for x in kind.make_args(part)], is_commutative=True)
+
+
 def _doubles(number: fmpq, paired: bool) -> list[float]:
     nearest = nearest_double(number)
     return [nearest, nearest_double(number - fmpq(*nearest.as_integer_ratio()))] if paired else [nearest]

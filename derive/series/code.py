@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from derive import export
+from derive.floating.guard import DIGITS
 from derive.quantity.names import NAMED
 from derive.series.engine.terms import Terms
 from derive.series.errors.measured import TOLERANCES, range_or_reason
 from derive.series.evaluation.functions import NumpyFunction
 
 _PROBES = np.array([-800, -100, -30, -10, -3, -1, -0.3, 0.3, 1, 3, 10, 30, 100, 800])
-_PROBED_VARIANCE, _ROUNDING = 0.01, 1e-10
+_PROBED_VARIANCE = 0.01
 
 
 def source(series: Terms, language: str, name: str, tolerances: Sequence[float] = TOLERANCES) -> str:
@@ -37,7 +38,6 @@ def _rounding(series: Terms, exported: NumpyFunction) -> list[str]:
         return []
     variance = max(_PROBED_VARIANCE, series.toward.sds[0] ** 2)
     probes = _PROBES[_PROBES * series.toward.sign < 0] if series.toward.in_tail else _PROBES
-    found, right = (function(probes, var=variance) for function in (exported, NumpyFunction(series)))
-    wrong = probes[~np.isclose(found, right, rtol=_ROUNDING, atol=1e-300, equal_nan=True)]
-    places = ", ".join(f"{x:g}" for x in wrong)
-    return [f"CAUTION: rounding leaves fewer than 10 digits at eta = {places}."] * bool(places)
+    places = ", ".join(f"{x:g}" for x in probes[np.isnan(exported(probes, var=variance))])
+    rule = f"It returns NaN where rounding may leave fewer than {DIGITS} digits"
+    return [rule + f", as it does for v = {variance:g} at eta = {places}" * bool(places) + "."]

@@ -13,6 +13,7 @@ from flint import arb, arb_poly, fmpz
 from numpy.typing import ArrayLike
 
 from derive.floating.arrays import compiled, estimated
+from derive.floating.guard import guarded
 from derive.floating.ladder import Rounded, climbed, exact_rung
 from derive.floating.precise import confirmed, in_context
 from derive.floating.program import Program
@@ -72,15 +73,19 @@ def program_of(series: Terms, as_exported: bool = False) -> Program:
 class NumpyFunction:
     """The truncated series in float64: function(eta, *, sd=, var=). The arguments broadcast.
 
-    `as_exported` stops at the precision that exported code has.
+    `as_exported` stops at the precision that exported code has, and gives NaN where that does.
     """
 
     def __init__(self, series: Terms, as_exported: bool = False) -> None:
         self._series, self._as_exported = series, as_exported
         self.program = program_of(series, as_exported)
         self.may_cancel = isinstance(series, LimitTerms) or SIZE in dict(self.program.assignments)
+        if self.may_cancel and as_exported:
+            self.program = guarded(self.program)
         self._precise = cache(lambda: precise_series(series))
-        self._compute = self._climbed if self.may_cancel else compiled(self.program, not as_exported)
+        self._compute = (
+            self._climbed if self.may_cancel and not as_exported else compiled(self.program, not as_exported)
+        )
 
     def __call__(self, eta: ArrayLike, *, sd: ArrayLike | None = None, var: ArrayLike | None = None) -> Any:
         shift, sd, var = own_spread(self._series, sd, var)
@@ -102,8 +107,6 @@ class NumpyFunction:
 
     def _climbed(self, x: FloatArray, variance: FloatArray) -> FloatArray:
         value, error = estimated(self.program, x, np.atleast_1d(variance))
-        if self._as_exported:
-            return value
         rounded = Rounded(value, np.where(np.isfinite(x + variance), error, 0))
         precise = exact_rung(lambda *at: self._precise().value(at[0], at[1], 53), x, variance)
         return climbed([lambda _: rounded, precise], len(x))

@@ -10,7 +10,7 @@ from sympy import Expr
 from sympy.codegen.cfunctions import expm1, log1p
 
 from derive.floating.precise import in_context
-from derive.floating.program import Program, Step
+from derive.floating.program import Program, Step, joined
 from derive.floating.tails import in_exponentials, normal_cdf
 from derive.series.engine.limits.spread import SpreadTerms
 from derive.series.engine.limits.tail import GROWTH, TailTerms
@@ -23,7 +23,6 @@ from derive.series.evaluation.sides import (
     computable,
     exprel,
     in_doubles,
-    joined,
     logrel,
     mills,
     nested,
@@ -140,8 +139,8 @@ def limit_program(series: LimitTerms, as_exported: bool) -> Program:
         exponents[i] = exponent
     terms = [(sympy.Symbol(f"term{n}"), written(*pair)) for n, pair in enumerate(series.terms.items())]
     total = sympy.Add(*(name for name, _ in terms))
-    if (end := series.largest_sd**2) < math.inf:  # past it the logarithm is NaN, which has no numeral
-        total = sympy.Piecewise((total, v < end), (sympy.log(end - v), True))
+    if (end := series.largest_sd**2) < math.inf:
+        total = sympy.Piecewise((total, v < end), (sympy.nan, True))
     return Program([*steps, *terms], total)
 
 

@@ -14,7 +14,7 @@ from sympy import Expr
 from sympy.codegen.cfunctions import expm1, log1p
 
 from derive.floating.precise import in_context, new_context
-from derive.floating.program import Program, Step, nearest_double
+from derive.floating.program import Program, Step, erfcx, joined, nearest_double
 from derive.floating.tails import normal_cdf
 from derive.series.engine.field import Field
 from derive.series.engine.ring import Element, substitution, to_flint, to_sympy
@@ -53,6 +53,8 @@ class mills(_Ratio):
 
     @classmethod
     def in_doubles(cls, x: Expr) -> Expr:
+        if x.is_nonnegative:
+            return sympy.sqrt(sympy.pi / 2) * erfcx(x / sympy.sqrt(2))
         far = sum((-1) ** k * sympy.factorial2(2 * k - 1) / x ** (2 * k + 1) for k in range(_MILLS_TERMS))
         return sympy.Piecewise((far, x > _MILLS_FAR), (cls.definition(x), True))
 
@@ -80,11 +82,6 @@ def nested(terms: list[tuple[tuple[int, ...], fmpq]], names: dict[int, sympy.Sym
         groups[int(term[0][i])].append(term)
     parts = ((n, nested(group, dict(rest))) for n, group in groups.items())
     return joined(sympy.Add, [joined(sympy.Mul, [part, name**n]) if n else part for n, part in parts])
-
-
-def joined(kind: type[sympy.Add | sympy.Mul], parts: list[Expr]) -> Expr:
-    """Add or multiply unlike parts. Evaluating would ask SymPy's assumptions about each new number."""
-    return kind._from_args([x for part in parts for x in kind.make_args(part)], is_commutative=True)
 
 
 def as_double(number: fmpq) -> Expr:

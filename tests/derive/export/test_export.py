@@ -14,6 +14,7 @@ import derive
 import numeric
 from derive import eta, export
 from derive.export import LANGUAGES, _check_identifier
+from derive.series.evaluation.functions import NumpyFunction, mpmath_function
 from tests.derive.export.running import values_of
 
 CASES = {
@@ -49,7 +50,7 @@ def series(name):
 
 @functools.cache
 def program(name):
-    return series(name).lambdify().program
+    return NumpyFunction(series(name).terms, as_exported=True).program
 
 
 @functools.cache
@@ -66,9 +67,26 @@ def test_exported_code_computes_the_series(language, tmp_path):
         assert math.isnan(negative)
 
 
-def test_the_header_says_where_rounding_spoils_the_code():
-    assert "fewer than 10 digits at eta = -800" in derive.expand("log(m)", 4, link="probit").code("c")
-    assert "CAUTION" not in series("icc").code("c")
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_code_whose_terms_cancel_is_right_or_nan(language, tmp_path):
+    cancelling = derive.expand("E[log(q)]", 3, link="probit").terms
+    code = export.function(NumpyFunction(cancelling, as_exported=True).program, language, "cancelling")
+    points = [(x, 0.1) for x in (-700, -100, -38, -20, -10, -5, -1, 0, 2, 30)]
+    (found,) = values_of({"cancelling": code}, language, points, tmp_path).values()
+    precise = mpmath_function(cancelling)
+    for value, (x, variance) in zip(found, points, strict=True):
+        assert value == pytest.approx(float(precise(x, var=variance)), rel=1e-9, abs=0) or (
+            math.isnan(value) and x < -5
+        )
+    assert math.isnan(found[0])
+
+
+def test_the_header_says_where_the_code_gives_nan():
+    def header(one):
+        return " ".join(one.code("c").replace("//", "").split())
+
+    assert "as it does for v = 0.01 at eta = -800" in header(derive.expand("log(m)", 4, link="probit"))
+    assert "fewer than 9 digits." in header(series("icc"))
 
 
 def test_a_comment_cannot_end_or_continue_a_line():
