@@ -9,7 +9,7 @@ from flint import arb
 from derive.algebra.evaluation import Budget
 
 Result = TypeVar("Result")
-_MOST_REMEMBERED = 4000
+_MOST_REMEMBERED = 2000
 _remembered: dict[Any, tuple[Any, float]] = {}
 
 

@@ -12,7 +12,8 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, nodes, substitute, uses
 from derive.algebra.variables import ETA
 from derive.bounds.measure import NORMAL, Measure, Piece, Z
-from derive.bounds.panels import Quadrature, constant_parts
+from derive.bounds.memory import remembered
+from derive.bounds.panels import Panel, Quadrature, constant_parts
 from derive.bounds.simplify import probabilities, simplified
 from numeric.balls import precision
 
@@ -42,13 +43,22 @@ class Enclosures(Balls):
         constants = {part: self(part) for part in constant_parts(function, piece.density)}
         quadrature = Quadrature(function, piece, constants, self.bits, self.budget)
         total = arb(0, quadrature.error)
+        shape = {part: constants[part] for part in constant_parts(piece.density)}
         for panel in quadrature.panels:
-            self.budget.spend(panel.degree * (4 + (self.bits / 100) ** 1.5))
-            points, weights = panel.rule()
-            balls = Balls({**constants, Z: points})
-            values = balls(function) if panel.level is None else panel.level
-            total += np.sum(weights * balls(piece.density) * values)
+            self.budget.spend(panel.degree * (3 + (self.bits / 100) ** 1.5))
+            points, weights = remembered(_rule, *panel[:3], piece.density, shape, budget=self.budget)
+            values = Balls({**constants, Z: points})(function) if panel.level is None else panel.level
+            total += np.sum(weights * values)
         return total
+
+
+def _rule(
+    centre: arb, half: arb, degree: int, density: Term, shape: dict[Term, arb], budget: Budget
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return a panel's nodes, and its weights times the density."""
+    budget.spend(degree)
+    points, weights = Panel(centre, half, degree, None).rule()
+    return points, weights * Balls({**shape, Z: points})(density)
 
 
 def root(increasing: Callable[[arb], arb], start: arb, bits: int) -> arb:

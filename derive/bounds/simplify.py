@@ -229,6 +229,8 @@ class _Simplifier:
             return reduce(_product, [base] * int(n))
         if not base:
             return {} if n > 0 else _atom(raised(x, exponent))
+        if n == -1 and x.head == "^" and x.args[1] is HALF:
+            return self._power(self.sum(x.args[0]), -HALF)
         (monomial, factor), *others = base.items()
         if not others and factor and n.denominator == 1:
             inverses = frozenset((raised(atom, -1), power * -int(n)) for atom, power in monomial)
