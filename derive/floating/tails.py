@@ -53,14 +53,6 @@ class Atoms:
         step *= -1 if sympy.exp(-step * part) in self.symbols else 1
         return self._symbol(sympy.exp(step * part)) ** (multiple / step)
 
-    def without_poles_at_zero(self, ratio: sympy.Expr) -> sympy.Expr:
-        """Use exp(-eta) in place of exp(eta) where `ratio` would divide by the latter."""
-        for atom, symbol in list(self.symbols.items()):
-            if isinstance(atom, sympy.exp) and sympy.denom(ratio).subs(symbol, 0) == 0:
-                self.symbols[1 / atom] = self.symbols.pop(atom)
-                ratio = sympy.cancel(ratio.subs(symbol, 1 / symbol))
-        return ratio
-
     def _symbol(self, atom: sympy.Expr) -> sympy.Symbol:
         return self.symbols.setdefault(atom, atom if atom.is_Symbol else sympy.Dummy())
 

@@ -100,7 +100,7 @@ def _describe_point(point: dict[str, Any]) -> list[str]:
     best, pade = point["best_order"], point["pade"]
     tried = "" if best["turned"] else " of those tried"
     rows = [
-        ("exact", f"{point['exact']:.15g}"),
+        ("true", f"{point['exact']:.15g}"),
         ("this series", f"{point['value']:.15g}, measured error {point['error']:.1e}"),
         (
             "best order",

@@ -76,7 +76,7 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
             # Past an order that was out of reach, an unseen error does not show that the series ends.
             complete = len({rate.order for rate in rates}) > one.order
             top = max(rates, key=lambda rate: (complete or rate.measured < math.inf, rate.order, rate.miss))
-            detail = f"{top}; lower orders hold too" if top.order else str(top)
+            detail = f"{top}; so do lower orders" if top.order else str(top)
             detail += "; higher ones need more digits than the reference has" if top.order < one.order else ""
         yield Check("Error against quadrature", name, bool(rates) and not wrong, detail)
 
