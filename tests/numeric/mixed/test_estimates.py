@@ -134,6 +134,11 @@ def test_a_slope_follows_the_offset_and_each_groups_random_slope(known):
     assert_allclose([found.estimate, found.se], [slope(theta), np.linalg.norm(jacobian, axis=0)], rtol=1e-6)
 
 
+def test_a_slope_has_an_error_at_a_variance_of_0():
+    model = MixedModel({"x": 2}, 0, link="probit", joint_cov=np.eye(2))  # The slope is beta / sqrt(1 + v).
+    assert model.slope("x", {"x": [1]}).se == pytest.approx(np.sqrt(2))
+
+
 def test_marginal_coefficients_name_a_column_that_the_rows_do_not_identify():
     with pytest.raises(InputError, match="x is 0 or a combination"):
         fitted("logit").marginal_coefficients(DATA, at={"x": 1})
