@@ -18,6 +18,14 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 gc.set_threshold(20_000)
 
 
+def pytest_collection_modifyitems(items):
+    """Put first all that proves the project's theorems, so that one worker proves each of them, once.
+
+    That needs no Numba, so the kernels too are compiled by one worker alone.
+    """
+    items.sort(key=lambda item: not any(part in item.nodeid for part in ("derive/proof/", "[proofs.md]")))
+
+
 @pytest.fixture
 def cli():
     """Run `derive ...` in this process. A traceback fails the test."""

@@ -17,6 +17,8 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | r
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = [page for page in MANUAL if re.search("^```(pycon|console)$", page.read_text("utf-8"), re.MULTILINE)]
+# Its example is a long certification, of the kind that bounds.md shows on a small case.
+LONG = ["approximations.md"]
 
 
 def run_console(block, cli):
@@ -36,7 +38,13 @@ def run_console(block, cli):
     assert not status, "a command that fails must be followed by `echo $?`"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.exhaustive] * (page.name in LONG))
+        for page in PAGES
+    ],
+)
 def test_examples(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}

@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 
@@ -21,7 +22,9 @@ def test_short_lines_are_filled_in_markdown():
     assert {line.count("|") for line in markdown([TABLE], []).splitlines()} == {4}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+@pytest.mark.skipif(
+    not (shutil.which("pdflatex") or os.environ.get("ATTENUATION_REQUIRE_TOOLS")), reason="needs pdflatex"
+)
 def test_latex_compiles_without_packages(tmp_path):
     body = latex([TABLE], ["#1: 5% of $x_1$"])
     (tmp_path / "a.tex").write_text(

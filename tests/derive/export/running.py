@@ -38,7 +38,13 @@ def run_python(folder, codes, etas, variances):
 def run_r(folder, codes, *columns):
     # R can misread the last digit of a decimal.
     etas, variances = (listed(column, float.hex, "Inf", "NaN") for column in columns)
-    start = ["options(warn = 2)", f"etas <- c({etas})", f"variances <- c({variances})"]
+    # Compiling a long function to bytecode would take longer than running it.
+    start = [
+        "invisible(compiler::enableJIT(0))",
+        "options(warn = 2)",
+        f"etas <- c({etas})",
+        f"variances <- c({variances})",
+    ]
     calls = [f'cat(sprintf("%.17g", {name}(etas, variances)), "\\n")' for name in codes]
     (folder / "all.R").write_text("\n".join([*start, *codes.values(), *calls]))
     return [text.replace("NA", "nan") for text in run("Rscript", "--vanilla", folder / "all.R")]

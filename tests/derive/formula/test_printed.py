@@ -1,6 +1,5 @@
 """What the other commands and the manual print."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -17,8 +16,14 @@ LAWS += ["discrete(-1:0.75, 3:0.25)", "mixture(-1:0.5:0.75, 1:0.25:0.25)"]
 MODELS = [(link, law) for link in LINKS for law in LAWS if (link, law) != ("log", "t(9)")]
 
 
-@pytest.mark.parametrize(("link", "law"), MODELS)
-@pytest.mark.parametrize("quantity", ["m", "g", "slope"])
+@pytest.mark.parametrize(
+    ("quantity", "link", "law"),
+    [
+        pytest.param(name, link, law, marks=[pytest.mark.exhaustive] * (name != "g" and law != "normal"))
+        for name in ("m", "g", "slope")
+        for link, law in MODELS
+    ],
+)
 def test_every_series_is_read_with_its_remainder(quantity, link, law):
     series = derive.expand(quantity, 3, link=link, law=law)
     sampler = Sampler(Model(link, law), resolve_quantity(quantity).term, digits=20)
@@ -40,10 +45,9 @@ def test_the_whole_output_of_derive_series_is_checked(cli, quantity, link, form)
     assert "right through v^4 (proved)" in result.stdout
 
 
-def test_the_manual_holds_the_current_ranking(cli, monkeypatch):
-    """The whole table is slow to certify: FULL_RANKING=1 compares every row."""
-    if not os.environ.get("FULL_RANKING"):
-        monkeypatch.setattr(ranking, "APPROXIMATIONS", ranking.APPROXIMATIONS[3:4])
+@pytest.mark.parametrize("rows", [slice(3, 4), pytest.param(slice(None), marks=pytest.mark.exhaustive)])
+def test_the_manual_holds_the_current_ranking(cli, monkeypatch, rows):
+    monkeypatch.setattr(ranking, "APPROXIMATIONS", ranking.APPROXIMATIONS[rows])
     page = Path(__file__).parents[3] / "docs" / "approximations.md"
     lines = cli("rank").stdout.splitlines()
     assert len(lines) > 2 and set(lines) <= set(page.read_text("utf-8").splitlines())

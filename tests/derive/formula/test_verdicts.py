@@ -98,7 +98,10 @@ def test_order(quantity, text, order, leading):
     assert verdict.leading_error if leading is ... else verdict.leading_error == leading
 
 
-@pytest.mark.parametrize(("quantity", "order", "spoilt"), [("g", 12, 12), ("m", 12, 7), ("g", 30, 29)])
+@pytest.mark.parametrize(
+    ("quantity", "order", "spoilt"),
+    [("g", 12, 12), ("m", 12, 7), pytest.param("g", 30, 29, marks=pytest.mark.exhaustive)],
+)
 def test_one_changed_digit_is_caught_at_its_term(quantity, order, spoilt):
     series = derive.expand(quantity, order)
     terms = [f"({series.coefficient(k)})*v^{k}" for k in range(order + 1)]

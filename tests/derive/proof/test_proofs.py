@@ -20,6 +20,12 @@ def label(theorem):
 
 
 THEOREMS = {label(theorem): theorem for topic in load() for theorem in topic.theorems}
+FIRST_CASES = {theorem.name: name for name, theorem in reversed(THEOREMS.items())}
+
+
+def repeats(name):
+    """Mark a theorem's cases after the first. `half_mean` is slow to judge, and has a near miss."""
+    return [pytest.mark.exhaustive] * (name != FIRST_CASES[THEOREMS[name].name] or name == "half_mean")
 
 
 @pytest.fixture
@@ -128,12 +134,18 @@ NEAR_MISSES = [
 
 
 @pytest.mark.parametrize("name", THEOREMS)
-def test_is_proved_and_its_flipped_twin_is_not(name, reject):
+def test_is_proved(name):
     theorem = THEOREMS[name]
     result = prove(theorem)
     assert result.status == "proved", result.explanation
     same = [claim.args[0] is claim.args[1] for claim in statement_of(theorem).claims if claim.head == "=="]
     assert not (same and all(same)), "SymPy decided it, not the checker"
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=repeats(name)) for name in THEOREMS])
+def test_a_flipped_twin_is_not_proved(name, reject):
+    theorem = THEOREMS[name]
+    assert prove(theorem).status == "proved"  # before z3 is given less room
     twin = reject(flipped(theorem))
     assert twin.status == "refuted" or theorem.name in ("remainder_bound", "half_mean"), twin.reason
     assert twin.status != "proved"

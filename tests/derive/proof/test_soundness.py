@@ -11,9 +11,10 @@ from tests.derive.proof import soundness
 pytestmark = pytest.mark.usefixtures("impatient")
 
 
-def test_no_verdict_is_false(tmp_path):
+@pytest.mark.parametrize("seeds", [18, pytest.param(30, marks=pytest.mark.exhaustive)])
+def test_no_verdict_is_false(tmp_path, seeds):
     tally = Counter()
-    assert not list(soundness.search(range(30), tmp_path, tally))
+    assert not list(soundness.search(range(seeds), tmp_path, tally))
     assert min(tally["proved and tested"], tally["refuted and tested"]) >= 10
     assert tally["proved by bounds"] >= 2
 

@@ -63,7 +63,7 @@ def test_mpmath_function_against_sympy():
         1 / (1 + 10**-eta),
         sympy.log(1 + exp(eta)),
         (1 + sympy.erf(eta)) ** 2 / 4,
-        (1 / (1 + exp(-eta)) + (1 + sympy.erf(eta)) / 2) / 2,
+        pytest.param((1 / (1 + exp(-eta)) + (1 + sympy.erf(eta)) / 2) / 2, marks=pytest.mark.exhaustive),
     ],
 )
 @pytest.mark.parametrize(("quantity", "law"), [("m", "normal"), ("g", "log-gamma(2)"), ("slope", "logistic")])

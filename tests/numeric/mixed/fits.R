@@ -1,4 +1,5 @@
 # Fits models, writes each with write_model, and saves what the fitter itself predicts.
+invisible(compiler::enableJIT(0))  # Most of these functions run too few times to repay compiling.
 suppressMessages(library(lme4))
 before <- ls()
 source("write_model.R")
