@@ -9,11 +9,11 @@ from typing import NamedTuple
 from flint import arb
 
 from derive.algebra.balls import ball
-from derive.algebra.terms import Term, Unsupported, nodes, substitute, uses
-from derive.algebra.variables import SIGMA
+from derive.algebra.terms import Term, Unsupported, call, negated, nodes, rewritten, substitute, uses
+from derive.algebra.variables import ETA, SIGMA
 from derive.bounds import faces
 from derive.bounds.elementary import Doubt
-from derive.bounds.measure import Measure
+from derive.bounds.measure import Measure, Z
 from derive.bounds.models import Box, Effort, Models
 from derive.bounds.points import high_parts
 from derive.bounds.simplify import probabilities, simplified
@@ -93,6 +93,24 @@ class Subject:
         self.term, self.measure = simplified(term, measure), measure
         self.absolute, self.limits = absolute, limits
         self.cuts = {(name, Fraction()): False for name in self.term.free} | faces.cuts(self.term)
+
+    def folded(self, box: Box) -> Box:
+        """Leave out the shorter side of eta = 0, if it only mirrors the longer one."""
+        low, high = box.get(ETA, (0, 0))
+        if not (low < 0 < high and self.measure.symmetric):
+            return box
+        half = {**box, ETA: (Fraction(), box[ETA][1]) if high >= -low else (box[ETA][0], Fraction())}
+
+        def turned(node: Term) -> Term:
+            return call("E", substitute(node.args[0], {Z: negated(Z)})) if node.head == "E" else node
+
+        def canonical(term: Term) -> Term:
+            term = simplified(term, self.measure)
+            return simplified(term, self.measure, high_parts(_candidates(term), _centre(half)))
+
+        image = rewritten(substitute(self.term, {ETA: negated(ETA)}), turned)
+        images = [image, negated(image)] if self.absolute else [image]
+        return half if canonical(self.term) in map(canonical, images) else box
 
     def pieces(self, box: Box) -> Iterator[Box]:
         """Split at each cut. At a jump, the face is a piece of its own, and its neighbours leave it out."""

@@ -110,7 +110,10 @@ def _added(*sums: Sum) -> Sum:
     for part in sums:
         for monomial, factor in part.items():
             total[monomial] = total.get(monomial, 0) + factor
-    return {m: factor for m, factor in total.items() if factor or not all(_is_total(atom) for atom, _ in m)}
+    if all(total.values()):
+        return total
+    kept = {atom for monomial, factor in total.items() if factor for atom, _ in monomial}
+    return {m: c for m, c in total.items() if c or not all(atom in kept or _is_total(atom) for atom, _ in m)}
 
 
 def _scaled(total: Sum, factor: Fraction | int) -> Sum:

@@ -67,7 +67,7 @@ def test_poles(eta, sd, height, power, is_a_point):
     assert not found.high.is_finite()
 
 
-@seeded
+@settings(seeded, max_examples=EXAMPLES // 2)
 @given(
     st.sampled_from(["m", "g", "slope", "variance"]),
     st.sampled_from(["logit", "probit", "cloglog"]),

@@ -57,13 +57,24 @@ def test_a_series_is_composed_with_its_remainder():
         ((0, math.inf), (-3, 0), (-math.inf, 0)),
         ((-math.inf, -1), (-math.inf, -0.5), (0.5, math.inf)),
         ((0.5, math.inf), (-0.5, 0.5), (-math.inf, math.inf)),
+        ((0, 0), (1, math.inf), (0, 0)),
+        ((0, 2), (1, math.inf), (0, math.inf)),
         ((-2, 1), (-1, 3), (-6, 3)),
     ],
 )
 def test_ranges_multiply_with_infinite_ends(first, second, expected):
     x, y = (TaylorModel.between(BASIS, arb(low), arb(high), ()) for low, high in (first, second))
     assert ends(x * y) == expected and ends(y * x) == expected
-    assert (x * y).is_bounded == (x * y).hull().is_finite() == (expected == (-6, 3))
+    assert (x * y).is_bounded == (x * y).hull().is_finite() == all(map(math.isfinite, expected))
+
+
+def test_ranges_add():
+    x, y = (TaylorModel.between(BASIS, arb(low), arb(high), ()) for low, high in ((1, 2), (3, 5)))
+    assert ends(x + y) == (4, 7)
+
+
+def test_the_range_of_a_line_on_one_axis():
+    assert ends(TaylorModel(basis_of(1, 2), arb_poly([3, 1]))) == (2, 4)
 
 
 def test_a_range_is_narrowed_unless_nothing_would_be_left():

@@ -7,7 +7,7 @@ import pytest
 
 import derive
 from derive.algebra.terms import call
-from derive.algebra.variables import ETA, SIGMA
+from derive.algebra.variables import ETA, SIGMA, B
 from derive.bounds.search import decide, supremum
 from derive.formula.certified import Certifier, Region
 from derive.model import Model
@@ -66,6 +66,22 @@ def test_the_slope_is_bracketed_where_a_probability_falls_steeply(link):
 
 def test_the_relative_error_of_0_is_1():
     assert certifier("m", "0", (-30, -29), (0, 1)).error(relative=True).floats() == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("term", "etas", "largest"),
+    [
+        (ETA**2, (-3, 1), 9),
+        (ETA**2, (-1, 3), 9),
+        (-(ETA**3), (-2, 2), 8),
+        (call("E", call("exp", B - ETA)), (-1, 1), np.exp(1.5)),
+        (call("E", call("exp", ETA * B) * B), (-1, 1), np.exp(0.5)),
+        (call("E", call("exp", -ETA * B) * B), (-1, 1), np.exp(0.5)),
+    ],
+)
+def test_only_a_mirror_image_is_left_out(term, etas, largest):
+    low, high = supremum(term, {ETA: etas, SIGMA: (1, 1)}).floats()
+    assert low <= largest <= high <= 1.01 * low
 
 
 def test_a_search_that_runs_out_says_where():
