@@ -15,7 +15,7 @@ from numeric.model.links import Link, resolve_link
 from numeric.tables import cells, find_column, numeric_column, read_table
 from numeric.tables.columns import cell_error
 from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up
-from numeric.testing.properties import relations, true_value
+from numeric.testing.properties import true_value
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance
 from numeric.testing.truth import Truth, Uncovered
 from numeric.testing.vectors import TRUE_PREFIX
@@ -184,7 +184,7 @@ def _judge(quantity: str, answers: dict[Point, float], truth: Truth, tolerance: 
     for point, following in zip(points, points[1:] + points[:1], strict=True):
         findings.examine(point._replace(eta2=following.eta))
     findings.shrink()
-    wrong = sum(relations(true_value, subject, quantity, point)[0].broken for point in points)
+    wrong = sum(next(true_value(subject, quantity, point)).broken for point in points)
     error, worst = max((relative_error(subject, quantity, point.eta, point.sd), point) for point in points)
     hint = spread_mix_up(subject, quantity, points) if wrong else None
     return Judgement(quantity, wrong, error, worst.eta, worst.sd, findings.listed(), hint)
