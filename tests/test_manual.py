@@ -17,8 +17,8 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.+?)")?\n(.*?)^```$', re.MULTILINE | r
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = [page for page in MANUAL if re.search("^```(pycon|console)$", page.read_text("utf-8"), re.MULTILINE)]
-# Its example is a long certification, of the kind that bounds.md shows on a small case.
-LONG = ["approximations.md"]
+# Slow pages, whose commands other pages and tests run too.
+LONG = ["approximations.md", "tutorial.md", "verify.md"]
 
 
 def run_console(block, cli):

@@ -65,7 +65,7 @@ def test_force_replaces_an_output_but_never_an_input(cli, tmp_path):
     assert "mean" in out.read_text()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+@pytest.mark.parametrize("encoding", ["cp1252", pytest.param("ascii", marks=pytest.mark.exhaustive)])
 def test_output_is_utf8_whatever_the_code_page(tmp_path, encoding):
     (model := tmp_path / "m.json").write_text('{"names": ["η"], "beta": [1], "random_cov": 2}', "utf-8")
     result = run("average", model, "--at", "η=0", "--slope", "η", PYTHONIOENCODING=encoding)

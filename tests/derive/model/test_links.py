@@ -53,8 +53,9 @@ def test_numeric_link_is_accurate_in_both_tails(inverse, symmetric, upper):
     x = np.array([-800, -200, -30, -1, 0.25, 5, 30, 800])
     exact = sympy.nsimplify(inverse)
     for function, expression in ((link.inverse, exact), (link.derivative, exact.diff(eta))):
+        precise = sympy.lambdify(eta, expression, "mpmath")
         with mpmath.workdps(1000):
-            expected = [float(sympy.lambdify(eta, expression, "mpmath")(mpmath.mpf(point))) for point in x]
+            expected = [float(precise(mpmath.mpf(point))) for point in x]
         assert function(x) == pytest.approx(expected, rel=1e-13, abs=0)
     assert link.forward(link.inverse(x[1:6])) == pytest.approx(x[1:6], rel=1e-11)
     assert link.forward(0.0) == -np.inf
