@@ -106,7 +106,8 @@ def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> C
             )
         return Claim(text, holds)
     if replace(order, proved=True).meets(remainder):
-        return Claim(text, None, f"it is so at sampled {order.coordinate}, but no proof was found")
+        sampled = f"it is so at sampled {order.coordinate}, but no proof was found"
+        return Claim(text, None, order.obstacle or sampled)
     return Claim(text, None, f"no term beyond {order.limit.order_text(order.through)} could be compared")
 
 

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from derive.algebra.terms import Term
+import numpy as np
+
+from derive.algebra.terms import Term, uses
 from derive.formula.limits.comparison import Comparison
-from derive.formula.order import Agreement, Sampler, made_exact, spans
-from derive.formula.problems import Problem
+from derive.formula.order import Agreement, Sampler, made_exact, sample_points, spans
+from derive.formula.problems import Problem, unreal
 from derive.formula.search import (
     RESOLVED,
     Peak,
@@ -16,6 +18,9 @@ from derive.quantity.exact import proves
 from derive.quantity.limits import SMALL_SPREAD, Limit
 from derive.reading.parser import Formula
 from numeric.arguments import Range
+
+# How far toward a limit the formula is looked at, to see that it is real there.
+FAR = 1e50
 
 
 def compared(
@@ -31,6 +36,23 @@ def compared(
     proved, anywhere = _exactness_and_order(surface.model, surface.truth, surface.formula, power // 2)
     order = _order_on(judged, anywhere, surface, power // 2) if judged and not proved else anywhere
     return proved, order, anywhere
+
+
+def unreal_near(surface: Surface, limit: Limit, judged: Range | None, reach: float) -> Problem | None:
+    """Seek a point near the limit where the formula is not real, which a remainder can hide."""
+    if surface.has_averages:
+        return None
+    # At 0 and at the ends of a range, a lone point without a value does no harm.
+    fixed = np.array([x for x in sample_points(judged) if x not in (0, *(judged or ()))])
+    if limit.in_tail:
+        sd = fixed[(fixed > 0) & (fixed < reach)]
+        eta = np.full_like(sd, -limit.sign * FAR)
+    else:
+        sd = np.full_like(fixed, FAR**-limit.sign)
+        eta = fixed if limit is SMALL_SPREAD or uses(surface.truth, ["inverse"]) else fixed * sd
+    if not (eta.size and (undefined := surface.values(eta, sd).undefined).any()):
+        return None
+    return unreal(float(eta[undefined][0]), float(sd[undefined][0]))
 
 
 def _exactness_and_order(

@@ -13,7 +13,7 @@ from derive.bounds.search import Bracket
 from derive.formula import problems
 from derive.formula.certified import TOLERANCE, Certifier, Region
 from derive.formula.claims import Claims, limit_of
-from derive.formula.exactness import compared, exact_and_why
+from derive.formula.exactness import compared, exact_and_why, unreal_near
 from derive.formula.largest import attained, highest, measure, require_affordable, search_grid
 from derive.formula.ranges import given_range, sd_range
 from derive.formula.slips import find_slips
@@ -126,6 +126,8 @@ def check(
         reason = f"the difference reduces to zero, but {show(doubt)} was not shown to exist"
     if order and doubt:
         order = replace(order, proved=False)
+    if order and order.proved and (gap := unreal_near(surface, toward, judged, order.reach)):
+        order = replace(order, proved=False, obstacle=f"the formula {gap}")
 
     if relative and error:
         peak = attained(error)

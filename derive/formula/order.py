@@ -58,6 +58,7 @@ class Agreement:
     limit: Limit = SMALL_SPREAD
     coordinate: str = "eta"
     reach: float = math.inf  # the proof is for sigma below this
+    obstacle: str = ""  # why terms that cancel are no proof
 
     @property
     def power(self) -> int:

@@ -35,10 +35,14 @@ def pole(eta: float, sd: float) -> Problem:
     return Problem("pole", "is unbounded or overflows", eta, sd)
 
 
+def unreal(eta: float, sd: float) -> Problem:
+    return Problem("undefined", "is not a real number", eta, sd)
+
+
 def gaps(grid: Grid, values: Measured) -> Iterator[Problem]:
     """Yield a problem for each way in which there is no value."""
     if values.undefined.any():
-        yield Problem("undefined", "is not a real number", *grid.first(values.undefined))
+        yield unreal(*grid.first(values.undefined))
     if (unresolved := np.isnan(values.value) & ~values.undefined).any():
         yield Problem("unresolved", "could not be evaluated", *grid.first(unresolved))
 

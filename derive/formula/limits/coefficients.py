@@ -5,6 +5,7 @@ also be rational in eta, which changes slowly beside any power of exp(eta).
 """
 
 from fractions import Fraction
+from math import prod
 from typing import NamedTuple
 
 from flint import arb, fmpq_mpoly
@@ -93,7 +94,9 @@ class Coefficients(Exact):
         """Enclose a value. Without a point, one that is not constant gets a ball that is not finite."""
         with precision(BITS):
             values = ModelBalls(self.model).at({self.coordinate: arb.nan() if point is None else ball(point)})
-            return values(self.ring.tree(x))
+            used = self.ring.used(x.above) | self.ring.used(x.below)
+            balls = {index: values(self.ring.meanings[index]()) for index in used}
+            return _value(x.above, balls) / _value(x.below, balls)
 
     def shown(self, x: Ratio, unit: Term) -> Term:
         """Write a term as a person would: in eta and v, with the powers of an exponential merged."""
@@ -115,6 +118,14 @@ class Coefficients(Exact):
             return all(abs(self.at_point(part, point)) > 0 for part in parts)
         factors = (self.ring(factor) for part in parts for factor, _ in self.ring.factors(part)[1])
         return all(self.final_sign(x) or _is_never_zero(self.ring.tree(x)) for x in factors)
+
+
+def _value(polynomial: fmpq_mpoly, balls: dict[int, arb]) -> arb:
+    parts = (
+        arb(coefficient) * prod(x ** int(powers[index]) for index, x in balls.items() if powers[index])
+        for powers, coefficient in polynomial.terms()
+    )
+    return sum(parts, arb(0))
 
 
 def _is_never_zero(term: Term) -> bool:

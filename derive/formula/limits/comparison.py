@@ -27,6 +27,8 @@ SPREADS = tuple(map(Fraction, ("1", "0.37", "2.17", "0.03", "0")))
 # How many powers are compared at each stage, apart from those that a claim needs.
 SPANS = (2, 3, 5, 9)
 _AFTER_CLAIM = (1, 3)
+# A wrong coefficient with more monomials than this is given by its value at a point.
+_LONGEST_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,8 @@ class Comparison:
         degree, top, bottom = base.leading(coefficient)
         value = base.at_point(top / bottom, x).str(4, radius=False) + f"*|eta|^{degree}" * bool(degree)
         term = None
-        if base.case.point is None and (limit.in_tail or not base.case.sign):
+        is_short = len(coefficient.above) + len(coefficient.below) <= _LONGEST_SHOWN
+        if is_short and base.case.point is None and (limit.in_tail or not base.case.sign):
             with suppress(Unsupported):
                 term = base.shown(coefficient, limit.size(power))
                 term = substitute(term, {ETA: ETA / SIGMA}) if self._coordinate == "eta/sd" else term

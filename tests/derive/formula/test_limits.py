@@ -34,6 +34,13 @@ RARE, LARGE = "exp(eta + v/2)", "Phi(eta/sigma)"
         ("m", "expit(eta/sqrt(1 + pi v/8)) + O(exp(eta))", {}, False),
         ("g", "eta - (v/2) tanh(eta/2) + O(exp(-eta))", {}, True),
         ("g", "eta - (v/2) tanh(eta/(2 + v/2)) + O(exp(eta))", {}, False),
+        ("m", f"{RARE} + exp(3 eta) log(9 - v) + O(exp(2 eta))", {}, None),
+        ("m", f"{RARE} + exp(3 eta) log(9 - v) + O(exp(2 eta))", {"sd": (0, 2)}, True),
+        ("m", f"{LARGE} + sqrt(eta)/v^2 + O(1/v)", {}, None),
+        ("m", "p + v sqrt(-v) + O(v)", {}, None),
+        ("m", "p + v log(eta) + O(v)", {}, None),
+        ("m", "p + v log(eta) + O(v)", {"eta": (1, 2)}, True),
+        ("m", "p + log(1 - v exp(eta)) + O(v)", {}, True),
         ("g", "eta + O(exp(eta))", {}, False),
         ("g", "eta + O(exp(eta))", {"sd": (0, 0)}, True),
         ("g", "eta + v/2 + 1/v", {"link": "log", "limit": "sd=inf", "through": 1}, False),
@@ -60,6 +67,11 @@ def test_a_printed_series_reads_back_and_holds(name, link, law, limit, form):
     verdict = derive.check(name, getattr(series, form)(), link=link, law=law)
     assert (verdict.limit, verdict.agrees_through) == (limit, series.order)
     assert [claim.holds for claim in verdict.claims] == [True]
+
+
+def test_a_long_wrong_term_is_given_by_its_value():
+    verdict = derive.check("g", derive.expand("g", 3, link="cloglog", limit="sd=inf"), link="cloglog")
+    assert verdict.passed and verdict.leading_error.endswith("at eta/sd = 0.37")
 
 
 def test_the_first_wrong_term_is_written_out():
