@@ -2,7 +2,7 @@
 
 from derive.algebra.terms import ONE, Term, call, rewritten, times
 
-_UNDONE = {"log": "exp", "logit": "expit", "probit": "Phi"}
+UNDONE_BY = {"log": "exp", "logit": "expit", "probit": "Phi", "log1p": "expm1"}
 
 
 def without_cancellation(term: Term) -> Term:
@@ -17,7 +17,7 @@ def without_cancellation(term: Term) -> Term:
 
 def _uncancelled(term: Term) -> Term:
     inner = term.args[0] if term.args else term
-    if _UNDONE.get(term.head) == inner.head:
+    if UNDONE_BY.get(term.head) == inner.head:
         return inner.args[0]
     if term.head == "log" and inner.head == "expit":
         return -call("softplus", -inner.args[0])

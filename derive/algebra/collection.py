@@ -9,8 +9,8 @@ from functools import lru_cache
 from derive.algebra.terms import ZERO, Term, number
 
 # A product of powers of terms, and a sum of multiples of those.
-_Monomial = frozenset[tuple[Term, int]]
-_Sum = dict[_Monomial, Fraction]
+Monomial = frozenset[tuple[Term, int]]
+Sum = dict[Monomial, Fraction]
 
 
 @lru_cache(maxsize=1024)
@@ -28,29 +28,31 @@ def collected(term: Term) -> Term:
     return sum(products, ZERO)
 
 
-def _expanded(term: Term) -> _Sum:
+def _expanded(term: Term) -> Sum:
     if term.head == "number":
         return {frozenset(): term.value}
     if term.head == "+":
         return _added(pair for arg in term.args for pair in _expanded(arg).items())
     if term.head == "*":
-        total: _Sum = {frozenset(): Fraction(1)}
+        total: Sum = {frozenset(): Fraction(1)}
         for factor in map(_expanded, term.args):
-            total = _added((_product(x, y), a * c) for x, a in total.items() for y, c in factor.items())
+            total = _added(
+                (monomial_product(x, y), a * c) for x, a in total.items() for y, c in factor.items()
+            )
         return total
     term = term.with_args(map(collected, term.args))
     exponent = term.args[1].integer if term.head == "^" else None
     return {frozenset([(term.args[0], exponent) if exponent else (term, 1)]): Fraction(1)}
 
 
-def _product(first: _Monomial, second: _Monomial) -> _Monomial:
+def monomial_product(first: Monomial, second: Monomial) -> Monomial:
     powers = Counter(dict(first))
     powers.update(dict(second))
     return frozenset(pair for pair in powers.items() if pair[1])
 
 
-def _added(pairs: Iterable[tuple[_Monomial, Fraction]]) -> _Sum:
-    total: _Sum = defaultdict(Fraction)
+def _added(pairs: Iterable[tuple[Monomial, Fraction]]) -> Sum:
+    total: Sum = defaultdict(Fraction)
     for monomial, multiple in pairs:
         total[monomial] += multiple
     return {monomial: multiple for monomial, multiple in total.items() if multiple}

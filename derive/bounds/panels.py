@@ -19,8 +19,8 @@ from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, nodes
 from derive.bounds.analytic import Rectangles, Tilted
-from derive.bounds.growth import Growths
 from derive.bounds.measure import Piece, Z
+from derive.bounds.tails import Envelopes
 
 _ELLIPSES = (3, 6, 16, 64)
 _FEW_NODES = 8  # a wider ellipse cannot save what it costs
@@ -104,7 +104,7 @@ class Quadrature:
             size = 2 * half * self._real_size(ball((low + high) / 2), half)
         else:
             end = low or high or Fraction()
-            tail = Growths(Z, ball(abs(end)), 1 if end > 0 else -1, self.constants)
+            tail = Envelopes(Z, ball(abs(end)), 1 if end > 0 else -1, self.constants)
             size = tail.integral(self.function, self.density)
         size = size.upper() if size.is_finite() else _INFINITY
         # Of panels that tie, the newest comes first, so that a pole is soon reached.

@@ -3,13 +3,14 @@
 The result is defined just where the term is: a part that may be undefined is kept, with the factor 0.
 """
 
-from collections import Counter
 from collections.abc import Collection
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, reduce
 
 from derive.algebra.balls import Balls
+from derive.algebra.cancellation import UNDONE_BY
+from derive.algebra.collection import Monomial, Sum, monomial_product
 from derive.algebra.functions import DEFINITIONS, applied, exp
 from derive.algebra.terms import (
     HALF,
@@ -31,13 +32,9 @@ from derive.algebra.variables import B
 from derive.bounds.measure import Measure, Z
 from numeric.balls import precision
 
-Monomial = frozenset[tuple[Term, int]]
-Sum = dict[Monomial, Fraction]
-
 _UNIT: Monomial = frozenset()
 _MOST_EXPANDED, _HIGHEST_POWER = 80, 64
 _PROBABILITIES = ("expit", "Phi")
-_UNDONE_BY = {"logit": "expit", "probit": "Phi", "log": "exp", "log1p": "expm1"}
 _AT_ZERO = {"exp": ONE, "cos": ONE, "expit": HALF, "Phi": HALF}
 _AT_ZERO |= dict.fromkeys(["expm1", "log1p", "tanh", "sin", "atan", "abs", "sign"], ZERO)
 _EVERYWHERE = {"+", "*", "number", "pi", "symbol", "random", "unknown", "softplus", "floor", *_AT_ZERO} - {
@@ -135,13 +132,7 @@ def _product(first: Sum, second: Sum) -> Sum:
     first, second = (
         x if len(x) == 1 or (few and _is_in_means(x)) else _atom(_term(x)) for x in (first, second)
     )
-    return _added(
-        *(
-            {frozenset((Counter(dict(a)) + Counter(dict(b))).items()): x * y}
-            for a, x in first.items()
-            for b, y in second.items()
-        )
-    )
+    return _added(*({monomial_product(a, b): x * y} for a, x in first.items() for b, y in second.items()))
 
 
 def _monomial_term(monomial: Collection[tuple[Term, int]], factor: Fraction | int = 1) -> Term:
@@ -202,7 +193,7 @@ class _Simplifier:
         x, constant = _term(total), total.get(_UNIT)
         if not total and head in _AT_ZERO:
             return _atom(_AT_ZERO[head])
-        if x.head == _UNDONE_BY.get(head):
+        if x.head == UNDONE_BY.get(head):
             return self.sum(x.args[0])
         if head == "log" and constant == 1:
             return self._call("log1p", _added(total, _constant(-1)))

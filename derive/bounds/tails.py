@@ -41,7 +41,7 @@ def _product(first: Form, second: Form) -> Form:
     return first[0] * second[0], _0, first[0] * second[2] + first[2] * second[0], first[2] * second[2]
 
 
-class Growth(NamedTuple):
+class Envelope(NamedTuple):
     """The value is `line`; floor <= log|value| <= ceiling; sign * value >= 0. None, or sign 0, is unknown."""
 
     line: Form = None
@@ -50,12 +50,12 @@ class Growth(NamedTuple):
     sign: int = 0
 
 
-class Growths(Algebra):
+class Envelopes(Algebra):
     """`variable` runs from `side` * `start` outward. `constants` has every part that lacks it."""
 
     def __init__(self, variable: Term, start: arb, side: int, constants: Mapping[Term, arb]) -> None:
         size = start.log(), arb(1), _0, _0
-        super().__init__({variable: Growth((start * side, _0, arb(side), _0), size, size, side)})
+        super().__init__({variable: Envelope((start * side, _0, arb(side), _0), size, size, side)})
         self.start, self.constants = start, constants
 
     def integral(self, *factors: Term) -> arb:
@@ -73,19 +73,19 @@ class Growths(Algebra):
                 bounds.append(level.exp() * self.start / (-1 - power))
         return min((bound.upper() for bound in bounds if bound.is_finite()), default=bounds[0])
 
-    def node(self, term: Term) -> Growth:
+    def node(self, term: Term) -> Envelope:
         if term in self.constants:
             return self._constant(self.constants[term])
         if term.head in ("+", "*"):
             return (self._plus if term.head == "+" else self._times)(*map(self, term.args))
         return super().node(term)
 
-    def _constant(self, value: arb) -> Growth:
+    def _constant(self, value: arb) -> Envelope:
         if not value.is_finite():
             raise Unsupported("an undefined constant")
-        return self._completed(Growth(_level(value)))
+        return self._completed(Envelope(_level(value)))
 
-    def _completed(self, x: Growth) -> Growth:
+    def _completed(self, x: Envelope) -> Envelope:
         """Fill in what the line tells of the size and the sign, or the size of the line."""
         line, floor, ceiling = (form if form and all(a.is_finite() for a in form) else None for form in x[:3])
         sign = x.sign
@@ -101,9 +101,9 @@ class Growths(Algebra):
             size = arb(0, ceiling[0].upper().exp().upper())
             degree = next(n for n in range(3) if ceiling[1] <= n)
             line = size, _0, size * degree / self.start, size * (degree // 2) / self.start**2
-        return Growth(line, floor, ceiling, sign)
+        return Envelope(line, floor, ceiling, sign)
 
-    def _plus(self, x: Growth, *rest: Growth) -> Growth:
+    def _plus(self, x: Envelope, *rest: Envelope) -> Envelope:
         for y in rest:
             sign, floor, ceiling = x.sign if x.sign == y.sign else 0, None, None
             if x.ceiling and y.ceiling:
@@ -115,37 +115,37 @@ class Growths(Algebra):
                 gap = _sum(small.ceiling, _scaled(large.floor, -1))
                 if not floor and gap and gap[0] < 0 and all(a <= 0 for a in gap):
                     floor, sign = _sum(large.floor, _level((-gap[0].upper().expm1()).log())), large.sign
-            x = self._completed(Growth(_sum(x.line, y.line), floor, ceiling, sign))
+            x = self._completed(Envelope(_sum(x.line, y.line), floor, ceiling, sign))
         return x
 
-    def _times(self, x: Growth, *rest: Growth) -> Growth:
+    def _times(self, x: Envelope, *rest: Envelope) -> Envelope:
         for y in rest:
             sizes = _sum(x.floor, y.floor), _sum(x.ceiling, y.ceiling)
-            x = self._completed(Growth(_product(x.line, y.line), *sizes, x.sign * y.sign))
+            x = self._completed(Envelope(_product(x.line, y.line), *sizes, x.sign * y.sign))
         return x
 
-    def number(self, value: Fraction) -> Growth:
+    def number(self, value: Fraction) -> Envelope:
         return self._constant(ball(value))
 
-    def pi(self) -> Growth:
+    def pi(self) -> Envelope:
         return self._constant(arb.pi())
 
-    def whole_power(self, x: Growth, exponent: int) -> Growth:
+    def whole_power(self, x: Envelope, exponent: int) -> Envelope:
         line = _product(x.line, x.line) if exponent == 2 else None
         return self._raised(x, arb(exponent), x.sign if exponent % 2 else 1, line)
 
-    def root(self, x: Growth, exponent: Fraction) -> Growth:
+    def root(self, x: Envelope, exponent: Fraction) -> Envelope:
         if x.sign <= 0:
             raise Unsupported("a root of what may be negative")
         return self._raised(x, ball(exponent), 1, None)
 
-    def _raised(self, x: Growth, exponent: arb, sign: int, line: Form) -> Growth:
+    def _raised(self, x: Envelope, exponent: arb, sign: int, line: Form) -> Envelope:
         if not (exponent > 0 or x.floor):
             raise Unsupported("a division by what may be 0")
         floor, ceiling = (x.floor, x.ceiling) if exponent > 0 else (x.ceiling, x.floor)
-        return self._completed(Growth(line, _scaled(floor, exponent), _scaled(ceiling, exponent), sign))
+        return self._completed(Envelope(line, _scaled(floor, exponent), _scaled(ceiling, exponent), sign))
 
-    def exp(self, x: Growth) -> Growth:
+    def exp(self, x: Envelope) -> Envelope:
         ceiling = x.line
         if x.sign < 0 and not (ceiling and all(a <= 0 for a in ceiling)):
             ceiling = _level(0)
@@ -153,31 +153,31 @@ class Growths(Algebra):
                 # exp(a + y) >= exp(a) (1 + y), and a huge a would only be slow.
                 level = x.floor[0].lower().min(arb(64)).exp()
                 ceiling = _scaled((arb(1), *(a.lower() for a in x.floor[1:])), -level)
-        return self._completed(Growth(None, x.line, ceiling, 1))
+        return self._completed(Envelope(None, x.line, ceiling, 1))
 
-    def expm1(self, x: Growth) -> Growth:
+    def expm1(self, x: Envelope) -> Envelope:
         if x.sign >= 0:
             return self._plus(self.exp(x), self._constant(arb(-1)))
         # 1 - exp(-y) lies between y / (1 + y) and 1.
         one = self._constant(arb(1))
         share = self._times(x, self.whole_power(self._plus(one, self.abs(x)), -1))
-        return self._completed(Growth(None, share.floor, _level(0), -1))
+        return self._completed(Envelope(None, share.floor, _level(0), -1))
 
-    def log(self, x: Growth) -> Growth:
+    def log(self, x: Envelope) -> Envelope:
         if x.sign <= 0 or not x.floor:
             raise Unsupported("the logarithm of what may not be positive")
         line = x.ceiling and tuple(a.union(b) for a, b in zip(x.floor, x.ceiling, strict=True))
-        return self._completed(Growth(line, sign=int(all(a >= 0 for a in x.floor))))
+        return self._completed(Envelope(line, sign=int(all(a >= 0 for a in x.floor))))
 
-    def Phi(self, x: Growth) -> Growth:
+    def Phi(self, x: Envelope) -> Envelope:
         """Phi(x) >= exp(-x**2 - 2)."""
         floor = _sum(_scaled(_product(x.line, x.line), -1), _level(-2))
-        return self._completed(Growth(None, floor, _level(0), 1))
+        return self._completed(Envelope(None, floor, _level(0), 1))
 
-    def abs(self, x: Growth) -> Growth:
-        return self._completed(Growth(_scaled(x.line, x.sign) if x.sign else None, x.floor, x.ceiling, 1))
+    def abs(self, x: Envelope) -> Envelope:
+        return self._completed(Envelope(_scaled(x.line, x.sign) if x.sign else None, x.floor, x.ceiling, 1))
 
-    def sin(self, x: Growth) -> Growth:
+    def sin(self, x: Envelope) -> Envelope:
         return self._constant(arb(0, 2))
 
     atan = sign = tanh = sin
