@@ -89,7 +89,7 @@ def supremum(
                 raise Unsupported(f"a range for {min(map(repr, missing))}")
             if not all(-math.inf < box[name][0] <= box[name][1] < math.inf for name in box):
                 raise Unsupported("a finite range for each variable")
-            whole = {name: (Fraction(box[name][0]), Fraction(box[name][1])) for name in names}
+            whole: Box = {name: (Fraction(box[name][0]), Fraction(box[name][1])) for name in names}
             if sum(low < high for low, high in whole.values()) > MOST_AXES:
                 raise Unsupported(f"at most {MOST_AXES} variables")
             whole = subject.folded(whole)
