@@ -61,6 +61,8 @@ LAMBDIFIED = (
         for name, link in (("m", "logit"), ("m", "probit"), ("g", "cloglog"))
         for order in (2, 6)
     ),
+    *(("g", "probit", order) for order in (2, 6)),
+    ("g", "cloglog", 9),
     ("icc", "probit", 2),
 )
 

@@ -77,24 +77,31 @@ class _Table:
     def total(self, y: FloatArray, step: FloatArray) -> FloatArray:
         if self._is_short:
             return _polynomial([_polynomial(row, y) for row in reversed(self._rows)], step)
-        if len(y) > (size := _BLOCK // self._rounded.shape[1] + 1):
-            blocks = (slice(start, start + size) for start in range(0, len(y), size))
-            return np.concatenate([self.total(y[block], step[block]) for block in blocks])
-        powers = _powers(y, self._rounded.shape[1])
-        total = _in_step(product(self._rounded, powers), step)
+        sums = np.empty((1 + self._program.paired, len(y)))
+        for block in self._blocks(len(y)):
+            powers = _powers(y[block], self._rounded.shape[1])
+            sums[0, block] = _in_step(product(self._rounded, powers), step[block])
+            if self._program.paired:
+                sizes = powers if y[block].min() >= 0 else abs(powers)
+                sums[1, block] = _in_step(product(self._errors, sizes), abs(step[block]))
         if not self._program.paired:
-            return total
-        error = _in_step(product(self._errors, powers if y.min() >= 0 else abs(powers)), abs(step))
+            return sums[0]
+        total, error = sums
         if not error.max() < np.inf:  # more digits cannot mend an overflow
             error[~np.isfinite(error)] = 0
 
         def in_two_doubles(at: Any) -> Rounded:
-            return Rounded(
-                _in_step(_compensated(self._table, y[at]), step[at]), error[at] * _UNIT * self._exact
-            )
+            points, steps = y[at], step[at]
+            blocks = self._blocks(len(points))
+            totals = [_in_step(_compensated(self._table, points[block]), steps[block]) for block in blocks]
+            return Rounded(np.concatenate(totals), error[at] * _UNIT * self._exact)
 
         rungs = [lambda _: Rounded(total, error), in_two_doubles, exact_rung(self._exact_total, y, step)]
         return climbed(rungs, len(y), _CANCELLATION * _UNIT, 0)
+
+    def _blocks(self, count: int) -> list[slice]:
+        size = _BLOCK // self._rounded.shape[1] + 1
+        return [slice(start, start + size) for start in range(0, count, size)]
 
     @cached_property
     def _exact_rows(self) -> list[arb_poly]:

@@ -13,8 +13,8 @@ from flint import arb, arb_poly, fmpz
 from numpy.typing import ArrayLike
 
 from derive.floating.arrays import compiled, estimated
-from derive.floating.guard import guarded
-from derive.floating.ladder import Rounded, climbed, exact_rung
+from derive.floating.guard import guarded, is_elementary
+from derive.floating.ladder import ATOL, RTOL, Rounded, climbed, exact_rung
 from derive.floating.precise import confirmed, in_context
 from derive.floating.program import Program
 from derive.quantity.integrands import is_function_of_sum
@@ -23,7 +23,7 @@ from derive.series.engine.ring import Element
 from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.limits import coordinate, limit_program, stable_meaning
-from derive.series.evaluation.sides import SIZE, Tail, by_sides, computable
+from derive.series.evaluation.sides import SIZE, Tail, by_sides, computable, on_side
 from derive.series.evaluation.stable import tabled, univariate
 from derive.symbols import eta, sigma, v
 from numeric.arguments import whole_number
@@ -35,8 +35,8 @@ from numeric.exact import exact
 from numeric.spread import chosen_spread, float_spread, negative_spread
 
 MAX_DIGITS = 10_000
-# Arrays of this many points stay in the cache.
-_BLOCK = 16_384
+# Up to this order, so many points repay the compiling of a program with its estimate of rounding.
+_LAST_COMPILED_ORDER, _MANY = 6, 50_000
 # Up to this |eta|, more digits are a cheaper cure for cancellation than the forms for the tails.
 _NEAR = 4
 _MOST_TAIL_BITS = 30_000
@@ -95,10 +95,9 @@ class NumpyFunction:
         @np.errstate(all="ignore")
         def flat(x: FloatArray, spread: FloatArray) -> FloatArray:
             x, variance = x + float(shift) if shift else x, spread**2 if name == "sd" else spread
-            values = np.empty(len(x))
-            for start in range(0, len(x), _BLOCK):
-                block = slice(start, start + _BLOCK)
-                values[block] = self._compute(x[block], variance[block if len(variance) > 1 else 0])
+            values = self._compute(x, variance if len(variance) > 1 else variance[0])
+            if np.shape(values) != x.shape or values is x or values is variance:
+                values = np.full(x.shape, values, float)
             if math.isnan(x.min(initial=0) + variance.max(initial=0)):
                 values[np.isnan(x) | np.isnan(variance)] = np.nan
             return values
@@ -106,6 +105,25 @@ class NumpyFunction:
         return broadcast_call(flat, {"eta": eta, name: given})
 
     def _climbed(self, x: FloatArray, variance: FloatArray) -> FloatArray:
+        if len(x) < _MANY or not self._sides:
+            return self._climbed_slowly(x, variance)
+        values, upper = np.empty(len(x)), x > 0
+        for function, at in zip(self._sides, map(np.flatnonzero, (upper, ~upper)), strict=True):
+            values[at] = function(x[at], variance[at] if np.ndim(variance) else variance)
+        if len(at := np.flatnonzero(np.isnan(values))):
+            values[at] = self._climbed_slowly(x[at], variance[at] if np.ndim(variance) else variance)
+        return values
+
+    @cached_property
+    def _sides(self) -> list[Callable[..., FloatArray]]:
+        """Functions for eta > 0 and for the rest, which give NaN where a double is not enough."""
+        if self._series.order > _LAST_COMPILED_ORDER or isinstance(self._series, LimitTerms):
+            return []
+        if not is_elementary(self.program):
+            return []
+        return [compiled(guarded(on_side(self.program, upper), RTOL, ATOL)) for upper in (True, False)]
+
+    def _climbed_slowly(self, x: FloatArray, variance: FloatArray) -> FloatArray:
         value, error = estimated(self.program, x, np.atleast_1d(variance))
         rounded = Rounded(value, np.where(np.isfinite(x + variance), error, 0))
         precise = exact_rung(lambda *at: self._precise().value(at[0], at[1], 53), x, variance)

@@ -181,3 +181,13 @@ def by_sides(series: Terms) -> Program:
     # At v = 0 a later term may have overflowed, and 0 * inf is NaN.
     result = sympy.Piecewise((names.get(0, 0), sympy.Eq(v, 0)), (total, True))
     return Program([(SIZE, sympy.Abs(eta)), *above, *below, *terms], result)
+
+
+def on_side(program: Program, upper: bool) -> Program:
+    """Return what a program from `by_sides` computes for eta > 0, or else for the other eta."""
+
+    def chosen(x: sympy.Basic) -> sympy.Basic:
+        is_term = isinstance(x, sympy.Piecewise) and x.args[0].cond == (eta > 0)
+        return x.args[not upper].expr if is_term else x
+
+    return Program([(name, chosen(x)) for name, x in program.assignments], program.result)

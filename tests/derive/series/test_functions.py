@@ -168,3 +168,19 @@ def test_a_long_array_at_one_spread_keeps_its_digits(link, order):
     series, x = derive.expand("g", order, link=link), np.linspace(-9, 4, 5001)
     exact = [float(series.lambdify("mpmath")(point, var=0.05, digits=17)) for point in x[::500]]
     assert series.lambdify()(x, var=0.05)[::500] == pytest.approx(exact, rel=1e-13)
+
+
+@pytest.mark.parametrize(
+    ("quantity", "link"), [("icc", "probit"), ("E[log(q)]", "probit"), ("icc", "cloglog")]
+)
+def test_a_long_array_keeps_the_digits_of_terms_that_cancel(quantity, link):
+    series, x = derive.expand(quantity, 2, link=link), np.array([-700, -30, -3, 0, 0.4, 6, 30])
+    precise = [float(series.lambdify("mpmath")(point, var=0.1)) for point in x]
+    for var in (0.1, np.full(60_000, 0.1)):
+        found = series.lambdify()(np.r_[x, np.ones(60_000 - len(x))], var=var)
+        assert found[: len(x)] == pytest.approx(precise, rel=1e-12, abs=1e-300)
+
+
+def test_the_result_is_never_the_callers_array():
+    x = np.array([1.0, 2.0])
+    assert not np.shares_memory(derive.expand("g", 0).lambdify()(x, var=0.1), x)
