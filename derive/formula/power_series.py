@@ -216,6 +216,10 @@ class PowerSeries(InModel):
 
     def probit(self, x: Truncated) -> Truncated:
         x = self._regular(x)
+        # It is unbounded at 0 and at 1, so both distances are pivots.
+        for distance in map(self._led, (x, 1 - x)):
+            if distance.lowest != 0:
+                raise Unsupported("no power series")
         y = self.constant(self.base.probit(x[0]))
         # Newton's method doubles the number of right terms at each step.
         for _ in range(self.span.bit_length()):

@@ -37,6 +37,9 @@ RARE, LARGE = "exp(eta + v/2)", "Phi(eta/sigma)"
         ("m", f"{RARE} + exp(3 eta) log(9 - v) + O(exp(2 eta))", {}, None),
         ("m", f"{RARE} + exp(3 eta) log(9 - v) + O(exp(2 eta))", {"sd": (0, 2)}, True),
         ("m", f"{LARGE} + sqrt(eta)/v^2 + O(1/v)", {}, None),
+        ("m", f"{RARE} + exp(2 eta) probit(p) + O(exp(2 eta))", {}, None),
+        ("m", f"{LARGE} + probit(1 - 1/v)/v + O(1/v)", {}, None),
+        ("m", "p + v probit(tanh((eta - 1)^2 + v)) + O(v)", {}, None),
         ("m", "p + v sqrt(-v) + O(v)", {}, None),
         ("m", "p + v log(eta) + O(v)", {}, None),
         ("m", "p + v log(eta) + O(v)", {"eta": (1, 2)}, True),
@@ -69,6 +72,7 @@ def test_a_printed_series_reads_back_and_holds(name, link, law, limit, form):
     assert [claim.holds for claim in verdict.claims] == [True]
 
 
+@pytest.mark.exhaustive
 def test_a_long_wrong_term_is_given_by_its_value():
     verdict = derive.check("g", derive.expand("g", 3, link="cloglog", limit="sd=inf"), link="cloglog")
     assert verdict.passed and verdict.leading_error.endswith("at eta/sd = 0.37")
