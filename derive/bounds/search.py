@@ -92,7 +92,7 @@ def supremum(
             whole: Box = {name: (Fraction(box[name][0]), Fraction(box[name][1])) for name in names}
             if sum(low < high for low, high in whole.values()) > MOST_AXES:
                 raise Unsupported(f"at most {MOST_AXES} variables")
-            whole = subject.folded(whole)
+            whole = dict(subject.folded(whole))
         except Unsupported as error:
             return Bracket(-INFINITY, INFINITY, None, None, f"it needs {error}")
         found = _Search(subject, whole, goal, Budget(steps)).run()

@@ -33,7 +33,7 @@ def values(quantity: NamedQuantity, eta: FloatArray, sd: FloatArray, model: Mode
     result = quantity.of(on_line(eta + 0 * sd, IDENTITY, model.link))
     result[regular] = curve.in_bulk(quantity, eta[regular], sd[regular])
     plain = np.isfinite(eta) & (sd == 0)
-    if drifting and plain.any():
+    if drifting and model.link.tails and plain.any():
         # With no spread it is f''/(2 f'). No small sd can stand in, as a heavy tail outweighs any tiny f.
         (lower, upper), x = model.link.tails, eta[plain]
         result[plain] = np.where(x <= 0, lower.bend(x), -upper.bend(-x)) / 2
