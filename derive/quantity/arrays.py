@@ -170,6 +170,13 @@ class PlainFloats(Algebra):
 
     number, pi = np.float64, staticmethod(lambda: np.pi)
 
+    def node(self, term: Term) -> Any:
+        if term.head == "log" and term.args[0].head == "Phi":  # near 1, rounding would never let it settle
+            from scipy.special import log_ndtr
+
+            return log_ndtr(self(term.args[0].args[0]))
+        return super().node(term)
+
     def root(self, x: FloatArray, exponent: Fraction) -> FloatArray:
         return np.power(x, float(exponent))
 
