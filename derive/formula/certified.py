@@ -3,12 +3,14 @@
 import math
 from contextlib import suppress
 from fractions import Fraction
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from flint import arb
 
 from derive.algebra.balls import ball
+from derive.algebra.functions import domain_parts
 from derive.algebra.terms import ONE, Term, Unsupported, call, negated, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
@@ -80,6 +82,12 @@ class Certifier:
 
     def __init__(self, model: Model, truth: Term, formula: Term, region: Region, hint: Place | None = None):
         self.model, self.truth, self.formula, self.region, self.hint = model, truth, formula, region, hint
+
+    @cached_property
+    def is_real(self) -> bool:
+        """Whether no root, logarithm or quantile in the formula is given a negative number, by proof."""
+        parts = (part for part, signed in domain_parts(self.formula) if signed and not part.is_random)
+        return all(self._bracket(negated(part), Fraction(), False, False).holds for part in parts)
 
     def error(self, within: float | None = None, relative: bool = False, narrow: bool = True) -> Bracket:
         """Bracket the largest size of the error. Without `narrow`, spend little beyond deciding `within`."""

@@ -81,7 +81,10 @@ class Claims:
             yield _bounded_claim(text, error, "the error is", undefined) if error else Claim(text, exact)
         for above in self.sides:
             text, what = ("an upper bound", "too low by") if above else ("a lower bound", "too high by")
-            yield Claim(text, True) if exact else _bounded_claim(text, certifier.side(above), what, undefined)
+            is_met = exact and certifier.is_real
+            yield (
+                Claim(text, True) if is_met else _bounded_claim(text, certifier.side(above), what, undefined)
+            )
 
 
 def limit_of(asked: str | None, named: str | None) -> Limit:

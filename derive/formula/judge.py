@@ -117,10 +117,12 @@ def check(
         peak, found = measure(surface, grid, found, etas, sds)
         found += problems.breaches(surface, grid, values)
     certifier = Certifier(model, quantity.term, parsed.tree, region, peak and (peak.eta, peak.sd))
-    error = None
-    if not is_exact and (certify or relative or within is not None):
+    # Exactness speaks only of where the formula is defined, but a bound covers the whole range.
+    wants_bound, error = certify or relative or within is not None, None
+    has_no_error = wants_bound and is_exact and certifier.is_real
+    if wants_bound and not has_no_error:
         error = certifier.error(within, relative, narrow=certify or within is None)
-        peak = peak if relative else highest(surface, grid, peak, error)
+        peak = peak if relative or is_exact else highest(surface, grid, peak, error)
     verdict, reason = exact_and_why(is_exact, order if order and order.wrong_at else anywhere, peak, found)
     if verdict is None and proved and doubt:
         reason = f"the difference reduces to zero, but {show(doubt)} was not shown to exist"
@@ -153,7 +155,7 @@ def check(
         at_sd=peak.sd if peak else None,
         resolution=resolution,
         relative=bool(relative),
-        error_bound=0.0 if is_exact else _finite(error.floats()[1]) if error else None,
+        error_bound=0.0 if has_no_error else _finite(error.floats()[1]) if error else None,
         bound_note=_bound_note(error, within is None or certify) if error else None,
         eta_range=etas,
         sd_range=sds,

@@ -89,3 +89,10 @@ def test_the_fitted_formula_for_g_against_the_trapezoid_rule():
     assert 0.006 < abs(verdict.value(eta, sd=sd) - (above - below)).max() < 0.007
     assert verdict.agrees_through == 0
     assert verdict.value([-1e3, 1e3], var=6).tolist() == [-997, 997]
+
+
+@pytest.mark.parametrize("claim", [{"within": 0.1}, {"upper_bound": True, "certify": True}])
+def test_an_exact_formula_with_a_narrow_gap_has_no_bound(claim):
+    gap, whole = (derive.check("m", f"m + 0*sqrt((eta - 0.123)^2 {sign} 1e-9)", **claim) for sign in "-+")
+    assert (gap.passed, gap.error_bound) == (False, None)
+    assert (whole.passed, whole.error_bound) == (True, 0)
