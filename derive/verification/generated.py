@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -10,7 +9,7 @@ import numpy as np
 
 from derive.series.series import Series
 from derive.verification.report import Check
-from derive.verification.sample import LAST_WRITTEN_ORDER, Sample
+from derive.verification.sample import Sample
 from numeric import float64
 from numeric.progress import progress
 from numeric.testing.properties import LOGIT_NORMAL
@@ -39,22 +38,18 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
 
 
 def _exact_forms(name: str, series: Series, precise: Function, samples: Sequence[Sample]) -> Check:
-    def differs(sample: Sample, value: Any, order: int = series.order) -> bool:
+    def differs(sample: Sample, value: Any) -> bool:
         sd = sample.mp.convert(SD)
-        terms = [c * sd**j for j, c in enumerate(sample.values(name)[: 2 * order + 1])]
+        terms = [c * sd**j for j, c in enumerate(sample.values(name)[: 2 * series.order + 1])]
         return not sample.cancel([*terms, 0 - sample.mp.convert(value)])
 
     digits = samples[0].digits
-    written = series
-    if series.order > LAST_WRITTEN_ORDER:
-        written = Series(replace(series.terms, order=LAST_WRITTEN_ORDER))
     forms = {
         "the mpmath function": any(differs(s, precise(s.x, sd=SD, digits=digits + 5)) for s in samples),
-        "the expression": differs(samples[0], samples[0].evaluate(written.expr, SD**2), written.order),
+        "the expression": differs(samples[0], samples[0].evaluate(series.expr, SD**2)),
     }
     wrong = [form for form, different in forms.items() if different]
     detail = f"both equal the sum of the terms to {digits} digits"
-    detail += f", the expression through order {written.order}" * (written is not series)
     if wrong:
         detail = f"the sum of the terms differs from {' and '.join(wrong)}"
     return Check("Generated functions", f"{name}, SymPy and mpmath", not wrong, detail)

@@ -18,7 +18,6 @@ from derive.algebra.variables import ETA, P, V
 from derive.model.laws import Law
 from derive.model.links import Link
 from derive.quantity.definition import resolve_quantity
-from derive.series.evaluation.functions import PreciseSeries
 from derive.series.series import Series
 from derive.symbols import eta, p
 from derive.verification.taylor import Taylor, factors, working
@@ -28,8 +27,6 @@ from numeric.progress import progress
 
 # No symmetry makes a coefficient vanish at these.
 ETAS = (Fraction(-13, 10), Fraction(7, 10))
-# Writing the coefficients in SymPy takes minutes at order 300.
-LAST_WRITTEN_ORDER = 40
 Real = Any  # an mpmath number
 
 
@@ -115,21 +112,12 @@ class Sample:
 
 
 def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction] = ETAS) -> list[Sample]:
-    """Return a sample at each eta. Writing a coefficient out is the dear part, so they do it together.
-
-    Between LAST_WRITTEN_ORDER and the last order, the exact polynomials are evaluated as they stand.
-    """
+    """Return a sample at each eta. Writing a coefficient out is the dear part, so they do it together."""
 
     @cache
     def rows_of(quantity: str) -> list[list[Real]]:
         one, rows = series[quantity], []
-        unwritten = range(2 * LAST_WRITTEN_ORDER + 1, 2 * min(order, one.order))
-        precise = PreciseSeries(one.terms)
-        exact = [precise.coefficients(s.mp, s.x) for s in samples] if unwritten else []
         for j in progress(range(2 * one.order + 1), f"Coefficients of {quantity}"):
-            if j in unwritten:
-                rows.append([found.get(j, 0) for found in exact])
-                continue
             expression = one.sigma_coefficient(j) if j % 2 else one.coefficient(j // 2)
             rows.append([sample.evaluate(expression) for sample in samples])
         return rows

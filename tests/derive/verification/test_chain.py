@@ -17,7 +17,6 @@ from derive.verification import (
     khb,
     khb_categories,
     properties,
-    sample,
 )
 from derive.verification.sample import ETAS, samples_of
 from numeric import ConvergenceError, float64, marginal, reference
@@ -275,13 +274,3 @@ def test_bad_input(cli, arguments, message):
     result = cli("verify", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
-
-
-def test_a_slip_is_found_in_a_term_that_is_not_written_out(monkeypatch):
-    for module in (sample, generated):
-        monkeypatch.setattr(module, "LAST_WRITTEN_ORDER", 1)
-    series, samples = sampled(4, ["g"])
-    assert not failed([*coefficients.checks(series, samples), *generated.checks(series, samples)])
-    term = Terms.term
-    monkeypatch.setattr(Terms, "term", lambda self, j: term(self, j) * (10**60 + (j == 6)) / 10**60)
-    assert "factor of v^3 " in failed(coefficients.checks(*sampled(4, ["g"])))["g"]
