@@ -40,7 +40,7 @@ class Scaled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Piece(ABC):
+class Component(ABC):
     """`centre` and `sd` are those of y. `tag` tells its variables from those of other pieces."""
 
     centre: Term
@@ -82,7 +82,7 @@ class Piece(ABC):
         return Loop(setup, {name: list(map(float, column)) for name, column, _ in columns}, body, terms)
 
 
-class PointPiece(Piece):
+class PointPiece(Component):
     def mean(self, x: Term, weights: Sequence[Fraction]) -> Summands:
         return [(Fraction(1), _expit(x))]
 
@@ -94,7 +94,7 @@ class PointPiece(Piece):
         return Scaled(-self.distance, mass, mass**2)
 
 
-class UniformPiece(Piece):
+class UniformPiece(Component):
     def _difference(self, function: partial[Term], x: Term) -> Summands:
         reach = sqrt(3) * self.sd
         return [(Fraction(1), plus(function(x + reach), negated(function(x + negated(reach)))) / (2 * reach))]
@@ -119,7 +119,7 @@ class UniformPiece(Piece):
         )
 
 
-class NormalPiece(Piece):
+class NormalPiece(Component):
     is_exact = False
 
     def _halves(self, x: Term, weights: Sequence[Fraction], sign: int) -> Summands:
@@ -158,7 +158,7 @@ class NormalPiece(Piece):
         return Scaled(scale, damp * erfcx(ratio) + total, density)
 
 
-class LaplacePiece(Piece):
+class LaplacePiece(Component):
     is_exact = False
     notes = ("Where a denominator is 0, take the limit.",)
 

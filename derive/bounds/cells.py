@@ -27,7 +27,7 @@ _CELL_COST, _LOOK_COST = 800, 800
 Point = dict[Term, Fraction]
 
 
-class Cell(NamedTuple):
+class Subbox(NamedTuple):
     """The term is at most `high` in the box, and at least `low` at the point `at`.
 
     `model` is kept if the halves of the box may take it over. `doubt` says why `high` is infinite.
@@ -86,7 +86,7 @@ def _delicate(term: Term) -> frozenset[Term]:
     return frozenset(part for x in needy for part in nodes(x))
 
 
-class Subject:
+class Objective:
     """A term to be bounded above, or with `absolute` its modulus. With `limits`, 0/0 means its limit."""
 
     def __init__(self, term: Term, measure: Measure, absolute: bool, limits: bool) -> None:
@@ -146,12 +146,12 @@ class Subject:
         level = levelled(term, _centre(box))
         return term if level is term else _reflected(level, self.measure)
 
-    def cell(self, box: Box, effort: Effort) -> Cell:
+    def cell(self, box: Box, effort: Effort) -> Subbox:
         effort.budget.spend(_CELL_COST)
         try:
             model, models = _model(term := self._on(box), box, effort)
         except Doubt as doubt:
-            return Cell(box, effort.bits, INFINITY, blame=doubt.blame, doubt=str(doubt))
+            return Subbox(box, effort.bits, INFINITY, blame=doubt.blame, doubt=str(doubt))
         cell = self.looked_at(box, model, effort)
         if not 0 < len(kinks := list(dict.fromkeys(models.kinks))) <= _MOST_KINKS:
             return cell
@@ -173,7 +173,7 @@ class Subject:
         best = max(range(len(tops)), key=tops.__getitem__)
         return min(top, tops[best]), [Fraction(2 * k, basis.order) - 1 for k in basis.grid[best]]
 
-    def looked_at(self, box: Box, model: TaylorModel, effort: Effort) -> Cell:
+    def looked_at(self, box: Box, model: TaylorModel, effort: Effort) -> Subbox:
         effort.budget.spend(_LOOK_COST)
         high, place = self._peak(model)
         at, axes = middle(box), [name for name in box if box[name][0] < box[name][1]]
@@ -187,7 +187,7 @@ class Subject:
         if self.absolute:
             low = max(low, below(-value), below(-model.high), arb(0))
         doubt = "" if high.is_finite() else "it may have a pole"
-        return Cell(box, effort.bits, high, low, at, model.radius, model.blame, model, doubt)
+        return Subbox(box, effort.bits, high, low, at, model.radius, model.blame, model, doubt)
 
     def is_on_an_edge(self, box: Box, whole: Box) -> bool:
         return any(end in whole[name] or (name, end) in self.cuts for name in box for end in box[name])

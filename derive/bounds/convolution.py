@@ -18,9 +18,9 @@ from derive.algebra.functions import X
 from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
 from derive.bounds.basis import UNIT
 from derive.bounds.jets import coefficients, largest_coefficient
-from derive.bounds.measure import NORMAL, Measure, Piece, Z
+from derive.bounds.measure import NORMAL, Measure, Stretch, Z
 from derive.bounds.memory import remembered
-from derive.bounds.panels import Panel, Quadrature, constant_parts
+from derive.bounds.panels import CertifiedQuadrature, Panel, constant_parts
 from derive.bounds.points import Enclosures
 from derive.bounds.simplify import simplified
 from derive.bounds.taylor import INFINITY, TaylorModel, above, below, only, shared
@@ -104,20 +104,22 @@ def monotone_range(
         halves = (
             remembered(_at_a_corner, moving_term, half, x, s, budget=budget)
             for low, high, density in measure.pieces
-            for half, s in zip((Piece(low, 0, density), Piece(0, high, density)), scales, strict=True)
+            for half, s in zip((Stretch(low, 0, density), Stretch(0, high, density)), scales, strict=True)
             if half.low != half.high
         )
         ends.append(sum(halves, arb(0)))
     return min(map(below, ends)), max(map(above, ends))
 
 
-def _at_a_corner(function: Term, piece: Piece, shift: arb, stretch: arb, budget: Budget) -> arb:
+def _at_a_corner(function: Term, piece: Stretch, shift: arb, stretch: arb, budget: Budget) -> arb:
     return Enclosures({_SHIFT: shift, _STRETCH: stretch}, NORMAL, _RANGE_BITS, budget).integral(
         function, piece
     )
 
 
-def quadrature_blame(quadrature: Quadrature, model: TaylorModel, causes: tuple[float, ...]) -> TaylorModel:
+def quadrature_blame(
+    quadrature: CertifiedQuadrature, model: TaylorModel, causes: tuple[float, ...]
+) -> TaylorModel:
     """Return the quadrature's error as a model."""
     is_sharp = model.radius < quadrature.scale / _GOALS and model.hull().rad() * _GOALS**2 > quadrature.goal
     aimed = quadrature.error.min(_GOALS * quadrature.goal) if is_sharp or not causes else arb(0)
@@ -126,7 +128,7 @@ def quadrature_blame(quadrature: Quadrature, model: TaylorModel, causes: tuple[f
 
 
 def over_the_function(
-    mean: Convolution, piece: Piece, shift: TaylorModel, scale: TaylorModel, bits: int, budget: Budget
+    mean: Convolution, piece: Stretch, shift: TaylorModel, scale: TaylorModel, bits: int, budget: Budget
 ) -> TaylorModel:
     weight = piece.density if not mean.power else times(raised(Z, mean.power), piece.density)
     return _model(mean.function, piece._replace(density=weight), shift, scale, {}, bits, budget)
@@ -134,7 +136,7 @@ def over_the_function(
 
 def over_the_density(
     mean: Convolution,
-    piece: Piece,
+    piece: Stretch,
     centre: arb,
     size: arb,
     shift: TaylorModel,
@@ -152,7 +154,7 @@ def over_the_density(
 
 def _model(
     kernel: Term,
-    weight: Piece,
+    weight: Stretch,
     shift: TaylorModel,
     stretch: TaylorModel,
     given: dict[Term, arb],
@@ -174,7 +176,7 @@ class _Sum:
     """
 
     def __init__(
-        self, kernel: Term, weight: Piece, ranges: dict[Term, arb], order: int, bits: int, budget: Budget
+        self, kernel: Term, weight: Stretch, ranges: dict[Term, arb], order: int, bits: int, budget: Budget
     ) -> None:
         self.kernel, self.weight, self.order = kernel, weight.density, order
         self.shift, self.stretch = ranges[_SHIFT], ranges[_STRETCH]
@@ -184,7 +186,9 @@ class _Sum:
         self.rest = self.by_shift = self.by_stretch = arb(0)
         swapped = _CENTRE in ranges
         function, piece = (self.weight, weight._replace(density=moving)) if swapped else (moving, weight)
-        self.quadrature = Quadrature(function, piece, self.constants, bits, budget, ROUNDS_PER_BIT * bits)
+        self.quadrature = CertifiedQuadrature(
+            function, piece, self.constants, bits, budget, ROUNDS_PER_BIT * bits
+        )
         for panel in self.quadrature.panels:
             budget.spend(panel.degree * _NODE_COST)
             self._add(panel, swapped)

@@ -16,7 +16,7 @@ from numeric.model import laws
 Z = random("z")
 
 
-class Piece(NamedTuple):
+class Stretch(NamedTuple):
     """The density of z from `low` to `high`, where it is smooth. None is an infinite end."""
 
     low: int | None
@@ -28,7 +28,7 @@ class Measure(NamedTuple):
     """b is each of the `components` with its probability. `even_moment(k)` is E z^2k, if that is rational."""
 
     components: tuple[tuple[Fraction, Term], ...]
-    pieces: tuple[Piece, ...]
+    pieces: tuple[Stretch, ...]
     even_moment: Callable[[int], Fraction | int | None]
     symmetric: bool = True
 
@@ -49,7 +49,7 @@ _SCALED = ((Fraction(1), SIGMA * Z),)
 
 
 def _on_the_line(density: Term, even_moment: Callable[[int], Fraction | int | None]) -> Measure:
-    return Measure(_SCALED, (Piece(None, None, density),), even_moment)
+    return Measure(_SCALED, (Stretch(None, None, density),), even_moment)
 
 
 def _unit_variance(k: int) -> int | None:
@@ -61,12 +61,12 @@ NORMAL = _on_the_line(exp(-(Z**2) / 2) / sqrt(2 * PI), lambda k: math.prod(range
 
 def _uniform(law: laws.Law) -> Measure:
     return Measure(
-        ((Fraction(1), sqrt(3) * SIGMA * Z),), (Piece(-1, 1, HALF),), lambda k: Fraction(1, 2 * k + 1)
+        ((Fraction(1), sqrt(3) * SIGMA * Z),), (Stretch(-1, 1, HALF),), lambda k: Fraction(1, 2 * k + 1)
     )
 
 
 def _laplace(law: laws.Law) -> Measure:
-    pieces = Piece(None, 0, exp(sqrt(2) * Z) / sqrt(2)), Piece(0, None, exp(-sqrt(2) * Z) / sqrt(2))
+    pieces = Stretch(None, 0, exp(sqrt(2) * Z) / sqrt(2)), Stretch(0, None, exp(-sqrt(2) * Z) / sqrt(2))
     return Measure(_SCALED, pieces, lambda k: Fraction(math.factorial(2 * k), 2**k))
 
 
@@ -102,7 +102,7 @@ def _bridge(law: laws.Law) -> Measure:
     for low, high, side in ((None, 0, -1), (0, None, 1)):
         fall = exp(-side * phi * SIGMA * Z)
         below = call("expm1", -side * phi * SIGMA * Z) ** 2 + 4 * call("cos", phi * PI / 2) ** 2 * fall
-        pieces.append(Piece(low, high, SIGMA * call("sin", phi * PI) / PI * fall / below))
+        pieces.append(Stretch(low, high, SIGMA * call("sin", phi * PI) / PI * fall / below))
     return Measure(_SCALED, tuple(pieces), _unit_variance)
 
 

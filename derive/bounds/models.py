@@ -14,8 +14,8 @@ from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, negated
 from derive.bounds import convolution
 from derive.bounds.basis import UNIT, Basis, basis_of
 from derive.bounds.elementary import PRODUCT_COST, Doubt, Elementary
-from derive.bounds.measure import NORMAL, Measure, Piece, Z
-from derive.bounds.panels import Quadrature, constant_parts
+from derive.bounds.measure import NORMAL, Measure, Stretch, Z
+from derive.bounds.panels import CertifiedQuadrature, constant_parts
 from derive.bounds.points import Enclosures, root
 from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, only, shared
 
@@ -170,7 +170,7 @@ class Models(Elementary):
             *convolution.monotone_range(mean, self(mean.shift), self(mean.scale), measure, budget)
         )
 
-    def _integral(self, integrand: Term, mean: convolution.Convolution | None, piece: Piece) -> TaylorModel:
+    def _integral(self, integrand: Term, mean: convolution.Convolution | None, piece: Stretch) -> TaylorModel:
         _, bits, budget = self.effort
         parts = [mean.shift, mean.scale] if mean else constant_parts(integrand, piece.density)
         models = [self(part) for part in parts]
@@ -192,10 +192,10 @@ class Models(Elementary):
             raise Doubt(f"it needs {error}", causes) from None
 
     def _node_by_node(
-        self, integrand: Term, piece: Piece, parts: dict[Term, TaylorModel], causes: Blame
+        self, integrand: Term, piece: Stretch, parts: dict[Term, TaylorModel], causes: Blame
     ) -> TaylorModel:
         hulls = {part: model.hull() for part, model in parts.items()}
-        quadrature = Quadrature(
+        quadrature = CertifiedQuadrature(
             integrand, piece, hulls, *self.effort[1:], convolution.ROUNDS_PER_BIT * self.effort.bits
         )
         total = self.constant(arb(0))

@@ -19,7 +19,7 @@ from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, nodes
 from derive.bounds.analytic import Rectangles, Tilted
-from derive.bounds.measure import Piece, Z
+from derive.bounds.measure import Stretch, Z
 from derive.bounds.tails import Envelopes
 
 _ELLIPSES = (3, 6, 16, 64)
@@ -60,7 +60,7 @@ def constant_parts(*terms: Term, variable: Term = Z) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(part for part in (*terms, *inner) if variable not in part.free))
 
 
-class Quadrature:
+class CertifiedQuadrature:
     """Finds `panels` whose sum is within `error` of the integral. It aims at 2**-bits of `scale`.
 
     What is left after so many `rounds` goes into the error: over a wide box, more would not help.
@@ -69,7 +69,7 @@ class Quadrature:
     def __init__(
         self,
         function: Term,
-        piece: Piece,
+        piece: Stretch,
         constants: Mapping[Term, arb],
         bits: int,
         budget: Budget,

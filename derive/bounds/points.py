@@ -11,9 +11,9 @@ from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, nodes, substitute, uses
 from derive.algebra.variables import ETA
-from derive.bounds.measure import NORMAL, Measure, Piece, Z
+from derive.bounds.measure import NORMAL, Measure, Stretch, Z
 from derive.bounds.memory import remembered
-from derive.bounds.panels import Panel, Quadrature, constant_parts
+from derive.bounds.panels import CertifiedQuadrature, Panel, constant_parts
 from derive.bounds.simplify import probabilities, simplified
 from numeric.balls import precision
 
@@ -39,9 +39,9 @@ class Enclosures(Balls):
             return root(lambda x: self.at({UNKNOWN: x})(term.args[0]) - target, target.mid(), self.bits)
         return super().node(term)
 
-    def integral(self, function: Term, piece: Piece) -> arb:
+    def integral(self, function: Term, piece: Stretch) -> arb:
         constants = {part: self(part) for part in constant_parts(function, piece.density)}
-        quadrature = Quadrature(function, piece, constants, self.bits, self.budget)
+        quadrature = CertifiedQuadrature(function, piece, constants, self.bits, self.budget)
         total = arb(0, quadrature.error)
         shape = {part: constants[part] for part in constant_parts(piece.density)}
         for panel in quadrature.panels:

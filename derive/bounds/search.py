@@ -13,7 +13,7 @@ from derive.algebra.balls import ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported
 from derive.algebra.variables import SIGMA
-from derive.bounds.cells import Cell, Point, Subject, middle
+from derive.bounds.cells import Objective, Point, Subbox, middle
 from derive.bounds.measure import NORMAL, Measure
 from derive.bounds.models import MOST_AXES, Box, Effort
 from derive.bounds.taylor import INFINITY, TaylorModel, above, below
@@ -81,7 +81,7 @@ def supremum(
     goal = _Goal(None if limit is None else Fraction(limit), strict, tolerance, floor)
     with precision(_FIRST_BITS + _ROUNDING_BITS):
         try:
-            subject = Subject(term, measure, absolute, limits)
+            subject = Objective(term, measure, absolute, limits)
             names = [
                 name for name in box if name in subject.term.free or (name is SIGMA and not measure.is_fixed)
             ]
@@ -147,7 +147,7 @@ class _Goal(NamedTuple):
         return decided and high <= self.target(low)
 
 
-def _near(cell: Cell) -> str:
+def _near(cell: Subbox) -> str:
     place = ", ".join(f"{name} = {float(round(x, 8)):.6g}" for name, x in middle(cell.box).items())
     return place and f" near {place}"
 
@@ -155,17 +155,17 @@ def _near(cell: Cell) -> str:
 class _Search:
     """Every point of the box lies in a cell that is waiting, proved by `touches`, or set aside as stuck."""
 
-    def __init__(self, subject: Subject, whole: Box, goal: _Goal, budget: Budget) -> None:
+    def __init__(self, subject: Objective, whole: Box, goal: _Goal, budget: Budget) -> None:
         self.subject, self.whole, self.goal, self.budget = subject, whole, goal, budget
-        self.waiting: list[tuple[arb, int, Cell]] = []
-        self.stuck: list[Cell] = []
+        self.waiting: list[tuple[arb, int, Subbox]] = []
+        self.stuck: list[Subbox] = []
         self.low, self.touched = -INFINITY, False
         self.at: Point | None = None
         self.order = count()
 
     def run(self) -> Bracket:
         reason, current = "", INFINITY
-        cell: Cell | None = None
+        cell: Subbox | None = None
         try:
             for box in self.subject.pieces(self.whole):
                 self._add(self._fresh(box, _FIRST_BITS))
@@ -194,11 +194,11 @@ class _Search:
     def _effort(self, bits: int) -> Effort:
         return Effort(self.subject.measure, bits, self.budget)
 
-    def _fresh(self, box: Box, bits: int) -> Cell:
+    def _fresh(self, box: Box, bits: int) -> Subbox:
         with precision(bits + _ROUNDING_BITS):
             return self.subject.cell(box, self._effort(bits))
 
-    def _add(self, cell: Cell, parent: Cell | None = None) -> None:
+    def _add(self, cell: Subbox, parent: Subbox | None = None) -> None:
         if cell.low > self.low:
             self.low, self.at = cell.low, cell.at
         if parent:
@@ -211,7 +211,7 @@ class _Search:
         # Of cells that tie, the newest comes first, so that a pole is soon reached.
         heapq.heappush(self.waiting, (cell.high.neg(exact=True), -next(self.order), cell))
 
-    def _refine(self, cell: Cell) -> None:
+    def _refine(self, cell: Subbox) -> None:
         if not cell.high.is_finite() and len(self.stuck) >= _MOST_STUCK:
             self.stuck.append(cell)
             return
@@ -245,10 +245,10 @@ class _Search:
             if len(self.stuck) >= _MOST_STUCK and cell.high.is_finite():
                 raise Unsupported("finer boxes")
 
-    def _share(self, cell: Cell, name: Term) -> Fraction:
+    def _share(self, cell: Subbox, name: Term) -> Fraction:
         return (cell.box[name][1] - cell.box[name][0]) / (self.whole[name][1] - self.whole[name][0])
 
-    def _may_touch(self, cell: Cell) -> bool:
+    def _may_touch(self, cell: Subbox) -> bool:
         """Whether the term seems to reach the limit here without passing it, which no bound can settle."""
         goal, model = self.goal, cell.model
         if goal.limit is None or goal.strict or goal.tolerance is not None or self.subject.absolute:
@@ -259,14 +259,14 @@ class _Search:
             cell.box, self.whole
         )
 
-    def _touches(self, cell: Cell) -> bool:
+    def _touches(self, cell: Subbox) -> bool:
         bits = _FIRST_BITS if cell.bits <= _FINE_BITS else cell.bits
         with precision(bits + _ROUNDING_BITS):
             return self.subject.touches(
                 cell.box, self.goal.limit or Fraction(), self.whole, self._effort(bits)
             )
 
-    def _inherit(self, cell: Cell, model: TaylorModel, open_axes: list[Term]) -> None:
+    def _inherit(self, cell: Subbox, model: TaylorModel, open_axes: list[Term]) -> None:
         """Halve the axis along which the polynomial bends most."""
         basis, polynomial = model.basis, model.polynomial
 

@@ -11,7 +11,7 @@ from derive.algebra.terms import Term, call, rewritten, substitute
 from derive.algebra.variables import SIGMA
 from derive.formula.certified import decimal
 from derive.formula.largest import search_grid
-from derive.formula.minimax import Fit, Indices, Minimax, drawn
+from derive.formula.minimax import Indices, Minimax, Optimum, drawn
 from derive.formula.search import Grid, find_pole, is_summit
 from derive.formula.surface import Surface
 from derive.model import Model
@@ -166,7 +166,7 @@ def _around_peaks(family: Family, grid: Grid, constants: FloatArray) -> tuple[Fl
     return eta.ravel(), np.interp(columns + across, np.arange(len(sds)), sds).ravel()
 
 
-def _shortened(minimax: Minimax, fit: Fit) -> FloatArray:
+def _shortened(minimax: Minimax, fit: Optimum) -> FloatArray:
     """Round one constant after another to the fewest digits that will do, as the rest make up for it."""
     least, count = fit.error, len(fit.constants)
     for index in range(count):

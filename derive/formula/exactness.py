@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from derive.algebra.terms import Term, uses
-from derive.formula.limits.comparison import Comparison
+from derive.formula.limits.comparison import LimitComparison
 from derive.formula.order import Agreement, Sampler, made_exact, sample_points, spans
 from derive.formula.problems import Problem, unreal
 from derive.formula.search import (
@@ -73,7 +73,7 @@ def _in_limit(
     surface: Surface, limit: Limit, sds: Range | None, claimed: int
 ) -> tuple[bool, Agreement | None]:
     model, truth, tree = surface.model, surface.truth, surface.formula.tree
-    order = Comparison(model, limit, truth, tree, sds).agreement(claimed)
+    order = LimitComparison(model, limit, truth, tree, sds).agreement(claimed)
     return (True, None) if not (order and order.wrong_at) and proves(model, truth, tree) else (False, order)
 
 

@@ -26,7 +26,7 @@ _STEP, _ROUGHLY, _CONVERGED, _FLAT = 1e-6, 1e-6, 1e-8, 1e-9
 _WALL = 1e100
 
 
-class Fit(NamedTuple):
+class Optimum(NamedTuple):
     error: float
     constants: FloatArray
 
@@ -42,11 +42,11 @@ class Minimax:
         values = self._errors(np.atleast_2d(constants), points)
         return np.where(np.abs(values) < _WALL, values, _WALL).reshape(*constants.shape[:-1], len(points))
 
-    def measured(self, constants: FloatArray) -> Fit:
+    def measured(self, constants: FloatArray) -> Optimum:
         error = float(np.abs(self.errors(constants, self.everywhere)).max())
-        return Fit(error if error < _WALL else np.inf, constants)
+        return Optimum(error if error < _WALL else np.inf, constants)
 
-    def search(self, draws: FloatArray, effort: float = 1) -> list[Fit]:
+    def search(self, draws: FloatArray, effort: float = 1) -> list[Optimum]:
         """Return local minima, the best first. The first of the `draws` is tried first."""
         sizes = np.abs(self.errors(draws, self.sample))
         usable = np.flatnonzero(sizes.max(axis=1) < _WALL)
@@ -86,7 +86,7 @@ class Minimax:
         )[0]
         return found if np.isfinite(found).all() else start
 
-    def polished(self, fit: Fit, movable: Mask, give_up: float = np.inf) -> Fit:
+    def polished(self, fit: Optimum, movable: Mask, give_up: float = np.inf) -> Optimum:
         """Descend on a few points, adding those that turn out worse, unless the few alone pass `give_up`."""
         points, constants, level = self.sample, fit.constants, fit.error / 2
         for _ in range(EXCHANGES if movable.any() and self.noise < fit.error < np.inf else 0):
@@ -104,7 +104,7 @@ class Minimax:
                 break
         return fit
 
-    def _levelled(self, fit: Fit, movable: Mask, points: Indices) -> FloatArray:
+    def _levelled(self, fit: Optimum, movable: Mask, points: Indices) -> FloatArray:
         """Minimise t subject to -t <= errors <= t, in coordinates that move the errors alike."""
         slopes = self._slopes(fit.constants, points)[movable]
         lengths = _sizes(np.linalg.norm(slopes, axis=1))[:, None]
@@ -151,9 +151,9 @@ def _sizes(values: FloatArray) -> FloatArray:
     return np.where(values == 0, 1, np.abs(values))
 
 
-def _distinct(fits: list[Fit]) -> list[Fit]:
+def _distinct(fits: list[Optimum]) -> list[Optimum]:
     """Sort by error. Of equally good fits keep the one that came first."""
-    kept: list[Fit] = []
+    kept: list[Optimum] = []
     for fit in fits:
         if fit.error < np.inf and all(abs(fit.error - other.error) > SAME * other.error for other in kept):
             kept.append(fit)

@@ -30,7 +30,7 @@ PROBITS = (
 )
 
 
-class Approximation(NamedTuple):
+class Candidate(NamedTuple):
     name: str
     formula: str
     shortened: str = ""
@@ -38,34 +38,34 @@ class Approximation(NamedTuple):
 
 
 APPROXIMATIONS = (
-    Approximation("Plug-in, b = 0", "p"),
-    Approximation(
+    Candidate("Plug-in, b = 0", "p"),
+    Candidate(
         "Scaling by c = 16√3/(15π)",
         "expit(eta/sqrt(1 + (16 sqrt(3)/(15 pi))^2 v))",
         source='MCMCglmm, `approx="diggle"`',
     ),
-    Approximation("The same with c where c² belongs", "expit(eta/sqrt(1 + 0.588 v))"),
-    Approximation("Scaling by π/8", "expit(eta/sqrt(1 + pi v/8))"),
-    Approximation("Scaling by the logistic variance", "expit(eta/sqrt(1 + 3v/pi^2))"),
-    Approximation("One probit", "Phi(eta/sqrt(1.702^2 + v))"),
-    Approximation(
+    Candidate("The same with c where c² belongs", "expit(eta/sqrt(1 + 0.588 v))"),
+    Candidate("Scaling by π/8", "expit(eta/sqrt(1 + pi v/8))"),
+    Candidate("Scaling by the logistic variance", "expit(eta/sqrt(1 + 3v/pi^2))"),
+    Candidate("One probit", "Phi(eta/sqrt(1.702^2 + v))"),
+    Candidate(
         "Mixture of eight probits",
         " + ".join(f"{w} Phi({s} eta/sqrt(1 + {s}^2 v))" for w, s in PROBITS),
         "sum of w Phi(s eta/sqrt(1 + s^2 v))",
         "Monahan and Stefanski (1992), as cited by LogisNormIntegral",
     ),
-    Approximation(
+    Candidate(
         "tanh correction",
         "expit(eta - v tanh(eta (1 + 2 exp(-v/2))/6)/2)",
         source='MCMCglmm, `approx="mcculloch"`',
     ),
-    Approximation("Order 1 of m", "p + v f''(eta)/2", source='MCMCglmm, `approx="taylor2"`'),
-    Approximation("Order 2 of m", "p + v f''(eta)/2 + v^2 f^(4)(eta)/8"),
-    Approximation("Order 1 of g", "expit(eta + v (1 - 2p)/2)"),
-    Approximation("Order 2 of g", "expit(eta + (1 - 2p)(v/2 - p (1 - p) v^2))"),
-    Approximation("Gauss–Hermite, 2 nodes", "(f(eta - sd) + f(eta + sd))/2"),
-    Approximation("Gauss–Hermite, 3 nodes", "(f(eta - sqrt(3v)) + 4p + f(eta + sqrt(3v)))/6"),
-    Approximation("Probit correction", f"expit({FITTED_G})", source="`derive check --free`"),
+    Candidate("Order 1 of m", "p + v f''(eta)/2", source='MCMCglmm, `approx="taylor2"`'),
+    Candidate("Order 2 of m", "p + v f''(eta)/2 + v^2 f^(4)(eta)/8"),
+    Candidate("Order 1 of g", "expit(eta + v (1 - 2p)/2)"),
+    Candidate("Order 2 of g", "expit(eta + (1 - 2p)(v/2 - p (1 - p) v^2))"),
+    Candidate("Gauss–Hermite, 2 nodes", "(f(eta - sd) + f(eta + sd))/2"),
+    Candidate("Gauss–Hermite, 3 nodes", "(f(eta - sqrt(3v)) + 4p + f(eta + sqrt(3v)))/6"),
+    Candidate("Probit correction", f"expit({FITTED_G})", source="`derive check --free`"),
 )
 
 

@@ -14,7 +14,7 @@ MOST_SECONDS = 3.0
 PATIENCE = (1.25, 5, 20, 80)
 
 
-class Effort:
+class Attempts:
     """The tries for one theorem."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from functools import partial
 from derive.algebra.terms import Term, Unsupported, nodes, uses
 from derive.proof.advice import advice
 from derive.proof.door import statement_of
-from derive.proof.effort import Effort
+from derive.proof.effort import Attempts
 from derive.proof.hints import hints
 from derive.proof.kernel.checker import judge
 from derive.proof.kernel.facts import NOT_SHOWN, Search
@@ -37,7 +37,7 @@ def prove(theorem: Theorem) -> Result:
     try:
         statement = statement_of(theorem)
         # Apart, so that a vain attempt at a proof leaves the search for a witness its steps.
-        search = Search(Effort().tries, hints, partial(guesses, Effort().tries), regions)
+        search = Search(Attempts().tries, hints, partial(guesses, Attempts().tries), regions)
         found = judge(statement, search)
         if found.status == "refuted" and (guards := chance_conditions(*statement.claims)):
             # A witness must stand under both meanings. A proof outcome by outcome already does.

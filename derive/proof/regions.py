@@ -10,7 +10,7 @@ from derive.algebra.terms import Term, Unsupported, call, number, substitute, us
 from derive.proof.isolating import root
 from derive.proof.kernel.bounding import FIRST_STEPS, STEPS_UNASKED, Box, at_most_zero, resolved
 from derive.proof.kernel.logic import Unproved, both, conjuncts
-from derive.proof.kernel.points import Point
+from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
 from derive.proof.kernel.statement import is_bound
 
@@ -116,11 +116,11 @@ def _ends(small: Term, large: Term, ends: Ends) -> Iterator[tuple[Term, int, Fra
         )
     elif len(free := small.free | large.free) == 1:
         (x,) = free
-        if (edge := _solved(small - large, x)) is None or not (ball := Point().enclose(edge)).is_finite():
+        if (edge := _solved(small - large, x)) is None or not (ball := Valuation().enclose(edge)).is_finite():
             return
         for side in (-1, 1):
             end = edge.rational
             if end is None:
                 end = side * GRID * (math.ceil(side * exactly(ball.mid()) / GRID) + 1)
-            if Point({x: number(end + side * GRID)}).holds(call("<=", small, large)) is False:
+            if Valuation({x: number(end + side * GRID)}).holds(call("<=", small, large)) is False:
                 yield x, side, end

@@ -13,7 +13,7 @@ from derive.algebra.terms import ONE, ZERO, Term, Unsupported, number, substitut
 from derive.proof.hints import hints
 from derive.proof.isolating import root
 from derive.proof.kernel.logic import RELATIONS, Unproved, both
-from derive.proof.kernel.points import Point
+from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
 from derive.proof.kernel.solver import Solver, Tries
 from derive.proof.kernel.statement import is_bound
@@ -50,7 +50,7 @@ def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values
     bounded = ({x: substitute(at.get(x, x), ones) for x in unknowns} for at in likely_witnesses(formulas))
     every = itertools.chain(quick, _models(tries, unknowns, formulas), rest, bounded)
     for values in every if thorough else quick:
-        point = Point(values)
+        point = Valuation(values)
         if values in seen or any(point.holds(formula) is False for formula in formulas):
             continue
         seen.append(values)
@@ -68,7 +68,7 @@ def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values
 
 def _misses_a_forall(formulas: list[Term], values: Values) -> bool:
     general = both(*filter(is_bound, formulas))
-    points = (Point(dict.fromkeys(general.free, number(x)) | values) for x in ORDINARY)
+    points = (Valuation(dict.fromkeys(general.free, number(x)) | values) for x in ORDINARY)
     return any(point.holds(general) is False for point in points)
 
 
@@ -138,7 +138,7 @@ def _satisfy(equations: list[Term], guess: Values) -> Values:
                     found := root(read(substitute(left - right, others))[0], x)
                 ) is not None and not found.free:
                     value, conditions = read(found)
-                    if Point().holds(both(*conditions)):
+                    if Valuation().holds(both(*conditions)):
                         values[x] = value
                         break
     return values

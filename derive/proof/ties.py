@@ -6,7 +6,7 @@ Given y = x², Derivative(y, x) is 0 if y is held fixed, and 2 x if it follows x
 from collections.abc import Iterator
 
 from derive.algebra.terms import Term, nodes, uses
-from derive.proof.effort import Effort
+from derive.proof.effort import Attempts
 from derive.proof.hints import hints
 from derive.proof.kernel.facts import Facts, Search
 from derive.proof.kernel.logic import CONNECTIVES, Unproved, both, compare, conjuncts
@@ -23,7 +23,7 @@ def refuse_ties(statement: Statement) -> None:
         return
     ties = []
     for guard in [both(), *(x.args[0] for x in nodes(claimed) if x.head == "implies")]:
-        facts = Facts(Search(Effort().tries, hints, lambda *_: ()))
+        facts = Facts(Search(Attempts().tries, hints, lambda *_: ()))
         facts.add(both(*(each for each in statement.hypotheses if not is_bound(each)), read(guard)[0]))
         ties += [each for each in _supposed(both(assumed, guard), True) if _pins(each, facts)]
     ties = list(dict.fromkeys([*ties, *(x for x in _supposed(claimed, False) if x.head == "==")]))

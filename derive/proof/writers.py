@@ -85,7 +85,7 @@ def _blocks(topics: Sequence[Topic], style: Style) -> Iterator[str]:
 
 
 def _theorem(theorem: Theorem, style: Style) -> Iterator[str]:
-    result, printer = prove(theorem), Printer()
+    result, printer = prove(theorem), TheoremPrinter()
     formulas = [each for each in (*theorem.assume, *theorem.claims) if isinstance(each, sympy.Basic)]
     yield style.heading % style.text(f"{theorem.name} ({theorem.case})" if theorem.case else theorem.name)
     yield style.text(str(theorem.about))
@@ -108,7 +108,7 @@ def _theorem(theorem: Theorem, style: Style) -> Iterator[str]:
         yield f"{style.label % f'{result.status.capitalize()}:'} {style.text(result.explanation)}."
 
 
-def _step(step: Any, style: Style, printer: "Printer") -> str:
+def _step(step: Any, style: Style, printer: "TheoremPrinter") -> str:
     step = Use(step) if isinstance(step, Theorem) else step
     if isinstance(step, Citation):
         arguments = ", ".join(style.inline % printer.formula(each) for each in step.arguments)
@@ -120,7 +120,7 @@ def _step(step: Any, style: Style, printer: "Printer") -> str:
     return f"By {source}{', with ' * bool(values)}{', '.join(values)}."
 
 
-class Printer(LatexPrinter):
+class TheoremPrinter(LatexPrinter):
     """Prints the terms of one theorem, and gathers in `names` those that it has abbreviated."""
 
     def __init__(self) -> None:

@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from derive.series.series import Series
 from derive.verification.report import Check
-from derive.verification.sample import Sample
+from derive.verification.sample import CheckPoint
 
 
-def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[Check]:
+def checks(series: Mapping[str, Series], samples: Sequence[CheckPoint]) -> Iterator[Check]:
     for name, one in series.items():
         wrong = [
             j

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from derive.series.series import Series
 from derive.verification.report import Check
-from derive.verification.sample import Real, Sample
+from derive.verification.sample import CheckPoint, Real
 from numeric import reference
 from numeric.model import Model
 from numeric.progress import progress
@@ -63,7 +63,7 @@ class Rate(NamedTuple):
         return f"order {self.order} errs like v^{self.measured:.3f}, expected {expected}"
 
 
-def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[Check]:
+def checks(series: Mapping[str, Series], samples: Sequence[CheckPoint]) -> Iterator[Check]:
     measured = [_settled_rates(series, sample) for sample in samples]
     for name, one in series.items():
         rates = [rate for found in measured for rate in found[name]]
@@ -81,7 +81,7 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
         yield Check("Error against quadrature", name, bool(rates) and not wrong, detail)
 
 
-def _settled_rates(series: Mapping[str, Series], sample: Sample) -> dict[str, list[Rate]]:
+def _settled_rates(series: Mapping[str, Series], sample: CheckPoint) -> dict[str, list[Rate]]:
     """Measure at a small sigma, and again at smaller ones while later terms may still be interfering.
 
     Trying again cannot excuse a wrong coefficient, which only stands out more as sigma falls.
@@ -105,7 +105,7 @@ def _settled_rates(series: Mapping[str, Series], sample: Sample) -> dict[str, li
     return rates
 
 
-def _omitted(sample: Sample, quantity: str, order: int) -> Omitted:
+def _omitted(sample: CheckPoint, quantity: str, order: int) -> Omitted:
     values = sample.values(quantity)
     sizes = (
         (power, sample.mp.mag(values[power]) * math.log10(2))
@@ -121,7 +121,7 @@ def _omitted(sample: Sample, quantity: str, order: int) -> Omitted:
 
 def _rates(
     series: Mapping[str, Series],
-    sample: Sample,
+    sample: CheckPoint,
     omitted: dict[str, list[Omitted]],
     decades: float,
     digits: int,
@@ -142,7 +142,9 @@ def _rates(
     }
 
 
-def _errors(series: Mapping[str, Series], sample: Sample, sd: Fraction, digits: int) -> dict[str, list[Real]]:
+def _errors(
+    series: Mapping[str, Series], sample: CheckPoint, sd: Fraction, digits: int
+) -> dict[str, list[Real]]:
     """Return the error of each order, or 0 where it is lost among the reference's last digits."""
     mp, model = sample.mp, Model(sample.link.numeric(), sample.law.numeric())
     true = reference_values(list(series), sample.x, sd, model, digits)

@@ -9,7 +9,7 @@ import numpy as np
 
 from derive.series.series import Series
 from derive.verification.report import Check
-from derive.verification.sample import Sample
+from derive.verification.sample import CheckPoint
 from numeric import float64
 from numeric.progress import progress
 from numeric.testing.properties import LOGIT_NORMAL
@@ -22,7 +22,7 @@ LAST_STABLE_ORDER = 60
 Function = Callable[..., Any]
 
 
-def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[Check]:
+def checks(series: Mapping[str, Series], samples: Sequence[CheckPoint]) -> Iterator[Check]:
     link, law = samples[0].link.numeric(), samples[0].law.numeric()
     # Small enough for the series to be of use, whatever its order and however far the law reaches.
     degree = 2 * max(samples[0].order, 1)
@@ -37,8 +37,8 @@ def checks(series: Mapping[str, Series], samples: Sequence[Sample]) -> Iterator[
         yield Check("Generated functions", f"{name}, NumPy", rounding <= ROUNDING, detail)
 
 
-def _exact_forms(name: str, series: Series, precise: Function, samples: Sequence[Sample]) -> Check:
-    def differs(sample: Sample, value: Any) -> bool:
+def _exact_forms(name: str, series: Series, precise: Function, samples: Sequence[CheckPoint]) -> Check:
+    def differs(sample: CheckPoint, value: Any) -> bool:
         sd = sample.mp.convert(SD)
         terms = [c * sd**j for j, c in enumerate(sample.values(name)[: 2 * series.order + 1])]
         return not sample.cancel([*terms, 0 - sample.mp.convert(value)])

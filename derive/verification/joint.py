@@ -6,7 +6,7 @@ from functools import partial
 from numeric.model import Model
 from numeric.model.links import LOGIT
 from numeric.testing.properties import Property, Relations
-from numeric.testing.subject import ONE, ZERO, Point, Relation, Subject, Term, is_predictor
+from numeric.testing.subject import ONE, ZERO, Operand, Point, Relation, Subject, is_predictor
 
 # Half the width of a central difference, and the relative error that its curvature may cause.
 STEP, CURVATURE = 2.0**-14, 1e-6
@@ -30,8 +30,8 @@ def equals(source: str, true: Defined, subject: Subject, quantity: str, point: P
     allowed = subject.tolerance.allowed(quantity, value)
     if is_predictor(quantity) and subject.truth.model.odd:  # it keeps its relative accuracy even near 0
         allowed *= min(abs(value), 1)
-    answer = Term(f"{quantity}(eta)", subject.answer(quantity, point.eta, point.sd))
-    yield Relation(answer, "=", Term(source, value, allowed))
+    answer = Operand(f"{quantity}(eta)", subject.answer(quantity, point.eta, point.sd))
+    yield Relation(answer, "=", Operand(source, value, allowed))
 
 
 def _strict_bounds(subject: Subject, _: str, point: Point) -> Relations:
@@ -47,10 +47,10 @@ def _two_forms(defined: Defined, subject: Subject, _: str, point: Point) -> Rela
     if subject.truth.link is LOGIT:
         forms["1 - Var(q) / (m (1 - m))"] = 1 - defined("icc", point.eta, point.sd)
     lost = subject.term("attenuation", point.eta, point.sd)
-    rest = Term("1 - attenuation(eta)", 1 - lost.value, lost.doubt)
+    rest = Operand("1 - attenuation(eta)", 1 - lost.value, lost.doubt)
     for text, value in forms.items():
         for side in (subject.term("slope", point.eta, point.sd), rest):
-            yield Relation(side, "=", Term(text, value, subject.tolerance.allowed("slope", 1)))
+            yield Relation(side, "=", Operand(text, value, subject.tolerance.allowed("slope", 1)))
 
 
 def _derivative(rise: Callable[..., float], subject: Subject, _: str, point: Point) -> Relations:
@@ -64,17 +64,19 @@ def _derivative(rise: Callable[..., float], subject: Subject, _: str, point: Poi
         ("a close contrast over its width", rise(low, high, point.sd), 0),
     ):
         doubt += CURVATURE * abs(difference)
-        yield Relation(slope, "=", Term(text, difference / (high - low), doubt / (high - low)))
+        yield Relation(slope, "=", Operand(text, difference / (high - low), doubt / (high - low)))
 
 
 def _contrasts(rise: Callable[..., float], subject: Subject, _: str, point: Point) -> Relations:
     """A contrast is a difference of g, keeps its sign, and shrinks."""
     value, distance = rise(point.eta, point.eta2, point.sd), point.eta2 - point.eta
     start, end = subject.term("g", point.eta, point.sd), subject.term("g", point.eta2, point.sd)
-    contrast = Term("contrast(eta, eta2)", value, subject.tolerance.doubt("g", value))
-    yield Relation(contrast, "=", Term("g(eta2) - g(eta)", end.value - start.value, start.doubt + end.doubt))
+    contrast = Operand("contrast(eta, eta2)", value, subject.tolerance.doubt("g", value))
+    yield Relation(
+        contrast, "=", Operand("g(eta2) - g(eta)", end.value - start.value, start.doubt + end.doubt)
+    )
     if abs(distance) > LEAST_DISTANCE:
-        ratio = Term("contrast(eta, eta2) / (eta2 - eta)", value / distance)
+        ratio = Operand("contrast(eta, eta2) / (eta2 - eta)", value / distance)
         yield Relation(ZERO, "<", ratio)
         if subject.truth.link.attenuates:
             yield Relation(ratio._replace(doubt=subject.tolerance.doubt("slope", 1)), "<=", ONE)
@@ -84,4 +86,6 @@ def round_trip(subject: Subject, _: str, point: Point) -> Relations:
     # Where g is flat, many etas round to one g, so it is g that must come back.
     eta = subject.term("inverse", point.eta, point.sd)
     doubt = eta.doubt * subject.answer("slope", eta.value, point.sd)
-    yield Relation(Term("eta", point.eta, doubt), "=", subject.term("g", eta.value, point.sd, "inverse(eta)"))
+    yield Relation(
+        Operand("eta", point.eta, doubt), "=", subject.term("g", eta.value, point.sd, "inverse(eta)")
+    )

@@ -22,7 +22,7 @@ from numeric.model.laws import Law
 from numeric.model.links import LINKS, Link
 from numeric.quantities import TABLE
 from numeric.testing.findings import Findings, Violation
-from numeric.testing.points import HARD_POINTS, Region
+from numeric.testing.points import HARD_POINTS, InputRegion
 from numeric.testing.properties import LOGIT_NORMAL, PROPERTIES, Property
 from numeric.testing.search import counterexample, sample
 from numeric.testing.subject import Point, Subject, Tolerance
@@ -47,7 +47,7 @@ class Paths:
         self.truth = truth = Truth(link, law)
         self.compiled = truth.model.pair == LOGIT_NORMAL
         # Under an unbounded link, the mean of a law with exponential tails is infinite not far beyond.
-        self.region = Region() if math.isfinite(link.bounds[1]) else Region(sd=(0.0, 1.25))
+        self.region = InputRegion() if math.isfinite(link.bounds[1]) else InputRegion(sd=(0.0, 1.25))
         self._ordinary = [point for point in _ORDINARY if self.region.covers(point.eta, point.sd)]
         self._integrated = {
             (eta, sd): definitions.Integrated(truth.model, eta, sd, partial(self._predictor, eta, sd))
@@ -167,7 +167,9 @@ def truncation_checks(link: SymbolicLink, law: LawLike, order: int) -> Iterator[
         findings.shrink()
         return next(iter(findings.listed()), None)
 
-    found = counterexample(Region((-2.0, 2.0), (0.0, 10.0)).strategy(), judge, examples=100, shrink=False)
+    found = counterexample(
+        InputRegion((-2.0, 2.0), (0.0, 10.0)).strategy(), judge, examples=100, shrink=False
+    )
     detail = "found no point where it does"
     if found:
         eta, sd, _ = found.point

@@ -30,7 +30,7 @@ ETAS = (Fraction(-13, 10), Fraction(7, 10))
 Real = Any  # an mpmath number
 
 
-class Sample:
+class CheckPoint:
     """One eta, `x`, for a check through `order`.
 
     `values(name)` holds the published factor of each power of sigma, one order further where there is one.
@@ -111,7 +111,7 @@ class Sample:
         return call("antiderivative", self.numbered(node), convert(slope))
 
 
-def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction] = ETAS) -> list[Sample]:
+def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction] = ETAS) -> list[CheckPoint]:
     """Return a sample at each eta. Writing a coefficient out is the dear part, so they do it together."""
 
     @cache
@@ -127,5 +127,5 @@ def samples_of(series: Mapping[str, Series], order: int, etas: Sequence[Fraction
         return [row[i] for row in rows_of(quantity)]
 
     first = next(iter(series.values()))
-    samples = [Sample(x, first.link, first.law, order, partial(column, i)) for i, x in enumerate(etas)]
+    samples = [CheckPoint(x, first.link, first.law, order, partial(column, i)) for i, x in enumerate(etas)]
     return samples

@@ -11,7 +11,7 @@ from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError, InputError
 from numeric.float64.estimates import LINK_SCALE, SLOPED, Estimates, in_tail
 from numeric.float64.expectation import SHORT_STEP, Landmarks, Placement, expect, increase
-from numeric.float64.interpolation import Box, Fit, fitted, interpolated
+from numeric.float64.interpolation import Box, Interpolant, fitted, interpolated
 from numeric.float64.own_estimates import from_values
 from numeric.float64.own_link import OwnLink
 from numeric.float64.panels import Indices
@@ -238,5 +238,5 @@ class Curve:
 
 
 @lru_cache(maxsize=2048)
-def remembered_fit(link: Link, law: Law, quantity: NamedQuantity, box: Box) -> Fit:
+def remembered_fit(link: Link, law: Law, quantity: NamedQuantity, box: Box) -> Interpolant:
     return fitted(partial(Curve(Model(link, law)).values, quantity), box)

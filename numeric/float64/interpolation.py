@@ -29,7 +29,7 @@ class Box(NamedTuple):
     sd: float | None
 
 
-class Fit(NamedTuple):
+class Interpolant(NamedTuple):
     """Chebyshev coefficients and their absolute error; or none, and the axis that needs halving."""
 
     coefficients: FloatArray | None
@@ -38,7 +38,7 @@ class Fit(NamedTuple):
 
 
 def interpolated(
-    fit_of: Callable[[Box], Fit], x: FloatArray, sd: FloatArray, longest: float, crowding: int
+    fit_of: Callable[[Box], Interpolant], x: FloatArray, sd: FloatArray, longest: float, crowding: int
 ) -> FloatArray:
     """Return the function wherever the points are crowded and the error is negligible, and NaN elsewhere.
 
@@ -73,14 +73,14 @@ def interpolated(
     return values
 
 
-def fitted(function: Callable[[FloatArray, FloatArray], FloatArray], box: Box) -> Fit:
+def fitted(function: Callable[[FloatArray, FloatArray], FloatArray], box: Box) -> Interpolant:
     """Fit function(x, sd) in the box, and judge the fit by its last coefficients."""
     x, *log_sd = (middle + radius * _NODES for middle, radius in zip(box.middle, box.radius, strict=True))
     grid = np.meshgrid(x, box.sd or np.exp(log_sd[0]), indexing="ij")
     try:
         samples = function(grid[0].ravel(), grid[1].ravel()).reshape(grid[0].shape)
     except ConvergenceError:  # perhaps only in a corner that nobody asked for
-        return Fit(None)
+        return Interpolant(None)
     coefficients, last_in_sd = _TO_COEFFICIENTS @ (samples - samples[0, 0]), 0.0
     if log_sd:
         coefficients = coefficients @ _TO_COEFFICIENTS.T
@@ -88,8 +88,8 @@ def fitted(function: Callable[[FloatArray, FloatArray], FloatArray], box: Box) -
     coefficients[0, 0] += samples[0, 0]
     last, sizes = np.array([np.abs(coefficients[-3:]).max(), last_in_sd]), np.abs(samples)
     if last.max() <= _TOLERANCE * max(sizes.min() / 3, sizes.max() / 30):
-        return Fit(coefficients, 2 * last.max() + 1e-15 * sizes.max())
-    return Fit(None, rough_axis=int(np.argmax(last)))
+        return Interpolant(coefficients, 2 * last.max() + 1e-15 * sizes.max())
+    return Interpolant(None, rough_axis=int(np.argmax(last)))
 
 
 def _evaluated(coefficients: FloatArray, points: FloatArray) -> FloatArray:

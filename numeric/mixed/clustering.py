@@ -20,7 +20,7 @@ _MEDIAN_GAP = np.sqrt(2) * NormalDist().inv_cdf(0.75)  # of |b₁ - b₂|, in SD
 
 
 @dataclass(frozen=True)
-class Measure:
+class ClusteringMeasure:
     """`of` gives the measure on the scale where its interval is symmetric."""
 
     key: str
@@ -28,16 +28,16 @@ class Measure:
     of: Callable[[Averaged, Rows], Linearised]
 
 
-def measures(link: links.Link, effects: RandomEffects) -> dict[str, Measure]:
+def measures(link: links.Link, effects: RandomEffects) -> dict[str, ClusteringMeasure]:
     """Return those measures that this link and law define."""
     found = {}
     if latent := LATENT_VARIANCES.get(link):
-        found["latent ICC"] = Measure(
+        found["latent ICC"] = ClusteringMeasure(
             "latent_icc", LOGIT, lambda *where: _log_variance(*where) - np.log(latent)
         )
-        found["response ICC"] = Measure("response_icc", LOGIT, _logit_icc)
+        found["response ICC"] = ClusteringMeasure("response_icc", LOGIT, _logit_icc)
     if link in RATIOS and effects.normal:
-        median = Measure(
+        median = ClusteringMeasure(
             "median_ratio", _LOG_LOG, lambda *where: _log_variance(*where) / 2 + np.log(_MEDIAN_GAP)
         )
         found[f"median {RATIOS[link]}"] = median

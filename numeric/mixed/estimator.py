@@ -64,7 +64,7 @@ class Estimator:
 
         return replace(self._estimates(rows, {"coefficients": IDENTITY}, fitted, len(names))[0], names=names)
 
-    def clustering(self, rows: Rows, measures: Mapping[str, clustering.Measure]) -> list[Estimate]:
+    def clustering(self, rows: Rows, measures: Mapping[str, clustering.ClusteringMeasure]) -> list[Estimate]:
         def values(part: slice, at: Parameters) -> list[Linearised]:
             return [measure.of(Averaged(at, self.link), rows[part]) for measure in measures.values()]
 

@@ -11,7 +11,7 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.model.laws import Law
 from numeric.reference.fast_context import to_arb, to_mpmath
 from numeric.reference.precision import Real, log2, mp, real
-from numeric.reference.rule import Part, Probe, Rule, remembered
+from numeric.reference.rule import Part, Probe, SinhRule, remembered
 
 PreciseIntegrand = Callable[[Any, Any], Any]
 
@@ -41,9 +41,9 @@ def combined(
         if not variance:
             means = [_value(h, x) for h in integrands]
         else:
-            rule = Rule(law, variance, bits, [-x])
+            rule = SinhRule(law, variance, bits, [-x])
             peaks = [b for part, _ in rule.parts for h in integrands for b in _far_peak(h, x, part)]
-            rule = Rule(law, variance, bits, [-x, *peaks]) if peaks else rule
+            rule = SinhRule(law, variance, bits, [-x, *peaks]) if peaks else rule
             rule.refine(probes := [remembered(_on_arb(h), to_arb(x)) for h in integrands])
             means = [rule.mean(probe) for probe in probes]
         try:

@@ -11,7 +11,7 @@ from numeric.model.links import Link
 from numeric.quantities import Expectations
 from numeric.reference.fast_context import to_arb
 from numeric.reference.precision import Real, log2, mp, real
-from numeric.reference.rule import Probe, Rule, remembered
+from numeric.reference.rule import Probe, SinhRule, remembered
 from numeric.reference.side import FAR, Side
 
 
@@ -29,7 +29,7 @@ class Quadrature:
             self.noise += self._steepness(law, variance, max(etas, key=abs))
         mp.prec += self.noise + max(0, -log2(variance)) + 20
         self.etas = [real(eta) for eta in etas]
-        self.rule = Rule(law, variance, bits, [-self.etas[0]])
+        self.rule = SinhRule(law, variance, bits, [-self.etas[0]])
 
     def _steepness(self, law: Law, variance: Fraction, eta: Fraction) -> int:
         sign, sd = self.side.sign, mp.sqrt(real(variance))

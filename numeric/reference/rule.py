@@ -26,7 +26,7 @@ Probe = Callable[[arb], arb]  # a function of b whose mean the rule must get rig
 _MOST_PANELS = 1500
 
 
-class Rule:
+class SinhRule:
     """It computes with Arb's numbers, at the precision that mpmath has at each call."""
 
     def __init__(self, law: Law, variance: Fraction, bits: int, landmarks: Sequence[Real]) -> None:
@@ -75,7 +75,7 @@ def _unit(_: arb) -> arb:
 
 
 @dataclass
-class Panel:
+class SinhPanel:
     """An interval of u, where b = mean + scale * sinh(u), with its points and their masses."""
 
     low: arb
@@ -111,20 +111,20 @@ class Part:
         z = (self.core * sinh).mid()
         return self.centre + self.sd * z, cosh * self.density(z)
 
-    def _panel(self, low: arb, high: arb) -> Panel:
+    def _panel(self, low: arb, high: arb) -> SinhPanel:
         width = high - low
         points, heights = zip(*(self._node(low + width * node) for node in self.nodes), strict=True)
         masses = [
             (width * weight * height).mid() for weight, height in zip(self.weights, heights, strict=True)
         ]
-        return Panel(low.mid(), high.mid(), points, masses)
+        return SinhPanel(low.mid(), high.mid(), points, masses)
 
     def mean(self, probe: Probe) -> arb:
         masses = [mass for panel in self.panels for mass in panel.masses]
         values = (probe(point) for panel in self.panels for point in panel.points)
         return sum(map(mul, masses, values)) / sum(masses)
 
-    def _measure(self, panel: Panel, probe: Probe) -> tuple[arb, arb, arb]:
+    def _measure(self, panel: SinhPanel, probe: Probe) -> tuple[arb, arb, arb]:
         """Return the panel's size, its error, and the height of its integrand at the outer end."""
         if probe not in panel.measures:
             terms = list(map(mul, panel.masses, map(probe, panel.points)))
@@ -161,7 +161,7 @@ class Part:
                 self.panels.append(self._panel(high, (1.5 * high + 0.5).mid()))
         raise ConvergenceError("The quadrature did not converge. The mean may not exist.")
 
-    def _split(self, panel: Panel, probe: Probe) -> list[Panel]:
+    def _split(self, panel: SinhPanel, probe: Probe) -> list[SinhPanel]:
         """Halve the panel or, if the integrand is a sliver at one end, cut the sliver off."""
 
         def height(u: arb) -> arb:

@@ -22,7 +22,7 @@ from numeric.testing.vectors import TRUE_PREFIX
 
 
 @dataclass(frozen=True)
-class Judgement:
+class QuantityVerdict:
     """The verdict on the answers for one quantity. `wrong` counts the points outside the tolerance."""
 
     quantity: str
@@ -35,14 +35,14 @@ class Judgement:
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TableVerdict:
     """The verdict on a table. `missing` counts the test vectors that were written and not sent back."""
 
     link: str
     law: str
     points: int
     missing: int
-    judgements: list[Judgement]
+    judgements: list[QuantityVerdict]
 
     @property
     def passed(self) -> bool:
@@ -61,7 +61,7 @@ def judge_answers(
     atol: float = 0,
     link: str | Link | None = None,
     law: str | Law | None = None,
-) -> Verdict:
+) -> TableVerdict:
     """Judge a file or frame with the columns eta, sd (or var) and answers named after their quantities.
 
     `column` names another column, which holds `quantity`. The link and law default to the table's own
@@ -83,7 +83,7 @@ def judge_answers(
         _judge(name, _answers(frame, source, points, name, truth), truth, tolerance)
         for name, source in _answer_columns(frame, quantity, column, truth.names).items()
     ]
-    return Verdict(truth.link.name, truth.law.label, len(set(points)), _missing(frame), judgements)
+    return TableVerdict(truth.link.name, truth.law.label, len(set(points)), _missing(frame), judgements)
 
 
 def _has(frame: pd.DataFrame, name: str) -> bool:
@@ -171,7 +171,7 @@ def _missing(frame: pd.DataFrame) -> int:
     return max(written - len(cases), 0)
 
 
-def _judge(quantity: str, answers: dict[Point, float], truth: Truth, tolerance: Tolerance) -> Judgement:
+def _judge(quantity: str, answers: dict[Point, float], truth: Truth, tolerance: Tolerance) -> QuantityVerdict:
     def answer(_: str, eta: float, sd: float) -> float:
         if Point(eta, sd) not in answers:
             raise Uncovered
@@ -187,4 +187,4 @@ def _judge(quantity: str, answers: dict[Point, float], truth: Truth, tolerance: 
     wrong = sum(next(true_value(subject, quantity, point)).broken for point in points)
     error, worst = max((relative_error(subject, quantity, point.eta, point.sd), point) for point in points)
     hint = spread_mix_up(subject, quantity, points) if wrong else None
-    return Judgement(quantity, wrong, error, worst.eta, worst.sd, findings.listed(), hint)
+    return QuantityVerdict(quantity, wrong, error, worst.eta, worst.sd, findings.listed(), hint)

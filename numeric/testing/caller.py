@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from numeric.errors import InputError
-from numeric.testing.points import Region
+from numeric.testing.points import InputRegion
 from numeric.testing.search import ONE_AT_A_TIME
 from numeric.testing.truth import Truth, Uncovered
 
@@ -30,7 +30,7 @@ _ARGUMENT_FORMS: tuple[Callable[[float, float], tuple[Any, Any]], ...] = (
 class Caller:
     """Calls `func(eta, sd)` once a point, so that even a random function gives one answer to judge."""
 
-    def __init__(self, func: Function, spread: Spread | None, region: Region, truth: Truth) -> None:
+    def __init__(self, func: Function, spread: Spread | None, region: InputRegion, truth: Truth) -> None:
         self.name = getattr(func, "__name__", "<lambda>").replace("<lambda>", "The function")
         self._func, self.spread = _of_eta_and_spread(func, spread)
         self.region, self.truth = region, truth

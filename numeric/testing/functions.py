@@ -13,7 +13,7 @@ from numeric.model.laws import Law
 from numeric.model.links import Link
 from numeric.testing.caller import Caller, Function, Spread
 from numeric.testing.findings import TAKES_VARIANCE, Findings, Violation, relative_error, spread_mix_up
-from numeric.testing.points import ETA_RANGE, SD_RANGE, Region
+from numeric.testing.points import ETA_RANGE, SD_RANGE, InputRegion
 from numeric.testing.properties import IDENTITIES, PROPERTIES
 from numeric.testing.search import counterexample
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance
@@ -74,7 +74,7 @@ def check(
     __tracebackhide__ = True
     examples = whole_number("examples", examples, 1, MOST_EXAMPLES)
     truth = Truth(link, law)
-    quantity, region = truth.resolve(quantity), Region.of(eta, sd)
+    quantity, region = truth.resolve(quantity), InputRegion.of(eta, sd)
     tolerance, names = Tolerance(rtol, atol), _without(skip)
     caller = Caller(func, spread, region, truth)
     findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})

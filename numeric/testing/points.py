@@ -38,7 +38,7 @@ _STEPS = np.array([1 / _PLASTIC, 1 / _PLASTIC**2])
 
 
 @dataclass(frozen=True)
-class Region:
+class InputRegion:
     """The ranges of eta and sd under test, ends included."""
 
     eta: tuple[float, float] = ETA_RANGE
@@ -54,13 +54,13 @@ class Region:
     def covers(self, eta: float, sd: float) -> bool:
         return self.eta[0] <= eta <= self.eta[1] and self.sd[0] <= sd <= self.sd[1]
 
-    def around(self, point: Point, share: float) -> "Region":
+    def around(self, point: Point, share: float) -> "InputRegion":
         """Return the part within `share` of the region's size from a point."""
         ranges = []
         for centre, (low, high) in ((point.eta, self.eta), (point.sd, self.sd)):
             reach = share * high - share * low
             ranges.append((max(low, centre - reach), min(high, centre + reach)))
-        return Region(*ranges)
+        return InputRegion(*ranges)
 
     def strategy(self) -> st.SearchStrategy[Point]:
         return st.builds(Point, _drawn(*self.eta), _drawn(*self.sd), _drawn(*self.eta))

@@ -16,7 +16,7 @@ import numpy as np
 from numeric.model.laws import LAWS
 from numeric.model.links import LOGIT, Link
 from numeric.quantities import TABLE, Expectations
-from numeric.testing.subject import RTOL, Point, Relation, Subject, Term, is_predictor, scale
+from numeric.testing.subject import RTOL, Operand, Point, Relation, Subject, is_predictor, scale
 from numeric.testing.truth import Uncovered
 
 Relations = Iterator[Relation]
@@ -32,7 +32,7 @@ LARGEST_EXPONENT = 30
 def finite(subject: Subject, quantity: str, point: Point) -> Relations:
     answer = subject.term(quantity, point.eta, point.sd)
     true = subject.truth.fast(quantity, point.eta, point.sd)
-    yield Relation(answer, "=", answer if math.isfinite(answer.value) else Term("the true value", true))
+    yield Relation(answer, "=", answer if math.isfinite(answer.value) else Operand("the true value", true))
 
 
 def in_range(subject: Subject, quantity: str, point: Point) -> Relations:
@@ -50,7 +50,7 @@ def zero_spread(subject: Subject, quantity: str, point: Point) -> Relations:
         mean = float(subject.truth.link.inverse(np.float64(point.eta)))
         fixed = Expectations(mean, 1 - mean, point.eta, steepness=1.0, gap=0.0, unit=0.0, scatter=0.0)
         doubt = _rounding(1) * ("shortfall" in TABLE[quantity].needs)
-        limit = Term("its value with no random effect", TABLE[quantity].of(fixed), doubt)
+        limit = Operand("its value with no random effect", TABLE[quantity].of(fixed), doubt)
         yield Relation(subject.term(quantity, point.eta, 0.0), "=", limit)
 
 
@@ -79,18 +79,18 @@ def attenuated(subject: Subject, quantity: str, point: Point) -> Relations:
         yield from _between(subject, quantity, point, tighter)
     elif is_predictor(quantity):
         lower, upper = _ordered(subject, quantity, point)
-        rise = Term(f"{upper.text} - {lower.text}", upper.value - lower.value, lower.doubt + upper.doubt)
-        run = Term("|eta2 - eta|", distance, _rounding(distance))
+        rise = Operand(f"{upper.text} - {lower.text}", upper.value - lower.value, lower.doubt + upper.doubt)
+        run = Operand("|eta2 - eta|", distance, _rounding(distance))
         yield Relation(run, "<=", rise) if entry.inverted else Relation(rise, "<=", run)
     elif entry.trend:
         lower, upper = _ordered(subject, quantity, point)
         if entry.trend < 0:
             lower, upper = (
-                Term(f"1 - {t.text}", 1 - t.value, t.doubt + _rounding(1)) for t in (upper, lower)
+                Operand(f"1 - {t.text}", 1 - t.value, t.doubt + _rounding(1)) for t in (upper, lower)
             )
         if link.bounds[0] <= lower.value and lower.value + lower.doubt < link.bounds[1]:
             reach = float(link.inverse(link.forward(np.float64(lower.value + lower.doubt)) + distance))
-            yield Relation(upper, "<=", Term(f"f(f^-1({lower.text}) + |eta2 - eta|)", reach, upper.doubt))
+            yield Relation(upper, "<=", Operand(f"f(f^-1({lower.text}) + |eta2 - eta|)", reach, upper.doubt))
 
 
 def symmetric(subject: Subject, quantity: str, point: Point) -> Relations:
@@ -100,7 +100,7 @@ def symmetric(subject: Subject, quantity: str, point: Point) -> Relations:
     if TABLE[quantity].parity < 0:
         total = 2 * _centre(subject, quantity).value
         text = f"{total:g} - {mirror.text}" if total else f"-{mirror.text}"
-        mirror = Term(text, total - mirror.value, mirror.doubt + _rounding(total))
+        mirror = Operand(text, total - mirror.value, mirror.doubt + _rounding(total))
     yield Relation(subject.term(quantity, point.eta, point.sd), "=", mirror)
 
 
@@ -117,14 +117,16 @@ def shift_recurrence(subject: Subject, quantity: str, point: Point) -> Relations
         left = -float(np.logaddexp(0, -here.value))
         right = exponent - float(np.logaddexp(0, there.value))
         yield Relation(
-            Term("log expit(g(eta))", left, here.doubt),
+            Operand("log expit(g(eta))", left, here.doubt),
             "=",
-            Term("eta + v/2 + log expit(-g(eta + v))", right, there.doubt + rounding),
+            Operand("eta + v/2 + log expit(-g(eta + v))", right, there.doubt + rounding),
         )
     elif exponent < LARGEST_EXPONENT:
         factor = math.exp(exponent)
         doubt = factor * (there.doubt + rounding)
-        yield Relation(here, "=", Term("exp(eta + v/2) (1 - m(eta + v))", factor * (1 - there.value), doubt))
+        yield Relation(
+            here, "=", Operand("exp(eta + v/2) (1 - m(eta + v))", factor * (1 - there.value), doubt)
+        )
 
 
 def true_value(subject: Subject, quantity: str, point: Point) -> Relations:
@@ -134,7 +136,7 @@ def true_value(subject: Subject, quantity: str, point: Point) -> Relations:
     if allowed < abs(answer - true) < allowed + CLOSE_CALL * scale(quantity, true):
         with suppress(Uncovered):
             true = subject.truth.precise(quantity, point.eta, point.sd)
-    yield Relation(Term(f"{quantity}(eta)", answer), "=", Term("the true value", true, allowed))
+    yield Relation(Operand(f"{quantity}(eta)", answer), "=", Operand("the true value", true, allowed))
 
 
 PROPERTIES: dict[str, Property] = {
@@ -152,7 +154,7 @@ PROPERTIES: dict[str, Property] = {
 IDENTITIES = ("sd = 0 limit", "shift recurrence")
 
 
-def _ordered(subject: Subject, quantity: str, point: Point) -> tuple[Term, Term]:
+def _ordered(subject: Subject, quantity: str, point: Point) -> tuple[Operand, Operand]:
     """Return the answers at the two predictors, with the one that should be smaller first."""
     first = subject.term(quantity, point.eta, point.sd)
     second = subject.term(quantity, point.eta2, point.sd, "eta2")
@@ -164,9 +166,9 @@ def _between(
 ) -> Relations:
     low, high = map(float, bounds)
     if math.isfinite(low):
-        yield Relation(Term(f"{low:g}", low, slack), "<=", subject.term(quantity, point.eta, point.sd))
+        yield Relation(Operand(f"{low:g}", low, slack), "<=", subject.term(quantity, point.eta, point.sd))
     if math.isfinite(high):
-        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", Term(f"{high:g}", high))
+        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", Operand(f"{high:g}", high))
 
 
 @cache
@@ -180,9 +182,9 @@ def _any_link(link: Link) -> Link:
     return replace(link, attenuates=False)
 
 
-def _centre(subject: Subject, quantity: str) -> Term:
+def _centre(subject: Subject, quantity: str) -> Operand:
     value = subject.truth.fast(quantity, 0.0, 0.0)
-    return Term(f"{value:g}", value)
+    return Operand(f"{value:g}", value)
 
 
 def _rounding(size: float) -> float:

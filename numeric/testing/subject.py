@@ -67,7 +67,7 @@ class Point(NamedTuple):
     eta2: float = 0.0
 
 
-class Term(NamedTuple):
+class Operand(NamedTuple):
     """One side of a relation: how it is written, its value, and how far off that value may be."""
 
     text: str
@@ -76,9 +76,9 @@ class Term(NamedTuple):
 
 
 class Relation(NamedTuple):
-    left: Term
+    left: Operand
     sign: Literal["=", "<=", "<"]
-    right: Term
+    right: Operand
 
     @property
     def broken(self) -> bool:
@@ -94,7 +94,7 @@ class Relation(NamedTuple):
         return f"expected {self.left.text} {self.sign} {self.right.text}, but {values}"
 
 
-ZERO, ONE = Term("0", 0.0), Term("1", 1.0)
+ZERO, ONE = Operand("0", 0.0), Operand("1", 1.0)
 
 
 @dataclass(frozen=True)
@@ -105,16 +105,16 @@ class Subject:
     truth: Truth
     tolerance: Tolerance
     # Every property asks for the same few terms at a point.
-    _terms: dict[tuple[str, float, float, str], Term] = field(
+    _terms: dict[tuple[str, float, float, str], Operand] = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
 
-    def term(self, quantity: str, eta: float, sd: float, argument: str = "eta") -> Term:
+    def term(self, quantity: str, eta: float, sd: float, argument: str = "eta") -> Operand:
         key = quantity, eta, sd, argument
         if (term := self._terms.get(key)) is None:
             value = self.answer(quantity, eta, sd)
             doubt = self.tolerance.doubt(quantity, value) if math.isfinite(value) else 0
-            term = self._terms[key] = Term(f"{quantity}({argument})", value, doubt)
+            term = self._terms[key] = Operand(f"{quantity}({argument})", value, doubt)
         return term
 
     @cached_property

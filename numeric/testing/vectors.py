@@ -13,7 +13,7 @@ from numeric.model.laws import Law
 from numeric.model.links import Link
 from numeric.progress import progress
 from numeric.quantities import QUANTITIES
-from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, Region
+from numeric.testing.points import ETA_RANGE, HARD_POINTS, SD_RANGE, InputRegion
 from numeric.testing.truth import Truth
 from numeric.writing import require_writable, whole_file
 
@@ -49,9 +49,9 @@ def write_vectors(
     if isinstance(file, str | os.PathLike):
         require_writable(Path(file), force=force)
     scattered = whole_number("scattered", scattered, 0, MAX_SCATTERED)
-    truth, region = Truth(link, law), Region.of(eta or ETA_RANGE, sd or SD_RANGE)
+    truth, region = Truth(link, law), InputRegion.of(eta or ETA_RANGE, sd or SD_RANGE)
     anywhere = (-math.inf, math.inf)
-    limits = Region(eta or anywhere, sd or anywhere)
+    limits = InputRegion(eta or anywhere, sd or anywhere)
     points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS, *region.curves()]
     pairs = dict.fromkeys((point.eta, point.sd) for point in points if limits.covers(point.eta, point.sd))
     asked = [truth.resolve(name) for name in ([quantities] if isinstance(quantities, str) else quantities)]

@@ -53,7 +53,7 @@ class _Error:
         return any(space.is_rounded for space in self.spaces)
 
 
-class Comparison:
+class LimitComparison:
     """In a tail, `sds` narrows the judgement to a range of sigma."""
 
     def __init__(self, model: Model, limit: Limit, truth: Term, formula: Term, sds: Range | None) -> None:

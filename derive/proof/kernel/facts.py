@@ -19,7 +19,7 @@ from derive.proof.kernel.logic import (
     implies,
     truth,
 )
-from derive.proof.kernel.points import BITS, MOST_BITS, Point
+from derive.proof.kernel.points import BITS, MOST_BITS, Valuation
 from derive.proof.kernel.reading import read
 from derive.proof.kernel.solver import Solver, Tries
 
@@ -118,7 +118,7 @@ class Facts:
         answer = self.canonical.decides(formula)
         for bits in BITS, MOST_BITS:
             if answer is None and not formula.free:
-                answer = Point(bits=bits).holds(formula)
+                answer = Valuation(bits=bits).holds(formula)
         return formula if answer is None else TRUE if answer else FALSE
 
     def exclude(self, formula: Term) -> bool:

@@ -16,7 +16,7 @@ BITS, MOST_BITS, MOST_MEAN_BITS = 192, 8192, 160
 LINE = arb(0, math.inf)
 
 
-class Point(Balls):
+class Valuation(Balls):
     """The values of plain terms, where variables stand for the terms in `values`. Any other is any real."""
 
     def __init__(self, values: dict[Term, Term] | None = None, bits: int = BITS) -> None:

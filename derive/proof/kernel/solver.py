@@ -16,7 +16,7 @@ import z3
 from derive.algebra.terms import HALF, ONE, PI, ZERO, Term, call, raised
 from derive.proof.kernel.links import formula
 from derive.proof.kernel.logic import TRUE, both
-from derive.proof.kernel.points import Point
+from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
 from numeric.balls import precision
 
@@ -95,7 +95,7 @@ class Solver:
         """State what is known of y, the value of `node`."""
         head = node.head
         with precision(BOUND_BITS):
-            if not node.free and 1e-300 < (ball := Point().enclose(node)).abs_upper() < 1e300:
+            if not node.free and 1e-300 < (ball := Valuation().enclose(node)).abs_upper() < 1e300:
                 self._state(where, y >= str(ball.lower().fmpq()), y <= str(ball.upper().fmpq()))
         if head in ("pi", "E"):
             return

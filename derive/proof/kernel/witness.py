@@ -7,7 +7,7 @@ from derive.proof.kernel.expectation import is_normal
 from derive.proof.kernel.facts import Facts, Search
 from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import Unproved, both, compare, conjuncts
-from derive.proof.kernel.points import Point
+from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
 from derive.proof.kernel.statement import Statement, instantiated, variables_of
 
@@ -51,7 +51,7 @@ class Scenario:
         values = {x: guess[x] for x in self.unknowns}
         if any(value.free or not all(map(is_normal, variables_of(value))) for value in values.values()):
             return False
-        point = Point({x: read(value)[0] for x, value in values.items()})
+        point = Valuation({x: read(value)[0] for x, value in values.items()})
         try:
             Facts(search).establish(both(*(call("defined", value) for value in values.values())))
             for formula in self.formulas:

@@ -23,7 +23,7 @@ from derive.series.engine.ring import Element
 from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.limits import coordinate, limit_program, stable_meaning
-from derive.series.evaluation.sides import SIZE, Tail, by_sides, computable, on_side
+from derive.series.evaluation.sides import SIZE, TailField, by_sides, computable, on_side
 from derive.series.evaluation.stable import tabled, univariate
 from derive.symbols import eta, sigma, v
 from numeric.arguments import whole_number
@@ -200,7 +200,7 @@ class PreciseSeries:
         """Return the factor of each power of sigma that occurs."""
         side = 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
         if side not in self._forms:
-            source = Tail(self._series, side) if side else self._series
+            source = TailField(self._series, side) if side else self._series
             self._forms[side] = _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
         return self._forms[side](context, context.convert(abs(x) if side else x))
 

@@ -90,7 +90,7 @@ def as_double(number: fmpq) -> Expr:
     return sympy.Float(to_sympy(number), precision=53)
 
 
-class Tail(Field):
+class TailField(Field):
     """`terms` are those of the series where eta = `sign` * SIZE."""
 
     def __init__(self, series: Terms, sign: int) -> None:
@@ -174,7 +174,10 @@ class Tail(Field):
 
 def by_sides(series: Terms) -> Program:
     """Return a program that computes each term in the form for the sign of eta."""
-    (above, upper), (below, lower) = Tail(series, 1).written("upper"), Tail(series, -1).written("lower")
+    (above, upper), (below, lower) = (
+        TailField(series, 1).written("upper"),
+        TailField(series, -1).written("lower"),
+    )
     names = {power: sympy.Symbol(f"term{power}") for power in series.terms}
     terms = [(names[j], sympy.Piecewise((upper[j], eta > 0), (lower[j], True))) for j in names]
     total = sympy.Add(*(name * v ** sympy.Rational(power, 2) for power, name in names.items()))

@@ -21,7 +21,7 @@ _COLLINEAR = 1e-11  # A column is redundant when the others leave less of its su
 
 
 @dataclass(frozen=True)
-class Term:
+class Regressor:
     """A variable's columns: a dummy for each level but the first, or its values centred and over `scale`."""
 
     variable: Variable
@@ -34,7 +34,7 @@ class Design:
     """An intercept, then the terms."""
 
     matrix: Matrix
-    terms: list[Term]
+    terms: list[Regressor]
 
     @classmethod
     def of(cls, variables: Sequence[Variable], rows: int) -> "Design":
@@ -58,7 +58,7 @@ class Design:
             else:
                 entry[:], scale = variable.standardised
             places.append(start if width == 1 else start + np.maximum(variable.values - 1, 0).astype(int))
-            terms.append(Term(variable, slice(start, start + width), scale))
+            terms.append(Regressor(variable, slice(start, start + width), scale))
             start += width
         if start == len(entries):
             return cls(entries.T, terms)

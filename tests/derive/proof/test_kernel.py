@@ -12,7 +12,7 @@ from derive.proof import (
     logit,
 )
 from derive.proof.door import statement_of
-from derive.proof.effort import Effort
+from derive.proof.effort import Attempts
 from derive.proof.kernel.checker import judge
 from derive.proof.kernel.facts import Facts
 from derive.proof.kernel.logic import Unproved
@@ -48,7 +48,7 @@ def test_a_proof_needs_a_true_example():
 
 
 def test_fruitless_tries_are_cut_short():
-    effort = Effort()
+    effort = Attempts()
     tries = [len(list(effort.tries())) for _ in range(10)]
     assert tries[0] > tries[-1] == 0
 

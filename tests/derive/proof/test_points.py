@@ -15,11 +15,11 @@ FUNCTIONS = [exp, log, sympy.erf, sympy.erfinv, sympy.atan, sympy.floor, sin, sy
 
 
 def enclose(node, values=point):
-    return points.Point({term(key): term(value) for key, value in values.items()}).enclose(plain(node))
+    return points.Valuation({term(key): term(value) for key, value in values.items()}).enclose(plain(node))
 
 
 def holds(formula):
-    return points.Point({term(x): term(point[x])}).holds(plain(formula))
+    return points.Valuation({term(x): term(point[x])}).holds(plain(formula))
 
 
 def test_a_ball_is_tight_around_the_value():
@@ -60,7 +60,7 @@ def test_a_comparison_is_decided_only_if_the_whole_ball_agrees(low, high):
     ball = arb((low + high) / 2, (high - low) / 2)
     for operator in ("<", "<=", "==", "!=", ">=", ">"):
         truths = {bool(sympy.Rel(value, 0, operator)) for value in range(low, high + 1)}
-        found = points.Point().at({term(x): ball}).holds(term(compare(x, operator, 0)))
+        found = points.Valuation().at({term(x): ball}).holds(term(compare(x, operator, 0)))
         # A radius is rounded up, so a ball that ends at 0 reaches past it.
         touches = low != high and low * high == 0
         assert found is (truths.pop() if len(truths) == 1 and not touches else None)

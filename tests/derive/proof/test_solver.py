@@ -5,7 +5,7 @@ import sympy
 from sympy import CRootOf, Eq, Max, Min, Piecewise, Rational, S, atan, cbrt, cos, erf, exp, log, pi, sin, sqrt
 
 from derive.proof import Link, Varies, expit, logit
-from derive.proof.effort import Effort
+from derive.proof.effort import Attempts
 from derive.proof.kernel.solver import Solver
 from derive.proof.language import Linked
 from tests.derive.proof.common import b, compare, f, plain, search, t, x, y
@@ -30,7 +30,7 @@ TERMS = [
 
 
 def impossible(formulas, solver=None):
-    return (solver or Solver(Effort().tries, fine=True)).impossible(map(plain, formulas))
+    return (solver or Solver(Attempts().tries, fine=True)).impossible(map(plain, formulas))
 
 
 def true_value(term, point):
