@@ -50,7 +50,7 @@ def few_examples(monkeypatch):
     monkeypatch.setattr(properties, "REFERENCE_EXAMPLES", 1)
     monkeypatch.setattr(properties, "FLOAT64_EXAMPLES", 5)
     monkeypatch.setattr(properties, "HARD_POINTS", properties.HARD_POINTS[:3])
-    monkeypatch.setattr(properties.Region, "grid", lambda _: [Point(-25.0, 1e-9, -24.0)])
+    monkeypatch.setattr(properties.InputRegion, "grid", lambda _: [Point(-25.0, 1e-9, -24.0)])
     monkeypatch.setattr(properties.Findings, "shrink", lambda _: None)
 
 
