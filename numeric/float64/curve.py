@@ -1,8 +1,6 @@
 """The curve g of one link and one centred law, at finite eta and positive finite sd."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
 import numpy as np
@@ -19,6 +17,7 @@ from numeric.float64.rise import rise
 from numeric.float64.roots import increasing_roots
 from numeric.float64.saddle import SUPPLIED, at_saddle
 from numeric.float64.starts import tabled_roots
+from numeric.float64.switches import AIDED, COMPILED
 from numeric.model import Model
 from numeric.model.laws import LAWS, Law, Mixture
 from numeric.model.links import CLOGLOG, Link
@@ -46,22 +45,11 @@ _NEAR_ZERO = 0.01 / LINK_SCALE  # of the link's scale; so has a smaller g, or di
 _NARROW = 0.05  # of the link's scale; under a wider law, polishing a small g gains nothing
 _ROUNDING = 1e-14  # of g near 0
 _POLISHING_DEPTH = 5  # further into the law's tails than for a mean, since the integrand grows there
-_AIDED = ContextVar("aided", default=True)
-
-
-@contextmanager
-def unaided() -> Iterator[None]:
-    """Give NaN for a doubtful value and do not ask the reference, so that the reference can be the judge."""
-    token = _AIDED.set(False)
-    try:
-        yield
-    finally:
-        _AIDED.reset(token)
 
 
 def lattice_of(model: Model) -> Direct | None:
     """Return the compiled rule for this model, if it has one. It gives NaN where it does not reach."""
-    if model.pair not in _ON_LATTICE:
+    if model.pair not in _ON_LATTICE or not COMPILED.get():
         return None
     from numeric.float64.lattice import on_lattice  # Only now, because it loads Numba.
 
@@ -140,7 +128,7 @@ class Curve:
                 result[mirrored] = 2 * quantity.centre - result[mirrored]
             return result
         # A user's functions need not give the same values at the next call, so their fits are not kept.
-        fit = remembered_fit.__wrapped__ if self.own or not _AIDED.get() else remembered_fit
+        fit = remembered_fit.__wrapped__ if self.own or not AIDED.get() else remembered_fit
         fit_of = partial(fit, self.link, self.law, quantity)
         crowding = 1
         if quantity.inverted and not self.own:
@@ -196,7 +184,7 @@ class Curve:
             for first in range(0, len(members), self.block):
                 rows = members[first : first + self.block]
                 result[:, rows] = self._on_side(wanted, eta[rows], sd[rows], side)
-        for row in progress(unknown() if _AIDED.get() else (), "confirming doubtful values"):
+        for row in progress(unknown() if AIDED.get() else (), "confirming doubtful values"):
             result[:, row] = self._from_reference([quantity.name for quantity in wanted], eta[row], sd[row])
         return result
 

@@ -13,6 +13,7 @@ from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
 from numeric.float64.curve import BULK, lattice_of
 from numeric.float64.functions import differences, values
+from numeric.float64.switches import COMPILED
 from numeric.model import Model
 from numeric.model.laws import LAWS, Law
 from numeric.model.links import LOGIT, Link
@@ -42,13 +43,13 @@ def evaluate(
     >>> print(f"{evaluate('icc', 0, sd=1, link='probit'):.12f}")
     0.333333333333
     """
-    plan = (_remembered_plan if type(name) is type(link) is type(law) is str else _plan)(name, link, law)
-    return plan(sd, var, eta)
+    is_usual = type(name) is type(link) is type(law) is str and COMPILED.get()
+    return (_remembered_plan if is_usual else _plan)(name, link, law)(sd, var, eta)
 
 
 def contrast(eta0: ArrayLike, eta1: ArrayLike, sd: Any, var: Any, link: str | Link, law: str | Law) -> Any:
-    plan = (_remembered_contrast if type(link) is type(law) is str else _contrast_plan)(link, law)
-    return plan(sd, var, eta0, eta1)
+    is_usual = type(link) is type(law) is str and COMPILED.get()
+    return (_remembered_contrast if is_usual else _contrast_plan)(link, law)(sd, var, eta0, eta1)
 
 
 def _plan(name: str, link: str | Link, law: str | Law) -> Callable[..., Any]:
@@ -106,7 +107,7 @@ def _check_range(name: SpreadName, spreads: FloatArray) -> None:
 
 def _fast_routine(model: Model, name: str) -> Routine | None:
     module = _FAST_PATHS.get(model.pair)
-    return import_module(module).ROUTINES.get(name) if module else None
+    return import_module(module).ROUTINES.get(name) if module and COMPILED.get() else None
 
 
 def _short_cut(model: Model, quantity: NamedQuantity) -> Routine | None:

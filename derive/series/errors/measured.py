@@ -18,6 +18,7 @@ from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import NumpyFunction, exact_point
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
+from numeric.float64 import uncompiled
 
 ETA_RANGE = (-10, 10)
 TOLERANCES = (1e-3, 1e-6)
@@ -42,7 +43,7 @@ class Gauge:
         self._model = Model(series.link, series.law)
         link = self._model.values
         if series.quantity.name:  # numeric refuses one that has no meaning under this link
-            float_values(series.quantity, self._model, 0, 0)
+            self._truth(0, 0)
         if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
             raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
@@ -55,8 +56,12 @@ class Gauge:
         if series.toward is SMALL_SPREAD:
             sizes = np.abs(self._function(self._eta, sd=0))
         else:
-            sizes = np.abs(float_values(series.quantity, self._model, self._eta, series.toward.sds[0]))
+            sizes = np.abs(self._truth(self._eta, series.toward.sds[0]))
         self.least_tolerance = 10 * RESOLUTION * sizes[np.isfinite(sizes)].max(initial=1.0)
+
+    def _truth(self, eta: Any, sd: float, **tolerances: float) -> np.ndarray:
+        with uncompiled():
+            return float_values(self._series.quantity, self._model, eta, sd, **tolerances)
 
     def error_at(self, sd: Any, var: Any) -> float:
         shift, variance = exact_point(self._series, 0, sd, var)
@@ -64,7 +69,7 @@ class Gauge:
 
     def _error(self, sd: float, shift: float = 0.0, tolerance: float = 0.0) -> float:
         x, atol = self._eta + shift, max(self.least_tolerance, tolerance * _SHARE_OF_TOLERANCE)
-        truth = float_values(self._series.quantity, self._model, x, sd, rtol=RESOLUTION, atol=atol)
+        truth = self._truth(x, sd, rtol=RESOLUTION, atol=atol)
         with np.errstate(invalid="ignore"):
             return float(
                 np.nan_to_num(np.abs(self._function(x, sd=sd) - truth), nan=np.inf, posinf=np.inf).max()
@@ -92,7 +97,7 @@ class Gauge:
         for block in np.array_split(points, len(points) // GRID_POINTS + 1):
             x = block + float(shift)
             with np.errstate(invalid="ignore"):
-                truth = float_values(series.quantity, self._model, x, spread)
+                truth = self._truth(x, spread)
                 good = np.logical_and.accumulate(np.abs(self._function(x, sd=spread) - truth) < allowed)
             last = float(block[good][-1]) if good.any() else last
             if not good.all():

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 import sympy
@@ -56,3 +58,8 @@ def test_latex_notes_are_comments(cli):
 def test_bad_input(cli, arguments, cause):
     result = cli("series", *arguments.split())
     assert (result.exit_code, result.stdout) == (2, "") and cause in result.stderr
+
+
+def test_a_printed_series_does_not_wait_for_numba():
+    code = "import sys, derive; derive.expand('g', 1).usable_sd(1e-3); exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
