@@ -84,9 +84,9 @@ def test_a_stale_or_damaged_cache_is_rebuilt(result, tmp_path):
 def test_without_the_compiler():
     program = "from numeric import marginal_mean as m; print(m(2, sd=1), m(2, sd=1, link='cloglog'))"
     cloglog = float(numeric.reference.marginal_mean(2, sd=1, link="cloglog", digits=15))
-    assert run(program, NUMBA_DISABLE_JIT="1") == pytest.approx([M_AT_2, cloglog], rel=1e-13)
+    assert run(program, NUMBA_DISABLE_JIT="1") == pytest.approx([M_AT_2, cloglog], rel=1e-13, abs=0)
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_a_fork_while_a_thread_is_in_the_reference():
-    assert run(FORK) == pytest.approx([M_AT_2, 53], rel=1e-15)
+    assert run(FORK) == pytest.approx([M_AT_2, 53], rel=1e-15, abs=0)

@@ -21,7 +21,7 @@ def test_a_scalar_gives_a_scalar():
     for eta in (2, 2.0, np.float32(2), np.int8(2), np.array(2)):
         result = marginal_mean(eta, sd=1)
         assert isinstance(result, float)
-        assert result == pytest.approx(KNOWN[0, 0], rel=1e-14)
+        assert result == pytest.approx(KNOWN[0, 0], rel=1e-14, abs=0)
 
 
 def test_broadcasting():
@@ -64,11 +64,11 @@ def test_xarray_dimensions_are_matched_by_name():
 def test_a_mask_is_kept():
     result = marginal_mean([2, 0.5], sd=np.ma.masked_less([1, -99], 0))
     assert result.mask.tolist() == [False, True]
-    assert result[0] == pytest.approx(KNOWN[0, 0], rel=1e-14)
+    assert result[0] == pytest.approx(KNOWN[0, 0], rel=1e-14, abs=0)
 
 
 def test_other_links_and_laws_are_reached():
-    assert numeric.marginal_predictor(2, var=3, link="probit") == pytest.approx(1, rel=1e-14)
+    assert numeric.marginal_predictor(2, var=3, link="probit") == pytest.approx(1, rel=1e-14, abs=0)
     two_points = numeric.Discrete([-1, 1], [0.5, 0.5])
     assert marginal_mean([0, 1], law=two_points) == pytest.approx([0.5, 0.6904], abs=5e-5)
 
@@ -117,4 +117,4 @@ def test_import_is_light():
         "print(numeric.marginal_mean(2, sd=1)); assert 'sympy' not in sys.modules"
     )
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert float(run.stdout or "nan") == pytest.approx(KNOWN[0, 0], rel=1e-14), run.stderr
+    assert float(run.stdout or "nan") == pytest.approx(KNOWN[0, 0], rel=1e-14, abs=0), run.stderr

@@ -16,6 +16,7 @@ class Bridge(Density):
     """b has density sin(φπ) / (2π (cosh φb + cos φπ)), where v = π² (1/φ² - 1) / 3."""
 
     name = "bridge"
+    caution = 1
     keeps_shape = False
     unit = math.pi / math.sqrt(3)  # 1/φ² = 1 + (sd / unit)²
 

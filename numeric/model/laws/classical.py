@@ -16,6 +16,7 @@ _LOGISTIC_RATE = math.pi / ROOT_THREE
 
 class Normal(Density):
     name = "normal"
+    caution = 1
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
         return -0.5 * z * z - math.log(2 * math.pi) / 2
@@ -41,6 +42,7 @@ NORMAL = Normal()
 
 class Uniform(Density):
     name = "uniform"
+    caution = 1
     bounded = True
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
@@ -66,6 +68,7 @@ class Uniform(Density):
 
 class Logistic(Density):
     name = "logistic"
+    caution = 1
     exponential_beyond = 40 / _LOGISTIC_RATE
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:
@@ -101,6 +104,7 @@ class Logistic(Density):
 
 class Laplace(Density):
     name = "laplace"
+    caution = 1
     exponential_beyond = 0.0
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:

@@ -89,7 +89,8 @@ class Density(Law):
     """A law with a density, which is smooth except perhaps at z = 0 and at the ends of its support."""
 
     bounded: ClassVar[bool] = False  # if so, `reach` gives the ends of its support
-    caution: float = 1  # how much less to trust quadrature's convergence, given a cliff or a heavy tail
+    # How much less to trust quadrature's convergence, given a cliff or a heavy tail. 1 is for tested laws.
+    caution: float = math.inf
     exponential_beyond: float = np.inf  # this far below z = 0, the log density is straight to within rounding
 
     def log_density(self, z: FloatArray, sd: FloatArray) -> FloatArray:

@@ -173,7 +173,7 @@ def test_the_r_code_is_short(name):
 def test_a_law_with_its_own_spread_is_used_as_given():
     law = numeric.Discrete([0, 5], [0.5, 0.5])
     function = pickle.loads(pickle.dumps(derive.approximate("m", law=law).lambdify()))
-    assert function(-1) == pytest.approx((1 / (1 + math.e) + 1 / (1 + math.exp(-4))) / 2, rel=1e-14)
+    assert function(-1) == pytest.approx((1 / (1 + math.e) + 1 / (1 + math.exp(-4))) / 2, rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize(

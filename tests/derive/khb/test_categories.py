@@ -79,7 +79,9 @@ def test_symbolic_models_give_back_their_coefficients():
 
 def test_coefficients_with_many_digits():
     table = model(lambda x, z: [0.137 * x + 0.31 * z - 1.234, 2.011 * x + 3 * z - 1.5], "multinomial")
-    assert [float(each.khb_reduced) for each in table.comparisons] == pytest.approx([0.168, 2.311], rel=1e-14)
+    assert [float(each.khb_reduced) for each in table.comparisons] == pytest.approx(
+        [0.168, 2.311], rel=1e-14, abs=0
+    )
 
 
 def test_khb_needs_the_model_to_fit_everywhere():
@@ -132,7 +134,7 @@ def test_twins_share_equally_and_a_bystander_gets_nothing():
 
 def test_risks_in_floats_need_add_up_only_to_rounding():
     table = Table([[[1 / 3] * 3] * 2, [[1 / 7, 2 / 7, 4 / 7]] * 2], WEIGHT, outcome_type="multinomial")
-    assert float(table.comparison(outcome=2).khb_full) == pytest.approx(math.log(4), rel=1e-14)
+    assert float(table.comparison(outcome=2).khb_full) == pytest.approx(math.log(4), rel=1e-14, abs=0)
     assert repr(ordered(scale="risk")).endswith("outcome_type='ordered', scale='risk')")
 
 

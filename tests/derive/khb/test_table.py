@@ -52,9 +52,9 @@ def test_gss_counts_give_the_estimates_of_r():
 def test_floats_give_floats_and_count_as_free_of_interaction():
     table = Table(RISK, WEIGHT)
     assert all(getattr(table, name).is_Float for name in QUANTITIES)
-    assert float(table.khb_reduced) == pytest.approx(math.log(8 / 3) + 0.1 * math.log(36), rel=1e-14)
+    assert float(table.khb_reduced) == pytest.approx(math.log(8 / 3) + 0.1 * math.log(36), rel=1e-14, abs=0)
     rounded = Table([[1 / 3, 5 / 7], [1 / 2, 5 / 6]], WEIGHT)
-    assert float(rounded.khb_full) == pytest.approx(math.log(2), rel=1e-14)
+    assert float(rounded.khb_full) == pytest.approx(math.log(2), rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def test_closed_forms_against_quadrature(link, law):
 
 
 def test_a_linear_g_has_a_closed_inverse():
-    assert value(Model("probit"), "inverse") == pytest.approx(0.3 * 1.49**0.5, rel=1e-14)
+    assert value(Model("probit"), "inverse") == pytest.approx(0.3 * 1.49**0.5, rel=1e-14, abs=0)
 
 
 def test_what_has_no_closed_form_stays():

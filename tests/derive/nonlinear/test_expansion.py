@@ -34,7 +34,7 @@ def by_definition(mean, order):
 def test_the_expression_and_its_function_match_plain_differentiation(mean, order):
     series = expand_mean(mean, [b, c], OMEGA, order)
     expected = by_definition(mean, order)
-    assert float(series.expr.subs(POINT)) == pytest.approx(expected, rel=1e-13)
+    assert float(series.expr.subs(POINT)) == pytest.approx(expected, rel=1e-13, abs=0)
     assert series.lambdify(POINT)(*map(float, POINT.values())) == pytest.approx(expected, rel=1e-12)
 
 

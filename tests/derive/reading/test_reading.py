@@ -133,8 +133,8 @@ SPELLINGS = {
 
 @pytest.mark.parametrize(("text", "expected"), [(t, x) for x, texts in SPELLINGS.items() for t in texts])
 def test_spellings(text, expected):
-    assert value(text) == pytest.approx(expected, rel=1e-14)
-    assert value(show(read(text).tree)) == pytest.approx(expected, rel=1e-14)
+    assert value(text) == pytest.approx(expected, rel=1e-14, abs=0)
+    assert value(show(read(text).tree)) == pytest.approx(expected, rel=1e-14, abs=0)
 
 
 # The functions that math and NumPy do not have under the same name.
@@ -156,7 +156,7 @@ def test_every_function_has_the_value_that_another_library_gives_it(spelling):
     arguments = [[0.375], [3, 0.375], [3, 0.25, 0.375]][count - 1]
     function = KNOWN.get(name) or getattr(math, name, None) or getattr(np, name)
     text = f"{spelling}({', '.join(map(str, arguments))})"
-    assert value(text) == pytest.approx(float(function(*arguments)), rel=1e-13)
+    assert value(text) == pytest.approx(float(function(*arguments)), rel=1e-13, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -172,7 +172,7 @@ def test_every_function_has_the_value_that_another_library_gives_it(spelling):
     ],
 )
 def test_where(text, where, expected):
-    assert value(text, where) == pytest.approx(expected, rel=1e-14)
+    assert value(text, where) == pytest.approx(expected, rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize("where", ["mu", "2=eta", "a=b,b=a", ["a=1", "a=2"], "a=nothing"])

@@ -20,7 +20,9 @@ CAUCHIT = sympy.atan(eta) / sympy.pi + 0.5
     ],
 )
 def test_bound_uses_the_known_supremum(link, order, supremum):
-    assert derive.expand("m", order, link=link).remainder_bound(var=2) == pytest.approx(supremum, rel=1e-14)
+    assert derive.expand("m", order, link=link).remainder_bound(var=2) == pytest.approx(
+        supremum, rel=1e-14, abs=0
+    )
 
 
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog", CAUCHIT])
@@ -111,7 +113,7 @@ def test_pade_reports_a_pole_in_range():
 def test_the_bound_of_a_scaled_and_shifted_logit():
     scaled = derive.expand("m", 3, link=1 / (1 + sympy.exp(1 - sympy.pi * eta / sympy.sqrt(3))))
     expected = derive.expand("m", 3).remainder_bound(var=0.1 * math.pi**2 / 3)
-    assert scaled.remainder_bound(var=0.1) == pytest.approx(expected, rel=1e-13)
+    assert scaled.remainder_bound(var=0.1) == pytest.approx(expected, rel=1e-13, abs=0)
     low, high = scaled.enclosure(0.5, var=0.1)
     assert low < numeric.marginal_mean(0.5 * math.pi / math.sqrt(3) - 1, var=0.1 * math.pi**2 / 3) < high
 

@@ -137,7 +137,7 @@ def test_cancellation_beyond_two_doubles():
 def test_coefficients_beyond_the_range_of_a_double():
     series = derive.expand("m", 180)
     assert series.lambdify()(0.5, var=0.028) == pytest.approx(
-        numeric.marginal_mean(0.5, var=0.028), rel=1e-14
+        numeric.marginal_mean(0.5, var=0.028), rel=1e-14, abs=0
     )
     assert derive.expand("m", 300, link="log").lambdify()(0, var=200) == pytest.approx(
         math.exp(100), rel=1e-13
@@ -167,7 +167,7 @@ def test_bad_spreads_are_refused(modules, spread):
 def test_a_long_array_at_one_spread_keeps_its_digits(link, order):
     series, x = derive.expand("g", order, link=link), np.linspace(-9, 4, 5001)
     exact = [float(series.lambdify("mpmath")(point, var=0.05, digits=17)) for point in x[::500]]
-    assert series.lambdify()(x, var=0.05)[::500] == pytest.approx(exact, rel=1e-13)
+    assert series.lambdify()(x, var=0.05)[::500] == pytest.approx(exact, rel=1e-13, abs=0)
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_cloglog_with_gamma_frailty():
     found = derive.expand("m", 8, link="cloglog", law=numeric.LogGamma(shape)).lambdify()(
         0.5, var=float(variance)
     )
-    assert found == pytest.approx(float(expected), rel=1e-14)
+    assert found == pytest.approx(float(expected), rel=1e-14, abs=0)
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_own_links_satisfy_the_heat_equation(inverse):
     point = {eta: Rational(3, 7), sympy.Symbol("a"): Rational(2, 5)}
     for k, expected in ((1, first), (2, second)):
         assert float(series.coefficient(k).xreplace(point)) == pytest.approx(
-            float(expected.xreplace(point)), rel=1e-12
+            float(expected.xreplace(point)), rel=1e-12, abs=0
         )
 
 

@@ -106,9 +106,11 @@ def test_a_bounded_law_of_another_support(corners, eta):
         epsrel=1e-13,
     )[0]
     with float64.unaided():
-        assert marginal_mean(eta, sd=2, law=law) == pytest.approx(true, rel=1e-12)
-    assert expect(expit, eta, sd=2, law=law) == pytest.approx(true, rel=1e-12)
-    assert float(reference.marginal_mean(eta, sd=2, law=law, digits=13)) == pytest.approx(true, rel=1e-12)
+        assert marginal_mean(eta, sd=2, law=law) == pytest.approx(true, rel=1e-12, abs=0)
+    assert expect(expit, eta, sd=2, law=law) == pytest.approx(true, rel=1e-12, abs=0)
+    assert float(reference.marginal_mean(eta, sd=2, law=law, digits=13)) == pytest.approx(
+        true, rel=1e-12, abs=0
+    )
 
 
 def test_a_link_with_tails_and_no_precise_complement():

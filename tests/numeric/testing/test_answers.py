@@ -37,8 +37,8 @@ def judge(cli, tmp_path):
 
 def test_the_vectors_hold_hard_points_with_published_values(vectors):
     true = vectors.set_index(["eta", "sd"])
-    assert true.loc[(3, 20), "true_m"] == pytest.approx(0.559376416876270, rel=1e-14)
-    assert true.loc[(5, 0.01), "true_m"] == pytest.approx(0.993306821114782, rel=1e-14)
+    assert true.loc[(3, 20), "true_m"] == pytest.approx(0.559376416876270, rel=1e-14, abs=0)
+    assert true.loc[(5, 0.01), "true_m"] == pytest.approx(0.993306821114782, rel=1e-14, abs=0)
     assert true.loc[(-5000, 1), "true_g"] == -4999.5
     assert true.index.is_unique
 
@@ -148,7 +148,7 @@ def test_the_further_quantities_have_their_known_values(cli):
     text = cli("vectors", "write", "--link", "probit", "--eta", 0, 0, "--sd", 1, 1).stdout
     row = pd.read_csv(io.StringIO(text)).iloc[0]
     found = [row.true_complement, row.true_variance, row.true_icc, row.true_inverse]
-    assert found == pytest.approx([1 / 2, 1 / 12, 1 / 3, 0], rel=1e-14)
+    assert found == pytest.approx([1 / 2, 1 / 12, 1 / 3, 0], rel=1e-14, abs=0)
     assert (
         cli("vectors", "write", "--quantity", "icc", "--sd", 0, 0).stdout.split()[0].endswith("sd,true_icc")
     )
