@@ -18,7 +18,7 @@ FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 MANUAL = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 PAGES = [page for page in MANUAL if re.search("^```(pycon|console)$", page.read_text("utf-8"), re.MULTILINE)]
 # Slow pages, whose commands other pages and tests run too.
-LONG = ["approximations.md", "tutorial.md", "verify.md"]
+LONG = ["approximations.md", "testing.md", "tutorial.md", "verify.md"]
 
 
 def run_console(block, cli):

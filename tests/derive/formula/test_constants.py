@@ -71,6 +71,7 @@ def test_a_removable_singularity_and_a_named_quantity():
     assert fit("m(2 eta)", "m(a eta)", "a") == {"a": 2}
 
 
+@pytest.mark.exhaustive
 def test_a_probability_that_rounds_to_1_does_not_mislead():
     assert fit("logit(Phi(2 eta))", "logit(Phi(a eta))", "a", etas=(5, 10)) == {"a": 2}
 

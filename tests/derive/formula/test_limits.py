@@ -65,6 +65,7 @@ def test_claims(quantity, formula, options, holds):
         ("g", "logit", "uniform", "eta=inf", "text"),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_printed_series_reads_back_and_holds(name, link, law, limit, form):
     series = derive.expand(name, 1 + (limit != "sd=inf"), link=link, law=law, limit=limit)
     verdict = derive.check(name, getattr(series, form)(), link=link, law=law)

@@ -152,6 +152,7 @@ def test_a_flipped_twin_is_not_proved(name, reject):
 
 
 @pytest.mark.parametrize(("name", "spoil", "has_witness"), NEAR_MISSES)
+@pytest.mark.exhaustive
 def test_a_near_miss_is_rejected(name, spoil, has_witness, reject):
     assert prove(THEOREMS[name]).status == "proved"
     twin = reject(spoil(THEOREMS[name]))

@@ -136,6 +136,7 @@ def test_an_appendix_holds_only_what_pdflatex_can_set(proof_file):
     assert r"\text{f\%}\left(x\right)^{2} > \eta_{1} + \text{xscr}" in latex
 
 
+@pytest.mark.exhaustive
 def test_the_projects_appendix_is_plain_balanced_latex():
     latex = write(load(), "latex")
     assert latex.isascii()

@@ -105,6 +105,7 @@ EXPORTED = {
 
 @pytest.mark.parametrize("language", ["python", "r", "c", "js"])
 @pytest.mark.parametrize("limit", EXPORTED)
+@pytest.mark.exhaustive
 def test_exported_code_and_lambdify_compute_the_series(limit, language, tmp_path):
     points, cases = EXPORTED[limit]
     cases = cases if language == "c" else cases[-1:]

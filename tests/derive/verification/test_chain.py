@@ -54,6 +54,7 @@ def few_examples(monkeypatch):
     monkeypatch.setattr(properties.Findings, "shrink", lambda _: None)
 
 
+@pytest.mark.exhaustive
 def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = cli("verify", "--json")

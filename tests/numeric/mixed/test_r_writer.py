@@ -16,6 +16,7 @@ from numpy.testing import assert_allclose
 from numeric import InputError, MixedModel
 from numeric.mixed.r_script import r_script
 
+pytestmark = pytest.mark.exhaustive
 HERE = Path(__file__).parent
 MISSING = 77
 REQUIRED = bool(os.environ.get("ATTENUATION_REQUIRE_TOOLS"))

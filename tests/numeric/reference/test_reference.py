@@ -175,6 +175,7 @@ def test_eval(cli):
     assert "eta must be" in refused.stderr
 
 
+@pytest.mark.exhaustive
 def test_a_users_link_that_cancels_in_its_tails():
     probit = replace(LINKS["probit"], tails=None, mp_inverse=lambda mp, x: (1 + mp.erf(x / mp.sqrt(2))) / 2)
     for eta in (-20, 20):

@@ -176,6 +176,7 @@ def test_other_quantities_are_held_to_their_laws(func, quantity, broken):
     assert broken in names(failure(func, quantity, examples=1))
 
 
+@pytest.mark.exhaustive
 def test_errors_within_the_tolerance_break_no_law():
     noise = random.Random(1)
     check(lambda eta, sd: trapezoid_m(eta, sd) * (1 - 0.00999 * noise.random()), "m", rtol=0.01, examples=50)
@@ -321,6 +322,7 @@ def test_it_runs_inside_a_callers_own_hypothesis_test_and_settings():
     assert len(set(summaries)) == 1
 
 
+@pytest.mark.exhaustive
 def test_threads_get_one_result_and_leave_shared_state_as_it_was():
     def run(_):
         callers = set()
