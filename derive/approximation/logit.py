@@ -10,18 +10,18 @@ from derive.algebra.terms import ZERO, Term, call, negated, plus, symbol
 from derive.algebra.variables import ETA, SIGMA
 from derive.approximation.chebyshev import Chebyshev
 from derive.approximation.form import Draft, Form, InEtaAndV, choose, components, minus, share, weighted
-from derive.approximation.pieces import Component, LaplacePiece, NormalPiece, PointPiece, Scaled, UniformPiece
+from derive.approximation.pieces import LaplacePiece, LawPiece, NormalPiece, PointPiece, Scaled, UniformPiece
 from derive.symbols import eta
 from numeric.model import laws
 
 M, D = symbol("M"), symbol("D")
-_WHOLE_LAWS: dict[str, type[Component]] = {
+_WHOLE_LAWS: dict[str, type[LawPiece]] = {
     "normal": NormalPiece,
     "laplace": LaplacePiece,
     "uniform": UniformPiece,
 }
 LAWS = (*_WHOLE_LAWS, "two-point", "discrete", "mixture")
-Pieces = Sequence[tuple[Fraction, Component]]
+Pieces = Sequence[tuple[Fraction, LawPiece]]
 
 
 def form(quantity: str, law: laws.Law, tolerance: float) -> Form:

@@ -40,7 +40,7 @@ class Scaled(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Component(ABC):
+class LawPiece(ABC):
     """`centre` and `sd` are those of y. `tag` tells its variables from those of other pieces."""
 
     centre: Term
@@ -82,7 +82,7 @@ class Component(ABC):
         return Loop(setup, {name: list(map(float, column)) for name, column, _ in columns}, body, terms)
 
 
-class PointPiece(Component):
+class PointPiece(LawPiece):
     def mean(self, x: Term, weights: Sequence[Fraction]) -> Summands:
         return [(Fraction(1), _expit(x))]
 
@@ -94,7 +94,7 @@ class PointPiece(Component):
         return Scaled(-self.distance, mass, mass**2)
 
 
-class UniformPiece(Component):
+class UniformPiece(LawPiece):
     def _difference(self, function: partial[Term], x: Term) -> Summands:
         reach = sqrt(3) * self.sd
         return [(Fraction(1), plus(function(x + reach), negated(function(x + negated(reach)))) / (2 * reach))]
@@ -119,7 +119,7 @@ class UniformPiece(Component):
         )
 
 
-class NormalPiece(Component):
+class NormalPiece(LawPiece):
     is_exact = False
 
     def _halves(self, x: Term, weights: Sequence[Fraction], sign: int) -> Summands:
@@ -158,7 +158,7 @@ class NormalPiece(Component):
         return Scaled(scale, damp * erfcx(ratio) + total, density)
 
 
-class LaplacePiece(Component):
+class LaplacePiece(LawPiece):
     is_exact = False
     notes = ("Where a denominator is 0, take the limit.",)
 

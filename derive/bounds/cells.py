@@ -86,7 +86,7 @@ def _delicate(term: Term) -> frozenset[Term]:
     return frozenset(part for x in needy for part in nodes(x))
 
 
-class Objective:
+class Maximand:
     """A term to be bounded above, or with `absolute` its modulus. With `limits`, 0/0 means its limit."""
 
     def __init__(self, term: Term, measure: Measure, absolute: bool, limits: bool) -> None:

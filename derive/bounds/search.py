@@ -13,7 +13,7 @@ from derive.algebra.balls import ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported
 from derive.algebra.variables import SIGMA
-from derive.bounds.cells import Objective, Point, Subbox, middle
+from derive.bounds.cells import Maximand, Point, Subbox, middle
 from derive.bounds.measure import NORMAL, Measure
 from derive.bounds.models import MOST_AXES, Box, Effort
 from derive.bounds.taylor import INFINITY, TaylorModel, above, below
@@ -81,7 +81,7 @@ def supremum(
     goal = _Goal(None if limit is None else Fraction(limit), strict, tolerance, floor)
     with precision(_FIRST_BITS + _ROUNDING_BITS):
         try:
-            subject = Objective(term, measure, absolute, limits)
+            subject = Maximand(term, measure, absolute, limits)
             names = [
                 name for name in box if name in subject.term.free or (name is SIGMA and not measure.is_fixed)
             ]
@@ -155,7 +155,7 @@ def _near(cell: Subbox) -> str:
 class _Search:
     """Every point of the box lies in a cell that is waiting, proved by `touches`, or set aside as stuck."""
 
-    def __init__(self, subject: Objective, whole: Box, goal: _Goal, budget: Budget) -> None:
+    def __init__(self, subject: Maximand, whole: Box, goal: _Goal, budget: Budget) -> None:
         self.subject, self.whole, self.goal, self.budget = subject, whole, goal, budget
         self.waiting: list[tuple[arb, int, Subbox]] = []
         self.stuck: list[Subbox] = []

@@ -12,7 +12,7 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.terms import call
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.basis import UNIT
-from derive.bounds.cells import Objective
+from derive.bounds.cells import Maximand
 from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
 from derive.bounds.search import decide, supremum
@@ -84,7 +84,7 @@ def test_models_of_means_hold_the_float64_values(name, link, law, eta, sd, halvi
     }
     measure = measure_of(model.law)
     with precision(64):
-        subject = Objective(bounded_form(call(name, ETA), model), measure, False, False)
+        subject = Maximand(bounded_form(call(name, ETA), model), measure, False, False)
         taylor = subject.cell(box, Effort(measure, 20, Budget(1e8))).model
         for place in [(-1, -1), (1, 1), (-1, 1), (1, -1), (0.3, -0.6)] if taylor else []:
             x, s = (

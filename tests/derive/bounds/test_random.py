@@ -14,7 +14,7 @@ from scipy import special, stats
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Unsupported, call, negated, number, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA, B
-from derive.bounds.cells import Objective
+from derive.bounds.cells import Maximand
 from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
 from derive.bounds.points import enclosure
@@ -99,7 +99,7 @@ def judge(seed):
     starts = {ETA: Fraction(rng.randint(-8, 8), 3), SIGMA: Fraction(rng.choice([0, 0, 1, 4, 7]), 3)}
     whole = {x: (low, low + Fraction(rng.choice([0, 1, 3, 10, 30]), 30)) for x, low in starts.items()}
     measure = measure_of(Model("logit", law).law)
-    subject = Objective(term, measure, absolute=False, limits=False)
+    subject = Maximand(term, measure, absolute=False, limits=False)
     for box in subject.pieces(whole):
         cell = subject.cell(box, Effort(measure, 20, Budget(1e6)))
         shares = [(0, 0), (1, 1), (0, 1), (1, 0), (Fraction(rng.random()), Fraction(rng.random()))]
