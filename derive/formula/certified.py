@@ -55,8 +55,7 @@ class Region(NamedTuple):
         """Mark the doubles that lie in the region. The one nearest to an end such as 0.1 may not."""
         axes = (self.etas, eta, 1), (self.variances, sd, 2)
         rows, columns = (
-            [low == high or low <= Fraction(x) ** power <= high for x in points.flat]
-            for (low, high), points, power in axes
+            [low <= Fraction(x) ** power <= high for x in points.flat] for (low, high), points, power in axes
         )
         return np.outer(rows, columns)
 

@@ -96,3 +96,9 @@ def test_an_exact_formula_with_a_narrow_gap_has_no_bound(claim):
     gap, whole = (derive.check("m", f"m + 0*sqrt((eta - 0.123)^2 {sign} 1e-9)", **claim) for sign in "-+")
     assert (gap.passed, gap.error_bound) == (False, None)
     assert (whole.passed, whole.error_bound) == (True, 0)
+
+
+def test_the_double_beside_a_range_of_one_point_is_no_witness():
+    # The root is 0 at v = 2, but the double nearest to sqrt(2) is too large. At v = 4 it is not real.
+    edge, beyond = (derive.check("m", "p + sqrt(2 - v)", var=(x, x), within=0.5) for x in (2, 4))
+    assert edge.claims[0].holds is not False and beyond.claims[0].holds is False
