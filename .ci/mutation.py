@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+import gc
 import json
 import os
 import random
@@ -28,6 +29,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         kills = Counter(KILLS.read_text().splitlines() if KILLS.exists() else [])
         durations = state().duration_by_test
         items.sort(key=lambda item: (-kills[f"{function} {item.nodeid}"], durations.get(item.nodeid, 0)))
+
+
+def pytest_collection_finish() -> None:
+    gc.freeze()  # Otherwise each fork would walk, and so copy, all that has been imported.
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
