@@ -95,9 +95,6 @@ class Rectangles(Algebra):
     def number(self, value: Fraction) -> Tilted:
         return self._plain(ball(value))
 
-    def pi(self) -> Tilted:
-        return self._plain(arb.pi())
-
     def whole_power(self, x: Tilted, exponent: int) -> Tilted:
         if exponent < 0:
             _require(not (factor := x.factor()).contains(0))

@@ -58,9 +58,6 @@ class Jets(Algebra):
     def number(self, value: Fraction) -> arb_series:
         return arb_series([ball(value)])
 
-    def pi(self) -> arb_series:
-        return arb_series([arb.pi()])
-
     def whole_power(self, x: arb_series, exponent: int) -> arb_series:
         if exponent < 0:
             x = (x * self.sign(x)).inv() * self.sign(x)

@@ -127,9 +127,6 @@ class Envelopes(Algebra):
     def number(self, value: Fraction) -> Envelope:
         return self._constant(ball(value))
 
-    def pi(self) -> Envelope:
-        return self._constant(arb.pi())
-
     def whole_power(self, x: Envelope, exponent: int) -> Envelope:
         line = _product(x.line, x.line) if exponent == 2 else None
         return self._raised(x, arb(exponent), x.sign if exponent % 2 else 1, line)
@@ -138,6 +135,9 @@ class Envelopes(Algebra):
         if x.sign <= 0:
             raise Unsupported("a root of what may be negative")
         return self._raised(x, ball(exponent), 1, None)
+
+    def power(self, base: Envelope, exponent: Envelope) -> Envelope:
+        return self.exp(self._times(exponent, self.log(base)))
 
     def _raised(self, x: Envelope, exponent: arb, sign: int, line: Form) -> Envelope:
         if not (exponent > 0 or x.floor):

@@ -48,6 +48,7 @@ def test_named_quantities(name, eta, sd, link, law):
     [
         ("E[exp(3 b)]", mp.exp(18)),
         ("E[1/q]", 1 + mp.e),
+        ("E[2^b]", mp.exp(2 * mp.log(2) ** 2)),
         ("E[abs(eta + b)]", 4 * mp.npdf(0.5) + 2 * mp.ncdf(0.5) - 1),
         ("E[cos(b)]", mp.exp(-2)),
         ("E[exp(b^2/10)]", mp.sqrt(5)),

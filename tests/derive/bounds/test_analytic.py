@@ -1,0 +1,92 @@
+"""What is claimed of a function over a rectangle, against its values there."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from flint import acb, arb
+
+from derive.algebra.functions import Phi, X, exp, log
+from derive.algebra.terms import Unsupported, call, raised
+from derive.bounds.analytic import Rectangles
+from tests.derive.bounds.truth import mp, near, value
+
+NAMES = "exp", "expm1", "log", "log1p", "softplus", "expit", "tanh", "Phi", "sin", "atan", "abs", "floor"
+PLACES = [(-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, 0)]
+SMALL = [(centre, 1 / 64, 1 / 64) for centre in (-5.5, -2.1, -1.1, -0.4, 0.05, 0.45, 0.9, 1.5, 6.5)]
+LARGE = [(-4, 1.5, 1), (-2, 0.75, 2), (-1.5, 1, 0), (0, 0.25, 3), (0, 0.5, 0), (0.25, 3, 1.25), (3, 1.5, 0.5)]
+
+
+def around(term, centre, width, height):
+    return Rectangles(X, arb(centre), arb(width), arb(height), {})(term)
+
+
+def assert_holds(term, centre, width, height):
+    found = around(term, centre, width, height)
+    for across, up in PLACES:
+        u = acb(across * width, up * height)
+        truth = near(value(term, {X: mp.mpc(centre, up * height) + across * width}))
+        at_u = (found.tilt * u).exp() * (found.value + found.slope * u)
+        assert at_u.overlaps(truth) and found.flat().overlaps(truth), (centre, width, height, u)
+        assert not abs(truth) > found.size()
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        *(call(name, X) for name in (*NAMES, "gamma")),
+        *(call(name, -exp(X)) for name in ("exp", "expm1", "log1p")),
+        exp(X * exp(X / 2)),
+        exp(-(X**2)),
+        log(3 * exp(X)),
+        exp(X) + 2 * exp(-X) + X,
+        (X + 1) * (2 - 3 * X) * exp(X),
+        raised(X * exp(X), -2),
+        raised(X, 0),
+        raised(X, Fraction(-3, 2)),
+    ],
+    ids=str,
+)
+def test_values_lie_within_the_claim(term):
+    accepted = 0
+    for rectangle in SMALL + LARGE:
+        try:
+            assert_holds(term, *rectangle)
+        except Unsupported:
+            continue
+        accepted += 1
+    assert accepted >= 4
+
+
+@pytest.mark.parametrize(
+    ("term", "rectangle"),
+    [
+        *product([1 / X, log(X), call("abs", X), call("sign", X), call("gamma", X)], [(0.5, 0.5, 0.1)]),
+        *product([call("expit", X), call("softplus", X)], [(-0.5, 0.6, 3.15), (0.5, 0.6, 3.15)]),
+        (log(X), (-3, 1, 1)),
+        (call("log1p", X), (-1, 0.01, 0)),
+        (call("tanh", X), (0, 0.1, 1.58)),
+        (call("atan", X), (0.5, 0.6, 1)),
+        (call("floor", X), (0.9, 0.2, 0)),
+    ],
+    ids=str,
+)
+def test_a_pole_a_cut_or_a_kink_is_refused(term, rectangle):
+    with pytest.raises(Unsupported):
+        around(term, *rectangle)
+
+
+@pytest.mark.parametrize(
+    ("term", "rectangle", "most"),
+    [
+        (exp(X) * call("expit", -X), (40, 20, 5), 1.5),
+        (exp(-exp(X)), (30, 25, 1), 1e-30),
+        (call("expit", X), (0, 50, 3), 1.5 / 0.1411),
+        (call("expm1", exp(X)) * exp(-X), (-40, 20, 1), 1.01),
+        (Phi(X) * exp(X**2 / 2), (-20, 0.1, 0.1), 0.021),
+    ],
+    ids=str,
+)
+def test_steep_factors_cancel(term, rectangle, most):
+    assert_holds(term, *rectangle)
+    assert around(term, *rectangle).size() < most

@@ -1,0 +1,96 @@
+"""What is claimed of a term on a half-line, against its values and its integrals."""
+
+from fractions import Fraction
+from itertools import product
+
+import pytest
+from flint import arb
+
+from derive.algebra.functions import Phi, X, exp, log, sqrt
+from derive.algebra.terms import Unsupported, call, plus, raised, symbol, times
+from derive.bounds.tails import Envelopes
+from tests.derive.bounds.truth import mp, near, value
+
+INNER = [X, X / 8, 3 - X, X + 3, X**2 / 4, (X + 1) * (5 - X), -(X**3) / 9, 2 / X, -exp(X / 8), exp(X) - 1]
+INNER += [log(X**2), 1 / log(X**2), call("sin", X), times(-1, Fraction(1, 3)), X**2 + exp(-X), X**-2 + X**-2]
+OUTER = {name: lambda x, name=name: call(name, x) for name in ("exp", "expm1", "log", "abs", "expit", "Phi")}
+OUTER |= {
+    f"power {n}": lambda x, n=n: raised(x, n) for n in (1, 2, 3, -1, -2, Fraction(1, 2), Fraction(-1, 2))
+}
+OUTER |= {"2^x": lambda x: raised(2, x), "sum": lambda x: plus(x, x, X), "product": lambda x: times(x, x, X)}
+OUTER |= {"atan": lambda x: call("atan", x), "falling": lambda x: exp(-call("abs", x))}
+
+
+def assert_holds(found, truth, start, step):
+    def at(form):
+        parts = arb(1), arb(1 + step / start).log(), arb(step), arb(step) ** 2
+        return sum(a * x for a, x in zip(form, parts, strict=True)) + arb(0, 1e-12)
+
+    assert isinstance(truth, mp.mpf) and found.sign in (-1, 0, 1) and found.sign * truth >= 0
+    size = near(mp.log(abs(truth))) if truth else arb.neg_inf()
+    assert not found.line or at(found.line).overlaps(near(truth))
+    assert not found.floor or not at(found.floor) > size
+    assert not found.ceiling or not at(found.ceiling) < size
+
+
+@pytest.mark.parametrize("outer", OUTER)
+def test_values_lie_within_their_envelopes(outer):
+    accepted = 0
+    for inner, (start, side) in product(INNER, [(2, 1), (2, -1), (8, 1)]):
+        try:
+            found = Envelopes(X, arb(start), side, {})(term := OUTER[outer](inner))
+        except Unsupported:
+            continue
+        accepted += 1
+        for step in (0, 1, 3, 30):
+            assert_holds(found, value(term, {X: side * (start + step)}), start, step)
+    assert accepted >= len(INNER)
+
+
+def tail(term, start=4, side=1, constants=None):
+    return float(Envelopes(X, arb(start), side, constants or {}).integral(term))
+
+
+@pytest.mark.parametrize(
+    ("term", "side", "truth", "excess"),
+    [
+        (3 * exp(-X / 2), 1, 6 * mp.exp(-2), 1),
+        (-exp(2 * X), -1, mp.exp(-8) / 2, 1),
+        (X**-3, 1, 1 / 32, 1),
+        (raised(X, Fraction(-3, 2)), 1, 1, 1),
+        (X**2 * exp(-X), 1, 26 * mp.exp(-4), 1.3),
+        (exp(-3 * X) / X, 1, mp.e1(12), 1.1),
+        (exp(-(X**2) / 2), -1, mp.ncdf(-4) * mp.sqrt(2 * mp.pi), 1.06),
+        (exp(-exp(X)), 1, mp.e1(mp.exp(4)), 1.02),
+        (Phi(X) / (1 + X**2), -1, 4e-7, 1e6),
+        (raised(2, -X), 1, 1 / (16 * mp.log(2)), 1),
+        (call("expm1", -exp(X)) ** -1 * exp(2 * X), -1, mp.exp(-4), 3),
+    ],
+    ids=str,
+)
+def test_integrals(term, side, truth, excess):
+    assert truth * (1 - 1e-12) <= tail(term, side=side) <= truth * excess * (1 + 1e-6)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        1 / X,
+        X**-2 * exp(X / 100),
+        exp(X**2 / 100 - 5 * X),
+        exp(-X) / (X - 50),
+        exp(-X) * log(50 - X),
+        exp(-X) * sqrt(50 - X),
+        exp(-X) / call("sin", X),
+    ],
+    ids=str,
+)
+def test_an_integral_that_does_not_exist_has_no_bound(term):
+    assert tail(term) == mp.inf
+
+
+def test_a_bound_holds_for_every_value_of_a_constant():
+    rate = symbol("rate")
+    assert tail(exp(-rate * X), constants={rate: arb(2, 1)}) >= mp.exp(-4)
+    assert tail(exp(-rate * X), constants={rate: arb(1, 1)}) == mp.inf
+    assert tail(exp(-X) * call("sin", rate), constants={rate: arb.nan()}) == mp.inf
