@@ -12,8 +12,8 @@ from derive.algebra.evaluation import Algebra
 from derive.algebra.functions import DEFINITIONS
 from derive.algebra.terms import PI, Term, Unsupported, call, number, symbol
 
-_SAME_NAME = "exp log sin cos tan atan sinh cosh tanh coth sech csch asinh atanh erf erfc erfinv"
-_SAME_NAME += " sign floor gamma zeta polygamma"
+_SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh coth sech csch asinh acosh atanh"
+_SAME_NAME += " erf erfc erfinv sign floor gamma zeta polygamma"
 _IN_SYMPY = {name: getattr(sympy, name) for name in _SAME_NAME.split()}
 _IN_SYMPY |= {"abs": sympy.Abs, "max": sympy.Max, "min": sympy.Min}
 _HEADS = {kind: name for name, kind in _IN_SYMPY.items()} | {sympy.Add: "+", sympy.Mul: "*", sympy.Pow: "^"}

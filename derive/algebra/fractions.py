@@ -108,7 +108,10 @@ class Fractions(Algebra):
 
     def _log_of_factor(self, factor: fmpq_mpoly) -> Ratio:
         if (key := str(factor)) not in self.logarithms:
-            value = self.ring.generator(lambda: call("log", self.ring.tree(self._modulus(factor))))
+            ring, excess = self.ring, self.signs(self.ring(factor) - 1)
+            value = ring.generator(lambda: call("log", ring.tree(self._modulus(factor))), -1 not in excess)
+            if excess == {1}:
+                ring.never_zero(value)
             self.logarithms[key], self.log_arguments[str(value.above)] = value, factor
         return self.logarithms[key]
 
@@ -124,8 +127,8 @@ class Fractions(Algebra):
         if sign := self._sign(factor):
             return ring(factor * sign)
         if key not in self.moduli:
-            square = (2, ring(factor) ** 2)
-            self.moduli[key] = ring.generator(lambda: call("abs", ring.tree(ring(factor))), True, square)
+            inner = ring(factor if factor.coeffs()[-1] > 0 else -factor)  # which prints without a sign
+            self.moduli[key] = ring.generator(lambda: call("abs", ring.tree(inner)), True, (2, inner**2))
         return self.moduli[key]
 
     def _sign(self, polynomial: fmpq_mpoly) -> int:

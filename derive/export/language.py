@@ -14,7 +14,8 @@ from numeric.errors import InputError
 
 # The functions that every language has under one of these names, or that its template defines.
 _LIBRARY = frozenset(
-    {"exp", "expm1", "log", "log1p", "sqrt", "abs", "sin", "cos", "tan", "atan", "atan2", "asinh", "tanh"}
+    {"exp", "expm1", "log", "log1p", "sqrt", "abs", "asinh", "tanh"}
+    | {"sin", "cos", "tan", "asin", "acos", "atan", "atan2"}
 )
 _OWN = frozenset({"horner", "normal_cdf", "erfcx"})
 WIDTH = 110

@@ -97,5 +97,5 @@ LANGUAGE = Language(
     write=_write,
     nan="np.nan",
     prefix="np.",
-    renamed={"atan": "np.arctan", "atan2": "np.arctan2", "asinh": "np.arcsinh"},
+    renamed={f"a{name}": f"np.arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh")},
 )

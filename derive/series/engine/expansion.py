@@ -35,7 +35,10 @@ from derive.symbols import eta
 from numeric.errors import InputError
 
 _Z = sympy.Dummy("z", real=True)
-_KEPT = {kind.__name__: kind for kind in (special.expit, special.softplus, special.Phi, special.phi)}
+_KEPT = {
+    kind.__name__: kind
+    for kind in (special.expit, special.softplus, special.Phi, special.phi, sympy.asin, sympy.acos)
+}
 
 
 class Expansion(Algebra):

@@ -27,11 +27,13 @@ TRUE = {
     "phi": mp.npdf,
     "Phi": mp.ncdf,
     "probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1),
+    "acosh": lambda x: mp.acosh(x + 1),
     "polygamma": lambda x: mp.psi(2, x),
     "max": lambda x: max(x, mp.mpf(1) / 2),
     "min": lambda x: min(x, mp.mpf(1) / 2),
 }
 TERMS = {"polygamma": call("polygamma", 2, X), "max": call("max", X, HALF), "min": call("min", X, HALF)}
+TERMS["acosh"] = call("acosh", X + 1)
 
 
 def value(term, x):

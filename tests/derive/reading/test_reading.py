@@ -153,7 +153,7 @@ KNOWN = {
 def test_every_function_has_the_value_that_another_library_gives_it(spelling):
     name = FUNCTIONS[spelling]
     count = 2 if name == "zeta" else ARGUMENT_COUNTS.get(name, (1,))[0]
-    arguments = [[0.375], [3, 0.375], [3, 0.25, 0.375]][count - 1]
+    arguments = [[0.375 + (name == "acosh")], [3, 0.375], [3, 0.25, 0.375]][count - 1]
     function = KNOWN.get(name) or getattr(math, name, None) or getattr(np, name)
     text = f"{spelling}({', '.join(map(str, arguments))})"
     assert value(text) == pytest.approx(float(function(*arguments)), rel=1e-13, abs=0)
