@@ -21,4 +21,4 @@ from .model.laws import NormalMixture as NormalMixture
 from .model.laws import StudentT as StudentT
 from .model.links import Link as Link
 from .population import population_mean as population_mean
-from .tables import read_table as read_table
+from .tables.files import read_table as read_table

@@ -1,6 +1,7 @@
-"""The checks on a whole number and on a range, which every function shares."""
+"""The checks on a whole number, a range and a choice, which every function shares."""
 
 import numbers
+from collections.abc import Collection
 from typing import Any
 
 from numeric.errors import InputError
@@ -37,3 +38,15 @@ def checked_range(name: str, limits: Any, least: float, most: float) -> Range:
     if not least <= low <= high <= most:
         raise InputError(f"{name} must rise, within [{least:g}, {most:g}], got [{low:g}, {high:g}].")
     return low, high
+
+
+def one_of(name: str, value: Any, known: Collection[str]) -> str:
+    """Return `value`, if it is among the `known` names.
+
+    >>> one_of("scale", "log", ["odds", "risk"])
+    Traceback (most recent call last):
+    numeric.errors.InputError: Unknown scale 'log'. Choose from odds, risk.
+    """
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"Unknown {name} {value!r:.60}. Choose from {', '.join(known)}.")
+    return value

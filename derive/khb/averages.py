@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 import sympy
 
 from derive.expressions import vanishes
-from derive.khb.cells import Categories, Cell, Split, UndefinedError
+from derive.khb.cells import Cell, UndefinedError
+from numeric.outcomes import Categories, Event
 
 Row = Sequence[Cell]
 Weights = Sequence[sympy.Expr]
@@ -44,14 +45,14 @@ def mean_risk(row: Row, weights: Weights, categories: Categories) -> sympy.Expr:
     return average(row, weights, lambda cell: cell.risk(categories))
 
 
-def pooled_odds(row: Row, weights: Weights, split: Split) -> sympy.Expr:
+def pooled_odds(row: Row, weights: Weights, event: Event) -> sympy.Expr:
     """Return the odds of the average risk, as Σ w P / Σ w (1 - P), which keeps its digits near P = 1."""
-    require_someone(row, weights, *split)
+    require_someone(row, weights, *event)
     pairs = _weighted(row, weights)
-    if len({tuple(map(cell.risk, split)) for _, cell in pairs}) == 1:
-        return pairs[0][1].odds(split)
-    events, others = (sympy.Add(*(w * cell.risk(side) for w, cell in pairs)) for side in split)
-    return events / others
+    if len({tuple(map(cell.risk, event)) for _, cell in pairs}) == 1:
+        return pairs[0][1].odds(event)
+    inside, outside = (sympy.Add(*(w * cell.risk(side) for w, cell in pairs)) for side in event)
+    return inside / outside
 
 
 def require_someone(row: Row, weights: Weights, *sides: Categories) -> None:

@@ -1,26 +1,18 @@
-"""The cells of a table, and the events whose odds are compared."""
+"""The cells of a table."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import sympy
 
 from numeric.errors import InputError
+from numeric.outcomes import Categories, Event
 
-Categories = tuple[int, ...]
 BASELINE: Categories = (0,)
 
 
 class UndefinedError(InputError):
     """The table is valid, but this quantity of it does not exist. The message says why."""
-
-
-class Split(NamedTuple):
-    """An event, whose odds are those of the outcome's categories `inside` against those `outside`."""
-
-    inside: Categories
-    outside: Categories
 
 
 @dataclass(frozen=True)
@@ -33,7 +25,7 @@ class Cell:
     risks: tuple[sympy.Expr, ...]
     absent: frozenset[int] = frozenset()  # Categories whose risk is 0 at the values in hand.
     _sums: dict[Categories, sympy.Expr] = field(default_factory=dict, init=False, compare=False)
-    _odds: dict[Split, sympy.Expr] = field(default_factory=dict, init=False, compare=False)
+    _odds: dict[Event, sympy.Expr] = field(default_factory=dict, init=False, compare=False)
 
     def __str__(self) -> str:
         return f"cell [{self.x}][{self.z}] (X={self.x}, Z={self.z})"
@@ -54,18 +46,18 @@ class Cell:
             self._sums[categories] = total if as_given or total.is_Atom else one_fraction(total)
         return self._sums[categories]
 
-    def odds(self, split: Split) -> sympy.Expr:
-        if split not in self._odds:
-            for side in split:
+    def odds(self, event: Event) -> sympy.Expr:
+        if event not in self._odds:
+            for side in event:
                 if self.risk(side) == 0:
                     raise UndefinedError(f"{self.lacking(side)}, so its log odds are infinite")
-            inside, outside = map(self.risk, split)
+            inside, outside = map(self.risk, event)
             odds = inside / outside
             simple = inside.is_Atom or odds.is_Atom or isinstance(odds, sympy.exp)
-            self._odds[split] = (
+            self._odds[event] = (
                 odds if simple else min(odds, one_fraction(odds, sympy.cancel), key=sympy.count_ops)
             )
-        return self._odds[split]
+        return self._odds[event]
 
     def lacking(self, categories: Categories) -> str:
         """Say that nobody here is in these categories."""

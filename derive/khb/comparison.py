@@ -10,24 +10,14 @@ from typing import Any
 import sympy
 
 from derive.expressions import vanishes
-from derive.khb import logit_model
+from derive.khb import averages, logit_model
 from derive.khb.arrays import ArrayFunction
-from derive.khb.averages import (
-    Row,
-    Weights,
-    average,
-    log_odds_ratio,
-    mean_risk,
-    pooled_odds,
-    require_someone,
-    reweighted,
-    settled,
-    shares,
-)
-from derive.khb.cells import BASELINE, Split, UndefinedError
-from derive.khb.reading import choice
-from derive.khb.shapley import shapley_shares
+from derive.khb.averages import Row, Weights, average, settled, shares
+from derive.khb.cells import BASELINE, Cell, UndefinedError
 from derive.khb.study import Study
+from numeric.arguments import one_of
+from numeric.outcomes import Event
+from numeric.shapley import shapley_terms
 
 # Each family, with its unadjusted and its adjusted estimate.
 FAMILIES = {
@@ -44,10 +34,26 @@ QUANTITIES = (
 FORMULAS: dict[str, Callable[["TableComparison"], Any]] = {}
 
 
-def _quantity(exact: Callable[["TableComparison"], Any]) -> Any:
+def _quantity(exact: Callable[["TableComparison"], Any], name: str = "") -> Any:
     """Make a property of a formula."""
-    FORMULAS[exact.__name__] = exact
-    return cached_property(wraps(exact)(lambda comparison: comparison._reported(exact.__name__)))
+    name = name or exact.__name__
+    FORMULAS[name] = exact
+    return cached_property(wraps(exact)(lambda comparison: comparison._reported(name)))
+
+
+def _changes(family: str) -> tuple[Any, Any]:
+    """Make the properties for a family's change on adjustment."""
+
+    def difference(comparison: "TableComparison") -> sympy.Expr:
+        """Unadjusted less adjusted."""
+        unadjusted, adjusted = map(comparison._exact, FAMILIES[family])
+        return settled(unadjusted - adjusted)
+
+    def percent(comparison: "TableComparison") -> sympy.Expr:
+        """100 (unadjusted - adjusted)/unadjusted."""
+        return comparison._percent(family, f"{family}_difference")
+
+    return _quantity(difference, f"{family}_difference"), _quantity(percent, f"{family}_percent")
 
 
 class TableComparison:
@@ -94,59 +100,35 @@ class TableComparison:
     @_quantity
     def conditional_unadjusted(self) -> sympy.Expr:
         """L(1, Pr(z | X=1)) - L(0, Pr(z | X=0)), equation 4."""
-        split = self._split
-        means = [average(row, shares(row), lambda cell: sympy.log(cell.odds(split))) for row in self._rows]
+        event = self._event
+        means = [average(row, shares(row), lambda cell: sympy.log(cell.odds(event))) for row in self._rows]
         return settled(means[1] - means[0])
 
     @_quantity
     def conditional_adjusted(self) -> sympy.Expr:
         """L(1, Pr z) - L(0, Pr z), equation 2: the mean of the log odds ratios within levels of Z."""
-        (control, treated), split, sizes = self._rows, self._split, self._study.level_sizes
-        return settled(
-            average(
-                control, sizes, lambda cell: log_odds_ratio(cell.odds(split), treated[cell.z].odds(split))
-            )
-        )
+        (control, treated), event = self._rows, self._event
+
+        def within(cell: Cell) -> sympy.Expr:
+            return averages.log_odds_ratio(cell.odds(event), treated[cell.z].odds(event))
+
+        return settled(average(control, self._study.level_sizes, within))
 
     @_quantity
     def ipw_adjusted(self) -> sympy.Expr:
         """The crude log odds ratio once each person is weighted by 1/Pr(X | Z)."""
-        return settled(self._marginal(lambda row: reweighted(row, self._study.level_sizes)))
+        return settled(self._marginal(lambda row: averages.reweighted(row, self._study.level_sizes)))
 
-    @_quantity
-    def marginal_difference(self) -> sympy.Expr:
-        """Unadjusted less adjusted, marginally."""
-        return self._difference("marginal")
-
-    @_quantity
-    def conditional_difference(self) -> sympy.Expr:
-        """Unadjusted less adjusted, conditionally."""
-        return self._difference("conditional")
-
-    @_quantity
-    def ipw_difference(self) -> sympy.Expr:
-        """Crude less IPW."""
-        return self._difference("ipw")
-
-    @_quantity
-    def marginal_percent(self) -> sympy.Expr:
-        """100 (unadjusted - adjusted)/unadjusted for the marginal log odds ratios, equation 8."""
-        return self._percent("marginal", "marginal_difference")
-
-    @_quantity
-    def conditional_percent(self) -> sympy.Expr:
-        """100 (unadjusted - adjusted)/unadjusted for the conditional log odds ratios, equation 9."""
-        return self._percent("conditional", "conditional_difference")
-
-    @_quantity
-    def ipw_percent(self) -> sympy.Expr:
-        """100 (crude - IPW)/crude, on the log scale."""
-        return self._percent("ipw", "ipw_difference")
+    marginal_difference, marginal_percent = _changes("marginal")  # Equation 8.
+    conditional_difference, conditional_percent = _changes("conditional")  # Equation 9.
+    ipw_difference, ipw_percent = _changes("ipw")
 
     @_quantity
     def marginal_shares(self) -> dict[str, sympy.Expr]:
         """Each confounder's part of `marginal_difference`, by Shapley's rule."""
-        return shapley_shares(self._confounders, self._adjusted_for)
+        terms = shapley_terms(self._confounders, "Join some into one, whose values are tuples.")
+        values = [(self._adjusted_for(subset), weights) for subset, weights in terms]
+        return {n: sympy.Add(*(value * weights[n] for value, weights in values)) for n in self._confounders}
 
     @_quantity
     def thetas(self) -> list[sympy.Expr]:
@@ -163,7 +145,7 @@ class TableComparison:
     @_quantity
     def khb_full(self) -> sympy.Expr:
         """ln k, the coefficient of X in the logit model of X and Z (12), in a table without interaction."""
-        return sympy.log(logit_model.exposure_factor(self._study, self.exposure, self._split))
+        return sympy.log(logit_model.exposure_factor(self._study, self.exposure, self._event))
 
     @_quantity
     def khb_components(self) -> list[sympy.Expr]:
@@ -175,7 +157,7 @@ class TableComparison:
     def khb_shares(self) -> dict[str, sympy.Expr]:
         """Each confounder's part of `khb_difference`, where their effects add on the log odds scale."""
         names = self._confounders
-        parts = logit_model.confounder_effects(self._study, self._level_effects, self._split)
+        parts = logit_model.confounder_effects(self._study, self._level_effects, self._event)
         return {n: settled(sympy.Add(*(self._slopes[z] * own for z, own in parts[n].items()))) for n in names}
 
     @_quantity
@@ -198,7 +180,7 @@ class TableComparison:
         given = [confounders] if isinstance(confounders, str) else confounders
         return self._study.reported(
             "adjusted_for",
-            lambda: self._adjusted_for({choice("confounder", n, self._confounders) for n in given}),
+            lambda: self._adjusted_for({one_of("confounder", n, self._confounders) for n in given}),
         )
 
     def lambdify(self, quantity: str, arguments: Iterable[sympy.Symbol] | None = None) -> ArrayFunction:
@@ -206,7 +188,7 @@ class TableComparison:
 
         The arguments are all the table's symbols, sorted by name, unless listed. They broadcast.
         """
-        family, _, rest = choice("quantity", quantity, self._names).partition("_")
+        family, _, rest = one_of("quantity", quantity, self._names).partition("_")
 
         def formulas(study: Study) -> list[sympy.Expr]:
             own = self if study is self._study else self._in(study)
@@ -227,10 +209,10 @@ class TableComparison:
         return list(self._study.confounders)
 
     @property
-    def _split(self) -> Split:
-        if self.outcome not in self._study.splits:
+    def _event(self) -> Event:
+        if self.outcome not in self._study.events:
             raise UndefinedError("the baseline category has no odds")
-        return self._study.splits[self.outcome]
+        return self._study.events[self.outcome]
 
     @cached_property
     def _slopes(self) -> list[sympy.Expr]:
@@ -239,7 +221,7 @@ class TableComparison:
     @cached_property
     def _level_effects(self) -> dict[int, sympy.Expr]:
         self._exact("khb_full")  # They exist only if the model fits.
-        return logit_model.level_effects(self._study, self._split)
+        return logit_model.level_effects(self._study, self._event)
 
     def _in(self, study: Study) -> "TableComparison":
         return TableComparison(study, self.exposure, self.outcome)
@@ -258,10 +240,6 @@ class TableComparison:
         if name not in self._exact_values:
             self._exact_values[name] = FORMULAS[name](self)
         return self._exact_values[name]
-
-    def _difference(self, family: str) -> sympy.Expr:
-        unadjusted, adjusted = map(self._exact, FAMILIES[family])
-        return settled(unadjusted - adjusted)
 
     def _percent(self, family: str, part: str) -> sympy.Expr:
         unadjusted, change = self._exact(FAMILIES[family][0]), self._exact(part)
@@ -285,12 +263,12 @@ class TableComparison:
     def _marginal(self, weights: Callable[[Row], Weights]) -> sympy.Expr:
         groups, scale = [(row, weights(row)) for row in self._rows], self._study.scale
         if scale == "odds":
-            control, treated = (pooled_odds(*group, self._split) for group in groups)
+            control, treated = (averages.pooled_odds(*group, self._event) for group in groups)
             return sympy.log(treated / control)
-        event = self._split.inside if self.outcome else BASELINE
-        control, treated = (mean_risk(*group, event) for group in groups)
+        inside = self._event.inside if self.outcome else BASELINE
+        control, treated = (averages.mean_risk(*group, inside) for group in groups)
         if scale == "difference":
             return treated - control
         for group in groups:
-            require_someone(*group, event)
+            averages.require_someone(*group, inside)
         return sympy.log(treated / control)

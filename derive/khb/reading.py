@@ -10,16 +10,11 @@ import sympy
 from derive.expressions import as_expression, vanishes, without_floats
 from derive.khb.cells import Cell, one_fraction
 from derive.khb.study import ROUNDING, Confounders
+from numeric.arguments import one_of
 from numeric.errors import InputError
+from numeric.outcomes import OUTCOME_TYPES
 
-OUTCOME_TYPES = ("binary", "ordered", "multinomial")
 Grid = list[list[Any]]
-
-
-def choice(name: str, value: Any, known: Iterable[str]) -> str:
-    if not isinstance(value, str) or value not in known:
-        raise InputError(f"Unknown {name} {value!r}. Choose from {', '.join(known)}.")
-    return value
 
 
 def as_list(given: Any) -> list[Any] | None:
@@ -58,7 +53,7 @@ def read_pairs(**grids: Any) -> Grid:
 def read_entry(place: str, given: Any, outcome_type: str, listing: str = "category") -> dict[str, sympy.Expr]:
     """Return a cell's numbers by their places: one if the outcome is binary, else one for each `listing`."""
     items = as_list(given)
-    if choice("outcome_type", outcome_type, OUTCOME_TYPES) == "binary":
+    if one_of("outcome_type", outcome_type, OUTCOME_TYPES) == "binary":
         if items is not None:
             raise InputError(f"{place} is a list. Pass outcome_type='ordered' or 'multinomial'.")
         return {place: as_expression(place, given)}

@@ -8,7 +8,8 @@ from typing import Any
 import sympy
 
 from derive.khb.averages import Row, Weights
-from derive.khb.cells import BASELINE, Cell, Split, UndefinedError
+from derive.khb.cells import Cell, UndefinedError
+from numeric.outcomes import Event, events
 
 # In a table of floats, a log odds ratio this small is the rounding of the entries.
 ROUNDING = 1e-14
@@ -40,12 +41,9 @@ class Study:
         return [sympy.Add(*(cell.weight for cell in column)) for column in zip(*self.rows, strict=True)]
 
     @cached_property
-    def splits(self) -> dict[int, Split]:
+    def events(self) -> dict[int, Event]:
         """The event of each cut or category that has odds, by its first category."""
-        every = tuple(range(self.categories))
-        if self.outcome_type == "multinomial":
-            return {y: Split((y,), BASELINE) for y in every[1:]}
-        return {cut: Split(every[cut:], every[:cut]) for cut in every[1:]}
+        return {own.inside[0]: own for own in events(self.categories, self.outcome_type) if own.outside}
 
     def reported(self, name: str, exact: Callable[[], Any]) -> Any:
         """Return `exact()`, rounded once if the entries were floats. Its errors name the quantity."""

@@ -12,10 +12,11 @@ from derive.khb import reading
 from derive.khb.arrays import ArrayFunction
 from derive.khb.averages import Row, Weights, inverse_probability, mean_risk, reweighted, shares
 from derive.khb.comparison import FORMULAS, TableComparison
-from derive.khb.reading import OUTCOME_TYPES, Grid, choice, has_floats, read_grid, read_pairs
+from derive.khb.reading import Grid, has_floats, read_grid, read_pairs
 from derive.khb.study import Study
-from numeric.arguments import whole_number
+from numeric.arguments import one_of, whole_number
 from numeric.errors import InputError
+from numeric.outcomes import OUTCOME_TYPES
 
 SCALES = ("odds", "risk", "difference")
 MOST_SYMBOLS = 100_000
@@ -53,8 +54,8 @@ class Table:
         scale: str = "odds",
         confounders: Any = None,
     ) -> None:
-        self.outcome_type = choice("outcome_type", outcome_type, OUTCOME_TYPES)
-        self.scale = choice("scale", scale, SCALES)
+        self.outcome_type = one_of("outcome_type", outcome_type, OUTCOME_TYPES)
+        self.scale = one_of("scale", scale, SCALES)
         pairs = read_pairs(risk=risk, weight=weight)
         if reference is None and len(pairs) > 2:
             raise InputError(
@@ -139,8 +140,7 @@ class Table:
 
         If the outcome is not binary, the risks are p00_1, p00_2, ..., and category 0 has what they leave.
         """
-        if not isinstance(levels, int) or levels < 1:
-            raise InputError(f"levels must be a whole number, 1 or more, got {levels!r}.")
+        levels = whole_number("levels", levels, 1, MOST_SYMBOLS)
         exposures = whole_number("exposures", exposures, 2, MOST_SYMBOLS)
         categories = whole_number("categories", categories, 2, MOST_SYMBOLS)
         if levels * exposures * categories > MOST_SYMBOLS:
@@ -277,8 +277,8 @@ def _each_cell(grid: Grid, read: Callable[[int, int, Any], Any]) -> Grid:
 
 
 def _factors(name: str, given: Any, variable: str, levels: int) -> list[sympy.Expr]:
-    listed = isinstance(given, Iterable) and not isinstance(given, str)
-    factors = [_positive(name, factor) for factor in (given if listed else [given])]
+    listed = reading.as_list(given)
+    factors = [_positive(name, factor) for factor in ([given] if listed is None else listed)]
     if len(factors) != levels - 1:
         raise InputError(
             f"{name} must give a factor for each level of {variable} after 0: "

@@ -1,34 +1,31 @@
 """The public call: from a frame to the table of estimates."""
 
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Mapping
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from numeric.arguments import whole_number
+from numeric.arguments import one_of, whole_number
 from numeric.confounding_analysis.data.cases import Roles, complete_cases
-from numeric.confounding_analysis.data.groups import grouped, read_groups
+from numeric.confounding_analysis.data.groups import read_groups
 from numeric.confounding_analysis.data.levels import Coding
-from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.estimates.comparisons import Methods
-from numeric.confounding_analysis.estimates.shapley import check_players
 from numeric.confounding_analysis.estimates.uncertainty import Units
 from numeric.confounding_analysis.fitting.products import refuse_products
 from numeric.confounding_analysis.reporting import about, export
 from numeric.confounding_analysis.reporting.rows import LINKS, SCALES
-from numeric.confounding_analysis.reporting.table import ConfoundingTable, Entry
-from numeric.confounding_analysis.tabulation import Tabulation
+from numeric.confounding_analysis.reporting.table import ConfoundingTable
+from numeric.confounding_analysis.tabulation import tabulated
 from numeric.errors import InputError
 from numeric.inference import critical_value
+from numeric.outcomes import OUTCOME_TYPES
 from numeric.tables.codes import Missing, Names, Recoding, as_list
 from numeric.writing import require_writable
 
-_OUTCOME_TYPES = ("binary", "ordered", "multinomial")
 _STANDARD_ERRORS = ("sandwich", "bootstrap", "stata", "stata-sureg", "stata-suest")
 _REPLICATES = 20, 100_000
-_FEW_CLUSTERS = 30
 
 
 def confounding(
@@ -96,39 +93,41 @@ def confounding(
     exposures = exposure if isinstance(exposure, list) else [exposure]
     lists = as_list(confounders), as_list(concomitants), as_list(categorical)
     roles = Roles(outcome, exposures, *lists, by, count, weights, cluster, strata)
-    owners = read_groups(frame, groups, roles.confounders)
-    methods = Methods(outcome_type, link, scale, outcome_model, propensity_model, se, shapley, owners)
-    _check(methods, roles)
-    critical_value(confidence)
-    replicates, seed = (
+    methods = Methods(
+        one_of("outcome_type", outcome_type, OUTCOME_TYPES),
+        one_of("link", link, LINKS),
+        one_of("scale", scale, SCALES),
+        one_of("outcome_model", outcome_model, about.OUTCOME_MODELS),
+        one_of("propensity_model", propensity_model, about.PROPENSITY_MODELS),
+        one_of("se", se, _STANDARD_ERRORS),
         whole_number("replicates", replicates, *_REPLICATES),
         whole_number("seed", seed, 0, 2**128),
+        confidence,
+        shapley,
+        read_groups(frame, groups, roles.confounders),
     )
+    _check(methods, roles)
     if out is not None:
         export.writer(Path(out))
         require_writable(Path(out), force=force)
 
-    coding = Coding(methods.outcome_type, as_list(outcome_levels), outcome_level, reference, exposure_level)
-    sample, dropped, notes = complete_cases(frame, roles, Recoding.of(frame, missing, numeric), coding)
-    _check_sample(sample, methods, roles)
-    tabulation = Tabulation(methods, confidence, replicates, seed)
-    entries, subgroups = _tabulated(sample, tabulation, roles, notes)
+    coding = Coding(outcome_type, as_list(outcome_levels), outcome_level, reference, exposure_level)
+    cases = complete_cases(frame, roles, Recoding.of(frame, missing, numeric), coding)
+    sample, constant = cases.sample.merged().without_constants()
+    units = Units(sample, cluster)
+    _check_sample(units, methods)
+    refuse_products(sample, cases, frame)
+    entries, subgroups, notes = tabulated(units, methods)
 
-    facts, units = about.about(sample, methods), Units(sample, cluster)
-    if sample.by:
-        facts["subgroups"] = f"{sample.by.name}: " + "; ".join(
-            f"{label} ({_size_text(own)})" for label, own in subgroups.items()
-        )
-    facts["standard_errors"] = _standard_errors(units, tabulation, roles)
     table = ConfoundingTable.of(
         entries,
         bool(sample.kept),
-        **_size(units),
-        dropped=dropped,
+        **units.summary(),
+        dropped=cases.dropped,
         confidence=confidence,
-        about=facts,
-        notes=notes + about.amounts(sample),
-        outcome_type=methods.outcome_type,
+        about=about.about(units, methods, roles, subgroups),
+        notes=cases.notes + constant + notes + about.amounts(sample),
+        outcome_type=outcome_type,
         link=link,
         scale=scale,
         rows=as_list(rows),
@@ -141,17 +140,7 @@ def confounding(
 
 
 def _check(methods: Methods, roles: Roles) -> None:
-    choices: dict[str, Iterable[str]] = {
-        "outcome_type": _OUTCOME_TYPES,
-        "link": LINKS,
-        "scale": SCALES,
-        "outcome_model": about.OUTCOME_MODELS,
-        "propensity_model": about.PROPENSITY_MODELS,
-        "se": _STANDARD_ERRORS,
-    }
-    for option, known in choices.items():
-        if (value := getattr(methods, option)) not in list(known):
-            raise InputError(f"Unknown {option} {value!r}. Choose from {', '.join(known)}.")
+    critical_value(methods.confidence)
     if methods.se.startswith("stata") and (roles.weights, roles.cluster, roles.strata) != (None, None, None):
         raise InputError(
             f"se={methods.se!r} is model-based, and takes neither weights nor clusters nor strata. "
@@ -161,75 +150,16 @@ def _check(methods: Methods, roles: Roles) -> None:
         raise InputError(f"A multinomial outcome takes the logit link only, got {methods.link}.")
 
 
-def _check_sample(sample: Sample, methods: Methods, roles: Roles) -> None:
+def _check_sample(units: Units, methods: Methods) -> None:
+    sample = units.sample
     if not any(v.labels for v in sample.exposures) and (methods.shapley or methods.scale != "odds"):
         raise InputError(
             "--shapley and --scale are for the marginal rows, which need an exposure with levels. "
             "List it in --categorical."
         )
-    if methods.shapley:
-        check_players(len(grouped(sample.confounders, methods.owners)))
-    units = Units(sample, roles.cluster)
     if sample.cluster is not None and (
         len(units.size) == 1 or (len(units.spanned) == 2 and 1 in units.spanned)
     ):
         raise InputError(
-            f"An exposure group lies in one cluster of {roles.cluster!r}: no standard error exists."
+            f"An exposure group lies in one cluster of {units.name!r}: no standard error exists."
         )
-    for turn in sample.turns():
-        refuse_products(turn)
-
-
-def _tabulated(
-    sample: Sample, tabulation: Tabulation, roles: Roles, notes: list[str]
-) -> tuple[list[Entry], dict[str, dict[str, Any]]]:
-    """Return the entries and the size of each subgroup, and add to the `notes`."""
-    entries, sizes = list[Entry](), {}
-    for label, part in sample.subgroups().items():
-        own_notes = []
-        if label is not None:
-            part, constant = part.without_constants()
-            own_notes = [f"{name} has one value only, and is left out." for name in constant]
-        for turn in part.turns():
-            units = Units(turn, roles.cluster)
-            entries += tabulation.entries(units, label)
-        if roles.strata is None and roles.cluster is not None and not units.too_few():
-            few = f"With only {len(units.size)} clusters, the standard errors are likely to be too small."
-            own_notes += [few] * (len(units.size) < _FEW_CLUSTERS)
-        if label is not None:
-            sizes[label] = _size(units)
-        notes += [f"{sample.by.name} = {label}: {note}" if sample.by else note for note in own_notes]
-    return entries, sizes
-
-
-def _size(units: Units) -> dict[str, Any]:
-    freedom = None if units.stratum is None else units.degrees_of_freedom
-    return {"n": int(units.sample.count.sum()), "degrees_of_freedom": freedom}
-
-
-def _size_text(size: Mapping[str, Any]) -> str:
-    freedom = size["degrees_of_freedom"]
-    return f"n {size['n']:,}" + ("" if freedom is None else f", {freedom:,} degrees of freedom")
-
-
-def _standard_errors(units: Units, tabulation: Tabulation, roles: Roles) -> str:
-    names = {
-        "sandwich": "stacked sandwich",
-        "bootstrap": f"bootstrap, {tabulation.replicates:,} resamples, seed {tabulation.seed}",
-    }
-    parts = [
-        names.get(
-            tabulation.methods.se, "Stata's formulas for the KHB effects, stacked sandwich for the rest"
-        )
-    ]
-    if roles.cluster is not None:
-        parts.append(f"{len(units.size):,} clusters of {roles.cluster}")
-    if roles.strata is not None:
-        freedom = f"t intervals on {units.degrees_of_freedom:,} degrees of freedom"
-        parts += [
-            f"{len(units.drawn):,} strata of {roles.strata}",
-            "t intervals" if units.sample.by else freedom,
-        ]
-    if roles.weights is not None:
-        parts.append(f"sampling weights {roles.weights}")
-    return "; ".join(parts)

@@ -10,7 +10,8 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.mixed.expressions import Expression
-from numeric.mixed.inputs import level_codes, numbers, one_per_row, position
+from numeric.mixed.inputs import level_codes, numbers, one_per_row
+from numeric.tables.cells import position
 
 
 class Covariates:

@@ -12,19 +12,11 @@ from numeric.listing import listed
 from numeric.mixed.covariates import Covariates
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.expressions import Constant, Covariate
-from numeric.mixed.inputs import (
-    finite,
-    is_frame,
-    level_codes,
-    matrix,
-    numbers,
-    one_per_row,
-    own_labels,
-    position,
-)
+from numeric.mixed.inputs import finite, is_frame, level_codes, matrix, numbers, one_per_row, own_labels
 from numeric.mixed.names import WAY_OUT, NamedRecipe, recipe_from_names
 from numeric.mixed.recipe import Recipe, read_recipe
 from numeric.mixed.rows import Rows
+from numeric.tables.cells import position
 
 # An alias is scaled to the size of its column, and curves are recorded to about 1e-11.
 _ALIAS_TOLERANCE = 1e-6

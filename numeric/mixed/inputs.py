@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
-from unicodedata import normalize
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from numeric.arrays import FloatArray, as_floats
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 from numeric.listing import listed
+from numeric.tables.cells import position
 
 
 def is_frame(value: object) -> bool:
@@ -75,20 +75,6 @@ def labelled_covariance(name: str, values: Any, labels: Sequence[str] | None) ->
     return checked_covariance(name, values)
 
 
-def position(label: object, labels: Sequence[object]) -> int | None:
-    """Find a label as spelt, or else the one that differs only in case, outer spaces or number format.
-
-    >>> position(2.0, ["1", "2"]), position(True, ["FALSE", "TRUE"]), position("c", ["a", "b"])
-    (1, 1, None)
-    """
-    for key in (str, _loosely):
-        wanted = key(label)
-        found = [index for index, other in enumerate(labels) if key(other) == wanted]
-        if len(found) == 1:
-            return found[0]
-    return None
-
-
 def level_codes(name: str, values: Any, levels: Sequence[str]) -> np.ndarray:
     """Return the position in `levels` of each value."""
     if np.isscalar(values):
@@ -116,21 +102,10 @@ def level_codes(name: str, values: Any, levels: Sequence[str]) -> np.ndarray:
 def numbers(name: str, values: Any, count: int) -> FloatArray:
     """Return one finite number a row, from a column of a frame, an array or a single value."""
     if hasattr(values, "to_frame") and values.ndim == 1:
-        from numeric.tables.columns import as_numbers, cell_error
+        from numeric.tables.columns import finite_numbers
 
-        column = values.rename(name)
-        values = as_numbers(column, allow_missing=False)
-        if np.isinf(values).any():
-            raise cell_error(column, np.isinf(values), "is not finite.")
+        values = finite_numbers(values.rename(name), allow_missing=False)
     return one_per_row(name, finite(name, values), count)
-
-
-def _loosely(label: object) -> str | float:
-    text = " ".join(normalize("NFC", str(label)).split()).casefold()
-    try:
-        return float(text) if text != "nan" else text
-    except ValueError:
-        return text
 
 
 def fixed_effects(beta: Any, names: Any) -> tuple[FloatArray, list[str] | None]:

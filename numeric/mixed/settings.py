@@ -12,10 +12,9 @@ import pandas as pd
 
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.mixed.inputs import position
 from numeric.mixed.model import MixedModel
 from numeric.mixed.rows import Rows
-from numeric.tables.cells import tidy
+from numeric.tables.cells import position, tidy
 from numeric.tables.columns import Spellings, cell_error, find_column
 
 MOST_SETTINGS = 200

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 
 MISSING = ("", ".", "NA", "N/A", "#N/A", "<NA>", "NaN", "NULL")
@@ -86,3 +87,22 @@ def numbers(texts: list[str], decimal: str | None = None) -> list[float] | None:
     if len(readings) == 2 and readings["."] != readings[","]:
         return readings[decimal] if decimal else None
     return next(iter(readings.values()), None)
+
+
+def meaning(label: object) -> str | float:
+    """Return the number that a label spells, or else its `key`. True and false are 1 and 0."""
+    text = key(label)
+    found = number(text, ".")
+    return {"true": 1.0, "false": 0.0}.get(text, text) if found is None else found
+
+
+def position(label: object, labels: Sequence[object]) -> int | None:
+    """Find a label as spelt, or else the only one with its meaning.
+
+    >>> position(2.0, ["1", "2"]), position(True, ["FALSE", "TRUE"]), position("c", ["a", "b"])
+    (1, 1, None)
+    """
+    for sense in (str, meaning):
+        if (senses := list(map(sense, labels))).count(wanted := sense(label)) == 1:
+            return senses.index(wanted)
+    return None

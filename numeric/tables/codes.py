@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables import cells
-from numeric.tables.columns import as_numbers, column_place
+from numeric.tables.columns import as_numbers, column_name
 
 Names = Iterable[Hashable] | str | None
 Missing = Mapping[Any, Any] | Iterable[Any] | float | str | None
@@ -85,10 +85,6 @@ class Recoding:
         >>> Recoding.of(pd.DataFrame(columns=["Age"]), ["refused,age=98,99", -1]).missing
         {None: ['refused', -1], 'Age': ['98', '99']}
         """
-
-        def own(name: Hashable) -> Hashable:
-            return frame.columns[column_place(frame, name)]
-
         codes: dict[Hashable, list] = {}
         for entry in [missing] if isinstance(missing, Mapping) else as_list(missing):
             for name, given in entry.items() if isinstance(entry, Mapping) else _assignments(entry):
@@ -97,8 +93,8 @@ class Recoding:
                         raise InputError(
                             f"missing takes numbers and labels, as in school=99, got {entry!r:.60}."
                         )
-                    codes.setdefault(None if name is None else own(name), []).append(code)
-        return cls(codes, list(map(own, as_list(numeric))))
+                    codes.setdefault(None if name is None else column_name(frame, name), []).append(code)
+        return cls(codes, [column_name(frame, name) for name in as_list(numeric)])
 
     def applied(self, column: pd.Series, *, only_if_named: bool = False) -> pd.Series:
         """Return `column` without its missing codes, and as numbers if it is declared or left to be."""

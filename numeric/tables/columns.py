@@ -18,11 +18,16 @@ Codes = NDArray[np.intp]
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """Return the column called `name`. Letter case and stray spaces count only to break a tie."""
-    place, names = column_place(frame, name), frame.columns
+    place, names = _place(frame, name), frame.columns
     return frame[names[place]] if names.is_unique else frame.iloc[:, place]  # A label is the quicker.
 
 
-def column_place(frame: pd.DataFrame, name: Hashable) -> int:
+def column_name(frame: pd.DataFrame, name: Hashable) -> Hashable:
+    """Return the frame's own spelling of a column's name."""
+    return frame.columns[_place(frame, name)]
+
+
+def _place(frame: pd.DataFrame, name: Hashable) -> int:
     names = frame.columns.tolist()
     places = [i for i, own in enumerate(names) if own == name] or [
         i for i, own in enumerate(names) if cells.key(own) == cells.key(name)
@@ -96,6 +101,13 @@ def as_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "")
     if not allow_missing and np.isnan(values).any():
         problem = "stands where a number is needed. Leave out incomplete rows, as --missing NA does."
         raise cell_error(column, np.isnan(values), problem)
+    return values
+
+
+def finite_numbers(column: pd.Series, *, allow_missing: bool = True, hint: str = "") -> FloatArray:
+    values = as_numbers(column, allow_missing=allow_missing, hint=hint)
+    if (infinite := np.isinf(values)).any():
+        raise cell_error(column, infinite, "is not a finite number.")
     return values
 
 

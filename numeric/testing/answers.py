@@ -12,8 +12,9 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.model.laws import Law, resolve_law
 from numeric.model.links import Link, resolve_link
-from numeric.tables import cells, find_column, numeric_column, read_table
-from numeric.tables.columns import cell_error
+from numeric.tables import cells
+from numeric.tables.columns import cell_error, find_column, numeric_column
+from numeric.tables.files import read_table
 from numeric.testing.findings import Findings, Violation, relative_error, spread_mix_up
 from numeric.testing.properties import true_value
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance

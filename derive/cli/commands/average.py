@@ -125,7 +125,7 @@ def _comparison(population: "Population", text: str) -> tuple[str, list[str]]:
 
 def _assignment(population: "Population", text: str) -> tuple[str, list[str]]:
     """Read VAR or VAR=A,B,... A level may itself hold commas, as (20,40] does."""
-    from numeric.mixed.inputs import position
+    from numeric.tables.cells import position
 
     name, equals, given = text.partition("=")
     variable = population.model.design.variable(name.strip())

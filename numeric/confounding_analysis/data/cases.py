@@ -1,7 +1,8 @@
 """The complete cases of a frame, and the survey design that they were drawn under."""
 
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,15 +10,15 @@ import pandas as pd
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.levels import Coding
 from numeric.confounding_analysis.data.sample import Sample, patterns
-from numeric.confounding_analysis.data.variables import Variable, read_numbers, read_variable
+from numeric.confounding_analysis.data.variables import Rows, Variable, read_variable
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.tables import find_column
 from numeric.tables.codes import Recoding, holds
-from numeric.tables.columns import cell_error, column_place
+from numeric.tables.columns import cell_error, column_name, find_column, finite_numbers
 from numeric.tables.rows import TOTAL
 
 _LARGEST_COUNT = 1e12
+_COUNT_ROUNDING = 1e-9
 _MOST_SUBGROUPS = 100
 
 
@@ -37,10 +38,16 @@ class Roles:
     strata: Hashable | None
 
 
-def complete_cases(
-    frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding: Coding
-) -> tuple[Sample, int, list[str]]:
-    """Return the sample, the number of rows dropped for a missing value, and notes on the reading."""
+class Cases(NamedTuple):
+    """The sample in the frame's `rows`, how many were `dropped` for a missing value, and notes."""
+
+    sample: Sample
+    rows: Rows | slice
+    dropped: int
+    notes: list[str]
+
+
+def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding: Coding) -> Cases:
     categorical = _check_roles(frame, roles, recoding.numeric)
     notes = []
 
@@ -110,8 +117,7 @@ def complete_cases(
         strata,
         drawn,
     )
-    sample, constant = sample.merged().without_constants()
-    return sample, dropped, notes + [f"{name} has one value only, and is left out." for name in constant]
+    return Cases(sample, rows, dropped, notes)
 
 
 def _strata(
@@ -145,11 +151,11 @@ def _check_roles(frame: pd.DataFrame, roles: Roles, numeric: list[Hashable]) -> 
         raise InputError("Name at least one exposure.")
     by, sizes = ([] if name is None else [name] for name in (roles.by, roles.count))
     modelled = [roles.outcome, *roles.exposures, *roles.confounders, *roles.concomitants, *by]
-    names = [frame.columns[column_place(frame, name)] for name in modelled + sizes]
+    names = [column_name(frame, name) for name in modelled + sizes]
     for name in names:
         if list(map(str, names)).count(str(name)) > 1:
             raise InputError(f"Column {name!r} is named twice. A column can play one part only.")
-    categorical = [frame.columns[column_place(frame, name)] for name in roles.categorical]
+    categorical = [column_name(frame, name) for name in roles.categorical]
     for name in categorical:
         if name not in names[: len(modelled)]:
             raise InputError(f"{name!r} is listed as categorical, but it is in no model.")
@@ -172,17 +178,13 @@ def _refuse_margins(variables: list[Variable], count: Variable) -> None:
 
 
 def _sizes(column: pd.Series, whole: bool) -> Variable:
-    sizes = read_numbers(column)
-    checks = [(sizes.values < 0, "is negative.")]
+    sizes = finite_numbers(column)
+    checks = {"is negative.": sizes < 0}
     if whole:
-        checks += [
-            (sizes.values > _LARGEST_COUNT, f"is past the largest count, {_LARGEST_COUNT:.0e}."),
-            (
-                abs(sizes.values - sizes.values.round()) > 1e-9,
-                "is not a whole number of people. Sampling weights have their own option, weights.",
-            ),
-        ]
-    for faulty, problem in checks:
+        fractional = "is not a whole number of people. Sampling weights have their own option, weights."
+        checks[f"is past the largest count, {_LARGEST_COUNT:.0e}."] = sizes > _LARGEST_COUNT
+        checks[fractional] = abs(sizes - sizes.round()) > _COUNT_ROUNDING
+    for problem, faulty in checks.items():
         if faulty.any():
             raise cell_error(column, faulty, problem)
-    return replace(sizes, values=sizes.values.round()) if whole else sizes
+    return Variable(str(column.name), sizes.round() if whole else sizes)

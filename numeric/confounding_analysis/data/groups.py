@@ -8,7 +8,7 @@ import pandas as pd
 from numeric.confounding_analysis.data.variables import Variable
 from numeric.errors import InputError
 from numeric.tables.codes import as_list
-from numeric.tables.columns import column_place
+from numeric.tables.columns import column_name
 
 
 def read_groups(frame: pd.DataFrame, groups: Any, confounders: Sequence[Hashable]) -> dict[str, str]:
@@ -19,13 +19,9 @@ def read_groups(frame: pd.DataFrame, groups: Any, confounders: Sequence[Hashable
         raise InputError(
             f"groups maps names to columns, as in {{'age': ['age', 'age2']}}, got {groups!r:.60}."
         )
-
-    def own(name: Hashable) -> str:
-        return str(frame.columns[column_place(frame, name)])
-
-    known, owners = set(map(own, confounders)), {}
+    known, owners = {str(column_name(frame, name)) for name in confounders}, {}
     for group, members in groups.items():
-        for member in map(own, as_list(members)):
+        for member in (str(column_name(frame, name)) for name in as_list(members)):
             if member not in known:
                 raise InputError(f"{member!r} is in the group {group!r}, so list it in --confounders too.")
             if member in owners:

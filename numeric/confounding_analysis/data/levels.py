@@ -51,10 +51,7 @@ class Coding:
         if self.outcome_levels:
             return _as_listed(variable, self.outcome_levels, index)
         if binary:
-            one = _usual_one(variable) if self.outcome_level is None else None
-            return _first(
-                variable, 1 - (_place(variable, self.outcome_level, "outcome") if one is None else one)
-            )
+            return _as_pair(variable, self.outcome_level, "outcome")
         if self.outcome_type == "ordered" and not _is_scale(variable):
             raise InputError(
                 f"The values of {name!r} ({listed(variable.labels or ())}) are not evenly spaced codes, so "
@@ -69,12 +66,12 @@ class Coding:
             raise InputError("--exposure-level is for one exposure with two values. Use --reference alone.")
         references = _references(variables, self.reference)
         return [
-            as_exposure(v, references.get(v.name), self.exposure_level, v.name in numeric, index)
+            _as_exposure(v, references.get(v.name), self.exposure_level, v.name in numeric, index)
             for v in variables
         ]
 
 
-def as_exposure(
+def _as_exposure(
     variable: Variable, reference: Hashable | None, one: Hashable | None, numeric: bool, index: pd.Index
 ) -> Variable:
     """Return the exposure as levels, or as an amount. A few whole numbers could be either, until one
@@ -104,9 +101,7 @@ def as_exposure(
     if reference is not None:
         return _first(variable, _place(variable, reference, "exposure"))
     if pair:
-        return _first(
-            variable, 1 - (_usual_one(variable) if one is None else _place(variable, one, "exposure"))
-        )
+        return _as_pair(variable, one, "exposure")
     if not variable.declared:
         way = "Name the one that the others are compared with in --reference, or leave some out"
         raise _stray(variable, index, f"which may be levels or codes for missing. {way}")
@@ -115,21 +110,21 @@ def as_exposure(
 
 def _references(variables: list[Variable], given: Any) -> dict[str, Hashable]:
     """Assign levels to exposures: by a mapping, by "COLUMN=LEVEL", or to those that have the level."""
-    names = {cells.key(v.name): v for v in variables} | {v.name: v for v in variables}
 
-    def named(name: object) -> Variable | None:
-        return names.get(str(name)) or names.get(cells.key(name))
+    def named(name: object) -> list[Variable]:
+        place = cells.position(name, [variable.name for variable in variables])
+        return [] if place is None else [variables[place]]
 
     found: dict[str, Hashable] = {}
     for entry in given.items() if isinstance(given, Mapping) else as_list(given):
         if isinstance(given, Mapping):
-            level, owners = entry[1], [v for v in [named(entry[0])] if v]
+            level, owners = entry[1], named(entry[0])
         else:
             level = entry
-            owners = [v for v in variables if v.is_discrete() and _find(_labelled(v), level) is not None]
+            owners = [v for v in variables if v.is_discrete() and v.as_levels().place(level) is not None]
             name, equals, rest = str(entry).partition("=")
-            if not owners and equals and (owner := named(name)):
-                level, owners = rest.strip(), [owner]
+            if not owners and equals and named(name):
+                level, owners = rest.strip(), named(name)
             owners = owners or (variables if len(variables) == 1 else [])
         if not owners:
             raise InputError(f"The reference {entry!r:.60} fits no exposure. Give it as COLUMN=LEVEL.")
@@ -139,17 +134,8 @@ def _references(variables: list[Variable], given: Any) -> dict[str, Hashable]:
     return found
 
 
-def _labelled(variable: Variable) -> Variable:
-    if variable.has_two_values_at_most():  # Much quicker than hashing every row.
-        low, high = float(variable.values.min()), float(variable.values.max())
-        labels = [variable.text(value) for value in sorted({low, high})]
-        return replace(variable, values=(variable.values > low).astype(float), labels=labels)
-    codes, labels = variable.levels()
-    return replace(variable, values=codes.astype(float), labels=labels)
-
-
 def _with_levels(variable: Variable, role: str) -> Variable:
-    variable = _labelled(variable)
+    variable = variable.as_levels()
     if len(variable.categories) == 1:
         raise InputError(
             f"The {role} {variable.name!r} is {variable.text(0)!r} in every row that can be used."
@@ -159,8 +145,7 @@ def _with_levels(variable: Variable, role: str) -> Variable:
 
 def _is_scale(variable: Variable) -> bool:
     """Whether the data order the levels. A gap in their codes may set apart one such as 9 for "refused"."""
-    codes = [variable.codes.get(label, _meaning(label)) for label in variable.labels or ()]
-    steps = np.diff([code for code in codes if isinstance(code, float | int)])
+    steps = np.diff(variable.numbers)
     return variable.in_order and bool(np.allclose(steps, steps[:1]))
 
 
@@ -179,7 +164,7 @@ def _stray(variable: Variable, index: pd.Index, problem: str, place: int | None 
 
 def _as_listed(variable: Variable, levels: Sequence[Hashable], index: pd.Index) -> Variable:
     """Put the levels in the order given. One that does not occur stays, as an empty category."""
-    places = [_find(variable, level) for level in levels]
+    places = [variable.place(level) for level in levels]
     labels = [
         cells.tidy(own) if at is None else variable.text(at) for own, at in zip(levels, places, strict=True)
     ]
@@ -194,6 +179,10 @@ def _as_listed(variable: Variable, levels: Sequence[Hashable], index: pd.Index) 
     return variable
 
 
+def _as_pair(variable: Variable, one: Hashable | None, role: str) -> Variable:
+    return _first(variable, 1 - (_usual_one(variable) if one is None else _place(variable, one, role)))
+
+
 def _first(variable: Variable, place: int) -> Variable:
     if place == 0:
         return variable
@@ -202,30 +191,11 @@ def _first(variable: Variable, place: int) -> Variable:
     return replace(variable, values=values, labels=list(map(variable.text, order)))
 
 
-def _find(variable: Variable, level: Hashable) -> int | None:
-    """Return the place of a level given as it is written, by its meaning, or by the code behind its label."""
-    labels = variable.labels or []
-    for keys, wanted in (
-        (labels, str(level)),
-        (list(map(_meaning, labels)), _meaning(level)),
-        (list(map(variable.codes.get, labels)), _meaning(level)),
-    ):
-        if wanted in keys:
-            return keys.index(wanted)  # type: ignore[arg-type]
-    return None
-
-
 def _place(variable: Variable, level: Hashable, role: str) -> int:
-    if (place := _find(variable, level)) is None:
+    if (place := variable.place(level)) is None:
         has = listed(variable.labels or ())
         raise InputError(f"The {role} {variable.name!r} has no level {level!r}: it has {has}.")
     return place
-
-
-def _meaning(level: object) -> object:
-    key = cells.key(level)
-    number = cells.number(key, ".")
-    return {"true": 1, "false": 0}.get(key, key) if number is None else number
 
 
 def _usual_one(variable: Variable) -> int:

@@ -75,13 +75,14 @@ class Sample:
         return {label: self.take(own, self.count[own]) for label, own in zip(labels, rows, strict=True)}
 
     def without_constants(self) -> tuple["Sample", list[str]]:
-        """Drop empty levels of covariates, and covariates with one value, whose names are returned."""
+        """Drop empty levels of covariates, and covariates with one value, with a note for each of those."""
         constant = [v.name for v in self.confounders + self.concomitants if v.values.min() == v.values.max()]
         confounders, concomitants = (
-            [v.without_empty_levels() for v in variables if v.name not in constant]
+            [v.as_levels() if v.labels else v for v in variables if v.name not in constant]
             for variables in (self.confounders, self.concomitants)
         )
-        return replace(self, confounders=confounders, concomitants=concomitants), constant
+        notes = [f"{name} has one value only, and is left out." for name in constant]
+        return replace(self, confounders=confounders, concomitants=concomitants), notes
 
     def merged(self) -> "Sample":
         """Return the same people with one row for each pattern, where patterns repeat often."""

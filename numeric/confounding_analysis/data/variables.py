@@ -11,7 +11,7 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.tables import cells
 from numeric.tables.codes import label_codes, refuse_partly_labelled
-from numeric.tables.columns import Codes, Spellings, as_numbers, cell_error
+from numeric.tables.columns import Codes, Spellings, finite_numbers
 
 Rows = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
@@ -35,6 +35,12 @@ class Variable:
     def categories(self) -> range:
         return range(len(self.labels or ()))
 
+    @property
+    def numbers(self) -> list[float]:
+        """The number that each label spells or stands for. Labels that are only words are left out."""
+        meanings = (self.codes.get(label, cells.meaning(label)) for label in self.labels or ())
+        return [meaning for meaning in meanings if not isinstance(meaning, str)]
+
     @cached_property
     def standardised(self) -> tuple[FloatArray, float]:
         """The values centred and scaled by medians, which a wild value cannot drag away, and that scale."""
@@ -50,23 +56,28 @@ class Variable:
         return values, scale
 
     def take(self, rows: Rows | slice) -> "Variable":
-        return (
-            self
-            if isinstance(rows, slice) and rows == slice(None)
-            else replace(self, values=self.values[rows])
-        )
+        return replace(self, values=self.values[rows])
 
     def levels(self) -> tuple[Codes, list[str]]:
         """Return each row's place among the values that occur, and their texts, in order."""
-        codes, values = pd.factorize(self.values, sort=True)
+        if self.has_two_values_at_most():  # Much quicker than hashing every row.
+            values = np.unique([self.values.min(), self.values.max()])
+            codes = (self.values > values[0]).astype(np.intp)
+        else:
+            codes, values = pd.factorize(self.values, sort=True)
         return codes, [self.text(value) for value in values.tolist()]
+
+    def place(self, level: object) -> int | None:
+        """Find a level given as it is written, by its meaning, or by the code behind its label."""
+        labels = self.labels or []
+        found = cells.position(level, labels)
+        return cells.position(level, [self.codes.get(own, own) for own in labels]) if found is None else found
 
     def text(self, value: float) -> str:
         return cells.tidy(value) if self.labels is None else self.labels[int(value)]
 
-    def without_empty_levels(self) -> "Variable":
-        if self.labels is None:
-            return self
+    def as_levels(self) -> "Variable":
+        """Return the values that occur as labels."""
         codes, labels = self.levels()
         return replace(self, values=codes.astype(float), labels=labels)
 
@@ -81,13 +92,6 @@ def _middle(values: FloatArray) -> float:
     return np.partition(values, len(values) // 2)[len(values) // 2]
 
 
-def read_numbers(column: pd.Series, hint: str = "") -> Variable:
-    values = as_numbers(column, hint=hint)
-    if np.isinf(values).any():
-        raise cell_error(column, np.isinf(values), "is not a finite number.")
-    return Variable(str(column.name), values)
-
-
 def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: bool = False) -> Variable:
     """Read labels if told to or if no cell is a number, and numbers otherwise.
 
@@ -95,7 +99,7 @@ def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: 
     """
     ordered = isinstance(column.dtype, pd.CategoricalDtype)
     if column.dtype.kind in "iuf" and not categorical:
-        return read_numbers(column)
+        return Variable(str(column.name), finite_numbers(column))
     if not categorical:
         refuse_partly_labelled(column)
         if column.dtype.kind in "mM":
@@ -110,7 +114,7 @@ def read_variable(column: pd.Series, *, categorical: bool = False, may_be_pair: 
         hint += "" if may_be_pair else " If the column holds labels, list it in --categorical."
         with_digits = sum(any(map(str.isdigit, text)) for text in texts)
         if with_digits > _MOST_LABELS_WITH_DIGITS or any(map(cells.marks, texts)):
-            return read_numbers(column, hint)
+            return Variable(str(column.name), finite_numbers(column, hint=hint))
 
     keys: list = numbers or [text.casefold() for text in texts]
     if numbers is None and len(set(keys)) == 1:

@@ -8,9 +8,10 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.data.variables import Rows
-from numeric.confounding_analysis.estimates.events import Categories, Risk
+from numeric.confounding_analysis.estimates.scales import Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.inference import Linearised
+from numeric.outcomes import Categories
 
 
 @dataclass(frozen=True)

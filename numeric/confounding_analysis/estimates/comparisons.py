@@ -1,14 +1,14 @@
 """Every estimate for one exposure: each of its levels against the reference, for each event."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 from numeric.confounding_analysis.data.groups import grouped
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.estimates.arms import Arm
-from numeric.confounding_analysis.estimates.events import Event, events, on_scale
 from numeric.confounding_analysis.estimates.khb import Decomposition, KhbModels, exposure_coefficient
-from numeric.confounding_analysis.estimates.shapley import shapley_shares
+from numeric.confounding_analysis.estimates.scales import on_scale
 from numeric.confounding_analysis.estimates.standardisation import (
     outcome_models,
     regressions,
@@ -19,9 +19,14 @@ from numeric.confounding_analysis.estimates.weighting import weighted_risks
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.likelihoods import CUMULATIVE, MULTINOMIAL, Likelihood
 from numeric.inference import Linearised
+from numeric.outcomes import Event, events
+from numeric.shapley import shapley_terms
 
-_RISKS = {"marginal_unadjusted": "risk_unadjusted", "marginal_adjusted": "risk_adjusted"}
-_RISKS["ipw_adjusted"] = "risk_ipw"
+_RISKS = {
+    "risk_unadjusted": "marginal_unadjusted",
+    "risk_adjusted": "marginal_adjusted",
+    "risk_ipw": "ipw_adjusted",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,9 @@ class Methods:
     outcome_model: str
     propensity_model: str
     se: str
+    replicates: int
+    seed: int
+    confidence: float
     shapley: bool
     owners: Mapping[str, str]  # The group of each grouped confounder.
 
@@ -74,6 +82,9 @@ def _averages(sample: Sample, methods: Methods) -> Iterator[Batch]:
     """Yield the risks, and the marginal, IPW and conditional contrasts."""
     arms = [Arm(sample, level) for level in sample.exposure.categories]
     kept, covariates, form = sample.kept, sample.kept + sample.confounders, methods.outcome_model
+    every = events(len(sample.outcome.categories), methods.outcome_type)
+    compared = [event for event in every if event.outside or methods.scale != "odds"]
+    shares = _marginal_shares(arms, compared, methods) if methods.shapley else {}
     models, short = outcome_models(arms, covariates, form), regressions(arms, kept, form)
     risks = {
         "marginal_unadjusted": standardised_risks(arms, kept, form),
@@ -82,13 +93,10 @@ def _averages(sample: Sample, methods: Methods) -> Iterator[Batch]:
     }
     if kept:
         risks["ipw_unadjusted"] = weighted_risks(arms, kept, methods.propensity_model)
-    every = events(sample.outcome, methods.outcome_type)
-    compared = [event for event in every if event.outside or methods.scale != "odds"]
-    shares = _marginal_shares(arms, compared, methods) if methods.shapley else {}
 
     def measures(arm: Arm, event: Event) -> dict[str, Linearised]:
-        at = arm.level
-        found = {name: on_scale(own[at], event, methods.scale, sample.outcome) for name, own in risks.items()}
+        at, size = arm.level, len(sample.outcome.categories)
+        found = {name: on_scale(own[at], event, methods.scale, size) for name, own in risks.items()}
         if event.outside:
             gap = arm.lacks(event.inside) or arm.lacks(event.outside)
             pair = (Linearised.withheld(gap),) * 2 if gap else models[at].log_odds(event, short[at])
@@ -98,7 +106,9 @@ def _averages(sample: Sample, methods: Methods) -> Iterator[Batch]:
     for event in every:
         category = event.inside[0]
         for arm in arms:
-            yield Batch(arm.level, category, {_RISKS[n]: risks[n][arm.level](event.inside) for n in _RISKS})
+            yield Batch(
+                arm.level, category, {n: risks[of][arm.level](event.inside) for n, of in _RISKS.items()}
+            )
             if event not in compared:
                 continue
             if arm.level == 0:
@@ -126,16 +136,28 @@ def unadjusted(family: str, estimates: Mapping[str, object]) -> str:
 def _marginal_shares(
     arms: list[Arm], compared: list[Event], methods: Methods
 ) -> dict[tuple[int, Event], dict[str, Linearised]]:
-    sample = arms[0].sample
-    groups = grouped(sample.confounders, methods.owners)
-
-    def adjusted_for(names: tuple[str, ...]) -> dict[tuple[int, Event], Linearised]:
-        covariates = sample.kept + [variable for name in names for variable in groups[name]]
+    """Return each confounder's part of the marginal difference, by level and event."""
+    sample, size = arms[0].sample, len(arms[0].sample.outcome.categories)
+    groups, shares = (
+        grouped(sample.confounders, methods.owners),
+        dict[tuple[int, Event], dict[str, Linearised]](),
+    )
+    for subset, weights in shapley_terms(
+        list(groups), "Join some with --group NAME=A,B, or make some concomitants."
+    ):
+        covariates = sample.kept + [variable for name in subset for variable in groups[name]]
         risks = standardised_risks(arms, covariates, methods.outcome_model)
-        found: dict[tuple[int, Event], Linearised] = {}
         for event in compared:
-            reference, *others = (on_scale(risk, event, methods.scale, sample.outcome) for risk in risks)
-            found |= {(level, event): own - reference for level, own in enumerate(others, 1)}
-        return found
+            reference, *others = (on_scale(risk, event, methods.scale, size) for risk in risks)
+            for level, measure in enumerate(others, 1):
+                _add_term(shares.setdefault((level, event), {}), measure - reference, weights)
+    return shares
 
-    return shapley_shares(list(groups), adjusted_for)
+
+def _add_term(shares: dict[str, Linearised], estimate: Linearised, weights: Mapping[str, Fraction]) -> None:
+    for name, weight in weights.items():
+        part = estimate * float(weight)
+        if name not in shares:
+            shares[name] = part
+        elif not shares[name].is_withheld:  # The notes of the fullest model stand for the others'.
+            shares[name] += part if part.is_withheld else replace(part, notes=())

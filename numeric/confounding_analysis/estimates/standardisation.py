@@ -9,12 +9,13 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.arms import Arm
-from numeric.confounding_analysis.estimates.events import Categories, Event, Risk
+from numeric.confounding_analysis.estimates.scales import Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, Factor, Matrix, blocks, gram, strata
 from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit
 from numeric.confounding_analysis.fitting.prediction import log_total, log_weights
 from numeric.inference import Linearised
+from numeric.outcomes import Categories, Event
 
 Slope = Callable[[int, slice], FloatArray | float]  # Of some rows' values along a category's log weight.
 

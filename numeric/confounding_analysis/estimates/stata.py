@@ -47,5 +47,5 @@ def _is_zero_or_one(variable: Variable) -> bool:
     if not variable.labels:
         return bool(np.isin(variable.values, (0, 1)).all())
     if len(variable.labels) == 2 and variable.codes and not variable.declared:
-        return {variable.codes.get(label, label) for label in variable.labels} <= {0, 1, "0", "1"}
+        return set(variable.numbers) == {0, 1}
     return True

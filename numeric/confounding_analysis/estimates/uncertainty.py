@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -45,6 +45,10 @@ class Units:
         if cluster is None:
             return []
         return [len(pd.unique(cluster[exposure.values == level])) for level in exposure.categories]
+
+    def summary(self) -> dict[str, Any]:
+        freedom = None if self.stratum is None else self.degrees_of_freedom
+        return {"n": int(self.sample.count.sum()), "degrees_of_freedom": freedom}
 
     def too_few(self) -> str:
         """Return why the design gives no standard error, or nothing if it does."""

@@ -7,11 +7,12 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.arms import Arm
-from numeric.confounding_analysis.estimates.events import Categories, Risk
+from numeric.confounding_analysis.estimates.scales import Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, strata
 from numeric.confounding_analysis.fitting.fit import Fit
 from numeric.inference import Linearised
+from numeric.outcomes import Categories
 
 _DOMINANT_SHARE = 0.1
 _DOMINANT_WEIGHT = 20

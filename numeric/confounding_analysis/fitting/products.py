@@ -1,10 +1,14 @@
 """Finding a covariate that is the exposure times another, which no adjustment can hold fixed."""
 
+from collections.abc import Iterator
+
 import numpy as np
+import pandas as pd
 
 from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.cases import Cases
 from numeric.confounding_analysis.data.sample import Sample
-from numeric.confounding_analysis.data.variables import Variable
+from numeric.confounding_analysis.data.variables import Rows, Variable
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, gram
 from numeric.errors import InputError
@@ -13,15 +17,33 @@ _PROBE_ROWS = 4096
 _ROUNDING = 1e-4  # The share of a product's sum of squares that its rounding in a file may leave.
 _COLLINEAR = 1e-9
 _LEAST_EVIDENCE = 2.4  # What five people in each of two groups leave. Rarer dummies coincide by chance.
-_LEAST_EXPECTED = 12  # Values other than 0 in a group; by chance there are none once in 160,000 times.
+_LEAST_EXPECTED = 12  # Exceptions to a pattern; by chance there are none once in 160,000 times.
+_GLANCE_ROWS = 128
+_MOST_DECIMALS = 6  # A column that needs more is taken as not rounded.
+_OFF_WHOLE, _LARGEST_WHOLE = 1e-6, 1e9  # Below the second, float64 rounds by less than the first.
+_RECODE = " If it is no product, code the exposure's levels as words."
 
 
-def refuse_products(sample: Sample) -> None:
-    if sample.exposure.labels:
-        if len(covariates := sample.kept + sample.confounders) > 1:
-            _refuse_pairs(sample)
-        for variable in covariates:
-            _refuse_vanishing(sample, variable)
+def refuse_products(sample: Sample, cases: Cases, frame: pd.DataFrame) -> None:
+    """Look for the other factor in the model, then in the covariate's own values, then in the frame.
+
+    `sample` is that of `cases`, with equal rows merged.
+    """
+    for turn in sample.turns():
+        covariates = turn.kept + turn.confounders
+        if turn.exposure.labels and len(covariates) > 1:
+            _refuse_pairs(turn)
+        for variable in covariates if turn.exposure.labels else ():
+            _refuse_patterns(turn, variable)
+    for turn in cases.sample.turns():
+        _refuse_multiples(turn, frame, np.arange(len(frame))[cases.rows])
+
+
+def _refusal(finding: str, otherwise: str = "") -> InputError:
+    return InputError(
+        f"{finding}, so it cannot be held fixed while the exposure changes. Leave it out: the default "
+        f"outcome model already has every product of the exposure with a covariate.{otherwise}"
+    )
 
 
 def _refuse_pairs(sample: Sample) -> None:
@@ -31,27 +53,6 @@ def _refuse_pairs(sample: Sample) -> None:
         return
     for product, factor in _pairs(sample, slice(None))[-1:]:
         raise _refusal(f"{product!r} is a product of the exposure {sample.exposure.name!r} and {factor!r}")
-
-
-def _refuse_vanishing(sample: Sample, variable: Variable) -> None:
-    """Refuse an amount that is 0 throughout an exposure group: its other factor need be in no model."""
-    if variable.labels or variable.values.all() or variable.has_two_values_at_most():
-        return
-    groups = sample.exposure.values.astype(int)
-    sizes, present = (
-        np.bincount(groups, sample.count),
-        np.bincount(groups, sample.count * (variable.values != 0)),
-    )
-    for level in np.flatnonzero((present == 0) & (sizes * present.sum() >= _LEAST_EXPECTED * sizes.sum())):
-        where = diagnosis.group(sample, int(level))
-        raise _refusal(f"{variable.name!r} is 0 for everyone{where}, like a product with the exposure")
-
-
-def _refusal(finding: str) -> InputError:
-    return InputError(
-        f"{finding}, so it cannot be held fixed while the exposure changes. Leave it out: the default "
-        "outcome model already has every product of the exposure with a covariate."
-    )
 
 
 def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[str, str]]:
@@ -85,3 +86,104 @@ def _left_over(products: FloatArray) -> FloatArray:
     """Return the sum of squares that is left of each row's variable, after a line in each column's."""
     squares = products.diagonal()
     return squares[:, None] - products**2 / np.where(squares > _COLLINEAR, squares, np.inf)
+
+
+def _refuse_patterns(sample: Sample, variable: Variable) -> None:
+    """Refuse an amount that keeps to a pattern throughout one exposure group, and far from it in others."""
+    for level, pattern, exceptions, otherwise in _patterns(sample.exposure, variable):
+        inside = sample.exposure.values == level
+        expected = (sample.count @ inside) * (sample.count @ exceptions) / sample.count.sum()
+        if expected >= _LEAST_EXPECTED and not exceptions[inside].any() and not variable.is_discrete():
+            finding = f"{variable.name!r} is {pattern} for everyone{diagnosis.group(sample, level)}"
+            raise _refusal(f"{finding}, like a product with the exposure", otherwise)
+
+
+def _patterns(exposure: Variable, variable: Variable) -> Iterator[tuple[int, str, np.ndarray, str]]:
+    """Yield what a level's code leaves in a product, be it zeros, a sign or multiples, and the exceptions."""
+    if variable.labels:
+        return
+    values, codes = variable.values, np.array(exposure.numbers)
+    if not values.all():
+        yield from ((level, "0", values != 0, "") for level in exposure.categories)
+    if len(codes) < len(exposure.categories):
+        return
+    if codes.min() < 0 < codes.max() and (values * codes[exposure.values.astype(int)] >= 0).all():
+        yield int(codes.argmin()), "0 or less", values > 0, _RECODE
+    if codes.all() and (decimals := _decimals(values)) <= _MOST_DECIMALS:
+        whole = (values * 10**decimals).round().astype(np.int64)
+        steps = np.array([np.gcd.reduce(whole[exposure.values == level]) for level in exposure.categories])
+        if steps.all() and np.allclose(steps / abs(codes), steps[0] / abs(codes[0]), atol=0):
+            level = int(steps.argmax())
+            yield level, f"a multiple of {steps[level] / 10**decimals:g}", whole % steps[level] != 0, _RECODE
+
+
+def _decimals(values: FloatArray) -> int:
+    """Return how many decimals the values have, or one more than the most that is tried."""
+    for decimals in range(_MOST_DECIMALS + 1):
+        parts = (own * 10**decimals for own in (values[:_GLANCE_ROWS], values))
+        if all(
+            abs(own - own.round()).max() < _OFF_WHOLE and abs(own).max() < _LARGEST_WHOLE for own in parts
+        ):
+            return decimals
+    return _MOST_DECIMALS + 1
+
+
+def _refuse_multiples(sample: Sample, frame: pd.DataFrame, rows: Rows) -> None:
+    """Refuse a covariate that is the exposure's own code, as it is or centred, times a column of the frame.
+
+    No other slopes will do. A frame often holds, unused, the product of the exposure with an honest
+    covariate, which is then linear in that column too.
+    """
+    exposure, covariates = sample.exposure, sample.kept + sample.confounders
+    factors = {variable.name for variable in covariates}
+    if exposure.labels:  # An amount is a factor of much that is honest, as hours are of income.
+        factors = set(map(str, frame.columns)) - factors - {sample.outcome.name, exposure.name}
+    if not factors or len(exposure.numbers) < len(exposure.categories) or len(rows) < _LEAST_EXPECTED:
+        return
+    numeric = {at: str(name) for at, (name, dtype) in enumerate(frame.dtypes.items()) if dtype.kind in "biuf"}
+    places = np.array([at for at, name in numeric.items() if name in factors], int)
+    codes = np.array(exposure.numbers)[exposure.values.astype(int)] if exposure.labels else exposure.values
+    # It may have been centred before incomplete rows were dropped.
+    before = [frame.iloc[:, at].mean() for at, name in numeric.items() if name == exposure.name]
+    centres = list({0, codes.mean(), *before})
+    some = slice(None, None, 1 + len(rows) // _GLANCE_ROWS)
+    glance = frame.iloc[rows[some], places].to_numpy(float, na_value=np.nan)
+    for variable in (own for own in covariates if not own.labels):
+        for place in places[_fits(variable.values[some], codes[some], centres, glance, suspects=True)]:
+            if _is_product(
+                variable, codes, centres, frame.iloc[rows, place].to_numpy(float, na_value=np.nan)
+            ):
+                name = numeric[place]
+                finding = f"{variable.name!r} is a product of the exposure {exposure.name!r} and {name!r}"
+                otherwise = f" If {name!r} was made from it, delete that column."
+                raise _refusal(finding, otherwise if exposure.labels else "")
+
+
+def _is_product(variable: Variable, codes: FloatArray, centres: list[float], factor: FloatArray) -> bool:
+    values = variable.values
+    if variable.is_discrete() or not _fits(values, codes, centres, factor[:, None])[0]:
+        return False
+    # With codes -1 and 1 each column is the other's product, and the data do not say which came first.
+    if _fits(factor, codes, centres, values[:, None])[0]:
+        return False
+    # A quotient, such as income per head, has more decimals than its dividend, and restores it to those.
+    decimals = _decimals(factor)
+    restored = (abs(values - codes * factor) <= abs(codes) / 10**decimals).all()
+    return not (decimals > _decimals(values) and restored)
+
+
+@np.errstate(all="ignore")  # A column with gaps or wild values is no factor.
+def _fits(
+    values: FloatArray, codes: FloatArray, centres: list[float], factors: FloatArray, suspects: bool = False
+) -> np.ndarray:
+    """Say for each column of `factors` whether `values` follow it times the codes, and not it alone."""
+    base = np.linalg.qr(np.column_stack([np.ones(len(codes)), codes]))[0]
+    table = np.column_stack([values, factors, *(factors * (codes - centre)[:, None] for centre in centres)])
+    table -= base @ (base.T @ table)
+    squares, products = np.einsum("ij,ij->j", table, table), table[:, 0] @ table
+    left = squares[0] - products**2 / np.where(squares > 0, squares, np.inf)
+    alone, *multiplied = np.split(left[1:], 1 + len(centres))
+    floor = _COLLINEAR * squares[0]
+    return (np.fmin.reduce(multiplied) <= _ROUNDING * alone + floor) & (
+        suspects | (alone > floor / _ROUNDING)
+    )

@@ -1,18 +1,24 @@
 """Saying how each column was read, and which models were fitted."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
+from numeric.confounding_analysis.data.cases import Roles
 from numeric.confounding_analysis.data.groups import grouped
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.comparisons import Methods
+from numeric.confounding_analysis.estimates.uncertainty import Units
 from numeric.confounding_analysis.fitting.diagnosis import level
 
 OUTCOME_MODELS = {"interaction": "exposure × confounders", "main": "main effects", "saturated": "saturated"}
 PROPENSITY_MODELS = {"main": "main effects", "saturated": "saturated"}
 
 
-def about(sample: Sample, methods: Methods) -> dict[str, str]:
+def about(units: Units, methods: Methods, roles: Roles, subgroups: Mapping[str, Any]) -> dict[str, str]:
+    sample = units.sample
     facts = {"outcome": _outcome(sample.outcome, methods.outcome_type)}
     facts["exposure"] = "; ".join(map(_exposure, sample.exposures))
     if len(sample.exposures) > 1:
@@ -24,7 +30,15 @@ def about(sample: Sample, methods: Methods) -> dict[str, str]:
         )
     if sample.concomitants:
         facts["concomitants"] = f"{_covariates(sample.concomitants)}; in every estimate, the unadjusted too"
+    facts["models"] = _models(sample, methods)
+    if sample.by:
+        facts["subgroups"] = f"{sample.by.name}: " + "; ".join(
+            _subgroup(label, **own) for label, own in subgroups.items()
+        )
+    return facts | {"standard_errors": _standard_errors(units, methods, roles)}
 
+
+def _models(sample: Sample, methods: Methods) -> str:
     binary, models = methods.outcome_type == "binary", []
     if any(exposure.labels for exposure in sample.exposures):
         form = OUTCOME_MODELS[methods.outcome_model]
@@ -35,7 +49,28 @@ def about(sample: Sample, methods: Methods) -> dict[str, str]:
     models.append(
         "KHB: main effects" if usual else f"KHB: {methods.outcome_type} {methods.link}, main effects"
     )
-    return facts | {"models": "; ".join(models)}
+    return "; ".join(models)
+
+
+def _subgroup(label: str, n: int, degrees_of_freedom: int | None) -> str:
+    freedom = "" if degrees_of_freedom is None else f", {degrees_of_freedom:,} degrees of freedom"
+    return f"{label} (n {n:,}{freedom})"
+
+
+def _standard_errors(units: Units, methods: Methods, roles: Roles) -> str:
+    names = {
+        "sandwich": "stacked sandwich",
+        "bootstrap": f"bootstrap, {methods.replicates:,} resamples, seed {methods.seed}",
+    }
+    parts = [names.get(methods.se, "Stata's formulas for the KHB effects, stacked sandwich for the rest")]
+    if roles.cluster is not None:
+        parts.append(f"{len(units.size):,} clusters of {roles.cluster}")
+    if roles.strata is not None:
+        freedom = "" if units.sample.by else f" on {units.degrees_of_freedom:,} degrees of freedom"
+        parts += [f"{len(units.drawn):,} strata of {roles.strata}", f"t intervals{freedom}"]
+    if roles.weights is not None:
+        parts.append(f"sampling weights {roles.weights}")
+    return "; ".join(parts)
 
 
 def amounts(sample: Sample) -> list[str]:

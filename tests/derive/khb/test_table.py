@@ -167,7 +167,7 @@ def test_a_percentage_of_nothing_is_undefined():
         (lambda: Table.from_counts([[1, 301], [1, 1]], WEIGHT), "events[0][1] must be from 0 to its total"),
         (lambda: Table.no_interaction(0, 2, 1, WEIGHT), "k must be more than 0"),
         (lambda: Table.no_interaction(2, [2, 3], 1, WEIGHT), "1, not 2"),
-        (lambda: Table.symbolic(0), "1 or more"),
+        (lambda: Table.symbolic(0), "levels must be a whole number from 1"),
     ],
 )
 def test_bad_input_names_its_cause(build, cause):
