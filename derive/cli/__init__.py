@@ -1,5 +1,7 @@
 """The `derive` command. Each module under `commands` defines one subcommand, named `command`."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -16,6 +18,7 @@ from numeric.errors import ConvergenceError, InputError
 
 # What a shell reports for a program that SIGPIPE ended. Status 1 would say that a claim fails.
 CLOSED_PIPE = 141
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class BadInput(click.ClickException):
@@ -102,3 +105,7 @@ def main() -> None:
 
     Exit status: 0 done or holds, 1 a claim or check fails, 2 bad input.
     """
+    # The libraries load a million objects that last to the end. Looking among them for garbage, as they
+    # load and again on exit, would take a quarter of a short command's time.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

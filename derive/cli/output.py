@@ -1,25 +1,17 @@
-"""Reporting results: JSON and aligned tables to stdout, and the exit status."""
+"""The one way in which a command reports its result."""
 
 import json
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import click
 
-from numeric.layout import aligned
 
-
-def echo_json(result: Mapping[str, Any]) -> None:
-    """Print strict JSON: a number that is not finite becomes null."""
-    finite = json.loads(json.dumps(result), parse_constant=lambda _: None)
-    click.echo(json.dumps(finite, indent=2))
-
-
-def echo_table(rows: Sequence[Sequence[str]], right: Container[int] = ()) -> None:
-    if rows:
-        click.echo(aligned(rows, right))
-
-
-def exit_unless(passed: bool) -> None:
+def echo(as_json: bool, text: object, record: Callable[[], Mapping[str, Any]], passed: bool = True) -> None:
+    """Print the text or else the record, and exit with status 1 unless `passed`."""
+    if as_json:
+        # Strict JSON has no number that is not finite, so such a one becomes null.
+        text = json.dumps(json.loads(json.dumps(record()), parse_constant=lambda _: None), indent=2)
+    click.echo(text)
     if not passed:
         raise click.exceptions.Exit(1)

@@ -50,7 +50,8 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None, resize: bool = Fa
     attrs, several = table.attrs, "variable" in table
     drawn, left_out = _drawn(texts.records(table), attrs, several)
     bands = [list(own) for _, own in groupby(drawn, texts.Comparison.of if several else _look)]
-    heights = [place + gap * (1 if several else 0.4) for place, gap in enumerate(_band_numbers(bands))]
+    gaps = [number * (1 if several else 0.4) for number, band in enumerate(bands) for _ in band]
+    heights = [place + gap for place, gap in enumerate(gaps)]
     resize, ax, notes = resize or ax is None, style.axes(ax), texts.Footnotes()
 
     handles = {}
@@ -106,10 +107,6 @@ def _drawn(records: list[Any], attrs: Mapping[str, Any], several: bool) -> tuple
 
 def _look(row: Any) -> int:
     return LOOKS[row.Index][0]
-
-
-def _band_numbers(bands: list[list[Any]]) -> list[int]:
-    return [number for number, band in enumerate(bands) for _ in band]
 
 
 def _draw(ax: "Axes", y: float, name: str, values: list[float], small: bool) -> Any:

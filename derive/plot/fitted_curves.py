@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from numeric.mixed.settings import Population
 
 POINTS = 61
-_LARGEST = 1e300
 
 
 def average(
@@ -104,7 +103,7 @@ def _span(population: "Population", along: str, over: Range | None) -> Range:
     from numeric.tables.columns import as_numbers
 
     if over is not None:
-        return checked_range("over", over, -_LARGEST, _LARGEST)
+        return checked_range("over", over, -style.LARGEST_END, style.LARGEST_END)
     column = population.column(along)
     values = np.zeros(1) if column is None else as_numbers(column, allow_missing=False)
     if values.min() == values.max():

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 FIGURE: dict[str, Any] = {"figsize": (6.0, 4.0), "layout": "constrained"}
 ETA_LABEL = "conditional linear predictor η"
+LARGEST_END = 1e300  # of an axis, whose length must not overflow
 # Okabe and Ito's colour-blind safe colours. Dashes and markers tell the lines apart in grey too.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 DASHES = ("-", (0, (5, 2)), (0, (6, 1.5, 1, 1.5)), (0, (2, 1.2)), (0, (9, 2)), (0, (5, 1, 1, 1, 1, 1)))

@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from derive.cli.options import json_option
-from derive.cli.output import echo_json, echo_table, exit_unless
+from derive.cli.output import echo
+from numeric.layout import aligned
 
 
 @click.command("audit")
@@ -25,11 +26,8 @@ def command(file: Path | None, as_json: bool) -> None:
 
     findings = audit(load_figures(file) if file else None)
     passed = all(finding.as_expected for finding in findings)
-    if as_json:
-        echo_json({"passed": passed, "figures": list(map(asdict, findings))})
-    else:
-        rows = [(each.name, each.printed, each.allowed, each.verdict) for each in findings]
-        echo_table([("figure", "printed", "inputs allow", "verdict"), *rows])
-        counts = Counter(finding.verdict for finding in findings)
-        click.echo("\n" + "; ".join(f"{count} {verdict}" for verdict, count in sorted(counts.items())))
-    exit_unless(passed)
+    rows = [(each.name, each.printed, each.allowed, each.verdict) for each in findings]
+    table = aligned([("figure", "printed", "inputs allow", "verdict"), *rows])
+    counts = sorted(Counter(finding.verdict for finding in findings).items())
+    text = f"{table}\n\n" + "; ".join(f"{count} {verdict}" for verdict, count in counts)
+    echo(as_json, text, lambda: {"passed": passed, "figures": list(map(asdict, findings))}, passed)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from derive.cli.options import FILE, confidence_option, json_option, out_option, table_options
-from derive.cli.output import echo_json
+from derive.cli.output import echo
 from numeric.errors import InputError
 
 if TYPE_CHECKING:
@@ -87,10 +87,7 @@ def command(
     report = AverageReport(population, asked, chosen_values(population, at), by)
     if out:
         report.write(out, force=force)
-    if as_json:
-        echo_json(report.as_dict())
-    else:
-        click.echo(str(report))
+    echo(as_json, report, report.as_dict)
 
 
 def read_population(

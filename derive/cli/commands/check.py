@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
-from derive.cli.options import given, json_option, law_option, limit_option, link_option, range_option
-from derive.cli.output import echo_json, exit_unless
+from derive.cli.options import json_option, law_option, limit_option, link_option, range_option
+from derive.cli.output import echo
 
 
 class FormulaCommand(click.Command):
@@ -23,7 +23,7 @@ def judge(quantity: str, formula: str, **options: Any) -> Any:
 
     if formula == "-":
         formula = click.open_file("-", encoding="utf-8-sig", errors="replace").read(MAX_LENGTH + 1)
-    return check(quantity, formula, **given(options))
+    return check(quantity, formula, **options)
 
 
 @click.command("check", cls=FormulaCommand)
@@ -72,8 +72,4 @@ def command(as_json: bool, **options: Any) -> None:
       derive check m "pnorm(mu/sqrt(1 + s^2))" --link probit --where mu=eta,s=sd --exact
     """
     verdict = judge(**options)
-    if as_json:
-        echo_json(verdict.as_dict())
-    else:
-        click.echo(verdict)
-    exit_unless(verdict.passed)
+    echo(as_json, verdict, verdict.as_dict, verdict.passed)

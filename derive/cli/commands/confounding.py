@@ -8,7 +8,7 @@ import click
 
 import numeric
 from derive.cli.options import columns_option, confidence_option, json_option, out_option, table_options
-from derive.cli.output import echo_json
+from derive.cli.output import echo
 from numeric.errors import InputError
 
 
@@ -94,7 +94,4 @@ def command(as_json: bool, **options: Any) -> None:
     Stata, SPSS or SAS, with one row a person or, with --count, a group of people.
     """
     table = analyse(**options)
-    if as_json:
-        echo_json(table.as_dict())
-    else:
-        click.echo(table)
+    echo(as_json, table, table.as_dict)

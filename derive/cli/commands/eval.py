@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from derive.cli.options import json_option, law_option, link_option, parameters_option
-from derive.cli.output import echo_json, echo_table
+from derive.cli.output import echo
 from numeric.errors import InputError
+from numeric.layout import aligned
 
 
 @click.command()
@@ -20,66 +21,45 @@ from numeric.errors import InputError
 @link_option
 @law_option
 @json_option
-def command(
-    eta: str,
-    sd: str | None,
-    var: str | None,
-    digits: int,
-    quantity: str | None,
-    certified: bool,
-    where: tuple[str, ...],
-    link: str,
-    law: str,
-    as_json: bool,
-) -> None:
+def command(certified: bool, as_json: bool, **options: Any) -> None:
     """Print the true values, to any number of digits.
 
     They are the marginal mean m, the marginal predictor g, its slope, and the attenuation 1 - slope.
     --quantity adds any other. Numbers are read exactly: 0.1 is one tenth, and 1/3 is one third.
     """
-    from mpmath import nstr
+    if options["where"] and options["quantity"] is None:
+        raise InputError("--where gives values to the names in a formula, so it needs --quantity.")
+    rows, record = _enclosures(**options) if certified else _values(**options)
+    echo(as_json, aligned(rows), lambda: record)
 
+
+def _values(quantity: str | None, where: tuple[str, ...], eta: str, **options: Any) -> tuple[list, dict]:
     import derive
     from numeric import reference
 
-    if where and quantity is None:
-        raise InputError("--where gives values to the names in a formula, so it needs --quantity.")
-    options: dict[str, Any] = {"sd": sd, "var": var, "link": link, "law": law, "digits": digits}
-    if certified:
-        _echo_enclosures(eta, quantity, where, options, as_json)
-        return
     asked = {} if quantity is None else {"value": derive.evaluate(quantity, eta, where=where, **options)}
     try:
         values = reference.evaluate(eta, **options) | asked
     except InputError:  # a formula may have a value where the mean has none
         if not (values := asked):
             raise
-    shown = {name: nstr(value, digits, strip_zeros=False) for name, value in values.items()}
-    if as_json:
-        echo_json(shown)
-    else:
-        echo_table(list(shown.items()))
+    shown = {name: _shown(value, options["digits"]) for name, value in values.items()}
+    return list(shown.items()), shown
 
 
-def _echo_enclosures(
-    eta: str, quantity: str | None, where: tuple[str, ...], options: dict[str, Any], as_json: bool
-) -> None:
+def _enclosures(quantity: str | None, digits: int, **options: Any) -> tuple[list, dict]:
+    from derive.quantity.enclosures import enclose, printed
+    from numeric.quantities import QUANTITIES
+
+    names = {name: name for name in QUANTITIES} if quantity is None else {"value": quantity}
+    found = {key: enclose(name, digits=digits, **options) for key, name in names.items()}
+    ends = {key: printed(*pair, digits) for key, pair in found.items()}
+    values = {key: "0.0" if low <= 0 <= high else _shown(low, digits) for key, (low, high) in found.items()}
+    rows = [("", "at least", "at most"), *((key, *pair) for key, pair in ends.items())]
+    return rows, values | {"enclosures": ends}
+
+
+def _shown(value: Any, digits: int) -> str:
     from mpmath import nstr
 
-    from derive.quantity.enclosures import enclose, printed
-
-    names = (
-        {name: name for name in ("m", "g", "slope", "attenuation")}
-        if quantity is None
-        else {"value": quantity}
-    )
-    found = {key: enclose(name, eta, where=where, **options) for key, name in names.items()}
-    ends = {key: printed(*pair, options["digits"]) for key, pair in found.items()}
-    if as_json:
-        values = {
-            key: nstr(low, options["digits"], strip_zeros=False) if low > 0 or high < 0 else "0.0"
-            for key, (low, high) in found.items()
-        }
-        echo_json(values | {"enclosures": {key: list(pair) for key, pair in ends.items()}})
-    else:
-        echo_table([("", "at least", "at most"), *((key, *pair) for key, pair in ends.items())])
+    return nstr(value, digits, strip_zeros=False)

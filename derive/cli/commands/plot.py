@@ -115,12 +115,7 @@ def formula(out: Path, force: bool, **options: Any) -> None:
 @figure_option
 def forest(out: Path, force: bool, **options: Any) -> None:
     """The effects in a data file. Takes the options of `derive confounding`."""
-
-    def draw(ax: Any) -> None:
-        table = confounding.analyse(**options)
-        derive.plot.forest(table, ax=ax, resize=True)
-
-    _save(out, force, draw)
+    _save(out, force, lambda ax: derive.plot.forest(confounding.analyse(**options), ax=ax, resize=True))
 
 
 @command.command(

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from derive.cli.options import json_option, out_option
-from derive.cli.output import echo_json, echo_table, exit_unless
+from derive.cli.output import echo
 from numeric.errors import InputError
+from numeric.layout import aligned
 from numeric.progress import progress
 from numeric.writing import whole_file
 
@@ -52,13 +53,11 @@ def command(path: Path | None, style: str, out: Path | None, force: bool, show: 
     if out is not None:
         with whole_file(out, force=force) as scratch:
             scratch.write_text(write(topics, style), "utf-8")
-    if as_json:
-        echo_json({"passed": passed, "theorems": list(map(_record, by_theorem(results)))})
-    elif out is None and style != "text":
-        click.echo(write(topics, style), nl=False)
-    else:
-        _report(by_theorem(results), show)
-    exit_unless(passed)
+    grouped = by_theorem(results)
+    text = (
+        write(topics, style).removesuffix("\n") if out is None and style != "text" else _text(grouped, show)
+    )
+    echo(as_json, text, lambda: {"passed": passed, "theorems": list(map(_record, grouped))}, passed)
 
 
 def _record(cases: list[Any]) -> dict[str, Any]:
@@ -78,7 +77,7 @@ def _record(cases: list[Any]) -> dict[str, Any]:
     }
 
 
-def _report(theorems: list[list[Any]], show: bool) -> None:
+def _text(theorems: list[list[Any]], show: bool) -> str:
     records = list(map(_record, theorems))
     lemmas = list(dict.fromkeys(lemma for record in records for lemma in record["lemmas"]))
     rows = []
@@ -87,15 +86,14 @@ def _report(theorems: list[list[Any]], show: bool) -> None:
         cases = [each["case"] for each in record["cases"] if each["status"] == worst.status]
         remarks = [worst.explanation or str(numbers or ""), f"for {', '.join(cases)}" if any(cases) else ""]
         rows.append([worst.status, worst.theorem.name, "  ".join(filter(None, remarks))])
-    if show:
-        for row, record in zip(rows, records, strict=True):
-            click.echo("  ".join(row).rstrip())
-            for each in record["cases"]:
-                for line in [f"for {each['case']}:"] * bool(each["case"]) + list(each["checked"]):
-                    click.echo(f"    {line}")
-    else:
-        echo_table(rows)
+    lines = list(map(_with_statements, rows, records)) if show else aligned(rows).splitlines()
     counts = Counter(record["status"] for record in records)
-    click.echo(", ".join(f"{counts[status]} {status}" for status in ("proved", "refuted", "undecided")))
-    for number, lemma in enumerate(lemmas, start=1):
-        click.echo(f"[{number}] rests on {lemma}")
+    lines.append(", ".join(f"{counts[status]} {status}" for status in ("proved", "refuted", "undecided")))
+    return "\n".join(lines + [f"[{number}] rests on {lemma}" for number, lemma in enumerate(lemmas, 1)])
+
+
+def _with_statements(row: list[str], record: dict[str, Any]) -> str:
+    lines = ["  ".join(row).rstrip()]
+    for each in record["cases"]:
+        lines += [f"for {each['case']}:"] * bool(each["case"]) + list(each["checked"])
+    return "\n    ".join(lines)

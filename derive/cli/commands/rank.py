@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from derive.cli.options import given, json_option, range_option
-from derive.cli.output import echo_json
+from derive.cli.options import json_option, range_option
+from derive.cli.output import echo
 
 
 @click.command("rank")
@@ -20,8 +20,5 @@ def command(as_json: bool, **ranges: Any) -> None:
     """
     from derive.formula.ranking import markdown, ranking
 
-    records = ranking(**given(ranges))
-    if as_json:
-        echo_json({"approximations": records})
-    else:
-        click.echo(markdown(records))
+    records = ranking(**ranges)
+    echo(as_json, markdown(records), lambda: {"approximations": records})

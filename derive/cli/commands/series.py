@@ -6,7 +6,7 @@ import click
 
 from derive.cli.commands.check import FormulaCommand
 from derive.cli.options import json_option, law_option, limit_option, link_option, parameters_option
-from derive.cli.output import echo_json
+from derive.cli.output import echo
 from numeric.errors import InputError
 
 NOTATIONS = ("text", "latex")
@@ -37,12 +37,6 @@ NOTATIONS = ("text", "latex")
 @click.option("--random-slope", is_flag=True, help="Expand the slope in x when x has a normal random slope.")
 @json_option
 def command(
-    quantity: str,
-    order: int,
-    limit: str | None,
-    link: str,
-    law: str,
-    where: tuple[str, ...],
     form: str,
     name: str | None,
     tolerances: tuple[float, ...],
@@ -51,6 +45,7 @@ def command(
     var: str | None,
     random_slope: bool,
     as_json: bool,
+    **options: Any,
 ) -> None:
     """Print a series in the variance v, or code for it.
 
@@ -70,31 +65,22 @@ def command(
         raise InputError("--sd and --var give the point at which to report the error, so they need --eta.")
     if eta is not None and form not in NOTATIONS:
         raise InputError("--eta reports on a printed series, so it needs --format text or latex.")
-    series = derive.expand(quantity, order, link=link, law=law, where=where, limit=limit)
+    series = derive.expand(**options)
     result: dict[str, Any]
     if random_slope:
-        if (
-            series.quantity != "slope"
-            or series.law.label != "normal"
-            or form not in NOTATIONS
-            or eta
-            or limit
-        ):
+        is_normal_slope = series.quantity == "slope" and series.law.label == "normal"
+        if not is_normal_slope or form not in NOTATIONS or eta or options["limit"]:
             raise InputError(
                 "--random-slope is for the slope under the normal law, in text or latex, "
                 "without --eta or --limit."
             )
-        result = report.of_random_slope(derive.expand_random_slope(order, link=link), form)
+        result = report.of_random_slope(derive.expand_random_slope(series.order, link=series.link), form)
     elif form in NOTATIONS:
         point = None if eta is None else report.at_point(series, eta, sd, var)
         result = report.of_series(series, form, tolerances, point)
     else:
         from derive.series.code import source
 
-        result = {
-            "printed": source(series.terms, form, "series" if name is None else name, tolerances).rstrip()
-        }
-    if as_json:
-        echo_json(report.coefficients(series) | result)
-    else:
-        click.echo(result["printed"])
+        code = source(series.terms, form, "series" if name is None else name, tolerances)
+        result = {"printed": code.rstrip()}
+    echo(as_json, result["printed"], lambda: report.coefficients(series) | result)

@@ -1,6 +1,7 @@
 """`derive vectors`: test vectors for code in other languages."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,8 @@ from derive.cli.options import (
     range_option,
     table_options,
 )
-from derive.cli.output import echo_json, echo_table, exit_unless
+from derive.cli.output import echo
+from numeric.layout import aligned
 
 
 @click.group("vectors")
@@ -58,17 +60,7 @@ def write(file: Path | None, **options: Any) -> None:
 @click.option("--law", help="As for `write`.  [default: the file's law column, else normal]")
 @table_options
 @json_option
-def judge(
-    file: Path,
-    quantity: str | None,
-    column: str | None,
-    rtol: float,
-    atol: float,
-    link: str | None,
-    law: str | None,
-    as_json: bool,
-    **reading: Any,
-) -> None:
+def judge(file: Path, as_json: bool, **options: Any) -> None:
     """Judge the answers in FILE.
 
     FILE needs the columns eta and sd (or var), and answers named after their quantities, such as m or icc.
@@ -77,28 +69,26 @@ def judge(
     from numeric import read_table
     from numeric.testing import judge_answers
 
-    frame = read_table(file, **reading)
-    verdict = judge_answers(frame, quantity, column=column, rtol=rtol, atol=atol, link=link, law=law)
-    if as_json:
-        judgements = [
-            vars(judgement) | {"violations": {found.name: str(found) for found in judgement.violations}}
-            for judgement in verdict.judgements
-        ]
-        echo_json({"passed": verdict.passed, **vars(verdict), "judgements": judgements})
-    else:
-        click.echo(f"{verdict.points} points, {verdict.link} link, {verdict.law} law\n")
-        rows = [
-            [j.quantity, str(j.wrong), f"{j.max_error:.2g}", f"eta={j.at_eta:g}, sd={j.at_sd:g}"]
-            for j in verdict.judgements
-        ]
-        echo_table([["quantity", "wrong", "largest relative error", "at"], *rows])
-        for judgement in filter(lambda judgement: judgement.violations, verdict.judgements):
-            click.echo(f"\n{judgement.quantity} fails:")
-            for violation in judgement.violations:
-                click.echo(f"  {violation.name}, {violation}")
-            if judgement.hint:
-                click.echo(judgement.hint)
-        if verdict.missing:
-            click.echo(f"\n{verdict.missing} of the cases that were written are not in the file.")
-        click.echo("\nPassed." if verdict.passed else "\nFAILED.")
-    exit_unless(verdict.passed)
+    asked = {name: options.pop(name) for name in ("quantity", "column", "rtol", "atol", "link", "law")}
+    verdict = judge_answers(read_table(file, **options), **asked)
+    judgements = [
+        vars(judgement) | {"violations": {found.name: str(found) for found in judgement.violations}}
+        for judgement in verdict.judgements
+    ]
+    record = {"passed": verdict.passed, **vars(verdict), "judgements": judgements}
+    echo(as_json, "\n\n".join(_paragraphs(verdict)), lambda: record, verdict.passed)
+
+
+def _paragraphs(verdict: Any) -> Iterator[str]:
+    yield f"{verdict.points} points, {verdict.link} link, {verdict.law} law"
+    rows = [
+        [j.quantity, str(j.wrong), f"{j.max_error:.2g}", f"eta={j.at_eta:g}, sd={j.at_sd:g}"]
+        for j in verdict.judgements
+    ]
+    yield aligned([["quantity", "wrong", "largest relative error", "at"], *rows])
+    for judgement in verdict.judgements:
+        if faults := [f"  {violation.name}, {violation}" for violation in judgement.violations]:
+            yield "\n".join(filter(None, [f"{judgement.quantity} fails:", *faults, judgement.hint]))
+    if verdict.missing:
+        yield f"{verdict.missing} of the cases that were written are not in the file."
+    yield "Passed." if verdict.passed else "FAILED."

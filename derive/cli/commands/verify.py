@@ -1,9 +1,11 @@
 """`derive verify`: check the whole chain."""
 
+from dataclasses import asdict
+
 import click
 
 from derive.cli.options import json_option, law_option, link_option
-from derive.cli.output import echo_json, exit_unless
+from derive.cli.output import echo
 
 
 @click.command("verify")
@@ -17,13 +19,7 @@ def command(order: int | None, link: str, law: str, as_json: bool) -> None:
     Derives the series of each named quantity, lambdifies it, measures its error against quadrature,
     and runs the properties on the reference and the float64 functions. Exits 1 if any check fails.
     """
-    from dataclasses import asdict
-
     from derive.verification import verify
 
     report = verify(order, link=link, law=law)
-    if as_json:
-        echo_json({"passed": report.passed, **asdict(report)})
-    else:
-        click.echo(report)
-    exit_unless(report.passed)
+    echo(as_json, report, lambda: {"passed": report.passed, **asdict(report)}, report.passed)

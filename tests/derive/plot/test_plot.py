@@ -156,7 +156,8 @@ def test_command_writes_each_kind(cli, tmp_path, monkeypatch, arguments, name, s
         (["curves", "--sd", "nan", "--out", "a.png"], "must be finite"),
         (["curves", "--sd", "1", "--var", "1", "--out", "a.png"], "not both"),
         (["slope", "--sd", "1,2,3,4,5,6,7", "--out", "a.png"], "1 to 6 values"),
-        (["slope", "--eta", "2", "1", "--out", "a.png"], "low below high"),
+        (["slope", "--eta", "2", "1", "--out", "a.png"], "must rise"),
+        (["slope", "--eta", "1", "1", "--out", "a.png"], "wider than one point"),
     ],
 )
 def test_bad_input_leaves_an_earlier_file_alone(cli, tmp_path, monkeypatch, arguments, message):
