@@ -1,10 +1,12 @@
-"""Tables as files for a paper or a spreadsheet. Users' labels stay text in every format."""
+"""Tables as plain text, or as files for a paper or a spreadsheet. Users' labels stay text in every format."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from numeric.latex import latex_text
+from numeric.layout import aligned
 
 _FORMULA = re.compile(r"[\t\r]|\s*(?:[=@]|[-+](?![\d.]+\Z))")  # How a spreadsheet tells one. -1 is a number.
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$^@]|(?<=:)/|(?<=www)\.")
@@ -17,6 +19,22 @@ class PaperTable(NamedTuple):
 
     header: list[str]
     lines: list[list[str]]
+
+    @classmethod
+    def of(cls, header: list[str], rows: Iterable[tuple[str, list[str]]]) -> "PaperTable":
+        """Take each row with its heading, if it has one. Columns that are wholly empty are left out."""
+        rows = list(rows)
+        used = [at for at, title in enumerate(header) if not at or title or any(row[at] for _, row in rows)]
+        lines = []
+        for heading, own in groupby(rows, lambda pair: pair[0]):
+            lines += [[heading]] if heading else []
+            lines += [[row[at] for at in used] for _, row in own]
+        return cls([header[at] for at in used], lines)
+
+    def text(self, right: Container[int] = ()) -> str:
+        """Return it in columns, whose widths the headings leave alone."""
+        rows = iter(aligned([self.header, *(line for line in self.lines if line[1:])], right).split("\n"))
+        return "\n".join(next(rows) if line[1:] else line[0] for line in [self.header, *self.lines])
 
 
 def spreadsheet_text(text: str) -> str:

@@ -43,7 +43,7 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None, resize: bool = Fa
     The key and the table's notes stand under the axes. With `resize`, or without `ax`, the figure is made
     as large as they and the rows need.
     """
-    from numeric.confounding_analysis.reporting import rows, texts
+    from numeric.confounding_analysis.reporting import kinds, texts
 
     if not {"estimate", "se", "low", "high", "note", "scale"} <= set(getattr(table, "columns", ())):
         raise InputError("forest draws the table that numeric.confounding returns.")
@@ -63,13 +63,13 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None, resize: bool = Fa
     if several:
         _label_bands(ax, bands, [texts.Comparison.of(band[0]).texts(attrs.get("by")) for band in bands])
     else:
-        ax.set_yticks(heights, [rows.label(row.Index) for row in drawn])
+        ax.set_yticks(heights, [kinds.label(row.Index) for row in drawn])
     ax.set_ylim(heights[-1] + 1, -1)
     for side in (ax, figures):
         side.tick_params(axis="y", length=0)
         side.spines[["left", "right"]].set_visible(False)
 
-    scale, is_ratio = drawn[0].scale.removeprefix("log "), drawn[0].scale in rows.RATIO_COLUMNS
+    scale, is_ratio = drawn[0].scale.removeprefix("log "), drawn[0].scale in kinds.RATIO_COLUMNS
     ax.axvline(int(is_ratio), **style.REFERENCE_LINE)
     if is_ratio:
         _log_axis(ax)
@@ -79,7 +79,7 @@ def forest(table: "pd.DataFrame", *, ax: "Axes | None" = None, resize: bool = Fa
     roles = ["outcome"] if several else list(about)
     style.title(ax, *(f"{role}: {about[role].replace(' counts as 1', '')}" for role in roles if about[role]))
 
-    key = {rows.label(name): handles[name] for name in LOOKS if name in handles}
+    key = {kinds.label(name): handles[name] for name in LOOKS if name in handles}
     inches = _key_and_notes(ax, key, notes.lines([*left_out, *attrs.get("notes", [])]))
     if resize and (figure := ax.figure.figure):
         inches += _FRAME_INCHES + (heights[-1] + 1) * _ROW_INCHES["several" if several else "single"]

@@ -15,7 +15,7 @@ from numeric.confounding_analysis.estimates.comparisons import Methods
 from numeric.confounding_analysis.estimates.uncertainty import Units
 from numeric.confounding_analysis.fitting.products import refuse_products
 from numeric.confounding_analysis.reporting import about, export
-from numeric.confounding_analysis.reporting.rows import LINKS, SCALES
+from numeric.confounding_analysis.reporting.kinds import LINKS, SCALES
 from numeric.confounding_analysis.reporting.table import ConfoundingTable
 from numeric.confounding_analysis.tabulation import tabulated
 from numeric.errors import InputError

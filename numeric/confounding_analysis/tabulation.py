@@ -7,7 +7,7 @@ from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.estimates.comparisons import Methods, batches
 from numeric.confounding_analysis.estimates.lines import Inference, key
 from numeric.confounding_analysis.estimates.uncertainty import Bootstrap, Sandwich, Units, Variation
-from numeric.confounding_analysis.reporting import about, rows
+from numeric.confounding_analysis.reporting import about, kinds
 from numeric.confounding_analysis.reporting.table import Entry
 from numeric.confounding_analysis.reporting.texts import Comparison
 
@@ -53,7 +53,7 @@ def _entries(units: Units, methods: Methods, subgroup: str | None) -> Iterator[E
             place = (
                 level,
                 len(outcome.categories) if category is None else category,
-                rows.ORDER[rows.kind(name)],
+                kinds.ORDER[kinds.kind(name)],
             )
             found.append((place, Entry(comparison, name, line.without_error(too_few) if too_few else line)))
     return (entry for _, entry in sorted(found, key=lambda pair: pair[0]))

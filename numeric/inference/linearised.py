@@ -64,6 +64,12 @@ class Linearised:
         gradient = self.gradient * derivative(self.value) if self.gradient.size else self.gradient
         return Linearised(function(self.value), gradient, self.notes)
 
+    def log(self) -> "Linearised":
+        return self.through(np.log, np.reciprocal)
+
+    def logit(self) -> "Linearised":
+        return self.through(lambda p: np.log(p) - np.log1p(-p), lambda p: 1 / (p * (1 - p)))
+
     def mean(self, weights: FloatArray) -> "Linearised":
         """Return the weighted mean of a vector's entries, as a vector of one."""
         shares = (weights / weights.sum())[:, None]

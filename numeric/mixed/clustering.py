@@ -6,6 +6,7 @@ from statistics import NormalDist
 
 import numpy as np
 
+from numeric.errors import InputError
 from numeric.inference import LOGIT, Linearised, Scale
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.predictor import Averaged
@@ -23,30 +24,25 @@ _MEDIAN_GAP = np.sqrt(2) * NormalDist().inv_cdf(0.75)  # of |b₁ - b₂|, in SD
 class ClusteringMeasure:
     """`of` gives the measure on the scale where its interval is symmetric."""
 
-    key: str
+    quantity: str
     scale: Scale
     of: Callable[[Averaged, Rows], Linearised]
 
 
 def measures(link: links.Link, effects: RandomEffects) -> dict[str, ClusteringMeasure]:
-    """Return those measures that this link and law define."""
+    """Return those measures that this link and law define, under their names in `Clustering`."""
     found = {}
     if latent := LATENT_VARIANCES.get(link):
-        found["latent ICC"] = ClusteringMeasure(
-            "latent_icc", LOGIT, lambda *where: _log_variance(*where) - np.log(latent)
+        found["latent_icc"] = ClusteringMeasure(
+            "latent ICC", LOGIT, lambda g, rows: g.variance(rows).log() - np.log(latent)
         )
-        found["response ICC"] = ClusteringMeasure("response_icc", LOGIT, _logit_icc)
+        found["response_icc"] = ClusteringMeasure("response ICC", LOGIT, lambda g, rows: g.icc(rows).logit())
     if link in RATIOS and effects.normal:
-        median = ClusteringMeasure(
-            "median_ratio", _LOG_LOG, lambda *where: _log_variance(*where) / 2 + np.log(_MEDIAN_GAP)
+        found["median_ratio"] = ClusteringMeasure(
+            f"median {RATIOS[link]}",
+            _LOG_LOG,
+            lambda g, rows: g.variance(rows).log() / 2 + np.log(_MEDIAN_GAP),
         )
-        found[f"median {RATIOS[link]}"] = median
+    if not found:
+        raise InputError(f"Under this law, the {link.name} link has no ICC and no median ratio.")
     return found
-
-
-def _log_variance(predictor: Averaged, rows: Rows) -> Linearised:
-    return predictor.variance(rows).through(np.log, np.reciprocal)
-
-
-def _logit_icc(predictor: Averaged, rows: Rows) -> Linearised:
-    return predictor.icc(rows).through(lambda r: np.log(r) - np.log1p(-r), lambda r: 1 / (r * (1 - r)))

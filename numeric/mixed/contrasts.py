@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from numeric.arrays import FloatArray
 from numeric.inference import IDENTITY, LOG, Linearised, Scale
-from numeric.mixed.effects import RandomEffects
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
+from numeric.mixed.uncertainty import Parameters
 from numeric.model.links import LOGIT, Link
 
 _FISHER = Scale(np.tanh, lambda z: np.cosh(z) ** -2.0)
@@ -43,11 +42,14 @@ def measures(tails: Tails, g0: Linearised, g1: Linearised) -> list[Linearised]:
 
 
 def attenuation_claim(
-    link: Link, effects: RandomEffects, beta: FloatArray, first: Rows, second: Rows, estimand: str
+    link: Link, fit: Parameters, first: Rows, second: Rows, estimand: str
 ) -> tuple[bool, str]:
     """Say whether 0 < g′ < 1 applies to this contrast, and why or why not."""
     if estimand == "conditional":
         return False, ""
+    if len(first) != len(second):
+        return False, "No attenuation is claimed: the two samples differ."
+    beta, effects = fit.beta, fit.effects
     v0, v1 = (effects.covariance(rows.Z, rows.Z, rows.group) for rows in (first, second))
     change = second.X @ beta + second.offset - first.X @ beta - first.offset
     if effects.groups is not None:

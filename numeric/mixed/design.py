@@ -12,10 +12,19 @@ from numeric.listing import listed
 from numeric.mixed.covariates import Covariates
 from numeric.mixed.effects import RandomEffects
 from numeric.mixed.expressions import Constant, Covariate
-from numeric.mixed.inputs import finite, is_frame, level_codes, matrix, numbers, one_per_row, own_labels
+from numeric.mixed.inputs import (
+    as_frame,
+    finite,
+    level_codes,
+    matrix,
+    numbers,
+    one_per_row,
+    read_rows,
+    side_by_side,
+)
 from numeric.mixed.names import WAY_OUT, NamedRecipe, recipe_from_names
 from numeric.mixed.recipe import Recipe, read_recipe
-from numeric.mixed.rows import Rows
+from numeric.mixed.rows import RowOptions, Rows
 from numeric.tables.cells import position
 
 # An alias is scaled to the size of its column, and curves are recorded to about 1e-11.
@@ -33,7 +42,10 @@ class MixedDesign:
         factors: Any,
         by: str | None,
         recipe: Any,
+        has_offset: bool,
     ) -> None:
+        if by is not None and (effects.groups is None or not isinstance(by, str)):
+            raise InputError("by names the variable of the groups, for a random_cov or law that maps groups.")
         self.names = names or [f"x{index}" for index in range(size)]
         self._random_names = effects.names or [f"z{index}" for index in range(effects.size)]
         self._named = names is not None or recipe is not None
@@ -44,11 +56,34 @@ class MixedDesign:
             if (len(recipe.fixed), len(recipe.random)) != (size, effects.size):
                 raise InputError(f"The design needs {size} columns in X and {effects.size} in Z.")
         self.recipe: Recipe = recipe
-        self.needs_z = effects.size > 1
-        self.no_data = "Give data, or set it."
+        self._alias_names = ["A dropped column"] * len(recipe.aliases)
+        self._needs_z = effects.size > 1
+        self._no_data = "Give data, or set it."
         self.variables = list(dict.fromkeys(recipe.variables + ([by] if by else [])))
         self._effects = effects
         self._by = by
+        self._needs_offset = bool(has_offset) and recipe.offset is None
+        self.fitted: dict[str, Any] = {}
+
+    def remember(self, sample: dict[str, Any], absent: str | None = None) -> None:
+        """Keep the fitted rows, as the arguments of `rows`. `absent` is their file, if it was not found."""
+        if absent:
+            self._no_data += f" The fitted rows are in {absent}, which is not beside the model."
+        if "X" in sample:
+            self.fitted = sample
+            self._needs_z |= bool((self.rows(None, None, {}).Z != 1).any())
+        self._needs_offset |= bool(finite("offset", sample.get("offset", 0)).any())
+
+    def fitted_rows(self) -> Any:
+        import pandas as pd
+
+        X = self.fitted.get("X", pd.DataFrame())
+        frame = (
+            as_frame("X", X)
+            if hasattr(X, "keys")
+            else pd.DataFrame(self.rows(None, None, {}).X, columns=self.names)
+        )
+        return frame.set_axis(range(1, len(frame) + 1))
 
     def variable(self, name: str) -> str:
         """Return the model's spelling of a variable that can be set or varied."""
@@ -66,16 +101,38 @@ class MixedDesign:
         """Return the levels of a factor or of the grouping variable."""
         return self.recipe.levels.get(variable) or (self._effects.groups if variable == self._by else None)
 
-    def rows(
-        self, X: Any, Z: Any, offset: Any = None, weights: Any = None, group: Any = None, at: Any = None
+    def rows(self, X: Any, Z: Any, options: Mapping[str, Any]) -> Rows:
+        """Return the rows given, or else the fitted ones. `options` are those of `RowOptions`."""
+        if unknown := options.keys() - RowOptions.__annotations__:
+            raise TypeError(f"Unexpected keyword {listed(unknown)}. Rows take offset, weights, group and at.")
+        given = {name: value for name, value in {"X": X, "Z": Z, **options}.items() if value is not None}
+        if isinstance(X, Rows):
+            if len(given) > 1:
+                raise InputError(f"These rows are already made. Pass {listed(list(given)[1:])} to rows().")
+            if (X.X.shape[1], X.Z.shape[1]) != (len(self.names), self._effects.size):
+                raise InputError("These rows were made by a model with other columns.")
+            return X
+        given = (self.fitted if X is None else {}) | given
+        if self._needs_offset and "offset" not in given:
+            raise InputError("The model has an offset. Give its column or its value, which may be 0.")
+        return self._built(**given)
+
+    def _built(
+        self,
+        X: Any = None,
+        Z: Any = None,
+        offset: Any = None,
+        weights: Any = None,
+        group: Any = None,
+        at: Any = None,
     ) -> Rows:
         if at is not None and not isinstance(at, Mapping):
             raise InputError(f"at must map variables to values, got {at!r:.60}.")
         at = {self.variable(name): value for name, value in (at or {}).items()}
         if isinstance(Z, list | tuple) and Z and all(getattr(block, "ndim", 0) == 2 for block in Z):
-            Z = _side_by_side(Z)
-        X, columns, count = _read("X", X, self.names, self._named)
-        Z, z_columns, z_count = _read("Z", Z, self._random_names, bool(self.recipe.random))
+            Z = side_by_side(Z)
+        X, columns, count = read_rows("X", X, self.names, self._named)
+        Z, z_columns, z_count = read_rows("Z", Z, self._random_names, bool(self.recipe.random))
         if count is not None and z_count not in (None, 1, count):
             raise InputError(f"X has {count} row{'s' * (count != 1)} and Z has {z_count}. They must match.")
         if count is None:
@@ -84,13 +141,13 @@ class MixedDesign:
             raise InputError("X has no rows.")
         headings = {heading for heading, _ in columns}
         columns += [column for column in dict(z_columns).items() if column[0] not in headings]
-        source = Covariates(columns, count, self.variables, self.recipe.levels, at, self.no_data)
+        source = Covariates(columns, count, self.variables, self.recipe.levels, at, self._no_data)
         self.recipe.refuse_doubt(source, at)
         Z = self._random_design(source, Z)
         if at.keys() - {self._by}:
             self._need_names(Z)
-        if X is None and (aliases := self.recipe.aliases):
-            _refuse_inestimable(source.matrix(aliases, ["A dropped column"] * len(aliases)))
+        if X is None and self.recipe.aliases:
+            _refuse_inestimable(source.matrix(self.recipe.aliases, self._alias_names))
         rule = (
             self.recipe.offset if offset is None else Covariate(offset) if isinstance(offset, str) else None
         )
@@ -127,10 +184,7 @@ class MixedDesign:
     def _along(self, rows: Rows, source: Covariates, variable: str) -> Rows:
         recipe = self.recipe
         recipe.refuse_doubt(source, [variable])
-        if (
-            lost := source.derivatives(recipe.aliases, ["A dropped column"] * len(recipe.aliases), variable)
-        ) is not None:
-            _refuse_inestimable(lost)
+        _refuse_inestimable(source.derivatives(recipe.aliases, self._alias_names, variable))
         dX = source.derivatives(recipe.fixed, self.names, variable)
         dZ = source.derivatives(recipe.random, self._random_names, variable)
         d_offset = source.derivatives([rows.offset_rule or Constant(0)], ["The offset"], variable)
@@ -146,7 +200,7 @@ class MixedDesign:
     def _random_design(self, source: Covariates, Z: FloatArray | None) -> FloatArray:
         size = self._effects.size
         if Z is None and not self.recipe.random:
-            if self.needs_z:
+            if self._needs_z:
                 raise InputError("The model is more than one random intercept. Give Z, or give random_names.")
             Z = np.ones((1, 1))
         if Z is not None:
@@ -157,7 +211,7 @@ class MixedDesign:
         return Z
 
     def _need_names(self, Z: FloatArray) -> None:
-        if not (self._named and self.recipe.random) and (self.needs_z or (Z != 1).any()):
+        if not (self._named and self.recipe.random) and (self._needs_z or (Z != 1).any()):
             raise InputError("To vary a variable by name, the model needs both names and random_names.")
 
     def _groups(self, chosen: Any, group: Any, source: Covariates) -> np.ndarray:
@@ -178,48 +232,12 @@ class MixedDesign:
         return one_per_row(name, level_codes(name, group, groups), source.count)
 
 
-def _read(
-    name: str, data: Any, names: list[str], named: bool
-) -> tuple[FloatArray | None, list[tuple[str, Any]], int | None]:
-    """Return the data as a ready matrix unless they are matched by name, their columns, and their length."""
-    if data is None:
-        return None, [], None
-    if isinstance(data, Mapping) or (not is_frame(data) and own_labels(data)):
-        data = as_frame(name, data)
-    if is_frame(data) and (not len(data.columns) or any(isinstance(label, str) for label in data.columns)):
-        if not named:
-            field = "names" if name == "X" else "random_names"
-            raise InputError(
-                f"The columns of {name} are matched by name, but the model has no {field}. "
-                f"Add {field}, or in Python pass an array in the model's order."
-            )
-        return None, [(str(label), column) for label, column in data.items()], len(data)
-    array = matrix(name, data, len(names), "fixed effect" if name == "X" else "random effect")
-    return array, list(zip(names, array.T, strict=True)), len(array)
-
-
-def _refuse_inestimable(aliases: FloatArray) -> None:
-    if (np.abs(aliases) > _ALIAS_TOLERANCE).any():
+def _refuse_inestimable(aliases: FloatArray | None) -> None:
+    if aliases is not None and (np.abs(aliases) > _ALIAS_TOLERANCE).any():
         raise InputError(
             "The fit cannot estimate this: it dropped columns that its own rows could not tell apart, and "
             "these rows depend on them. Refit without the collinear terms or empty cells."
         )
-
-
-def as_frame(name: str, columns: Any) -> Any:
-    import pandas as pd
-
-    columns = dict(columns)
-    try:
-        return pd.DataFrame([columns] if all(map(np.isscalar, columns.values())) else columns)
-    except ValueError as error:
-        raise InputError(f"Cannot read {name} as columns: {error}.") from None
-
-
-def _side_by_side(blocks: Any) -> FloatArray:
-    if len({len(block) for block in blocks}) > 1:
-        raise InputError(f"The blocks of Z differ in length: {listed(map(len, blocks))} rows.")
-    return np.hstack([finite("Z", block) for block in blocks])
 
 
 def _numbers(name: str, given: Any, default: float, source: Covariates) -> FloatArray:

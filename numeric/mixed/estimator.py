@@ -1,19 +1,23 @@
 """Means, contrasts and slopes of checked rows under one estimand, with their intervals."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
+from numeric.arguments import one_of
 from numeric.arrays import FloatArray
+from numeric.errors import InputError
 from numeric.inference import IDENTITY, Linearised, Scale
 from numeric.mixed import chunks, clustering, contrasts
+from numeric.mixed.inputs import matrix
 from numeric.mixed.predictor import Averaged, Conditional, standardised_slope, times_density
-from numeric.mixed.results import NUMBERS, Estimate
+from numeric.mixed.results import NUMBERS, Clustering, Contrast, Estimate
 from numeric.mixed.rows import Rows
 from numeric.mixed.tails import Tails
-from numeric.mixed.uncertainty import Parameters, Uncertainty
+from numeric.mixed.uncertainty import DeltaMethod, Parameters, Uncertainty
 from numeric.model.links import Link
 
 Predictor = Conditional | Averaged
@@ -25,6 +29,7 @@ class Estimator:
 
     estimand: str
     b: FloatArray | None
+    fit: Parameters
     link: Link
     uncertainty: Uncertainty
     confidence: float
@@ -39,15 +44,23 @@ class Estimator:
         scales = {"mean": Scale(self.link.inverse, self.link.derivative)}
         return self._estimates(rows, scales, lambda part, at: [self._g(at, rows, part)])[0]
 
-    def contrast(self, first: Rows, second: Rows) -> list[Estimate]:
-        tails = Tails(self.link)
+    def contrast(self, first: Rows, second: Rows) -> Contrast:
+        count, tails = max(len(first), len(second)), Tails(self.link)
+        if {len(first), len(second)} <= {1, count}:
+            first, second = first.spread_to(count), second.spread_to(count)
+        elif not self.pools:
+            raise InputError(f"Cannot compare {len(first)} rows with {len(second)}. Give as many, or one.")
 
         def measures(part: slice, at: Parameters) -> list[Linearised]:
             return contrasts.measures(tails, self._g(at, first, part), self._g(at, second, part))
 
-        return self._estimates(first, contrasts.scales(tails), measures)
+        odds, risk, difference, link = self._estimates(first, contrasts.scales(tails), measures)
+        claim = contrasts.attenuation_claim(self.link, self.fit, first, second, self.estimand)
+        return Contrast(odds, risk, difference, link, *claim, lambda: (self.mean(first), self.mean(second)))
 
     def slope(self, rows: Rows, scale: str) -> Estimate:
+        one_of("scale", scale, ("link", "response"))
+
         def slopes(part: slice, at: Parameters) -> list[Linearised]:
             predictor = self._predictor(at)
             if self.pools:
@@ -64,11 +77,18 @@ class Estimator:
 
         return replace(self._estimates(rows, {"coefficients": IDENTITY}, fitted, len(names))[0], names=names)
 
-    def clustering(self, rows: Rows, measures: Mapping[str, clustering.ClusteringMeasure]) -> list[Estimate]:
+    def clustering(self, rows: Rows) -> Clustering:
+        measures = clustering.measures(self.link, self.fit.effects)
+
         def values(part: slice, at: Parameters) -> list[Linearised]:
             return [measure.of(Averaged(at, self.link), rows[part]) for measure in measures.values()]
 
-        return self._estimates(rows, {name: measure.scale for name, measure in measures.items()}, values)
+        # Intervals that took the variances as known would be far too narrow.
+        own = self if self.uncertainty.covers_variances else replace(self, uncertainty=DeltaMethod(self.fit))
+        found = own._estimates(
+            rows, {measure.quantity: measure.scale for measure in measures.values()}, values
+        )
+        return Clustering(**dict(zip(measures, found, strict=True)))
 
     def _predictor(self, at: Parameters) -> Predictor:
         return Averaged(at, self.link) if self.b is None else Conditional(at, self.b)
@@ -107,3 +127,15 @@ class Estimator:
             spread = partial(deviations, index, scale)
             estimates.append(Estimate(estimate, se, low, high, *about, None, self.warnings, spread))
         return estimates
+
+
+def held_effects(estimand: str, b: Any, size: int) -> FloatArray | None:
+    """Return the `b` of an `Estimator`, from the user's."""
+    if estimand != "conditional":
+        if b is not None:
+            raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
+        return None
+    held, *others = np.zeros((1, size)) if b is None else matrix("b", b, size, "random effect")
+    if others:
+        raise InputError("b is one value for each random effect. Put each row's own z′b in the offset.")
+    return held

@@ -121,10 +121,8 @@ class Applied(Expression):
     def _apply(self, *duals: Dual) -> Dual:
         function, *partials = OPERATIONS[self._name]
         arguments = [value for value, _ in duals]
-        rises = [
-            np.where(
-                (factor := partial(*arguments)) == 0, 0, factor * change
-            )  # A branch not taken may be NaN.
+        rises = [  # A branch not taken may be NaN.
+            np.where((factor := partial(*arguments)) == 0, 0, factor * change)
             for partial, (_, change) in zip(partials, duals, strict=True)
             if partial and change is not None
         ]

@@ -122,3 +122,39 @@ def fixed_effects(beta: Any, names: Any) -> tuple[FloatArray, list[str] | None]:
     if labels is not None and len(labels) != len(values):
         raise InputError(f"names has {len(labels)} names for the {len(values)} values of beta.")
     return values, labels
+
+
+def read_rows(
+    name: str, data: Any, names: list[str], named: bool
+) -> tuple[FloatArray | None, list[tuple[str, Any]], int | None]:
+    """Return the data as a ready matrix unless they are matched by name, their columns, and their length."""
+    if data is None:
+        return None, [], None
+    if isinstance(data, Mapping) or (not is_frame(data) and own_labels(data)):
+        data = as_frame(name, data)
+    if is_frame(data) and (not len(data.columns) or any(isinstance(label, str) for label in data.columns)):
+        if not named:
+            field = "names" if name == "X" else "random_names"
+            raise InputError(
+                f"The columns of {name} are matched by name, but the model has no {field}. "
+                f"Add {field}, or in Python pass an array in the model's order."
+            )
+        return None, [(str(label), column) for label, column in data.items()], len(data)
+    array = matrix(name, data, len(names), "fixed effect" if name == "X" else "random effect")
+    return array, list(zip(names, array.T, strict=True)), len(array)
+
+
+def as_frame(name: str, columns: Any) -> Any:
+    import pandas as pd
+
+    columns = dict(columns)
+    try:
+        return pd.DataFrame([columns] if all(map(np.isscalar, columns.values())) else columns)
+    except ValueError as error:
+        raise InputError(f"Cannot read {name} as columns: {error}.") from None
+
+
+def side_by_side(blocks: Any) -> FloatArray:
+    if len({len(block) for block in blocks}) > 1:
+        raise InputError(f"The blocks of Z differ in length: {listed(map(len, blocks))} rows.")
+    return np.hstack([finite("Z", block) for block in blocks])

@@ -1,22 +1,17 @@
 """A fitted mixed model, and the questions that it answers."""
 
 from collections.abc import Mapping, Sequence, Sized
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-
 from numeric.errors import InputError
 from numeric.listing import listed
-from numeric.mixed import clustering
-from numeric.mixed.contrasts import attenuation_claim
-from numeric.mixed.design import MixedDesign, as_frame
+from numeric.mixed.design import MixedDesign
 from numeric.mixed.draws import read_draws
 from numeric.mixed.effects import RandomEffects
-from numeric.mixed.estimator import Estimator
-from numeric.mixed.inputs import finite, fixed_effects, matrix, texts
+from numeric.mixed.estimator import Estimator, held_effects
+from numeric.mixed.inputs import fixed_effects, texts
 from numeric.mixed.model_file import read_model_file
 from numeric.mixed.results import ESTIMANDS, NUMBERS, Clustering, Contrast, Estimate, resolve_estimand
 from numeric.mixed.rows import RowOptions, Rows
@@ -72,30 +67,18 @@ class MixedModel:
                 f"A mixed model's means must be positive, and the {self.link.name} link's are not."
             )
         self.effects = RandomEffects(random_cov, law, random_names)
-        if by is not None and (self.effects.groups is None or not isinstance(by, str)):
-            raise InputError("by names the variable of the groups, for a random_cov or law that maps groups.")
-        self.design = MixedDesign(len(self.beta), labels, self.effects, factors or {}, by, design)
-        self.uncertainty: Uncertainty = DeltaMethod(
-            self.beta, labels, self.effects, beta_cov, joint_cov, joint_scale
-        )
+        self.design = MixedDesign(len(self.beta), labels, self.effects, factors or {}, by, design, has_offset)
+        self._fit = Parameters(self.beta, self.effects)
+        self.uncertainty: Uncertainty = DeltaMethod(self._fit, labels, beta_cov, joint_cov, joint_scale)
         self.warnings = tuple(texts("warnings", warnings, distinct=False))
-        self._has_offset = has_offset and self.design.recipe.offset is None
-        self._sample: dict[str, Any] = {}
 
     @classmethod
     def load(cls, path: str | PathLike[str]) -> "MixedModel":
         """Read a model file. The fitted rows, if it has them, are used wherever X is left out."""
         try:
             file = read_model_file(Path(path))
-            model, sample = cls(**file.arguments), file.sample
-            if file.absent:
-                model.design.no_data += (
-                    f" The fitted rows are in {file.absent}, which is not beside the model."
-                )
-            if "X" in sample:
-                model._sample = sample
-                model.design.needs_z |= bool((model.rows().Z != 1).any())
-            model._has_offset = model._has_offset or bool(finite("offset", sample.get("offset", 0)).any())
+            model = cls(**file.arguments)
+            model.design.remember(file.sample, file.absent)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         return model
@@ -105,7 +88,7 @@ class MixedModel:
         """Take a fitted `BinomialBayesMixedGLM` or `PoissonBayesMixedGLM`, with its formula and its rows."""
         arguments, sample = read_statsmodels(fit)
         model = cls(**arguments)
-        model._sample = sample
+        model.design.remember(sample)
         return model
 
     @classmethod
@@ -132,21 +115,9 @@ class MixedModel:
         result.uncertainty = Posterior(list(map(Parameters, draws, effects)))
         return result
 
-    @property
-    def has_rows(self) -> bool:
-        return bool(self._sample)
-
     def fitted_rows(self) -> Any:
         """Return the rows that are used wherever X is left out, as a frame numbered from 1."""
-        import pandas as pd
-
-        if not self.has_rows:
-            return pd.DataFrame()
-        X = self._sample["X"]
-        frame = (
-            as_frame("X", X) if hasattr(X, "keys") else pd.DataFrame(self.rows().X, columns=self.design.names)
-        )
-        return frame.set_axis(range(1, len(frame) + 1))
+        return self.design.fitted_rows()
 
     def rows(self, X: Any = None, Z: Any = None, **options: Unpack[RowOptions]) -> Rows:
         """Return checked rows of the design.
@@ -160,20 +131,7 @@ class MixedModel:
         array([[1., 2., 4.],
                [1., 3., 9.]])
         """
-        given: dict[str, Any] = {"X": X, "Z": Z, **options}
-        given = {name: value for name, value in given.items() if value is not None}
-        if isinstance(X, Rows):
-            if len(given) > 1:
-                raise InputError(f"These rows are already made. Pass {listed(list(given)[1:])} to rows().")
-            if (X.X.shape[1], X.Z.shape[1]) != (len(self.beta), self.effects.size):
-                raise InputError("These rows were made by a model with other columns.")
-            return X
-        if unknown := options.keys() - RowOptions.__annotations__:
-            raise TypeError(f"Unexpected keyword {listed(unknown)}. Rows take offset, weights, group and at.")
-        given = {"X": None, "Z": None} | (self._sample if X is None else {}) | given
-        if self._has_offset and "offset" not in given:
-            raise InputError("The model has an offset. Give its column or its value, which may be 0.")
-        return self.design.rows(**given)
+        return self.design.rows(X, Z, options)
 
     def conditional_mean(
         self,
@@ -237,19 +195,7 @@ class MixedModel:
         [0.963564] True
         """
         estimator = self.estimator(estimand, confidence, b)
-        first, second = self.rows(X0, Z0, **options), self.rows(X1, Z1, **options)
-        count = max(len(first), len(second))
-        if paired := {len(first), len(second)} <= {1, count}:
-            first, second = first.spread_to(count), second.spread_to(count)
-        elif not estimator.pools:
-            raise InputError(f"Cannot compare {len(first)} rows with {len(second)}. Give as many, or one.")
-        odds, risk, difference, link = estimator.contrast(first, second)
-        claim = (False, "No attenuation is claimed: the two samples differ.")
-        if paired:
-            claim = attenuation_claim(self.link, self.effects, self.beta, first, second, estimator.estimand)
-        return Contrast(
-            odds, risk, difference, link, *claim, lambda: (estimator.mean(first), estimator.mean(second))
-        )
+        return estimator.contrast(self.rows(X0, Z0, **options), self.rows(X1, Z1, **options))
 
     def effect(
         self,
@@ -296,8 +242,6 @@ class MixedModel:
         >>> print(MixedModel({"(Intercept)": 0, "x": 0.8}, 0.2).slope("x", at={"x": 0}).estimate.round(5))
         [0.76352]
         """
-        if scale not in ("link", "response"):
-            raise InputError(f"scale must be 'link' or 'response', got {scale!r:.60}.")
         rows = self.design.varying(self.rows(X, Z, **options), variable)
         return self.estimator(estimand, confidence, b).slope(rows, scale)
 
@@ -311,14 +255,7 @@ class MixedModel:
         >>> print(MixedModel([0], 1.0).clustering([1]).median_ratio.estimate.round(4))
         [2.5957]
         """
-        measures = clustering.measures(self.link, self.effects)
-        if not measures:
-            raise InputError(f"Under this law, the {self.link.name} link has no ICC and no median ratio.")
-        estimator = self.estimator("population-averaged", confidence)
-        if "variance" not in self.uncertainty.label:
-            estimator = replace(estimator, uncertainty=DeltaMethod(self.beta, None, self.effects))
-        found = estimator.clustering(self.rows(X, Z, **options), measures)
-        return Clustering(**{measure.key: one for measure, one in zip(measures.values(), found, strict=True)})
+        return self.estimator("population-averaged", confidence).clustering(self.rows(X, Z, **options))
 
     def marginal_coefficients(
         self, X: Any = None, Z: Any = None, *, confidence: float = 0.95, **options: Unpack[RowOptions]
@@ -334,14 +271,6 @@ class MixedModel:
 
     def estimator(self, estimand: str, confidence: float, b: Any = None) -> Estimator:
         """Return what answers questions about checked rows, under one estimand."""
-        estimand, held = resolve_estimand(estimand), None
-        if estimand == "conditional":
-            size = self.effects.size
-            held, *others = np.zeros((1, size)) if b is None else matrix("b", b, size, "random effect")
-            if others:
-                raise InputError(
-                    "b is one value for each random effect. Put each row's own z′b in the offset."
-                )
-        elif b is not None:
-            raise InputError(f"b is for the conditional estimand. The {estimand} one averages over b.")
-        return Estimator(estimand, held, self.link, self.uncertainty, confidence, self.warnings)
+        estimand = resolve_estimand(estimand)
+        held = held_effects(estimand, b, self.effects.size)
+        return Estimator(estimand, held, self._fit, self.link, self.uncertainty, confidence, self.warnings)

@@ -99,9 +99,8 @@ class Averaged:
         if self.at.count:
             np.multiply(rows.X.T, along_eta(*place), out=gradient[:size])
         if self.at.count > size:
-            gradient[size:] = self.at.effects.covariance_gradient(rows.Z, rows.Z, rows.group) * along_v(
-                *place
-            )
+            v_omega = self.at.effects.covariance_gradient(rows.Z, rows.Z, rows.group)
+            gradient[size:] = v_omega * along_v(*place)
         return Linearised(surface(*place), gradient)
 
     def _differenced(self, rows: Rows, surface: Surface) -> Linearised:

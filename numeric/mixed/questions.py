@@ -9,6 +9,7 @@ import pandas as pd
 
 from numeric.errors import InputError
 from numeric.mixed.clustering import RATIOS
+from numeric.mixed.estimator import Estimator
 from numeric.mixed.results import ESTIMANDS
 from numeric.mixed.rows import Rows
 from numeric.mixed.settings import Population, TableSetting
@@ -39,10 +40,7 @@ class Answers:
         self.everyone = population.rows(self.at)
         self.rows = self.everyone[setting.members]
 
-        where = ", ".join(
-            f"{name} = {value}" for name, value in self.at.items() if name not in setting.labels
-        )
-        self.where = f" at {where}" if where else ""
+        self.where = setting.where(self.at)
         means = {"mean": [estimator.mean(self.rows) for estimator in self._estimators]}
         self.means = EstimateSet(f"Means{self.where}", means, {"mean": "mean"}, by_row=not asked.slopes)
         self.contrasts = [self._contrast(*comparison) for comparison in comparisons]
@@ -83,13 +81,8 @@ class Answers:
             self._population.rows(self.at | {variable: value})[self.setting.members]
             for value in (first, second)
         )
-        held = [
-            f"{name} = {value}"
-            for name, value in self.at.items()
-            if name not in (variable, *self.setting.labels)
-        ]
-        title = f"{variable}: {second} against {first}" + (f" at {', '.join(held)}" if held else "")
-        summary = self._compared(title, before, after, ESTIMANDS)
+        title = f"{variable}: {second} against {first}{self.setting.where(self.at, variable)}"
+        summary = self._compared(title, before, after, self._estimators)
         return replace(
             summary, captions={"mean0": f"mean at {first}", "mean1": f"mean at {second}", **summary.captions}
         )
@@ -99,17 +92,15 @@ class Answers:
         if row not in numbers:
             raise InputError(f"There is no row {row}. They run from {numbers[0]} to {numbers[-1]}.")
         reference = self.everyone[numbers.index(row)]
-        summary = self._compared(
-            f"Each row against row {row}{self.where}", reference, self.rows, ESTIMANDS[:2]
+        title, by_row = (
+            f"Each row against row {row}{self.where}",
+            [own for own in self._estimators if not own.pools],
         )
-        return replace(summary, by_row=True)
+        return replace(self._compared(title, reference, self.rows, by_row), by_row=True)
 
-    def _compared(self, title: str, first: Rows, second: Rows, estimands: Sequence[str]) -> EstimateSet:
+    def _compared(self, title: str, first: Rows, second: Rows, estimators: list[Estimator]) -> EstimateSet:
         link = self._model.link
-        found = {
-            estimand: self._model.contrast(first, second, estimand=estimand, confidence=self._confidence)
-            for estimand in estimands
-        }
+        found = {own.estimand: own.contrast(first, second) for own in estimators}
         each = [c.measures() | {"mean0": c.means[0], "mean1": c.means[1]} for c in found.values()]
         if link.is_probability:
             captions = {"odds_ratio": "odds ratio", "risk_ratio": "risk ratio"}
@@ -132,7 +123,7 @@ class Answers:
 
     def _clustering(self) -> EstimateSet:
         found = self._model.clustering(self.rows, confidence=self._confidence).measures()
-        known = next(iter(found.values())).includes_variance_uncertainty
+        known = self._model.uncertainty.covers_variances
         remarks = [] if known else ["Intervals for these need the uncertainty of the variances (joint_cov)."]
         if "latent_icc" not in found:
             remarks.append(f"No ICC is given under the {self._model.link.name} link.")

@@ -47,18 +47,16 @@ class AverageReport:
         """Yield each table's title, lines and notes."""
         first = self._answers[0]
         # A contrast has its own two means beside it.
-        for summaries in list(zip(*(a.summaries for a in self._answers), strict=True))[
-            bool(self._asked.contrasts) :
-        ]:
+        start = 1 if self._asked.contrasts else 0
+        for summaries in zip(*(own.summaries[start:] for own in self._answers), strict=True):
             by_row = summaries[0].by_row and len(summaries) == 1 and len(first.rows) > 1
             lines = _by_row(summaries[0], first.covariates) if by_row else self._by_setting(summaries)
             notes = dict.fromkeys(note for summary in summaries for note in summary.notes())
             yield summaries[0].title, lines, list(notes)
         if first.coefficients:
             lines = [["", *first.setting.labels, "conditional", first.coefficients.estimand]]
-            for place, (name, beta) in enumerate(
-                zip(self._model.design.names, self._model.beta, strict=True)
-            ):
+            for place, name in enumerate(self._model.design.names):
+                beta = self._model.beta[place]
                 lines += [
                     [name, *own.setting.labels.values(), f"{beta:#.4g}", cell(own.coefficients, place)]
                     for own in self._answers
@@ -110,7 +108,7 @@ class AverageReport:
             "link": self._model.link.name,
             "confidence": self._asked.confidence,
             "uncertainty": self._model.uncertainty.label,
-            "includes_variance_uncertainty": "variance" in self._model.uncertainty.label,
+            "includes_variance_uncertainty": self._model.uncertainty.covers_variances,
             "weights": self._weighting,
             "warnings": list(self._population.warnings),
             **(tables[0] if len(tables) == 1 else {"settings": tables}),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from numeric.arguments import one_of
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 
@@ -22,10 +23,7 @@ UNCERTAINTY = {
 
 def resolve_estimand(name: str) -> str:
     spelt = str(name).strip().lower().replace("_", "-").replace(" ", "-").replace("ized", "ised")
-    spelt = "population-averaged" if spelt == "marginal" else spelt
-    if spelt not in ESTIMANDS:
-        raise InputError(f"Unknown estimand {name!r:.60}. Choose from {', '.join(ESTIMANDS)}.")
-    return spelt
+    return "population-averaged" if spelt == "marginal" else one_of("estimand", spelt, ESTIMANDS)
 
 
 @dataclass(frozen=True, repr=False, eq=False)

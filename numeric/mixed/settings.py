@@ -29,6 +29,11 @@ class TableSetting:
     members: Any
     labels: dict[str, str]
 
+    def where(self, at: Mapping[str, Any], varied: str = "") -> str:
+        """Return the end of a title: the values in `at` that no label gives."""
+        held = [f"{name} = {value}" for name, value in at.items() if name not in (varied, *self.labels)]
+        return f" at {', '.join(held)}" if held else ""
+
 
 class Population:
     """The rows of `data`, or else the model's fitted rows, with their weights and offset."""
@@ -88,7 +93,7 @@ class Population:
 
     @property
     def has_rows(self) -> bool:
-        return self.data is not None or self.model.has_rows
+        return self.data is not None or bool(self.model.design.fitted)
 
     def weighting(self, rows: Rows) -> str:
         """Say which weights the averages over the rows use."""
@@ -96,7 +101,7 @@ class Population:
             return f"the column {self._weights}"
         if np.ptp(rows.weights):
             return "the fit's trials or prior weights" if self._weights is None else "as given"
-        unused = self.model.has_rows and np.ptp(self.model.rows().weights)
+        unused = self.model.design.fitted and np.ptp(self.model.rows().weights)
         return "equal, not the fit's own" if unused else "equal"
 
     @cached_property
@@ -108,24 +113,24 @@ class Population:
             return [({}, slice(None))]
         if not self.has_rows:
             raise InputError(f"There are no rows to group by {by[0]}. Give data, or set it to each value.")
-        keys = {}
-        for name in by:
-            if self.data is None and self.column(name) is None:
-                raise InputError(
-                    f"The fitted rows hold only {listed(self._frame.columns)}. To group by {name!r}, give "
-                    "the data file too."
-                )
-            column = find_column(self._frame, name)
-            spellings = Spellings.of(column if column.dtype.kind not in "iuf" else column.astype("category"))
-            if (spellings.codes < 0).any():
-                raise cell_error(column, spellings.codes < 0, "belongs to no group.")
-            levels = self.model.design.choices(str(column.name)) or []
-            order = sorted(spellings.texts, key=lambda text: position(text, levels) or 0)
-            keys[str(column.name)] = pd.Categorical.from_codes(
-                spellings.codes, spellings.texts
-            ).reorder_categories(order)
-        frame = pd.DataFrame(keys)
-        grouped = frame.groupby(list(keys), observed=True)
+        frame = pd.DataFrame({column.name: column for column in map(self._grouping, by)})
+        grouped = frame.groupby(list(frame), observed=True)
         if grouped.ngroups > MOST_SETTINGS:
             raise InputError(f"A table has at most {MOST_SETTINGS} groups, and these make {grouped.ngroups}.")
-        return [(dict(zip(keys, key, strict=True)), members.index.to_numpy()) for key, members in grouped]
+        return [(dict(zip(frame, key, strict=True)), members.index.to_numpy()) for key, members in grouped]
+
+    def _grouping(self, name: str) -> pd.Series:
+        """Return a column as categories: in the order of the model's levels, of size, or else of the rows."""
+        if self.data is None and self.column(name) is None:
+            raise InputError(
+                f"The fitted rows hold only {listed(self._frame.columns)}. To group by {name!r}, give "
+                "the data file too."
+            )
+        column = find_column(self._frame, name)
+        spellings = Spellings.of(column if column.dtype.kind not in "iuf" else column.astype("category"))
+        if (spellings.codes < 0).any():
+            raise cell_error(column, spellings.codes < 0, "belongs to no group.")
+        levels = self.model.design.choices(str(column.name)) or []
+        order = sorted(spellings.texts, key=lambda text: position(text, levels) or 0)
+        groups = pd.Categorical.from_codes(spellings.codes, spellings.texts)
+        return pd.Series(groups.reorder_categories(order), name=str(column.name))

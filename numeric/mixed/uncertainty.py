@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from numeric.arguments import one_of
 from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import InputError
@@ -34,6 +35,10 @@ class Uncertainty(ABC):
     label: str
     most_rows = MOST_ROWS
 
+    @property
+    def covers_variances(self) -> bool:
+        return "variance" in self.label
+
     @abstractmethod
     def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
         """Return an interval for each of the quantities, each on its scale."""
@@ -48,18 +53,16 @@ class DeltaMethod(Uncertainty):
 
     def __init__(
         self,
-        beta: FloatArray,
-        names: list[str] | None,
-        effects: RandomEffects,
+        fit: Parameters,
+        names: Any = None,
         beta_cov: Any = None,
         joint_cov: Any = None,
         scale: Any = "covariance",
     ) -> None:
-        size = len(beta)
+        size, effects = len(fit.beta), fit.effects
         self.label = "none"
         self.root: FloatArray | None = None
-        if scale not in ("covariance", "cholesky"):
-            raise InputError(f"joint_scale must be 'covariance' or 'cholesky', got {scale!r:.60}.")
+        one_of("joint_scale", scale, ("covariance", "cholesky"))
         if beta_cov is not None and joint_cov is not None:
             raise InputError("Give beta_cov or joint_cov, not both: joint_cov holds beta_cov as its corner.")
         if beta_cov is not None:
@@ -73,7 +76,7 @@ class DeltaMethod(Uncertainty):
             for jacobian in effects.from_cholesky() if scale == "cholesky" else []:
                 block = slice(size, size := size + len(jacobian))
                 self.root[block] = jacobian @ self.root[block]
-        self._parameters = Parameters(beta, effects, 0 if self.root is None else len(self.root))
+        self._parameters = replace(fit, count=0 if self.root is None else len(self.root))
 
     def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
         critical = critical_value(confidence)
@@ -99,12 +102,10 @@ class Posterior(Uncertainty):
 
     def intervals(self, compute: Quantities, scales: Sequence[Scale], confidence: float) -> list[Interval]:
         critical_value(confidence)  # Checks it.
-        result = []
+        result, tail = [], (1 - confidence) / 2
         for values, scale in zip(self._values(compute), scales, strict=True):
             reported = scale.back(values)
-            middle, low, high = np.quantile(
-                reported, [0.5, (1 - confidence) / 2, (1 + confidence) / 2], axis=0
-            )
+            middle, low, high = np.quantile(reported, [0.5, tail, 1 - tail], axis=0)
             result.append(Interval(middle, reported.std(axis=0, ddof=1), low, high))
         return result
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-import numpy as np
-
 from numeric.inference import Linearised
 from numeric.outcomes import Categories, Event
 
@@ -17,16 +15,10 @@ def on_scale(risk: Risk, event: Event, scale: str, categories: int) -> Linearise
         return own
     if scale == "risk":
         return _log(own)
-    if len(event.inside + event.outside) == categories:
-        return _log_odds(own)
-    return _log(own) - _log(risk(event.outside))
-
-
-def _log_odds(risk: Linearised) -> Linearised:
-    if not 0 < risk.value < 1:
-        return Linearised.withheld(*risk.notes)
-    return risk.through(lambda p: np.log(p / (1 - p)), lambda p: 1 / (p * (1 - p)))
+    if len(event.inside + event.outside) < categories:
+        return _log(own) - _log(risk(event.outside))
+    return own.logit() if 0 < own.value < 1 else Linearised.withheld(*own.notes)
 
 
 def _log(risk: Linearised) -> Linearised:
-    return risk.through(np.log, np.reciprocal) if risk.value > 0 else Linearised.withheld(*risk.notes)
+    return risk.log() if risk.value > 0 else Linearised.withheld(*risk.notes)

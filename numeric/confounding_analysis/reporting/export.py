@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from numeric import paper
-from numeric.confounding_analysis.reporting import rows
+from numeric.confounding_analysis.reporting import kinds
 from numeric.confounding_analysis.reporting.texts import Comparison, Footnotes, facts, interval_name
 from numeric.errors import InputError
 
@@ -33,7 +33,7 @@ def _csv(records: list[Any], attrs: Mapping[str, Any]) -> str:
             return paper.spreadsheet_text(value)
         return None if isinstance(value, float) and math.isnan(value) else value
 
-    used = [column for scale, column in rows.RATIO_COLUMNS.items() if any(r.scale == scale for r in records)]
+    used = [column for scale, column in kinds.RATIO_COLUMNS.items() if any(r.scale == scale for r in records)]
     ratios = [column + end for column in used for end in ("", "_low", "_high")]
     labels, columns = Comparison._fields[attrs["by"] is None :], ["scale", *_NUMBERS, *ratios, "note"]
     general = " ".join(_general_notes(attrs))
@@ -53,21 +53,19 @@ def _general_notes(attrs: Mapping[str, Any]) -> list[str]:
 
 def _paper_table(records: list[Any], attrs: Mapping[str, Any]) -> tuple[list[paper.PaperTable], list[str]]:
     """Return one table, with a heading for each comparison, and its notes."""
-    notes, lines, last = Footnotes(), [], None
-    for row in records:
-        if (comparison := Comparison.of(row)) != last:
-            lines.append(["; ".join(comparison.texts(attrs["by"]))])
-        last, p = comparison, row.p_value
+    notes = Footnotes()
+
+    def cells(row: Any) -> list[str]:
+        p = row.p_value
         p_text = "" if math.isnan(p) else f"< {_LEAST_P}" if p < _LEAST_P else f"{p:.3f}"
-        label = notes.marked(rows.label(row.Index), row.note)
-        lines.append([label, *row.figures[:3], row.figures.interval(), p_text])
+        return [notes.marked(kinds.label(row.Index), row.note), *row.figures.cells(), p_text]
 
     scales: dict[str, dict[str, None]] = {}
     for row in records:
         if row.scale not in ("percent", "ratio", "risk"):
-            scales.setdefault(row.scale, {})[rows.label(row.Index).partition(",")[0]] = None
+            scales.setdefault(row.scale, {})[kinds.label(row.Index).partition(",")[0]] = None
     units = "; ".join(f"{scale}s ({', '.join(families)})" for scale, families in scales.items())
-    ratios = [scale.removeprefix("log ").capitalize() for scale in scales if scale in rows.RATIO_COLUMNS]
+    ratios = [scale.removeprefix("log ").capitalize() for scale in scales if scale in kinds.RATIO_COLUMNS]
     header = [
         "",
         "Estimate",
@@ -76,8 +74,8 @@ def _paper_table(records: list[Any], attrs: Mapping[str, Any]) -> tuple[list[pap
         interval_name(attrs),
         "p",
     ]
-    explanation = f"Estimates are {units}." + " An interval beside a ratio is for that ratio." * bool(ratios)
-    header, *lines = (
-        [cell for at, cell in enumerate(own) if not at or header[at]] for own in [header, *lines]
+    table = paper.PaperTable.of(
+        header, ((Comparison.of(row).heading(attrs["by"]), cells(row)) for row in records)
     )
-    return [paper.PaperTable(header, lines)], notes.lines([explanation] * bool(units) + _general_notes(attrs))
+    explanation = f"Estimates are {units}." + " An interval beside a ratio is for that ratio." * bool(ratios)
+    return [table], notes.lines([explanation] * bool(units) + _general_notes(attrs))

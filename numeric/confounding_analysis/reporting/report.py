@@ -2,19 +2,18 @@
 
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
 from typing import Any
 
-from numeric.confounding_analysis.reporting import rows
+from numeric.confounding_analysis.reporting import kinds
 from numeric.confounding_analysis.reporting.texts import (
     UNBOUNDED,
     Comparison,
+    Figures,
     Footnotes,
     facts,
     interval_name,
 )
-from numeric.layout import aligned
-from numeric.paper import one_line
+from numeric.paper import PaperTable, one_line
 
 _WIDTH = 110
 _FACT_INDENT = 17
@@ -63,34 +62,29 @@ def _listing(estimates: list[Any], attrs: Mapping[str, Any], notes: Footnotes) -
     """Return a line for each estimate, under its section or, if there are several, its comparison."""
     if not estimates:
         return ""
-    ratios = {rows.RATIO_COLUMNS[row.scale] for row in estimates if row.scale in rows.RATIO_COLUMNS}
+    ratios = {kinds.RATIO_COLUMNS[row.scale] for row in estimates if row.scale in kinds.RATIO_COLUMNS}
     ratio = "ratio" if len(ratios) > 1 else "".join(ratios).replace("_", " ")
-    cells = [["", "estimate", "se", ratio, interval_name(attrs), "", ""]]
-    for row in estimates:
-        numbers = [*row.figures[:3], row.figures.interval()]
-        cells.append([f"  {one_line(row.Index)}", *numbers, notes.mark(row.note), row.meaning])
-    columns = [column for column in zip(*cells, strict=True) if any(column)]
-    top, *texts = aligned(list(zip(*columns, strict=True)), right=range(1, 4 + bool(ratio))).split("\n")
 
-    def title(row: Any) -> str:
-        if "comparison" not in attrs:
-            return "; ".join(Comparison.of(row).texts(attrs["by"]))
-        section = rows.family(row.Index) + "[" * ("[" in row.Index)
-        scale = rows.scale_of(f"{rows.family(row.Index)}_", attrs["scale"], attrs["link"])
-        if scale == rows.LOG_ODDS_RATIO:
-            return _TITLES[section]
-        return f"{_TITLES[section].partition(':')[0]}: {scale}s"
+    def cells(row: Any) -> list[str]:
+        return [f"  {one_line(row.Index)}", *row.figures.cells(), notes.mark(row.note), row.meaning]
 
-    lines = [top]
-    for heading, own in groupby(zip(estimates, texts, strict=True), lambda pair: title(pair[0])):
-        lines += [heading, *(text for _, text in own)]
-    return "\n".join(lines)
+    header = ["", "estimate", "se", ratio, interval_name(attrs), "", ""]
+    table = PaperTable.of(header, ((_section(row, attrs), cells(row)) for row in estimates))
+    return table.text(right=range(1, 4 + bool(ratio)))
+
+
+def _section(row: Any, attrs: Mapping[str, Any]) -> str:
+    if "comparison" not in attrs:
+        return Comparison.of(row).heading(attrs["by"])
+    title = _TITLES[kinds.family(row.Index) + "[" * ("[" in row.Index)]
+    scale = kinds.scale_of(f"{kinds.family(row.Index)}_", attrs["scale"], attrs["link"])
+    return title if scale == kinds.LOG_ODDS_RATIO else f"{title.partition(':')[0]}: {scale}s"
 
 
 def _explanation(scales: set[str]) -> str:
-    if scales.isdisjoint(rows.RATIO_COLUMNS):
+    if scales.isdisjoint(kinds.RATIO_COLUMNS):
         return ""
-    if scales <= {rows.LOG_ODDS_RATIO, "percent", "ratio"}:
+    if scales <= {kinds.LOG_ODDS_RATIO, "percent", "ratio"}:
         return "Estimates and se are on the log scale; an interval beside an odds ratio is for that ratio."
     return "Beside a ratio, the estimate and se are on the log scale, and the interval is for that ratio."
 
@@ -102,17 +96,13 @@ def _summaries(estimates: list[Any], attrs: Mapping[str, Any], notes: Footnotes)
             continue
         heading = f"{title} {scales[first].removeprefix('log ')}s ({interval_name(attrs)})"
         blocks.append(_grid(heading, columns, estimates, by, notes))
-        share = f"{rows.family(first)}_share["
-        whole = [n for n in scales if rows.kind(n) == share and f"{n.partition(' = ')[0]}]" not in scales]
+        share = f"{kinds.family(first)}_share["
+        whole = [n for n in scales if kinds.kind(n) == share and f"{n.partition(' = ')[0]}]" not in scales]
         for start in range(0, len(whole), _SHARES_A_LINE):
-            some = {name: one_line(rows.confounder(name)) for name in whole[start : start + _SHARES_A_LINE]}
+            some = {name: one_line(kinds.confounder(name)) for name in whole[start : start + _SHARES_A_LINE]}
             heading = f"{title} confounding by confounder: its part of the {scales[first]} (se)"
-            blocks.append(_grid(heading, some, estimates, by, notes, _with_se))
+            blocks.append(_grid(heading, some, estimates, by, notes, Figures.with_se))
     return blocks
-
-
-def _with_se(figures: Any) -> str:
-    return figures.estimate + (figures.se and f" ({figures.se})")
 
 
 def _grid(
@@ -121,7 +111,7 @@ def _grid(
     records: Sequence[Any],
     by: str | None,
     notes: Footnotes,
-    shown: Callable[[Any], str] = lambda figures: figures.brief(),
+    shown: Callable[[Figures], str] = Figures.brief,
 ) -> str:
     """Return a line for each comparison, with a column for each of some estimates."""
     cells: dict[Comparison, dict[str, str]] = {}
@@ -135,17 +125,13 @@ def _grid(
     names = [name for name in columns if any(name in own for own in cells.values())]
     events = {one_line(comparison.event) for comparison in cells}
     common = events.pop() if len(events) == 1 else ""
-    lines, subgroups = [["", common, *[""] * (not common), *map(columns.__getitem__, names)]], [""]
+    lines = []
     for comparison, own in cells.items():
         *subgroup, groups, event = comparison.texts(by)
-        lines.append(["", groups, *[event] * (not common), *(own.get(name, "") for name in names)])
-        subgroups.append("".join(subgroup))
-    texts = [title]
-    for subgroup, some in groupby(
-        zip(subgroups, aligned(lines).split("\n"), strict=True), lambda pair: pair[0]
-    ):
-        texts += [f" {subgroup}"] * bool(subgroup) + [text for _, text in some]
-    return "\n".join(texts)
+        line = ["", groups, "" if common else event, *(own.get(name, "") for name in names)]
+        lines.append((f" {subgroup[0]}" if subgroup else "", line))
+    table = PaperTable.of(["", common, "", *(columns[name] for name in names)], lines)
+    return f"{title}\n{table.text()}"
 
 
 def _wrapped(label: str, text: str) -> str:

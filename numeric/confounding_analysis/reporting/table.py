@@ -8,17 +8,8 @@ import numpy as np
 import pandas as pd
 
 from numeric.confounding_analysis.estimates.lines import Line
-from numeric.confounding_analysis.reporting import export
+from numeric.confounding_analysis.reporting import export, kinds
 from numeric.confounding_analysis.reporting.report import report
-from numeric.confounding_analysis.reporting.rows import (
-    LOG_ODDS_RATIO,
-    RATIO_COLUMNS,
-    SCALES,
-    chosen,
-    family,
-    meaning,
-    scale_of,
-)
 from numeric.confounding_analysis.reporting.texts import UNBOUNDED, Comparison, records
 from numeric.inference import Interval
 from numeric.tables.codes import Names, as_list
@@ -43,16 +34,16 @@ class ConfoundingTable(pd.DataFrame):
     @classmethod
     def of(cls, entries: list[Entry], kept: bool, **attrs: Any) -> "ConfoundingTable":
         """`kept` says whether the unadjusted estimates are adjusted for something."""
-        comparisons = {entry.comparison for entry in entries if family(entry.name) != "risk"}
+        comparisons = {entry.comparison for entry in entries if kinds.family(entry.name) != "risk"}
         if single := len(comparisons) == 1:
             attrs["comparison"] = comparisons.pop()._asdict()
         if attrs["rows"]:
-            names = chosen((entry.name for entry in entries), attrs["rows"])
+            names = kinds.chosen((entry.name for entry in entries), attrs["rows"])
             entries = [entry for entry in entries if entry.name in names]
-        estimates = [entry for entry in entries if family(entry.name) != "risk"]
+        estimates = [entry for entry in entries if kinds.family(entry.name) != "risk"]
         table = cls(*_columns(estimates, attrs, kept, labelled=not single))
         table.attrs, table._kept = attrs, kept
-        table._risk_entries = [entry for entry in entries if family(entry.name) == "risk"]
+        table._risk_entries = [entry for entry in entries if kinds.family(entry.name) == "risk"]
         return table
 
     @property
@@ -72,7 +63,7 @@ class ConfoundingTable(pd.DataFrame):
     def write(self, path: str | os.PathLike[str], *, rows: Names = (), force: bool = False) -> None:
         """Write the estimates and risks, or those that `rows` names, to a .csv, .md or .tex file."""
         writer, every = export.writer(Path(path)), records(self) + records(self.risks)
-        names = chosen((row.Index for row in every), as_list(rows) or ["all"])
+        names = kinds.chosen((row.Index for row in every), as_list(rows) or ["all"])
         text = writer([row for row in every if row.Index in names], self.attrs)
         with whole_file(Path(path), force=force) as scratch:
             scratch.write_text(text, "utf-8", newline="")
@@ -95,14 +86,14 @@ def _columns(
         columns[field] = pd.Series([entry.comparison[place] for entry in entries], index, object)
     numbers = np.array([entry.line.interval for entry in entries], float).reshape(-1, len(Interval._fields))
     columns |= zip(Interval._fields, numbers.T, strict=True)
-    scales = [scale_of(entry.name, attrs["scale"], attrs["link"]) for entry in entries]
-    for scale, ratio in RATIO_COLUMNS.items():
-        if scale in (LOG_ODDS_RATIO, SCALES[attrs["scale"]]):
+    scales = [kinds.scale_of(entry.name, attrs["scale"], attrs["link"]) for entry in entries]
+    for scale, ratio in kinds.RATIO_COLUMNS.items():
+        if scale in (kinds.LOG_ODDS_RATIO, kinds.SCALES[attrs["scale"]]):
             own = np.array([other == scale for other in scales], bool)
             with np.errstate(over="ignore"):
                 for end, log in {"": "estimate", "_low": "low", "_high": "high"}.items():
                     columns[ratio + end] = np.where(own, np.exp(columns[log]), np.nan)
-    columns["meaning"] = [meaning(entry.name, kept) for entry in entries]
+    columns["meaning"] = [kinds.meaning(entry.name, kept) for entry in entries]
     columns["note"] = [_note(entry.line) for entry in entries]
     columns["p_value"] = np.array([entry.line.p_value for entry in entries], float)
     return columns | {"scale": scales}, index

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from numeric.confounding_analysis.estimates.lines import ROUNDING_ERROR
-from numeric.confounding_analysis.reporting.rows import RATIO_COLUMNS
+from numeric.confounding_analysis.reporting.kinds import RATIO_COLUMNS
 from numeric.layout import positive_texts, warranted
 from numeric.paper import one_line
 
@@ -40,6 +40,9 @@ class Comparison(NamedTuple):
         subgroup = [] if self.subgroup is None else [f"{by} = {self.subgroup}"]
         return [one_line(text) for text in (*subgroup, groups, self.event)]
 
+    def heading(self, by: str | None) -> str:
+        return "; ".join(self.texts(by))
+
 
 class Figures(NamedTuple):
     """A row's numbers as text. Where there is a `ratio`, the limits are its."""
@@ -53,6 +56,12 @@ class Figures(NamedTuple):
 
     def interval(self, between: str = " to ") -> str:
         return "unbounded" if self.unbounded else self.low and f"{self.low}{between}{self.high}"
+
+    def cells(self) -> list[str]:
+        return [self.estimate, self.se, self.ratio, self.interval()]
+
+    def with_se(self) -> str:
+        return self.estimate + (self.se and f" ({self.se})")
 
     def brief(self) -> str:
         interval = self.interval(", ")
@@ -77,9 +86,8 @@ def _figures(row: Any, usual_se: float) -> Figures:
     def shown(value: float) -> str:
         if np.isnan(value):
             return ""
-        return (f"{round(value, 6):zg}" if exact else warranted(value, row.se)) + "%" * (
-            row.scale == "percent"
-        )
+        text = f"{round(value, 6):zg}" if exact else warranted(value, row.se)
+        return f"{text}%" if row.scale == "percent" else text
 
     ratio, low, high = "", shown(row.low), shown(row.high)
     if row.scale in RATIO_COLUMNS:
