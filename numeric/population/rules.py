@@ -13,6 +13,8 @@ from numeric.population.scouts import Scouts
 REPLICATES = 8
 # In standard deviations. Beyond the last, the normal density underflows.
 FIRST_RADIUS, LAST_RADIUS = 7.5, 37.5
+# A mass that does not fall at the edge of the ball is taken to go on for so many shells.
+LEVEL_SHELLS = 100
 SOBOL_BITS = 52
 SOBOL_BATCH = 1 << 13
 
@@ -60,19 +62,19 @@ def trapezoid(
     """
     rank, used = integrand.rank, 0
     step, radius = {1: 1 / 8, 2: 1 / 2}.get(rank, 0.9), FIRST_RADIUS
-    # A grid that is turned at random cannot run alongside a thin slab, such as 2 < b[0] < 2.01.
-    turn = np.linalg.qr(rng.standard_normal((rank, rank)))[0]
     log_ball = rank / 2 * math.log(math.pi) - math.lgamma(rank / 2 + 1)
     while math.log(1.05 * REPLICATES) + log_ball + rank * math.log(radius / step) < math.log(
         max(budget - used, 1)
     ):
-        # Along each axis the shifts are evenly spaced, so the leading errors cancel in the mean.
+        # The shifts are evenly spaced, so that on a line the replicates make up one finer grid.
         ranks = rng.permuted(np.tile(np.arange(REPLICATES), (rank, 1)), axis=1)
         shifts = (ranks + rng.random((rank, 1))) / REPLICATES
         estimates = np.zeros((REPLICATES, integrand.size))
         masses, seen = np.zeros((3, integrand.size)), _Extent(integrand.size)
         for replicate, shift in enumerate(shifts.T):
             points, squares = _grid(shift, step, radius)
+            # Any grid runs alongside some thin slab, such as 2 < b[0] < 2.01. So each is turned its own way.
+            turn = np.linalg.qr(rng.standard_normal((rank, rank)))[0]
             weights = np.exp(-squares / 2) * (step / math.sqrt(2 * math.pi)) ** rank
             edge = radius - np.sqrt(squares)
             regions = np.array([edge > -1, (edge >= 1) & (edge < 2), edge < 1]) * weights / REPLICATES
@@ -82,11 +84,7 @@ def trapezoid(
                 if not seen.varies:
                     seen.include(values)
             used += len(weights)
-        scale, inner, outer = masses
-        # What lies beyond the ball, if E|μ| goes on falling as it does across the last two shells.
-        with np.errstate(all="ignore"):
-            tail = np.where(outer == 0, 0, outer * (outer / np.maximum(inner - outer, 0)))
-        tail = np.maximum(tail, scouts.mass_beyond(radius))
+        scale, tail = masses[0], np.maximum(_mass_beyond(*masses), scouts.mass_beyond(radius))
         yield _pooled(estimates, scale, used, tail, not seen.varies)
         if not (tail > np.maximum(rtol * scale / 2, np.ptp(estimates, axis=0))).any():
             step /= 3 ** (1 / rank)
@@ -94,6 +92,14 @@ def trapezoid(
             radius = min(radius * (1.5 if np.isinf(tail).any() else 1.15), LAST_RADIUS)
         else:
             return
+
+
+@np.errstate(all="ignore")
+def _mass_beyond(whole: FloatArray, inner: FloatArray, outer: FloatArray) -> FloatArray:
+    """Return what lies beyond the ball, if E|μ| goes on as it does across the last two shells."""
+    # A thin region that is met in the outer shell alone is no sign of growth, unless it weighs much.
+    level = np.where(outer * LEVEL_SHELLS <= whole, outer * LEVEL_SHELLS, np.inf)
+    return np.where(inner > outer, outer * (outer / (inner - outer)), level)
 
 
 def _grid(shift: FloatArray, step: float, radius: float) -> tuple[FloatArray, FloatArray]:

@@ -170,3 +170,20 @@ def test_a_function_may_fail_where_only_the_search_for_rare_events_goes():
 def test_a_thin_slab_on_a_smooth_background_is_met():
     result = population_mean(lambda b: b[0] + (abs(b[0] - 2.42) < 0.01), np.eye(2), max_evaluations=100_000)
     assert abs(result.estimate - ndtr(2.43) + ndtr(2.41)) <= result.error < 2e-3
+
+
+@pytest.mark.parametrize("seed", range(2, 5))
+def test_no_direction_hides_a_thin_slab(seed):
+    angles = np.linspace(0, math.pi, 180, endpoint=False)
+
+    def slabs(b):
+        return b[0] + (abs(b[0] * np.cos(angles) + b[1] * np.sin(angles) - 0.25) < 0.01)
+
+    result = population_mean(slabs, np.eye(2), method="quadrature", max_evaluations=6000, seed=seed)
+    assert (result.error > 1e-10).all()  # or else the search would stop, with the slab unseen
+
+
+def test_a_thin_slab_is_not_taken_for_growth():
+    for seed in (6, 9, 19):  # These meet it in the ball's outer shell, and not in the one before.
+        options = {"method": "quadrature", "max_evaluations": 6000, "seed": seed}
+        assert population_mean(lambda b: abs(b[0] - 2) < 0.01, np.eye(2), **options).error < 0.1
