@@ -25,7 +25,7 @@ class PreciseCurve:
 
     def values(self, eta: Fraction, bits: int, needs: Set[str]) -> Expectations:
         """Return the `point` at eta, with the relative digits of a small g restored if g is odd."""
-        point = self.point(eta, bits, needs)
+        point = self.point(eta, bits, needs - {"drift"})
         if "drift" in needs:
             point = point._replace(drift=self._drift(eta, bits))
         if "predictor" in needs and self.odd and (not eta or abs(real(point.predictor)) < 2**-8):
@@ -33,18 +33,12 @@ class PreciseCurve:
         return point
 
     def _drift(self, eta: Fraction, bits: int) -> Real:
-        """Return ∂g/∂v as a difference quotient whose step is below the precision."""
         if self.odd and not eta:
             return eta
-        step = (self.variance or Fraction(1, 2**bits)) / 2**bits
-        bits -= log2(step)
-        # At v = 0 all laws of one shape agree, but no step is short enough for a heavy tail.
-        is_limit = not self.variance and self.model.link.tails and self.model.own_variance != 0
-        model = Model(self.model.link, "normal") if is_limit and self.model.law.keeps_shape else self.model
-        with mp.workprec(bits + 16):
-            curves = (curve_of(model, self.variance + extra) for extra in (0, step))
-            before, after = (real(curve.point(eta, bits, _G).predictor) for curve in curves)
-            return (after - before) / real(step)
+        (link, law), variance = self.model.pair, self.variance or Fraction(1, 4**bits)
+        if not self.variance and law.keeps_shape:
+            law = LAWS["normal"]  # At v = 0 all such laws agree, but no v is small enough for a heavy tail.
+        return quadrature.point(link, law, variance, eta, bits, {"drift"}).drift
 
     def exact_root(self, target: Fraction) -> Fraction | None:
         """Return the eta at which g equals `target`, if that is known without a search."""

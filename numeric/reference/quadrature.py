@@ -9,7 +9,7 @@ from numeric.errors import ConvergenceError
 from numeric.model.laws import Density, Law, Mixture
 from numeric.model.links import Link
 from numeric.quantities import Expectations
-from numeric.reference.fast_context import to_arb
+from numeric.reference.fast_context import to_arb, to_mpmath
 from numeric.reference.precision import Real, log2, mp, real
 from numeric.reference.rule import Probe, SinhRule, remembered
 from numeric.reference.side import FAR, Side
@@ -27,7 +27,7 @@ class Quadrature:
         self.noise = 2 * max(0, log2(size)) + max(0, log2(variance))
         if self.side.is_tail:
             self.noise += self._steepness(law, variance, max(etas, key=abs))
-        mp.prec += self.noise + max(0, -log2(variance)) + 20
+        mp.prec += self.noise + 20
         self.etas = [real(eta) for eta in etas]
         self.rule = SinhRule(law, variance, bits, [-self.etas[0]])
 
@@ -53,10 +53,10 @@ class Quadrature:
 def point(
     link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, needs: Set[str]
 ) -> Expectations:
-    with mp.workprec(bits + 16):
+    with mp.workprec(bits + 16 + _cancelled_bits(law, variance, eta, needs)):
         work = Quadrature(link, law, variance, [eta], bits)
         side, rule, (mass, density) = work.side, work.rule, work.probes(work.side)
-        sloped = not needs.isdisjoint({"steepness", "gap"})
+        sloped = not needs.isdisjoint({"steepness", "gap", "drift"})
         rule.refine([mass, density] if sloped else [mass])
         g, spare, unspent = real(eta), 0, mp.prec
         while True:
@@ -80,6 +80,9 @@ def point(
             mp.prec = unspent + spare
             mass, density = work.probes(side)
         found = side.levels(total)._replace(predictor=g, steepness=slope, gap=1 - slope)
+        if "drift" in needs:
+            rule.refine([flow := _flow(law, variance, density)])
+            found = found._replace(drift=rule.mean(flow) / side.derivative(g))
         if "scatter" not in needs:
             return found
         level = to_arb(total)
@@ -87,6 +90,21 @@ def point(
         # The rule has changed, and with it the mean: a narrow law's variance is smaller than that change.
         level = to_arb(rule.mean(mass))
         return found._replace(scatter=rule.mean(squares) / found.unit if found.unit else mp.nan)
+
+
+def _cancelled_bits(law: Law, variance: Fraction, eta: Fraction, needs: Set[str]) -> int:
+    """Return the bits that a narrow law costs: all of v's, for a value or a shape that is as small as v."""
+    bits = max(0, -log2(variance))
+    if not eta or not law.keeps_shape or not needs.isdisjoint({"gap", "scatter", "drift"}):
+        return bits
+    return min(bits, max(0, -log2(eta)))
+
+
+def _flow(law: Law, variance: Fraction, density: Probe) -> Probe:
+    """Return f'(eta + b) ∂b/∂v. Under a narrow law f'(eta) ∂b/∂v, large but of mean 0, is taken off."""
+    velocity = law.mp_velocity(mp, mp.sqrt(real(variance)))
+    level = density(arb(0)) if variance < 1 else arb(0)
+    return lambda b: ((density(b) - level).mid() * to_arb(velocity(to_mpmath(b)))).mid()
 
 
 def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
@@ -98,7 +116,7 @@ def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
 
 def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fraction, bits: int) -> Real:
     """Return g(end) - g(start), where that is small, from a single rule."""
-    with mp.workprec(bits + 16 + max(0, -log2(end - start))):
+    with mp.workprec(bits + 16 + max(0, -log2(end - start)) + _cancelled_bits(law, variance, start, set())):
         work = Quadrature(link, law, variance, [start, end], bits)
         side, rule, spare = work.side, work.rule, 0
         while True:

@@ -192,3 +192,13 @@ def test_the_derivative_in_v_under_a_narrow_law(link, law):
     for eta, sd in ((-1, 1e-9), (2, 5e-7)):
         true = reference.value("dg_dv", eta, sd=sd, link=link, law=law, digits=13)
         assert_allclose(unaided("dg_dv", eta, sd=sd, link=link, law=law), float(true), 1e-12)
+
+
+def test_the_reference_integrates_the_derivative_in_v():
+    # Under so narrow a t(5), m grows like v^(5/2); and f'(g) / m is the normal hazard at g.
+    model = {"sd": 1e-100, "link": "probit", "law": "t(5)"}
+    g = numeric.marginal_predictor(-800, **model)
+    true = 2.5e200 * math.sqrt(math.pi / 2) * special.erfcx(-g / math.sqrt(2))
+    assert_allclose(float64.evaluate("dg_dv", -800, **model), true, 1e-12)
+    true = -3 / math.pi**2 * (1 + 12 / math.pi**2) ** -1.5  # of g = 2 φ
+    assert_allclose(float(reference.value("dg_dv", 2, sd=2, law="bridge", digits=14)), true, 1e-13)

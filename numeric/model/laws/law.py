@@ -57,6 +57,10 @@ class Law:
         """Return ∂b/∂v at a fixed quantile."""
         return b / sd / (2 * sd)
 
+    def mp_velocity(self, mp: Any, sd: Any) -> Callable[[Any], Any]:
+        """Return `velocity` as a function of b, in the mpmath context `mp`."""
+        return lambda b: b / (2 * sd * sd)
+
     def decay(self, sd: FloatArray, side: int) -> Decay:
         """Return how the upper tail of `side` * b falls."""
         raise NotImplementedError
