@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -29,7 +29,7 @@ class Expectations(NamedTuple):
     drift: Any = None  # E f'(x) ∂b/∂v / f'(g)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class NamedQuantity:
     """A function of `Expectations`, which `formula` names as its parameters, and its traits."""
 
@@ -135,26 +135,14 @@ _BY_SPELLING = {spelling: entry for entry in _ENTRIES for spelling in (entry.nam
 
 TABLE = {entry.name: entry for entry in _ENTRIES if entry.function}
 QUANTITIES = ("m", "g", "slope", "attenuation")  # the keys of `reference.evaluate`
-SERIES_QUANTITIES = QUANTITIES[:3]
 
 
-def named(name: str) -> NamedQuantity:
-    """Return the entry, public or internal, that a name stands for.
+def named(name: str, *, public: bool = False) -> NamedQuantity:
+    """Return the entry that a name stands for, which may be an internal one unless `public` is set.
 
     >>> named("g'").function
     'marginal_slope'
     """
-    if isinstance(name, str) and name in _BY_SPELLING:
-        return _BY_SPELLING[name]
-    raise _unknown(name, list(TABLE))
-
-
-def resolve_quantity(name: str, allowed: Sequence[str] = SERIES_QUANTITIES) -> str:
-    """Return the canonical name of one of the `allowed` quantities."""
-    if isinstance(name, str) and name in _BY_SPELLING and _BY_SPELLING[name].name in allowed:
-        return _BY_SPELLING[name].name
-    raise _unknown(name, allowed)
-
-
-def _unknown(name: object, allowed: Sequence[str]) -> InputError:
-    return InputError(f"Unknown quantity {name!r:.60}. Choose from {', '.join(allowed)}.")
+    if isinstance(name, str) and (entry := _BY_SPELLING.get(name)) and (entry.function or not public):
+        return entry
+    raise InputError(f"Unknown quantity {name!r:.60}. Choose from {', '.join(TABLE)}.")

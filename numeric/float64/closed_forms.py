@@ -5,7 +5,8 @@ from collections.abc import Set
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.panels import Indices, integrate
+from numeric.float64.panels import integrate
+from numeric.float64.rows import Indices
 from numeric.model import Model
 from numeric.model.lines import Shifted, Shrunk, Straight
 from numeric.model.links import Link

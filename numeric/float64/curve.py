@@ -12,22 +12,23 @@ from numeric.float64.expectation import SHORT_STEP, Landmarks, Placement, expect
 from numeric.float64.interpolation import Box, Interpolant, fitted, interpolated
 from numeric.float64.own_estimates import from_values
 from numeric.float64.own_link import OwnLink
-from numeric.float64.panels import Indices
-from numeric.float64.rise import rise
+from numeric.float64.rise import difference, rise
 from numeric.float64.roots import increasing_roots
+from numeric.float64.rows import Indices, Method, declined, either, in_blocks, in_turn
 from numeric.float64.saddle import SUPPLIED, at_saddle
 from numeric.float64.starts import tabled_roots
-from numeric.float64.switches import AIDED, COMPILED
+from numeric.float64.switches import AIDED, may_compile
 from numeric.model import Model
-from numeric.model.laws import LAWS, Law, Mixture
+from numeric.model.laws import Law, Mixture
+from numeric.model.laws.classical import NORMAL
 from numeric.model.links import CLOGLOG, Link
 from numeric.progress import progress
 from numeric.quantities import TABLE, NamedQuantity
 
-Direct = Callable[[NamedQuantity, FloatArray, FloatArray], FloatArray]
+Wanted = Sequence[NamedQuantity]
 
-_G, _SLOPE = TABLE["g"], TABLE["slope"]
-_ON_LATTICE = {(CLOGLOG, LAWS["normal"])}  # logit and probit would do too, but have faster ways
+G, _SLOPE = TABLE["g"], TABLE["slope"]
+_ON_LATTICE = {(CLOGLOG, NORMAL)}  # logit and probit would do too, but have faster ways
 
 _INTEGRALS_AT_ONCE = 1500
 _OWN_AT_ONCE = 100
@@ -40,16 +41,15 @@ _LONG = 60_000
 _CROWDING_IF_LONG, _CROWDING_IF_SHORT = 2, 10
 
 _SATURATED = 1e120  # m has reached its bound here, unless a tail falls as a power; further out, logs overflow
-_CLOSE = 1e-3  # a smaller relative difference of two g's has lost too many digits
-_NEAR_ZERO = 0.01 / LINK_SCALE  # of the link's scale; so has a smaller g, or difference of two
+NEAR_ZERO = 0.01  # a smaller g has lost too many digits, under a link of the usual scale
 _NARROW = 0.05  # of the link's scale; under a wider law, polishing a small g gains nothing
 _ROUNDING = 1e-14  # of g near 0
 _POLISHING_DEPTH = 5  # further into the law's tails than for a mean, since the integrand grows there
 
 
-def lattice_of(model: Model) -> Direct | None:
-    """Return the compiled rule for this model, if it has one. It gives NaN where it does not reach."""
-    if model.pair not in _ON_LATTICE or not COMPILED.get():
+def lattice_of(model: Model) -> Callable[[NamedQuantity], Method] | None:
+    """Return the compiled rule of each quantity, if the model has one."""
+    if model.pair not in _ON_LATTICE or not may_compile():
         return None
     from numeric.float64.lattice import on_lattice  # Only now, because it loads Numba.
 
@@ -67,36 +67,65 @@ def _block(law: Law) -> int:
 
 
 class Curve:
-    """Every method takes and returns flat arrays of one length, and works through them in blocks."""
+    """Every method takes and returns flat arrays of one length. NaN leaves a row to a slower method."""
 
     def __init__(self, model: Model) -> None:
         self.link, self.law = link, law = model.pair
         self.own = None if link.checked_tails else OwnLink(link)
         self.centre, self.scale = (self.own.centre, self.own.scale) if self.own else (0.0, LINK_SCALE)
-        self.odd, self.near_zero, self.lattice = model.odd, _NEAR_ZERO * self.scale, lattice_of(model)
+        self.odd, self.lattice = model.odd, lattice_of(model)
+        self.near_zero = NEAR_ZERO * self.scale / LINK_SCALE
         self.block = min(_block(law), _OWN_AT_ONCE) if self.own else _block(law)
+
+    def in_bulk(self, quantity: NamedQuantity, x: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return `values`, by interpolation where there are many points and each is costly."""
+        if not self._repays_fits(sd):
+            return self.values(quantity, x, sd)
+        # One fit serves both sides. It is made on the side where the quantity is small.
+        if self.odd and not self.own and (mirrored := (quantity.trend or 1) * x > 0).any():
+            result = self.in_bulk(quantity, np.where(mirrored, -x, x), sd)
+            return np.where(mirrored, 2 * quantity.centre - result, result) if quantity.parity < 0 else result
+        # A user's functions need not give the same values at the next call, so their fits are not kept.
+        fit = remembered_fit.__wrapped__ if self.own or not AIDED.get() else remembered_fit
+        crowding = 1
+        if quantity.inverted and self._tables_starts:
+            crowding = _CROWDING_IF_SHORT if len(x) < _LONG else _CROWDING_IF_LONG
+        by_fits = partial(interpolated, partial(fit, self.link, self.law, quantity), self.scale, crowding)
+        return in_turn([by_fits, partial(self.values, quantity)], x, sd)
+
+    def _repays_fits(self, sd: FloatArray) -> bool:
+        if self.lattice:
+            return len(sd) >= _LONG or (len(sd) >= _LATTICE_BULK and sd.min() == sd.max())
+        return len(sd) >= BULK and self.block <= _INTEGRALS_AT_ONCE
+
+    @property
+    def _tables_starts(self) -> bool:
+        return not self.own and not self.lattice
 
     def values(self, quantity: NamedQuantity, x: FloatArray, sd: FloatArray) -> FloatArray:
         if quantity.inverted:
-            return self._inverse(x, sd)
-        if quantity is _G:
+            return in_turn([self._on_lattice([quantity]), self._inverse], x, sd).ravel()
+        if "predictor" in quantity.needs:
             return self._g_and(x, sd)[0]
-        saturates = quantity.needs.isdisjoint({"predictor", *SLOPED})
-        if saturates and not self.own and self.law.decay(sd, 1).power:
+        if quantity.needs.isdisjoint(SLOPED) and not self.own and self.law.decay(sd, 1).power:
             x = np.clip(x, -_SATURATED, _SATURATED)
         return np.clip(self._confirmed([quantity], x, sd)[0], *quantity.bounds(self.link))
 
     def contrast(self, start: FloatArray, end: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
         """Return g(end) - g(start). `width` is end - start, from before those two were rounded."""
-        result = np.empty(len(width))
-        close = np.abs(width) < self.near_zero
-        ends = np.append(start[~close], end[~close])
-        before, after = self.in_bulk(_G, ends, np.tile(sd[~close], 2)).reshape(2, -1)
-        result[~close] = after - before
-        close[~close] = np.abs(after - before) < self.near_zero + _CLOSE * np.abs(before)
-        if close.any():
-            result[close] = self._rise(start[close], width[close], sd[close])
-        return result
+
+        def plain(start: FloatArray, end: FloatArray, _: FloatArray, sd: FloatArray) -> FloatArray:
+            before, after = self.in_bulk(G, np.append(start, end), np.tile(sd, 2)).reshape(2, -1)
+            return difference(before, after, self.near_zero)
+
+        def integrated(start: FloatArray, _: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
+            return self._rise(start, width, sd)
+
+        unless_close = partial(either, np.abs(width) < self.near_zero, declined, plain)
+        return in_turn([unless_close, integrated], start, end, width, sd)
+
+    def _rise(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
+        return rise(partial(self.in_bulk, _SLOPE), start, width, sd)
 
     def _inverse(self, g: FloatArray, sd: FloatArray) -> FloatArray:
         def miss(rows: Indices, eta: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -106,41 +135,15 @@ class Curve:
             return 2 * np.arctanh((reached - g[rows]) / (root + np.hypot(1, g[rows]))), slope / root
 
         start = g + np.clip(g, -LINK_SCALE, LINK_SCALE) * (np.hypot(1, sd * 2 / self.scale) - 1)
-        if self.own or self.lattice or not self._costly(g, sd):
+        if not (self._tables_starts and self._repays_fits(sd)):
             return increasing_roots(miss, start)
-        tabled = tabled_roots(partial(self.values, _G), g, sd)
+        tabled = tabled_roots(partial(self.values, G), g, sd)
         found = (np.abs(tabled) > self.near_zero) & (g != 0)  # near 0, the table has no relative digits
         return increasing_roots(miss, np.where(found, tabled, start), found)
 
-    def _costly(self, x: FloatArray, sd: FloatArray, inverted: bool = True) -> bool:
-        if self.lattice and not inverted:
-            return len(x) >= _LONG or (len(x) >= _LATTICE_BULK and sd.min() == sd.max())
-        return len(x) >= BULK and self.block <= _INTEGRALS_AT_ONCE
-
-    def in_bulk(self, quantity: NamedQuantity, x: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return `values`, by interpolation where there are many points and each is costly."""
-        if not self._costly(x, sd, quantity.inverted):
-            return self.values(quantity, x, sd)
-        # One fit serves both sides. It is made on the side where the quantity is small.
-        if self.odd and not self.own and (mirrored := (quantity.trend or 1) * x > 0).any():
-            result = self.in_bulk(quantity, np.where(mirrored, -x, x), sd)
-            if quantity.parity < 0:
-                result[mirrored] = 2 * quantity.centre - result[mirrored]
-            return result
-        # A user's functions need not give the same values at the next call, so their fits are not kept.
-        fit = remembered_fit.__wrapped__ if self.own or not AIDED.get() else remembered_fit
-        fit_of = partial(fit, self.link, self.law, quantity)
-        crowding = 1
-        if quantity.inverted and not self.own:
-            crowding = _CROWDING_IF_SHORT if len(x) < _LONG else _CROWDING_IF_LONG
-        result = interpolated(fit_of, x, sd, self.scale, crowding)
-        if (direct := np.isnan(result)).any():
-            result[direct] = self.values(quantity, x[direct], sd[direct])
-        return result
-
     def _g_and(self, eta: FloatArray, sd: FloatArray, *others: NamedQuantity) -> tuple[FloatArray, ...]:
         """Return g, with a small one's relative digits restored, and `others` from the same quadrature."""
-        g, *rest = self._confirmed([_G, *others], eta, sd)
+        g, *rest = self._confirmed([G, *others], eta, sd)
         near = np.abs(g) < self.near_zero
         if self.odd:
             g[eta == 0] = 0
@@ -149,9 +152,6 @@ class Curve:
         elif (near := near & (sd < _NARROW * self.scale)).any():
             g[near] = self._polished(g[near], eta[near], sd[near])
         return g, *rest
-
-    def _rise(self, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
-        return rise(partial(self.in_bulk, _SLOPE), start, width, sd)
 
     def _polished(self, g: FloatArray, eta: FloatArray, sd: FloatArray) -> FloatArray:
         """Take a Newton step on E[f(x) - f(g)] = 0, whose rounding error shrinks with sd."""
@@ -169,40 +169,41 @@ class Curve:
         miss = expect(integrand, placement, marks)
         return g + miss.plain[0] / link.derivative(g)
 
-    def _confirmed(self, wanted: Sequence[NamedQuantity], eta: FloatArray, sd: FloatArray) -> FloatArray:
-        """Return the quantities. Each method takes the rows that the quicker ones before it left as NaN."""
-        result = np.full((len(wanted), len(eta)), np.nan)
-        if self.lattice:
-            result[:] = [self.lattice(q, np.ascontiguousarray(eta), np.ascontiguousarray(sd)) for q in wanted]
+    def _confirmed(self, wanted: Wanted, eta: FloatArray, sd: FloatArray) -> FloatArray:
+        """Return the quantities, each row by the quickest method that can vouch for it."""
+        needs = frozenset().union(*(quantity.needs for quantity in wanted))
+        has_saddle = self.link.tails and self.link.tails[1].power == np.inf and needs <= SUPPLIED
+        methods = [
+            self._on_lattice(wanted),
+            partial(in_blocks, self.block, partial(self._at_saddle, wanted)) if has_saddle else None,
+            partial(self._by_panels, wanted, needs),
+            partial(self._from_reference, wanted) if AIDED.get() else None,
+        ]
+        return in_turn(methods, eta, sd) if len(eta) else np.empty((len(wanted), 0))
 
-        def unknown() -> Indices:
-            return np.flatnonzero(np.isnan(result).any(axis=0))
+    def _on_lattice(self, wanted: Wanted) -> Method | None:
+        if not (lattice := self.lattice):
+            return None
+        return lambda *columns: np.array([lattice(q)(*map(np.ascontiguousarray, columns)) for q in wanted])
 
-        left, (lower, upper) = unknown(), self.link.bounds
-        on_upper = np.isfinite(upper) & ((eta[left] > self.centre) | np.isinf(lower))
-        for side, members in ((1, left[~on_upper]), (-1, left[on_upper])):
-            for first in range(0, len(members), self.block):
-                rows = members[first : first + self.block]
-                result[:, rows] = self._on_side(wanted, eta[rows], sd[rows], side)
-        for row in progress(unknown() if AIDED.get() else (), "confirming doubtful values"):
-            result[:, row] = self._from_reference([quantity.name for quantity in wanted], eta[row], sd[row])
-        return result
+    def _at_saddle(self, wanted: Wanted, eta: FloatArray, sd: FloatArray) -> FloatArray:
+        known = at_saddle(eta, sd, self.law)
+        return np.array([quantity.of(known) for quantity in wanted])
 
-    def _on_side(
-        self, wanted: Sequence[NamedQuantity], eta: FloatArray, sd: FloatArray, side: int
+    def _by_panels(
+        self, wanted: Wanted, needs: frozenset[str], eta: FloatArray, sd: FloatArray
     ) -> FloatArray:
-        """Return the quantities by the saddle point or else by quadrature, and NaN where in doubt."""
-        result, needs = np.empty((len(wanted), len(eta))), frozenset().union(*(q.needs for q in wanted))
-        rows = np.arange(len(eta))
-        doubly_exponential = side < 0 and self.link.tails and self.link.tails[1].power == np.inf
-        if doubly_exponential and needs <= SUPPLIED:
-            known, found = at_saddle(eta, sd, self.law)
-            result[:, found], rows = [quantity.of(known) for quantity in wanted], np.delete(rows, found)
-        if len(rows):
-            known, doubtful, rough = self._estimates(needs, eta[rows], sd[rows], side)
-            result[:, rows] = values = [quantity.of(known) for quantity in wanted]
-            result[:, rows[doubtful | rough & (values[0] != 0)]] = np.nan
-        return result
+        """Integrate from the link's nearer bound."""
+
+        def on_side(side: int, eta: FloatArray, sd: FloatArray) -> FloatArray:
+            known, doubtful, rough = self._estimates(needs, eta, sd, side)
+            values = np.array([quantity.of(known) for quantity in wanted])
+            return np.where(doubtful | rough & (values[0] != 0), np.nan, values)
+
+        lower, upper = self.link.bounds
+        on_upper = np.isfinite(upper) & ((eta > self.centre) | np.isinf(lower))
+        above, below = (partial(in_blocks, self.block, partial(on_side, side)) for side in (-1, 1))
+        return either(on_upper, above, below, eta, sd)
 
     def _estimates(self, needs: frozenset[str], eta: FloatArray, sd: FloatArray, side: int) -> Estimates:
         if self.own:
@@ -210,19 +211,20 @@ class Curve:
         assert self.link.tails
         return in_tail(needs, eta, sd, self.link.tails[side < 0], self.law, side)
 
-    def _from_reference(self, names: Sequence[str], eta: float, sd: float) -> list[float]:
+    def _from_reference(self, wanted: Wanted, etas: FloatArray, sds: FloatArray) -> FloatArray:
         from numeric.reference.functions import values  # Only now, because it loads mpmath.
 
-        try:
-            return [float(value) for value in values(names, eta, sd, None, self.link, self.law, 15)]
-        except (InputError, ConvergenceError) as error:
-            hint = " The mean may not exist, or the link's functions may underflow or cancel there." * bool(
-                self.own
-            )
-            raise ConvergenceError(
-                f"Cannot confirm {names[0]} at eta = {eta:g}, sd = {sd:g} "
-                f"for the link {self.link.name} and the law {self.law.label}.{hint} {error}"
-            ) from None
+        names, found = [quantity.name for quantity in wanted], []
+        for eta, sd in zip(progress(etas, "confirming doubtful values"), sds, strict=True):
+            try:
+                found.append(values(names, eta, sd, None, self.link, self.law, 15))
+            except (InputError, ConvergenceError) as error:
+                hint = " The mean may not exist, or the link's functions may underflow or cancel there."
+                raise ConvergenceError(
+                    f"Cannot confirm {names[0]} at eta = {eta:g}, sd = {sd:g} for the link {self.link.name} "
+                    f"and the law {self.law.label}.{hint if self.own else ''} {error}"
+                ) from None
+        return np.array(found, float).T
 
 
 @lru_cache(maxsize=2048)

@@ -11,18 +11,21 @@ from numpy.typing import ArrayLike
 from numeric.arrays import FloatArray
 from numeric.broadcasting import broadcast_call
 from numeric.errors import InputError
-from numeric.float64.curve import BULK, lattice_of
+from numeric.float64.curve import BULK, NEAR_ZERO, G, lattice_of
 from numeric.float64.functions import differences, values
-from numeric.float64.switches import COMPILED
+from numeric.float64.rise import difference
+from numeric.float64.rows import Method
+from numeric.float64.switches import COMPILED, may_compile
 from numeric.model import Model
 from numeric.model.laws import LAWS, Law
 from numeric.model.links import LOGIT, Link
-from numeric.quantities import NamedQuantity, named
+from numeric.quantities import named
 from numeric.spread import SpreadName, negative_spread
 
 Routine = Callable[..., FloatArray | None]
 
 LARGEST_SPREAD = 1e100
+_CONTRAST = "contrast"
 
 # Each is imported when first used. Its ROUTINES map a name to a function of the flat points, the spreads and
 # whether those are variances, which may decline by returning None.
@@ -43,35 +46,33 @@ def evaluate(
     >>> print(f"{evaluate('icc', 0, sd=1, link='probit'):.12f}")
     0.333333333333
     """
-    is_usual = type(name) is type(link) is type(law) is str and COMPILED.get()
-    return (_remembered_plan if is_usual else _plan)(name, link, law)(sd, var, eta)
+    return _plan(named(name).name, link, law)(sd, var, eta)
 
 
 def contrast(eta0: ArrayLike, eta1: ArrayLike, sd: Any, var: Any, link: str | Link, law: str | Law) -> Any:
-    is_usual = type(link) is type(law) is str and COMPILED.get()
-    return (_remembered_contrast if is_usual else _contrast_plan)(link, law)(sd, var, eta0, eta1)
+    return _plan(_CONTRAST, link, law)(sd, var, eta0, eta1)
 
 
 def _plan(name: str, link: str | Link, law: str | Law) -> Callable[..., Any]:
-    quantity, model = named(name), Model(link, law)
-    quantity.require_meaning(model.link)
-    general, point = partial(values, quantity), "g" if quantity.inverted else "eta"
-    return broadcasting(
-        model, general, point, fast=_fast_routine(model, quantity.name) or _short_cut(model, quantity)
-    )
+    """A short call costs less than resolving its names, so the outcome is remembered."""
+    try:
+        return _new_plan(name, link, law, COMPILED.get())
+    except TypeError:  # What cannot be a key is no link or law either, and gets its own message.
+        return _new_plan.__wrapped__(name, link, law, COMPILED.get())
 
 
-def _contrast_plan(link: str | Link, law: str | Law) -> Callable[..., Any]:
+@lru_cache(maxsize=256)
+def _new_plan(name: str, link: str | Link, law: str | Law, _compiled: bool) -> Callable[..., Any]:
     model = Model(link, law)
-    return broadcasting(model, differences, "eta0", "eta1", fast=_fast_routine(model, "contrast"))
-
-
-# A short call costs less than resolving its names.
-_remembered_plan, _remembered_contrast = lru_cache(maxsize=256)(_plan), lru_cache(maxsize=64)(_contrast_plan)
+    fast = _fast_routine(model, name)
+    if name == _CONTRAST:
+        return broadcasting(model, differences, "eta0", "eta1", fast=fast)
+    (quantity := named(name)).require_meaning(model.link)
+    return broadcasting(model, partial(values, quantity), "g" if quantity.inverted else "eta", fast=fast)
 
 
 def broadcasting(
-    model: Model, general: Callable[..., FloatArray], *labels: str, fast: Routine | None = None
+    model: Model, general: Method, *labels: str, fast: Routine | None = None
 ) -> Callable[..., Any]:
     """Return a function of (sd, var, *points) that broadcasts general(*flat points, flat sd, model)."""
 
@@ -106,20 +107,21 @@ def _check_range(name: SpreadName, spreads: FloatArray) -> None:
 
 
 def _fast_routine(model: Model, name: str) -> Routine | None:
-    module = _FAST_PATHS.get(model.pair)
-    return import_module(module).ROUTINES.get(name) if module and COMPILED.get() else None
-
-
-def _short_cut(model: Model, quantity: NamedQuantity) -> Routine | None:
-    """Send a few points straight to the lattice, since sorting them would cost more than it does."""
-    if quantity.inverted or not (lattice := lattice_of(model)):
+    if module := _FAST_PATHS.get(model.pair):
+        return import_module(module).ROUTINES.get(name) if may_compile() else None
+    if not (lattice := lattice_of(model)):
         return None
+    if name != _CONTRAST:
+        return partial(_short_cut, lattice(named(name)))
+    g = lattice(G)
+    return partial(_short_cut, lambda eta0, eta1, sd: difference(g(eta0, sd), g(eta1, sd), NEAR_ZERO))
 
-    @np.errstate(all="ignore")
-    def routine(eta: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray | None:
-        if eta.size >= BULK:
-            return None
-        found = lattice(quantity, eta, np.sqrt(spread) if is_variance else spread)
-        return None if np.count_nonzero(np.isnan(found)) else found
 
-    return routine
+@np.errstate(all="ignore")
+def _short_cut(rule: Method, *arguments: Any) -> FloatArray | None:
+    """Send a few points straight to the lattice, since sorting them would cost more than it does."""
+    *points, spread, is_variance = arguments
+    if points[0].size >= BULK:
+        return None
+    found = rule(*points, np.sqrt(spread) if is_variance else spread)
+    return None if np.count_nonzero(np.isnan(found)) else found

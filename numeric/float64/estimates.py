@@ -5,18 +5,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
 from numeric.float64.expectation import SHORT_STEP, Landmarks, Placement, expect, increase, summed
-from numeric.float64.panels import Indices, Integrals
+from numeric.float64.panels import Integrals
+from numeric.float64.rows import Indices, Mask
 from numeric.model.laws import Law, Mixture
 from numeric.model.links.cloglog import LARGEST_EXPONENT
 from numeric.model.links.probit import NormalTail
 from numeric.model.links.tail import Tail
 from numeric.quantities import Expectations
-
-Mask = NDArray[np.bool_]
 
 LINK_SCALE = 3.0  # of a link that has tail arithmetic
 SMALL_DIFFERENCE = 0.02  # a smaller 1 - slope, or difference of logs, has lost too many digits

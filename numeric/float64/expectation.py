@@ -10,10 +10,10 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
-from numeric.float64.panels import LOG_OF_NOTHING, Indices, Integrals, integrate
+from numeric.float64.panels import LOG_OF_NOTHING, Integrals, integrate
+from numeric.float64.rows import Indices, Mask
 from numeric.model.laws import Density, Law, Mixture
 from numeric.model.laws.classical import NORMAL
 
@@ -39,9 +39,9 @@ class Placement:
     side: int
     eta: FloatArray
     sd: FloatArray
-    local: NDArray[np.bool_]
+    local: Mask
 
-    def __getitem__(self, rows: Indices | NDArray[np.bool_]) -> Self:
+    def __getitem__(self, rows: Indices | Mask) -> Self:
         return replace(self, eta=self.eta[rows], sd=self.sd[rows], local=self.local[rows])
 
     @property
@@ -125,7 +125,7 @@ def _over_density(
     x: FloatArray,
     offset: FloatArray,
     sd: FloatArray,
-    local: NDArray[np.bool_],
+    local: Mask,
     marks: Landmarks,
 ) -> Integrals:
     """Integrate over a density whose anchor is at x."""
@@ -162,7 +162,7 @@ def _over_density(
 
 def _pieces(
     law: Density, side: int, x: FloatArray, sd: FloatArray, marks: Landmarks
-) -> tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]:
+) -> tuple[Mask, FloatArray, FloatArray, FloatArray]:
     """Return, for four pieces, whether the origin is the link's centre, and each row's scale and ends."""
     distance = marks.centre - x
     ahead, apart = distance >= 0, np.abs(distance)

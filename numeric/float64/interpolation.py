@@ -4,6 +4,7 @@ The boxes lie on a fixed lattice in x and log sd, so that a fit can serve the ne
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.polynomial import chebyshev
 
 from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
+from numeric.float64.rows import in_blocks
 
 _NODES = chebyshev.chebpts2(25)
 _TO_COEFFICIENTS = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
@@ -38,7 +40,7 @@ class Interpolant(NamedTuple):
 
 
 def interpolated(
-    fit_of: Callable[[Box], Interpolant], x: FloatArray, sd: FloatArray, longest: float, crowding: int
+    fit_of: Callable[[Box], Interpolant], longest: float, crowding: int, x: FloatArray, sd: FloatArray
 ) -> FloatArray:
     """Return the function wherever the points are crowded and the error is negligible, and NaN elsewhere.
 
@@ -66,7 +68,8 @@ def interpolated(
             middle, radius = (low + 0.5) * size, size / 2
             coefficients, error, axis = fit_of(Box(tuple(middle), tuple(radius), shared))
             if coefficients is not None:
-                found = _evaluated(coefficients, (points - middle[:, None]) / radius[:, None])
+                within = (points - middle[:, None]) / radius[:, None]
+                found = in_blocks(_POINTS_AT_ONCE, partial(_evaluated, coefficients), *within)
                 values[rows] = np.where(error <= _TOLERANCE * np.abs(found), found, np.nan)
             elif size[axis] > _FINEST * (longest, _LONGEST_LOG_SD)[axis]:
                 groups.append((rows, points, np.where(np.arange(len(size)) == axis, radius, size)))
@@ -92,10 +95,17 @@ def fitted(function: Callable[[FloatArray, FloatArray], FloatArray], box: Box) -
     return Interpolant(None, rough_axis=int(np.argmax(last)))
 
 
-def _evaluated(coefficients: FloatArray, points: FloatArray) -> FloatArray:
-    blocks = []
-    for block in np.array_split(points, points.shape[1] // _POINTS_AT_ONCE + 1, axis=1):
-        in_x, *in_sd = (chebyshev.chebvander(t, len(_NODES) - 1).T for t in block)
-        rows = coefficients.T @ in_x
-        blocks.append(np.einsum("ij,ij->j", rows, in_sd[0]) if in_sd else rows[0])
-    return np.concatenate(blocks)
+def _evaluated(coefficients: FloatArray, x: FloatArray, log_sd: FloatArray | None = None) -> FloatArray:
+    rows = coefficients.T @ polynomials(x, len(_NODES))
+    return rows[0] if log_sd is None else np.einsum("ij,ij->j", rows, polynomials(log_sd, len(_NODES)))
+
+
+def polynomials(t: FloatArray, count: int) -> FloatArray:
+    """Return Chebyshev's first polynomials as rows, as `chebvander` does, but doubling them at each step."""
+    rows, n = np.empty((max(count, 2), len(t))), 1
+    rows[0], rows[1] = 1, t
+    while (more := min(n, count - 1 - n)) > 0:
+        new = np.multiply(rows[1 : more + 1], 2 * rows[n], out=rows[n + 1 : n + more + 1])
+        new -= rows[n - more : n][::-1]  # T(n + k) = 2 T(n) T(k) - T(n - k)
+        n += more
+    return rows[:count]

@@ -13,12 +13,11 @@ from numeric.float64.estimates import (
     TRUSTED_ERROR,
     TRUSTED_SHARE,
     Estimates,
-    Mask,
     depth_for_squares,
 )
 from numeric.float64.expectation import Integrand, Landmarks, Placement, expect
 from numeric.float64.own_link import Function, OwnLink
-from numeric.float64.panels import Indices
+from numeric.float64.rows import Indices, Mask
 from numeric.model.laws import Law
 from numeric.quantities import Expectations
 

@@ -16,7 +16,8 @@ from numeric.arrays import FloatArray, as_floats
 from numeric.errors import ConvergenceError, InputError
 from numeric.float64.dispatch import broadcasting
 from numeric.float64.expectation import Placement
-from numeric.float64.panels import Indices, integrate
+from numeric.float64.panels import integrate
+from numeric.float64.rows import Indices
 from numeric.float64.smooth import COVERED, smooth_means
 from numeric.float64.survey import Function, features, reach
 from numeric.model import Model
@@ -46,7 +47,8 @@ def expect(
 ) -> Any:
     """Return E h(x + b), for a function h that acts on each element of a NumPy array.
 
-    The error is within 1e-12 of E|h|. Where that cannot be confirmed, it raises `ConvergenceError`.
+    It aims at 1e-12 of E|h|, and raises `ConvergenceError` unless two rules agree so far. That is no bound:
+    h is only sampled, so a spike narrower than sd / 2000, or more than 8 sd out, can go unseen.
 
     >>> expect(lambda x: np.maximum(x, 0), [0, 1], sd=2).round(6)
     array([0.797885, 1.395593])

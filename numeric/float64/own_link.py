@@ -8,8 +8,9 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.float64.estimates import LINK_SCALE
 from numeric.float64.expectation import SHORT_STEP, increase
-from numeric.float64.panels import Indices, integrate
+from numeric.float64.panels import integrate
 from numeric.float64.roots import increasing_roots
+from numeric.float64.rows import Indices
 from numeric.model.links import Link
 
 Function = Callable[[FloatArray], FloatArray]

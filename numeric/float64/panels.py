@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
-from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
+from numeric.float64.rows import Indices
 from numeric.lobatto import lobatto_rule
 
-Indices = NDArray[np.intp]
 # Given pieces (P,) and nodes (n, P), a sampler returns logs and factors. Integrand k is exp(logs) factors[k].
 Sampler = Callable[[Indices, FloatArray], tuple[FloatArray, Sequence[FloatArray]]]
 

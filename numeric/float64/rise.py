@@ -1,19 +1,24 @@
-"""A small difference of g, as the integral of the slope, which does not cancel."""
-
-from collections.abc import Callable
+"""g(end) - g(start): a plain difference or, where that would cancel, the integral of the slope."""
 
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.panels import Indices, integrate
+from numeric.float64.panels import integrate
+from numeric.float64.rows import Indices, Method
 
-Slope = Callable[[FloatArray, FloatArray], FloatArray]
-
+_CLOSE = 1e-3  # a smaller relative difference of two g's has lost too many digits
 _AGREEMENT = 5e-13
 _INNER = np.sqrt(3 / 7) / 2  # the five-point Lobatto rule has nodes this far from the middle
 
 
-def rise(slope: Slope, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
+def difference(before: FloatArray, after: FloatArray, near_zero: float) -> FloatArray:
+    """Return after - before, or NaN if it is too small. Below `near_zero`, g has no relative digits."""
+    change = after - before
+    change[np.abs(change) < near_zero + _CLOSE * np.abs(before)] = np.nan
+    return change
+
+
+def rise(slope: Method, start: FloatArray, width: FloatArray, sd: FloatArray) -> FloatArray:
     """Integrate slope(eta, sd) by the first rule that agrees with the one before it.
 
     The rules are nested: the midpoint, Simpson's, Lobatto's with five points. Then come adaptive panels.

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
-from numeric.float64.panels import Indices
+from numeric.float64.rows import Indices, Mask
 
 _STEPS = 200
 _FINAL_STEP = 1e-9  # Newton's method leaves an error of about its square
@@ -17,7 +16,7 @@ _FARTHEST = 645  # asinh of the largest root sought, about 1e280
 def increasing_roots(
     function: Callable[[Indices, FloatArray], tuple[FloatArray, FloatArray]],
     start: FloatArray,
-    smooth: NDArray[np.bool_] | bool = False,
+    smooth: Mask | bool = False,
 ) -> FloatArray:
     """Solve function(rows, x) = 0, given its values and slopes, by inverse Hermite steps inside a bracket.
 

@@ -8,17 +8,17 @@ import math
 
 import numpy as np
 import scipy
-from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
 from numeric.float64.expectation import Placement
+from numeric.float64.rows import Mask
 from numeric.model.laws import Density, Law
 from numeric.model.laws.classical import NORMAL
 from numeric.model.laws.remainders import exp_remainder
 from numeric.quantities import Expectations
 
 # The rows that qualify, and in them g, the slope and the attenuation.
-Found = tuple[NDArray[np.bool_], FloatArray, FloatArray, FloatArray]
+Found = tuple[Mask, FloatArray, FloatArray, FloatArray]
 
 SUPPLIED = frozenset({"mean", "predictor", "steepness", "gap"})
 
@@ -29,18 +29,17 @@ _LEAST_DEPTH = 45  # exp(-45) is negligible
 _NEAREST_KINK = 2e-3  # nearer to the law's centre, the attenuation loses too much to rounding
 
 
-def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> tuple[Expectations, NDArray[np.intp]]:
-    """Return the `SUPPLIED` expectations in the rows that qualify, and those rows."""
-    rows = np.flatnonzero((eta > _LEAST_ETA) & (law.decay(sd, -1).power in (1, 2)))
-    g = slope = attenuation = eta[:0]
-    if len(rows):
+def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> Expectations:
+    """Return the `SUPPLIED` expectations, with NaN in the rows that do not qualify."""
+    g, slope, attenuation = result = np.full((3, len(eta)), np.nan)
+    if len(rows := np.flatnonzero((eta > _LEAST_ETA) & (law.decay(sd, -1).power in (1, 2)))):
         shape, means, sds, log_probabilities = Placement(law, 1, eta, sd, eta > 0)[rows].components()
         if shape is NORMAL:
             valid, *found = _normal_tail(eta[rows], means, sds, log_probabilities)
         else:
             valid, *found = _exponential_tail(eta[rows], sd[rows], shape)
-        rows, (g, slope, attenuation) = rows[valid], np.array(found)[:, valid]
-    return Expectations(-np.expm1(-np.exp(g)), None, g, slope, attenuation), rows
+        result[:, rows] = np.where(valid, found, np.nan)
+    return Expectations(-np.expm1(-np.exp(g)), None, g, slope, attenuation)
 
 
 def _normal_tail(eta: FloatArray, means: FloatArray, sds: FloatArray, log_probabilities: FloatArray) -> Found:

@@ -1,11 +1,11 @@
 """First guesses at many roots of g, from one rough table, so that one quadrature can finish each."""
 
-from collections.abc import Callable
-
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from numeric.arrays import FloatArray
+from numeric.float64.interpolation import polynomials
+from numeric.float64.rows import Method, in_blocks
 
 _SDS = 0.05, 20  # beyond these, g bends too sharply for the table
 _REACH = 1.75  # the table ends at |eta| = sinh(_REACH) hypot(3, sd)
@@ -14,9 +14,7 @@ _NODES_PER_LOG_SD = 8
 _POINTS_AT_ONCE = 4000
 
 
-def tabled_roots(
-    curve: Callable[[FloatArray, FloatArray], FloatArray], g: FloatArray, sd: FloatArray
-) -> FloatArray:
+def tabled_roots(curve: Method, g: FloatArray, sd: FloatArray) -> FloatArray:
     """Return where an unchecked Chebyshev fit of curve(eta, sd) reaches g, and NaN outside the fit."""
     roots, rows = np.full(len(g), np.nan), np.flatnonzero((sd > _SDS[0]) & (sd < _SDS[1]))
     if not len(rows):
@@ -29,9 +27,12 @@ def tabled_roots(
     t, sds = np.meshgrid(_NODES, np.exp(middle + radius * across))
     samples = curve(_eta(t, sds).ravel(), sds.ravel()).reshape(t.shape)
     table = np.linalg.solve(chebyshev.chebvander(across, len(across) - 1), samples)
-    for part in np.array_split(rows, len(rows) // _POINTS_AT_ONCE + 1):
-        weights = chebyshev.chebvander((np.log(sd[part]) - middle) / (radius or 1), len(across) - 1)
-        roots[part] = _eta(_crossing(table.T @ weights.T - g[part]), sd[part])
+
+    def crossings(g: FloatArray, sd: FloatArray) -> FloatArray:
+        weights = polynomials((np.log(sd) - middle) / (radius or 1), len(across))
+        return _eta(_crossing(table.T @ weights - g), sd)
+
+    roots[rows] = in_blocks(_POINTS_AT_ONCE, crossings, g[rows], sd[rows])
     return roots
 
 
@@ -47,6 +48,6 @@ def _crossing(misses: FloatArray) -> FloatArray:
     coefficients = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)) @ misses
     slopes = chebyshev.chebder(np.eye(len(_NODES))) @ coefficients
     for _ in range(2):
-        basis = chebyshev.chebvander(t, len(_NODES) - 1).T
+        basis = polynomials(t, len(_NODES))
         t -= np.einsum("ij,ij->j", basis, coefficients) / np.einsum("ij,ij->j", basis[:-1], slopes)
     return np.where((before * after <= 0) & (np.abs(t) < 1), t, np.nan)

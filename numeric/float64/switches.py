@@ -3,8 +3,14 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from importlib import import_module
 
 AIDED, COMPILED = ContextVar("aided", default=True), ContextVar("compiled", default=True)
+
+
+def may_compile() -> bool:
+    """Say whether to use the kernels, which rely on compiled arithmetic. This may load Numba."""
+    return COMPILED.get() and not import_module("numba").config.DISABLE_JIT
 
 
 @contextmanager

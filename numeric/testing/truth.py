@@ -13,7 +13,7 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.model import Model
 from numeric.model.laws import Law
 from numeric.model.links import Link
-from numeric.quantities import TABLE, resolve_quantity
+from numeric.quantities import TABLE, named
 from numeric.reference.functions import values
 
 DOUBLE_DIGITS = 17
@@ -64,9 +64,8 @@ class Truth:
 
     def resolve(self, spelling: str) -> str:
         """Return the name of a quantity that has a meaning under this link."""
-        name = resolve_quantity(spelling, list(TABLE))
-        TABLE[name].require_meaning(self.link)
-        return name
+        (quantity := named(spelling, public=True)).require_meaning(self.link)
+        return quantity.name
 
     def fast(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from the float64 functions."""

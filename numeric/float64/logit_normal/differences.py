@@ -7,13 +7,15 @@ from numba import types
 
 from numeric.arrays import FloatArray
 from numeric.float64.compiler import READ, kernel
-from numeric.float64.logit_normal.narrow import fill_contrasts, variance
+from numeric.float64.logit_normal.codes import OFFSET, PREDICTOR, SLOPE
+from numeric.float64.logit_normal.narrow import contrasts, variance
 from numeric.float64.logit_normal.values import evaluate, is_fitted
+from numeric.float64.rows import in_turn
 
 _PLAIN, _CLOSE, _OUTER = range(3)
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(8)
 # Each form is the gap times a mean of slopes, or a difference of two values of this quantity.
-_SAMPLED = {_PLAIN: "g", _CLOSE: "slope", _OUTER: "offset"}
+_SAMPLED = {_PLAIN: PREDICTOR, _CLOSE: SLOPE, _OUTER: OFFSET}
 _FORMS = types.Array(types.uint8, 1, "C")
 
 
@@ -81,15 +83,8 @@ def _combine(
 
 
 def contrast(eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
-    out = np.empty(eta0.size)
-    if is_fitted(eta0, spread) or (left := fill_contrasts(eta0, eta1, spread, is_variance, out)) == out.size:
-        return _from_values(eta0, eta1, spread, is_variance)
-    if left:
-        rows = np.flatnonzero(np.isnan(out))
-        out[rows] = _from_values(
-            eta0[rows], eta1[rows], spread[rows] if spread.size > 1 else spread, is_variance
-        )
-    return out
+    methods = [_from_values] if is_fitted(eta0, spread) else [contrasts, _from_values]
+    return in_turn(methods, eta0, eta1, spread, is_variance)
 
 
 def _from_values(eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:

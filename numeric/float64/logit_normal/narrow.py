@@ -31,6 +31,7 @@ from numeric.float64.logit_normal.codes import (
     SLOPE,
     SPREAD,
     VARIANCE,
+    vectors,
 )
 from numeric.float64.logit_normal.elementary import decay, log1p, tilt
 
@@ -133,12 +134,6 @@ def _next_tile(
 
 
 @lane_helper
-def _vectors(count: int) -> int:
-    """Return the lanes that fill whole vector registers."""
-    return min(count + 7 & -8, LANES)
-
-
-@lane_helper
 def _logistic(x: float) -> tuple[float, float, float]:
     """Return p, t and 2u."""
     odds, rest = decay(x)
@@ -148,7 +143,7 @@ def _logistic(x: float) -> tuple[float, float, float]:
 
 @helper
 def _start_tile(work: FloatArray, step: float, count: int) -> None:
-    for lane in range(_vectors(count)):
+    for lane in range(vectors(count)):
         work[_P + lane], work[_T + lane], work[_TWO_U + lane] = _logistic(abs(work[_ETA + lane]))
         # 2 (cosh h - 1), for a step h of at most 0.51.
         square, series = work[_V + lane] * (step * step), 1.0
@@ -159,19 +154,22 @@ def _start_tile(work: FloatArray, step: float, count: int) -> None:
         work[_FIRST + lane] = work[_SECOND + lane] = 0.0
 
 
-@helper
-def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
-    """Add up E[y] and E[y^2] in each lane."""
+@lane_helper
+def _sum_tile(work: FloatArray, band: int, passes: int, count: int, paired: bool) -> None:
+    """Add up E[y] and E[y^2] in each lane or, for pairs, E[y0 y1 / k] and E[y0 y1].
+
+    The latter give E[y0] and E[y1] too, for one division. Inlining drops the branches on `paired`.
+    """
     for start in range(0, passes * _NODES_PER_PASS, _NODES_PER_PASS):
-        for lane in range(_vectors(count)):
-            two_u, growth = work[_TWO_U + lane], work[_GROWTH + lane]
-            k, rise = work[_K + lane], work[_RISE + lane]
+        for lane in range(vectors(count)):
+            two_u, outer = work[_TWO_U + lane], work[_TWO_U1 + lane] if paired else 0.0
+            growth, k, rise = work[_GROWTH + lane], work[_K + lane], work[_RISE + lane]
             first = second = 0.0
             for node in range(_NODES_PER_PASS):
-                y = k / (1 + two_u * k)
+                y = k / ((1 + two_u * k) * (1 + outer * k if paired else 1.0))
                 weighted = _WEIGHTS[band, np.uintp(start + node)] * y
                 first += weighted
-                second += weighted * y
+                second += weighted * (k if paired else y)
                 rise += growth * (k + 1)
                 k += rise
             work[_K + lane], work[_RISE + lane] = k, rise
@@ -182,13 +180,13 @@ def _sum_tile(work: FloatArray, band: int, passes: int, count: int) -> None:
 @helper
 def _finish_tile(work: FloatArray, quantity: int, count: int) -> None:
     if quantity in (PREDICTOR, OFFSET):
-        for lane in range(_vectors(count)):
+        for lane in range(vectors(count)):
             eta, lift = work[_ETA + lane], work[_T + lane] * work[_FIRST + lane]
             pull = log1p(lift / (1 - work[_P + lane] * lift))
             g = math.copysign(abs(eta) - pull, eta)
             work[_RESULT + lane] = g if quantity == PREDICTOR else pull - work[_V + lane] / 2
         return
-    for lane in range(_vectors(count)):
+    for lane in range(vectors(count)):
         p, t, first = work[_P + lane], work[_T + lane], work[_FIRST + lane]
         u = work[_TWO_U + lane] / 2
         if quantity == MEAN:
@@ -224,7 +222,7 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
                 work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
             _start_tile(work, _STEP[band], count)
             passes = _PASSES[int(quantity >= ATTENUATION), band]
-            _sum_tile(work, band + _BANDS * (quantity == RATE), passes, count)
+            _sum_tile(work, band + _BANDS * (quantity == RATE), passes, count, False)
         for start in range(0, out.size, eta.size):
             wanted = SLOPE if start else quantity
             if band != _ELSEWHERE:
@@ -242,27 +240,8 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
 
 
 @helper
-def _sum_pairs(work: FloatArray, band: int, count: int) -> None:
-    """Add up E[y0 y1 / k] and E[y0 y1] in each lane. They give E[y0] and E[y1] too, for one division."""
-    for start in range(0, _PASSES[0, band] * _NODES_PER_PASS, _NODES_PER_PASS):
-        for lane in range(_vectors(count)):
-            inner, outer, growth = work[_TWO_U + lane], work[_TWO_U1 + lane], work[_GROWTH + lane]
-            k, rise = work[_K + lane], work[_RISE + lane]
-            first = second = 0.0
-            for node in range(_NODES_PER_PASS):
-                weighted = _WEIGHTS[band, np.uintp(start + node)] * k / ((1 + inner * k) * (1 + outer * k))
-                first += weighted
-                second += weighted * k
-                rise += growth * (k + 1)
-                k += rise
-            work[_K + lane], work[_RISE + lane] = k, rise
-            work[_FIRST + lane] += first
-            work[_SECOND + lane] += second
-
-
-@helper
 def _finish_pairs(work: FloatArray, count: int) -> None:
-    for lane in range(_vectors(count)):
+    for lane in range(vectors(count)):
         p0, t0, p1, t1 = work[_P + lane], work[_T + lane], work[_P1 + lane], work[_T1 + lane]
         first, both, gap = work[_FIRST + lane], work[_SECOND + lane], work[_GAP + lane]
         y0, y1 = first + work[_TWO_U1 + lane] * both, first + work[_TWO_U + lane] * both
@@ -274,21 +253,16 @@ def _finish_pairs(work: FloatArray, count: int) -> None:
         work[_RESULT + lane] = math.copysign(abs(gap) - pull, gap)
 
 
-@kernel(types.intp(READ, READ, READ, types.boolean, WRITE))
-def fill_contrasts(
-    eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray
-) -> int:
-    """Fill `out` with g(eta1) - g(eta0), or NaN where the rule does not reach, and count the NaNs."""
+@kernel(WRITE(READ, READ, READ, types.boolean))
+def contrasts(eta0: FloatArray, eta1: FloatArray, spread: FloatArray, is_variance: bool) -> FloatArray:
+    """Return g(eta1) - g(eta0), or NaN where the rule does not reach."""
     work, waiting = np.zeros(_ROWS), np.zeros((_BANDS + 1, LANES + 1), np.uint32)
-    stride, left, index = int(spread.size > 1), 0, np.intp(0)
+    out, stride, index = np.full(eta0.size, np.nan), int(spread.size > 1), np.intp(0)
     while True:
         index, band, count = _next_tile(waiting, index, eta0, eta1, spread, is_variance)
         if not count:
-            return left
+            return out
         if band == _ELSEWHERE:
-            left += count
-            for lane in range(count):
-                out[waiting[band, lane]] = math.nan
             continue
         for lane in range(count):
             point = waiting[band, lane]
@@ -298,10 +272,10 @@ def fill_contrasts(
             work[_ETA + lane], work[_P1 + lane] = inner, max(abs(start), abs(end))
             work[_GAP + lane] = end - start
             work[_V + lane] = variance(spread[np.uintp(point * stride)], is_variance)
-        for lane in range(_vectors(count)):
+        for lane in range(vectors(count)):
             work[_P1 + lane], work[_T1 + lane], work[_TWO_U1 + lane] = _logistic(work[_P1 + lane])
         _start_tile(work, _STEP[band], count)
-        _sum_pairs(work, band, count)
+        _sum_tile(work, band, _PASSES[0, band], count, True)
         _finish_pairs(work, count)
         for lane in range(count):
             out[waiting[band, lane]] = work[_RESULT + lane]

@@ -14,8 +14,17 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.float64.compiler import fma, helper, kernel
-from numeric.float64.logit_normal.codes import ATTENUATION, FILL, LANES, MEAN, PREDICTOR, SLOPE, VARIANCE
-from numeric.float64.logit_normal.elementary import UNDERFLOWS, tilt
+from numeric.float64.logit_normal.codes import (
+    ATTENUATION,
+    FILL,
+    LANES,
+    MEAN,
+    PREDICTOR,
+    SLOPE,
+    VARIANCE,
+    vectors,
+)
+from numeric.float64.logit_normal.elementary import UNDERFLOWS, decay, tilt
 from numeric.float64.logit_normal.narrow import LARGEST_VARIANCE, is_far
 
 _STEP = 7 / 16
@@ -24,12 +33,16 @@ _NODES_PER_PASS = 4
 _DEPTH = 42  # exp(-42) of the first terms is negligible
 _PROBIT_VARIANCE = 2.0
 _SMALL_EXPONENT = 30  # the rounding of a smaller one does no harm
+_CENTRAL = 1.5  # nor does that of a smaller argument of erfc
 
 _T = _STEP * np.arange(1, _NODES + 1)
 _EXPIT = 1 / (1 + np.exp(_T))
 _DENSITY_WEIGHTS = 2 * _STEP * _EXPIT * (1 - _EXPIT)
 _GAP_WEIGHTS = 2 * _STEP * (_EXPIT - [math.erfc(t / math.sqrt(2 * _PROBIT_VARIANCE)) / 2 for t in _T])
-_CURVE, _COSH_STEP, _SINH_STEP, _BELL, _FALL, _COSH, _SINH, _GAP, _DENSITY = range(0, 9 * LANES, LANES)
+# The rows of a tile.
+_Y, _V, _CURVE, _BELL, _FALL, _GROWTH, _COSH, _SINH, _COSH_RISE, _SINH_RISE, _GAP, _DENSITY, _ROWS = range(
+    0, 13 * LANES, LANES
+)
 
 
 @helper
@@ -55,42 +68,44 @@ def _fold(x: float, spread: float, is_variance: bool) -> tuple[float, int, float
 
 
 @helper
-def _start_lane(work: FloatArray, lane: int, y: float, v: float) -> float:
-    """Set up a lane, and return the t at which its integrands have ended."""
-    # Each factor is held as its difference from 1, so that its rounding does not compound.
-    fall = math.expm1(-_STEP * _STEP / (2 * v))
-    grown = math.expm1(_STEP * y / v)
-    work[_FALL + lane], work[_CURVE + lane] = fall, fall * (2 + fall)
-    work[_COSH_STEP + lane] = grown * grown / (2 + 2 * grown)
-    work[_SINH_STEP + lane] = grown - work[_COSH_STEP + lane]
+def _reach(y: float, v: float) -> float:
+    """Return the t at which the integrands have ended."""
     rate = 1 - y / v
     return 2 * _DEPTH / (rate + math.sqrt(rate * rate + 2 * _DEPTH / v))
 
 
 @helper
 def _sum_tile(work: FloatArray, count: int, reach: float) -> None:
-    lanes = min(count + 7 & -8, LANES)  # Whole vector registers only.
-    for lane in range(lanes):
+    for lane in range(vectors(count)):
+        # Each factor is held as its difference from 1, so that its rounding does not compound.
+        unit = _STEP / work[_V + lane]
+        fall, (odds, rest) = -decay(_STEP / 2 * unit)[1], decay(work[_Y + lane] * unit)
+        work[_FALL + lane], work[_CURVE + lane] = fall, fall * (2 + fall)
+        excess = rest * rest / (2 * odds)  # of the cosh of a step, over 1
+        work[_GROWTH + lane], work[_COSH_RISE + lane], work[_SINH_RISE + lane] = (
+            2 * excess,
+            excess,
+            rest + excess,
+        )
         work[_BELL + lane] = work[_COSH + lane] = 1.0
         work[_SINH + lane] = work[_GAP + lane] = 0.0
         work[_DENSITY + lane] = _STEP / 4
     for start in range(0, min(int(reach / _STEP) + 1, _NODES), _NODES_PER_PASS):
-        for lane in range(lanes):
+        for lane in range(vectors(count)):
             curve, bell, fall = work[_CURVE + lane], work[_BELL + lane], work[_FALL + lane]
-            cosh_step, sinh_step = work[_COSH_STEP + lane], work[_SINH_STEP + lane]
-            cosh, sinh = work[_COSH + lane], work[_SINH + lane]
+            cosh, sinh, growth = work[_COSH + lane], work[_SINH + lane], work[_GROWTH + lane]
+            cosh_rise, sinh_rise = work[_COSH_RISE + lane], work[_SINH_RISE + lane]
             gap = density = 0.0
             for node in range(_NODES_PER_PASS):
                 bell += bell * fall
                 fall += curve + curve * fall
-                cosh, sinh = (
-                    cosh + (cosh * cosh_step + sinh * sinh_step),
-                    sinh + (sinh * cosh_step + cosh * sinh_step),
-                )
+                cosh, sinh = cosh + cosh_rise, sinh + sinh_rise
+                cosh_rise, sinh_rise = cosh_rise + growth * cosh, sinh_rise + growth * sinh
                 gap += _GAP_WEIGHTS[np.uintp(start + node)] * (bell * sinh)
                 density += _DENSITY_WEIGHTS[np.uintp(start + node)] * (bell * cosh)
             work[_BELL + lane], work[_FALL + lane] = bell, fall
             work[_COSH + lane], work[_SINH + lane] = cosh, sinh
+            work[_COSH_RISE + lane], work[_SINH_RISE + lane] = cosh_rise, sinh_rise
             work[_GAP + lane] += gap
             work[_DENSITY + lane] += density
 
@@ -113,14 +128,14 @@ def _value(quantity: int, eta: float, spread: float, is_variance: bool, gap: flo
     y, v_error = abs(shifted), 0.0 if is_variance else fma(spread, spread, -v)
     height = 1 / math.sqrt(2 * math.pi * v)
     z = y / math.sqrt(2 * (v + _PROBIT_VARIANCE))
-    # m(-y) = mean e^-decay and m'(y) = derivative e^-decay, so that neither underflows.
-    decay = y / v * y / 2
-    mean = _erfcx(z) * math.exp(z * z * _PROBIT_VARIANCE / v) / 2 + height * gap
-    derivative = height * density
-    if decay < _SMALL_EXPONENT:
-        scale = math.exp(-decay)
+    # m(-y) = mean e^-depth and m'(y) = derivative e^-depth, so that neither underflows.
+    depth = y / v * y / 2
+    if depth < _SMALL_EXPONENT:
+        scale = math.exp(-depth)
     else:
         scale = _bell(shifted, (fma(float(shifts), v, -x) - shifted) + shifts * v_error, v, v_error)
+    probit = math.erfc(z) / scale if z < _CENTRAL else _erfcx(z) * math.exp(z * z * _PROBIT_VARIANCE / v)
+    mean, derivative = probit / 2 + height * gap, height * density
 
     if shifts == 0:
         lower = min(mean * scale, 0.5)
@@ -134,15 +149,15 @@ def _value(quantity: int, eta: float, spread: float, is_variance: bool, gap: flo
         if z < 1:
             size = math.log1p((math.erf(z) - 2 * height * gap * scale) / lower)
         else:
-            size = decay + math.log((1 - lower) / mean)
+            size = depth + math.log((1 - lower) / mean)
         return math.copysign(size, eta) if quantity == PREDICTOR else x - v / 2 - size
 
     # From here `mean` and `derivative` are m(-shifted) and m'(shifted), and then the same at v - x.
     if shifted < 0:
-        mean, derivative, decay, scale = 1 - mean * scale, derivative * scale, 0.0, 1.0
+        mean, derivative, depth, scale = 1 - mean * scale, derivative * scale, 0.0, 1.0
     if shifts == 2:
         factor = tilt(1.5, v, v_error, x) * scale
-        mean, derivative, decay, scale = 1 - factor * mean, factor * (mean - derivative), 0.0, 1.0
+        mean, derivative, depth, scale = 1 - factor * mean, factor * (mean - derivative), 0.0, 1.0
     lower = mean * tilt(0.5, v, v_error, x) * scale
     if quantity == MEAN:
         return 1 - lower if eta > 0 else lower
@@ -151,14 +166,14 @@ def _value(quantity: int, eta: float, spread: float, is_variance: bool, gap: flo
     if quantity in (SLOPE, ATTENUATION):
         attenuation = (derivative / mean - lower) / (1 - lower)
         return 1 - attenuation if quantity == SLOPE else attenuation
-    offset = math.log(mean / (1 - lower)) - decay
+    offset = math.log(mean / (1 - lower)) - depth
     return math.copysign(x - v / 2 - offset, eta) if quantity == PREDICTOR else offset
 
 
 @kernel(FILL)
 def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, out: FloatArray) -> int:
     """Fill `out` at the points that the narrow method leaves, and return how many there were."""
-    work = np.zeros(9 * LANES)
+    work = np.ones(_ROWS)
     waiting = np.zeros(LANES, np.uint32)
     stride = int(spread.size > 1)
     index = filled = 0
@@ -167,8 +182,8 @@ def fill(quantity: int, eta: FloatArray, spread: FloatArray, is_variance: bool, 
         while count < LANES and index < eta.size:
             v, _, shifted = _fold(abs(eta[index]), spread[index * stride], is_variance)
             if v > LARGEST_VARIANCE and not is_far(abs(eta[index]), v):
-                reach = max(reach, _start_lane(work, count, abs(shifted), v))
-                waiting[count] = index
+                reach = max(reach, _reach(abs(shifted), v))
+                work[_Y + count], work[_V + count], waiting[count] = abs(shifted), v, index
                 count += 1
             index += 1
         _sum_tile(work, count, reach)

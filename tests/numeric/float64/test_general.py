@@ -52,9 +52,10 @@ def by_quadrature(quantity, eta, sd, link, law):
 
 
 @pytest.fixture
-def unaided(monkeypatch):
+def unaided():
     """Agreement with the reference is evidence only if the reference was not asked."""
-    monkeypatch.delattr(Curve, "_from_reference")
+    with numeric.float64.unaided():
+        yield
 
 
 def test_logit_normal_table(unaided, request):
