@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from derive.algebra.collection import collected
+from derive.algebra.collection import PRODUCTS, collected
 from derive.algebra.functions import X, applied, derivative
 from derive.algebra.terms import HALF, ONE, PI, UNKNOWN, ZERO, Term, call, number, plus, rewritten
 from derive.algebra.variables import SIGMA, B
@@ -40,7 +40,7 @@ def closed(term: Term, link: Link, law: laws.Law) -> Term:
         if node.head == "E" and inner.head == "f" and (x := _before_b(inner.args[0])):
             form = mean
             for _ in range(int(inner.args[1].value)):
-                form = collected(derivative(form, X))
+                form = collected(derivative(form, X), PRODUCTS)
             return applied(form, x)
         return node
 

@@ -9,7 +9,7 @@ from sympy.core.function import AppliedUndef
 
 import numeric
 from derive.algebra import functions
-from derive.algebra.collection import collected
+from derive.algebra.collection import PRODUCTS, collected
 from derive.algebra.conversion import from_sympy
 from derive.algebra.functions import X, applied
 from derive.algebra.terms import Term, call, substitute
@@ -80,7 +80,7 @@ _AS_TERMS = {
 @lru_cache(maxsize=256)
 def _derivative(link: Link, order: int) -> Term:
     if order:
-        return collected(functions.derivative(_derivative(link, order - 1), X))
+        return collected(functions.derivative(_derivative(link, order - 1), X), PRODUCTS)
     return _AS_TERMS[link.name][0] if link.name in LINKS else substitute(from_sympy(link.inverse), {ETA: X})
 
 

@@ -6,9 +6,9 @@ from fractions import Fraction
 
 import z3
 
+from derive.algebra.collection import collected, monomials, product
 from derive.algebra.functions import exp, log
 from derive.algebra.terms import ONE, Term, plus, raised, times
-from derive.proof.kernel.collecting import collected, monomials, product
 from derive.proof.kernel.logic import RELATIONS, compare
 from derive.proof.kernel.solver import MOST_POWER, Solver
 
@@ -49,13 +49,13 @@ def _identities(node: Term) -> Iterator[Term]:
         yield from _join_logarithms(node.args[0] - node.args[1])
 
 
-def _parts(total: Term, expand: bool) -> list[tuple[Fraction, Term]]:
-    return [(c, product(1, monomial)) for monomial, c in monomials(total, expand).items()]
+def _parts(total: Term) -> list[tuple[Fraction, Term]]:
+    return [(c, product(1, monomial)) for monomial, c in monomials(total).items()]
 
 
 def _split_exponential(node: Term) -> Iterator[Term]:
     """exp(a + b) = exp a exp b, and exp(p a/q)**q = (exp a)**p."""
-    parts = _parts(node.args[0], expand=False)
+    parts = _parts(node.args[0])
     if len(parts) > 1:
         factors = [exp(collected(c * rest)) for c, rest in parts]
         yield compare(node, "==", times(*factors))
@@ -73,7 +73,7 @@ def _split_exponential(node: Term) -> Iterator[Term]:
 
 def _join_logarithms(total: Term) -> Iterator[Term]:
     """Σ c log a = log Π a**c."""
-    logs = [(c, term) for c, term in _parts(total, expand=False) if term.head == "log"]
+    logs = [(c, term) for c, term in _parts(total) if term.head == "log"]
     scale = math.lcm(*(c.denominator for c, _ in logs))
     if len(logs) > 1 and all(abs(c * scale) <= MOST_POWER for c, _ in logs):
         joined = times(*(raised(term.args[0], c * scale) for c, term in logs))

@@ -1,8 +1,8 @@
 """Solves an equation for a symbol, where that is easy. The answer is a guess, for the kernel to check."""
 
+from derive.algebra.collection import FULLY, collected
 from derive.algebra.functions import derivative, exp, log
 from derive.algebra.terms import ONE, ZERO, Term, call, plus, raised, substitute, symbol, times
-from derive.proof.kernel.collecting import collected
 
 _INNER = symbol("#inner")
 
@@ -20,10 +20,10 @@ def root(h: Term, x: Term) -> Term | None:
         functions[node] = None
         return _INNER
 
-    top = collected(_fraction(name(h))[0], True)
+    top = collected(_fraction(name(h))[0], FULLY)
     if (
         len(functions) != 1
-        or (slope := collected(derivative(top, _INNER), True)) is ZERO
+        or (slope := collected(derivative(top, _INNER), FULLY)) is ZERO
         or _INNER in slope.free
     ):
         return None

@@ -3,9 +3,9 @@
 from functools import lru_cache
 from math import comb, prod
 
+from derive.algebra.collection import FULLY, Monomial, collected, monomials, product
 from derive.algebra.functions import derivative, exp
 from derive.algebra.terms import ONE, ZERO, Term, call, nodes, plus
-from derive.proof.kernel.collecting import HIGHEST_EXPANDED, Monomial, collected, monomials, product
 from derive.proof.kernel.logic import Unproved
 
 # The name of a standard normal variable begins with this. They are independent of each other.
@@ -20,11 +20,11 @@ def is_normal(term: Term) -> bool:
 def terms_of(integrand: Term) -> list[tuple[Term, Term]]:
     """Write an integrand as a sum of constants times products of random factors, with one exp at most."""
     found = []
-    for monomial, coefficient in monomials(integrand, True).items():
+    for monomial, coefficient in monomials(integrand, FULLY).items():
         growing = frozenset((x, k) for x, k in monomial if x.head == "exp" and x.is_random)
         fixed = frozenset((x, k) for x, k in monomial if not x.is_random)
         constant, varying = product(coefficient, fixed), product(1, monomial - fixed - growing)
-        exponent = monomials(plus(*(k * x.args[0] for x, k in growing)), True)
+        exponent = monomials(plus(*(k * x.args[0] for x, k in growing)), FULLY)
         parts = [product(c, each) for each, c in exponent.items()]
         if steady := [part for part in parts if not part.is_random]:
             constant *= exp(collected(plus(*steady)))
@@ -46,13 +46,13 @@ def _normal_moment(varying: Term) -> Term | None:
     powers, tilts = {}, dict[Term, Term]()
     for factor in varying.args if varying.head == "*" else [varying] * (varying is not ONE):
         x, k = (factor.args[0], factor.args[1].integer or 0) if factor.head == "^" else (factor, 1)
-        if is_normal(x) and 0 < k <= HIGHEST_EXPANDED and x not in powers:
+        if is_normal(x) and 0 < k <= FULLY and x not in powers:
             powers[x] = k
         elif x.head == "exp" and k == 1 and not tilts and (found := loadings(x.args[0])):
             tilts = found
         else:
             return None
-    moment = exp(collected(plus(*(a**2 / 2 for a in tilts.values())), True)) if tilts else ONE
+    moment = exp(collected(plus(*(a**2 / 2 for a in tilts.values())), FULLY)) if tilts else ONE
     for z, k in powers.items():
         a = tilts.get(z, ZERO)
         moment *= plus(*(comb(k, j) * prod(range(1, j, 2)) * a ** (k - j) for j in range(0, k + 1, 2)))
@@ -62,7 +62,7 @@ def _normal_moment(varying: Term) -> Term | None:
 def loadings(term: Term) -> dict[Term, Term] | None:
     """If a term is a constant plus constant multiples of standard normals, return the multiples."""
     found: dict[Term, Term] = {}
-    for monomial, coefficient in monomials(term, True).items():
+    for monomial, coefficient in monomials(term, FULLY).items():
         varying: Monomial = frozenset((x, k) for x, k in monomial if x.is_random)
         if varying:
             if not is_normal(z := product(1, varying)):
@@ -83,9 +83,9 @@ def has_all_moments(term: Term) -> bool:
     return closed and all(map(has_all_moments, term.args[term.head == "if" :]))
 
 
-def differentiate(term: Term, x: Term) -> Term:
-    """Lemma: differentiation under the expectation, which needs a dominated derivative."""
+def dominated(term: Term, x: Term) -> Term:
+    """Return the term if each of its means may be differentiated in x under the E."""
     for integrand in (node.args[0] for node in nodes(term) if node.head == "E" and x in node.free):
         if not (has_all_moments(integrand) and has_all_moments(derivative(integrand, x))):
             raise Unproved("the derivative of ", integrand, " is not known to be dominated")
-    return derivative(term, x)
+    return term

@@ -2,9 +2,9 @@
 
 from functools import cache
 
+from derive.algebra.collection import FULLY, collected
 from derive.algebra.functions import X, applied, derivative
 from derive.algebra.terms import HALF, PI, ZERO, Term, call
-from derive.proof.kernel.collecting import collected
 
 # Each inverse link, and its inverse.
 FORMULAS = {
@@ -39,9 +39,9 @@ def simplified(term: Term) -> Term:
 
 @cache
 def _derivative(name: str, order: int) -> Term:
-    return collected(derivative(_derivative(name, order - 1), X), True) if order else FORMULAS[name][0]
+    return collected(derivative(_derivative(name, order - 1), X), FULLY) if order else FORMULAS[name][0]
 
 
 @cache
 def _in_expit(order: int) -> Term:
-    return collected(derivative(_in_expit(order - 1), X) * X * (1 - X), True) if order else X
+    return collected(derivative(_in_expit(order - 1), X) * X * (1 - X), FULLY) if order else X

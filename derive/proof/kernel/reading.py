@@ -6,13 +6,12 @@ factors. A condition comes after those that it needs itself. Whatever is not lis
 
 from collections.abc import Iterable
 from functools import lru_cache
-from math import ceil
 
-from derive.algebra.functions import DEFINITIONS, KINKED, applied
+from derive.algebra.collection import FULLY, collected, monomials
+from derive.algebra.functions import DEFINITIONS, KINKED, applied, derivative
 from derive.algebra.terms import ONE, PI, ZERO, Term, call, plus, substitute, uses
 from derive.proof.kernel import links
-from derive.proof.kernel.collecting import collected, monomials
-from derive.proof.kernel.expectation import by_linearity, differentiate, has_all_moments, loadings, terms_of
+from derive.proof.kernel.expectation import by_linearity, dominated, has_all_moments, loadings, terms_of
 from derive.proof.kernel.logic import CONNECTIVES, RELATIONS, TRUE, Unproved, both, compare, implies
 
 Reading = tuple[Term, tuple[Term, ...]]
@@ -70,10 +69,7 @@ def _simplified(node: Term) -> Term:
         return args[0]
     if head in ("exp", "log") and {head, args[0].head} == {"exp", "log"}:
         return args[0].args[0]
-    if (
-        head in ("sin", "cos")
-        and (turns := 2 * monomials(args[0], False).get(frozenset([(PI, 1)]), 0)) % 1 == 0
-    ):
+    if head in ("sin", "cos") and (turns := 2 * monomials(args[0]).get(frozenset([(PI, 1)]), 0)) % 1 == 0:
         x, quarters = collected(args[0] - PI * turns / 2), turns + (head == "cos")
         return collected((-1 if quarters % 4 >= 2 else 1) * call("cos" if quarters % 2 else "sin", x))
     if head == "varies" and (multiples := loadings(*args)) is not None:
@@ -100,7 +96,9 @@ def _domain(node: Term, moving: bool) -> list[Term]:
 def _smooth(h: Term, x: Term, smooth_in: Variables) -> Reading:
     """Read h, which is smooth in x near any point that meets the conditions."""
     plain, needs = read(h, smooth_in | {x})
-    if uses(h, ["E"]) and any(need.is_random and x in need.free for need in needs):
+    # What is asked of all outcomes together may hold at the point, and on no interval around it.
+    of_outcomes = [need for need in needs if need.is_random or need.head == "integrable"]
+    if uses(h, ["E"]) and x in both(*of_outcomes).free:
         raise Unproved(h, " is not known to be defined near the point")
     return plain, needs
 
@@ -108,7 +106,7 @@ def _smooth(h: Term, x: Term, smooth_in: Variables) -> Reading:
 def _derivative(term: Term, smooth_in: Variables) -> Reading:
     h, x = term.args
     plain, needs = _smooth(h, x, smooth_in)
-    plain, more = read(differentiate(plain, x))
+    plain, more = read(derivative(dominated(plain, x), x))
     return plain, needs + more
 
 
@@ -134,11 +132,10 @@ def _remainder(term: Term, smooth_in: Variables) -> Reading:
             f"Remainder needs a power from 1 to {HIGHEST_ORDER}, and an expression that is not random"
         )
     h, needs = _smooth(h, x, smooth_in)
-    vanishing = []
-    for _ in range(ceil(power.value)):
-        h = collected(h, True)
+    vanishing: list[Term] = []
+    while len(vanishing) < power.value:
+        h = dominated(collected(derivative(h, x) if vanishing else h, FULLY), x)
         vanishing.append(compare(h, "==", 0))
-        h = differentiate(h, x)
     return _put((both(*vanishing), needs), x, ZERO)
 
 
