@@ -143,7 +143,7 @@ class Fractions(Algebra):
         if not (sign := self._sign(x.above) * self._sign(x.below)):
             return {-1, 0, 1}
         may_vanish = self.ring.used(x.above) - self.ring.nonzero
-        strict = any(not any(powers[i] for i in may_vanish) for powers in x.above.monoms())
+        strict = not may_vanish or any(not any(powers[i] for i in may_vanish) for powers in x.above.monoms())
         return {sign} if strict else {sign, 0}
 
     def note_positive(self, x: Ratio) -> None:

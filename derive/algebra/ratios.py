@@ -94,6 +94,8 @@ class Generators:
         self.nonnegative: set[int] = set()
         self.nonzero: set[int] = set()
         self.relations: dict[int, tuple[int, fmpq_mpoly]] = {}
+        # The two sides of an identity mostly hold the same polynomials.
+        self.factored: dict[str, Any] = {}
 
     def __call__(self, value: Any) -> Ratio:
         return value if isinstance(value, Ratio) else Ratio(self, self.one * value, self.one)
@@ -159,7 +161,9 @@ class Generators:
         for polynomial in (x.above, x.below):
             self.budget.spend(200 * len(polynomial))
             if len(polynomial) <= most_terms and len(self.used(polynomial)) <= most_generators:
-                found.append(polynomial.factor())
+                if (key := str(polynomial)) not in self.factored:
+                    self.factored[key] = polynomial.factor()
+                found.append(self.factored[key])
             else:
                 found.append(
                     (polynomial.leading_coefficient(), [(polynomial / polynomial.leading_coefficient(), 1)])

@@ -32,6 +32,7 @@ ORDINARY = [
     *map(Fraction, ("1/4", "3/4", "0", "1/3", "5", "3/2", "7/8", "1/8")),
 ]
 EXTREME = _both_signs("10", "1/10", "9/10", "11/10", "40", "1/1000", "999/1000", "1000", "1e-9", "1e9")
+HUGE = Fraction(10**20)
 # How far from a symbol's own bounds to look.
 SHIFTS = _both_signs("1", "1e-3", "1e-9")
 QUICK_GUESSES, GUESSES, EXACT_TRIES = 4, 150, 12
@@ -81,7 +82,7 @@ def _samples(unknowns: list[Term], formulas: list[Term]) -> Iterator[Values]:
     equations = [each for each in formulas if each.head == "==" and not is_bound(each)]
     if any(map(is_bound, formulas)):
         # An assumption about all x is most often a bound, and most easily met by a large one.
-        yield {x: number(max(_allowed(x, EXTREME, formulas))) for x in unknowns}
+        yield {x: number(max(_allowed(x, [HUGE], formulas))) for x in unknowns}
     for pool, count in ((ORDINARY, GUESSES // 3), (ORDINARY + EXTREME, GUESSES)):
         choices = {x: _allowed(x, pool, formulas) for x in unknowns}
         for i in range(count if unknowns else 1):

@@ -11,6 +11,7 @@ from derive.proof.kernel.logic import RELATIONS, compare, decided
 
 WORK = 2e7
 LIMITS = Limits(generators=96, terms=50_000, degree=1000, bits=40_000, factored=(20_000, 96))
+ARITHMETIC = ("number", "+", "*", "^")
 WHOLE = ("symbol", "random", "E", "if", "algebraic")
 
 
@@ -27,13 +28,20 @@ class Canonical(Fractions):
             if fact.head == "==":
                 # Rewrite an expectation if there is one to rewrite, and otherwise a variable.
                 atom, value = sorted(fact.args, key=lambda a: (a.head != "E", a not in a.free))
-                if atom.head not in ("number", "+", "*", "^"):
+                if atom.head not in ARITHMETIC:
                     self.equal.setdefault(atom, value)
             elif fact.head in ("<", "<="):
                 for side, (limit, atom) in ((1, fact.args), (-1, fact.args[::-1])):
                     if limit.head == "number":
                         bound = side * limit.value, fact.head == "<"
                         self.bounds[atom, side] = max(bound, self.bounds.get((atom, side), bound))
+
+    def knowing(self, facts: list[Term]) -> "Canonical":
+        """Return the form under more facts: this one, with what it has worked out, if none is of an atom."""
+        self.facts.update(dict.fromkeys(facts))
+        of_an_atom = any(side.head not in ARITHMETIC for fact in facts for side in fact.args)
+        has_room = 2 * len(self.ring.meanings) < LIMITS.generators
+        return self if has_room and not of_an_atom else Canonical(self.facts)
 
     def decides(self, goal: Term) -> bool | None:
         if goal.head not in RELATIONS:

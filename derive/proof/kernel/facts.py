@@ -74,7 +74,7 @@ class Facts:
     def add(self, plain: Term) -> None:
         if new := [part for part in conjuncts(plain) if part not in self.known]:
             self.known.update(dict.fromkeys(new))
-            self.canonical = Canonical(self.known)
+            self.canonical = self.canonical.knowing(new)
 
     def imply(self, goal: Term) -> bool:
         """Say whether `goal`, plain and defined, follows. False means only that it was not shown."""

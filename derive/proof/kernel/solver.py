@@ -8,7 +8,7 @@ import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from functools import reduce
+from functools import cached_property, reduce
 from typing import Any
 
 import z3
@@ -42,12 +42,16 @@ class Solver:
 
     def __init__(self, tries: Tries, fine: bool) -> None:
         self.tries, self.fine = tries, fine
-        self.context = z3.Context()
         self.terms: dict[Term, Any] = {}
         self.axioms: list[Any] = []
         # For each function, its points: (where this one is defined, argument, value).
         self.graphs: dict[Any, list[tuple[Any, Any, Any]]] = defaultdict(list)
         self.model: Any = None
+
+    @cached_property
+    def context(self) -> z3.Context:
+        """Its own, so that no answer depends on earlier problems. It takes milliseconds to make."""
+        return z3.Context()
 
     def impossible(self, formulas: Iterable[Term]) -> bool:
         """Say whether plain formulas cannot all hold. If z3 thinks that they can, `model` is how."""
