@@ -16,7 +16,7 @@ _SAME_NAME = "exp log sin cos tan asin acos atan sinh cosh tanh coth sech csch a
 _SAME_NAME += " erf erfc erfinv sign floor gamma zeta polygamma"
 _IN_SYMPY = {name: getattr(sympy, name) for name in _SAME_NAME.split()}
 _IN_SYMPY |= {"abs": sympy.Abs, "max": sympy.Max, "min": sympy.Min}
-_HEADS = {kind: name for name, kind in _IN_SYMPY.items()} | {sympy.Add: "+", sympy.Mul: "*", sympy.Pow: "^"}
+HEADS = {kind: name for name, kind in _IN_SYMPY.items()} | {sympy.Add: "+", sympy.Mul: "*", sympy.Pow: "^"}
 _CONSTANTS = {S.Pi: PI, S.Exp1: call("exp", 1), S.EulerGamma: -call("polygamma", 0, 1)}
 
 
@@ -48,7 +48,7 @@ def from_sympy(expression: Any, other: Callable[[Any, Callable[[Any], Term]], Te
             return number(Fraction(int(node.p), int(node.q)))
         if getattr(node, "is_NumberSymbol", False) and node in _CONSTANTS:
             return _CONSTANTS[node]
-        if (head := _HEADS.get(type(node))) is None:
+        if (head := HEADS.get(type(node))) is None:
             return other(node, convert)
         args = list(map(convert, node.args))
         if head == "log" and len(args) == 2:

@@ -4,7 +4,7 @@ from derive.algebra.terms import Term, nodes, uses
 from derive.proof.kernel.expectation import is_normal
 from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.statement import variables_of
-from derive.proof.regions import TRANSCENDENTAL
+from derive.proof.search.regions import TRANSCENDENTAL
 
 
 def advice(goal: Term) -> str:

@@ -13,15 +13,13 @@ from sympy import Basic, Expr, S, Symbol
 from derive.algebra.conversion import from_sympy
 from derive.algebra.terms import Term, Unsupported, call, number, random, symbol, times
 from derive.proof import language
-from derive.proof.as_written import is_formula
-from derive.proof.call_site import looks_typed
 from derive.proof.kernel.expectation import NORMAL
 from derive.proof.kernel.links import FORMULAS
 from derive.proof.kernel.logic import TRUE, Unproved, both
 from derive.proof.kernel.statement import BOUND, Citation, Statement, Use
 from derive.proof.theorem import Theorem
 from derive.proof.ties import TWO_MEANINGS, chance_conditions, refuse_ties
-from derive.proof.unevaluated import Differentiated, relation
+from derive.proof.written.unevaluated import Differentiated, Substituted, looks_typed, relation
 
 Convert = Callable[[Any], Term]
 
@@ -68,7 +66,7 @@ def statement_of(theorem: Theorem) -> Statement:
 def formula(node: Any, convert: Convert | None = None) -> Term:
     if isinstance(node, bool):
         raise Unproved(f"Python made a formula {node}: write Eq(a, b) for == and Ne(a, b) for !=")
-    if not is_formula(node):
+    if not language.is_formula(node):
         raise Unproved(f"{node!r} is not a SymPy equation or inequality")
     return convert(node) if convert else from_sympy(node, _other)
 
@@ -173,10 +171,10 @@ def _other(node: Any, convert: Convert) -> Term:
         return reduce(lambda h, x: call("D", h, variable(x)), node.variables, term(node.expr))
     if kind is language.Remainder:
         return call("remainder", term(args[0]), variable(args[1]), term(args[2]))
-    if kind is language.At:
+    if kind in (language.At, Substituted):
         # SymPy may have used what was declared of x, so that must hold of the value.
         x, h = variable(args[1]), term(args[0])
-        allowed = [convert(fact) for fact in declarations(args[1])]
+        allowed = [convert(fact) for fact in declarations(args[1]) if kind is language.At]
         return call("at", call("given", both(*allowed), h) if allowed else h, x, term(args[2]))
     if kind is language.ForAll:
         if any(type(x) is not Symbol or _kept(x) for x in args[0]):

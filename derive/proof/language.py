@@ -1,5 +1,6 @@
 """What a theorem can say beyond SymPy: random variables, expectations, links and orders."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -130,6 +131,17 @@ INVERSE = sympy.S.NegativeOne
 # The inverse links of logit, probit, cloglog and cauchit.
 expit, Phi, gompertz, cauchy = map(Link, ("expit", "Phi", "gompertz", "cauchy"))
 logit = expit.inverse
+
+
+def is_formula(value: Any) -> bool:
+    return isinstance(value, Boolean) and not isinstance(value, Expr)
+
+
+def as_tuple(given: Any) -> tuple[Any, ...]:
+    """Take one formula or step, several, or None."""
+    if given is None:
+        return ()
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str | Basic) else (given,)
 
 
 def joined(connective: Any, *parts: Any) -> Boolean:

@@ -12,9 +12,9 @@ from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
 from os import PathLike
 from pathlib import Path
 
-from derive.proof.as_written import AsWritten
-from derive.proof.rewriting import HELPER, compile_as_written
 from derive.proof.theorem import MADE, Theorem
+from derive.proof.written import stand_ins
+from derive.proof.written.rewriting import HELPER, compile_as_written
 from numeric.errors import InputError
 
 
@@ -70,7 +70,7 @@ def _own_topics() -> list[Topic]:
 
 class _RewritingLoader(SourceFileLoader):
     def exec_module(self, module: types.ModuleType) -> None:
-        vars(module)[HELPER] = AsWritten()
+        vars(module)[HELPER] = stand_ins
         exec(compile_as_written(Path(self.path).read_bytes(), self.path), vars(module))
 
 

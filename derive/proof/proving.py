@@ -7,15 +7,15 @@ from functools import partial
 from derive.algebra.terms import Term, Unsupported, nodes, uses
 from derive.proof.advice import advice
 from derive.proof.door import statement_of
-from derive.proof.effort import Attempts
-from derive.proof.hints import hints
 from derive.proof.kernel.checker import judge
 from derive.proof.kernel.facts import NOT_SHOWN, Search
 from derive.proof.kernel.logic import Unproved, both
 from derive.proof.kernel.statement import Statement
 from derive.proof.kernel.witness import Scenario
-from derive.proof.regions import regions
-from derive.proof.search import guesses
+from derive.proof.search.effort import Attempts
+from derive.proof.search.guessing import guesses
+from derive.proof.search.hints import hints
+from derive.proof.search.regions import regions
 from derive.proof.showing import lines, text
 from derive.proof.theorem import Result, Theorem
 from derive.proof.ties import TWO_MEANINGS, chance_conditions

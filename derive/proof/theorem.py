@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 import sympy
 
-from derive.proof.call_site import as_tuple, reread
 from derive.proof.kernel.statement import Use
+from derive.proof.language import as_tuple
+from derive.proof.written.call_site import reread
 
 # While a proof file runs, every Theorem that is made.
 MADE: ContextVar[list["Theorem"] | None] = ContextVar("made", default=None)
@@ -47,11 +48,12 @@ class Theorem:
             raise TypeError("The first argument of Theorem is its name, a string.")
         caller = sys._getframe(2)
         codes = (frame.f_code for frame, _ in traceback.walk_stack(caller))
-        claims, assume, doubt = reread(caller, as_tuple(self.claim), as_tuple(self.assume))
+        written, doubt = reread(caller, {"claim": as_tuple(self.claim), "assume": as_tuple(self.assume)})
+        claims = written["claim"]
         vars(self).update(
             claim=claims[0] if len(claims) == 1 and isinstance(self.claim, sympy.Basic) else claims,
             claims=claims,
-            assume=assume,
+            assume=written["assume"],
             doubt=doubt,
             steps=as_tuple(self.steps),
             source=next((code.co_filename for code in codes if code.co_name == "<module>"), ""),

@@ -6,12 +6,12 @@ Given y = x², Derivative(y, x) is 0 if y is held fixed, and 2 x if it follows x
 from collections.abc import Iterator
 
 from derive.algebra.terms import Term, nodes, uses
-from derive.proof.effort import Attempts
-from derive.proof.hints import hints
 from derive.proof.kernel.facts import Facts, Search
 from derive.proof.kernel.logic import CONNECTIVES, Unproved, both, compare, conjuncts
 from derive.proof.kernel.reading import OVER_ALL_OUTCOMES, read
 from derive.proof.kernel.statement import Statement, generalised, is_bound, variables_of
+from derive.proof.search.effort import Attempts
+from derive.proof.search.hints import hints
 
 TWO_MEANINGS = " is random, so as a condition of a mean it may speak of one outcome or of all: assume it"
 

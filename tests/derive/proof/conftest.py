@@ -7,10 +7,11 @@ from derive.proof.kernel.checker import Proof
 def impatient(monkeypatch):
     """Give z3 and the bounds less room to flounder on what is false."""
     monkeypatch.setattr(
-        "derive.proof.effort.TRIES", [("qfnra-nlsat", 20_000), ("smt", 20_000), ("qfnra-nlsat", 100_000)]
+        "derive.proof.search.effort.TRIES",
+        [("qfnra-nlsat", 20_000), ("smt", 20_000), ("qfnra-nlsat", 100_000)],
     )
-    monkeypatch.setattr("derive.proof.effort.MOST_SECONDS", 0.15)
-    for name in ("kernel.facts.STEPS_UNASKED", "regions.STEPS_UNASKED", "kernel.lemmas.STEPS"):
+    monkeypatch.setattr("derive.proof.search.effort.MOST_SECONDS", 0.15)
+    for name in ("kernel.facts.STEPS_UNASKED", "search.regions.STEPS_UNASKED", "kernel.lemmas.STEPS"):
         monkeypatch.setattr(f"derive.proof.{name}", 2e5)
     monkeypatch.setattr("derive.proof.kernel.bounding.MEAN_STEPS", 5e4)
 

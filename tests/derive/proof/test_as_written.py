@@ -11,7 +11,8 @@ from numeric.errors import InputError
 from tests.derive.proof.common import b, verdict, x, y
 
 HEADER = """
-import math
+import math, operator
+from functools import reduce
 from sympy import *
 from derive.proof import At, Defined, E, ForAll, Link, Normal, Random, Remainder, Theorem, Varies, expit
 x, y, t = symbols("x y t", real=True)
@@ -86,8 +87,25 @@ BOTH_WAYS = [
     ("T(E(expit(b)) > 0.5, [Implies(b > 0, E(expit(b)) > 0.5), Eq(b**2, 1), Varies(b)])", "undecided"),
     ("T(Implies(b > 0, expit(b) > 0.5))", "proved"),
     ("T(Link('log')(x) < 1)", "undecided"),
+    ("T(Eq(diff(Abs(x), x).subs(x, 0) + y, y))", "undecided"),
+    ("T(diff(log(x*y), x).subs(y, 2).subs(x, -1) < t**2)", "undecided"),
+    ("T(Eq(diff(x*y*exp(p), x, p).subs(y, x).subs({p: 0, x: 3}), 3))", "proved"),
+    ("T(Eq(At(x*y, x, 1).subs(y, x), 1))", "refuted"),
+    ("T(Eq((x*y/x).subs({x: y, y: x}, simultaneous=True), x), [Ne(x, 0)])", "undecided"),
+    ("T(S('u/u') + y**2 > 0)", "undecided"),
+    ("T(Eq(sqrt('u')**2, Symbol('u')))", "undecided"),
+    ("T(Eq(S('1/3').q*sympify('factorial(3) - 2**2'), 6))", "proved"),
+    ("T(root(x/x, 3) + y**2 > 0)", "undecided"),
+    ("T(log(1, -2) + y**2 >= 0)", "undecided"),
+    ("T(reduce(operator.mul, [x, 1/x]) + y**2 > 0)", "undecided"),
+    ("T(sum(map(exp, [log(x)]), start=0) < x + y**2 + 1)", "undecided"),
+    ("T(Eq(divmod(x, x)[0]*y, y))", "undecided"),
+    ("T(Eq(sin(asin(x)), x))", "undecided"),
 ]
 IN_A_FILE = [
+    ("h = Piecewise((1, x > 0), (2, x != 0))\nT(h > 0)", "undecided"),
+    ("h = Piecewise((sin(x)/x, x != 0), (1, True))\nT(h*x == sin(x))", "proved"),
+    ("d = diff(x**3, x).subs(x, 2)\nT(x**2 + int(float(d)) >= simplify(d))", "proved"),
     ("either = any([x == 0, x > 1])\nT(x > 1, [either])", "undecided"),
     ("T(x < 2, [0 < x < 1 or 3 < x < 4])", "refuted"),
     ("T(x*y < 1, [0 < x < 1 and 0 < y < 1])", "proved"),

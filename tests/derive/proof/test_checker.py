@@ -145,7 +145,7 @@ def test_a_true_claim_beyond_the_solver_is_not_refuted():
 def test_running_out_of_effort_is_not_a_pass(monkeypatch):
     claim = x**4 * y**2 + x**2 * y**4 + 1 >= 3 * x**2 * y**2
     assert verdict(claim).status == "proved"
-    monkeypatch.setattr("derive.proof.effort.TRIES", [("qfnra-nlsat", 1)])
+    monkeypatch.setattr("derive.proof.search.effort.TRIES", [("qfnra-nlsat", 1)])
     assert verdict(claim).status == "undecided"
 
 

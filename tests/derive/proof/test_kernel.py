@@ -12,10 +12,10 @@ from derive.proof import (
     logit,
 )
 from derive.proof.door import statement_of
-from derive.proof.effort import Attempts
 from derive.proof.kernel.checker import judge
 from derive.proof.kernel.facts import Facts
 from derive.proof.kernel.logic import Unproved
+from derive.proof.search.effort import Attempts
 from tests.derive.proof.common import b, compare, derive, f, plain, q, search, term, x, y, z
 
 

@@ -5,9 +5,9 @@ import sympy
 from sympy import CRootOf, Eq, Max, Min, Piecewise, Rational, S, atan, cbrt, cos, erf, exp, log, pi, sin, sqrt
 
 from derive.proof import Link, Varies, expit, logit
-from derive.proof.effort import Attempts
 from derive.proof.kernel.solver import Solver
 from derive.proof.language import Linked
+from derive.proof.search.effort import Attempts
 from tests.derive.proof.common import b, compare, f, plain, search, t, x, y
 
 half, root = S.Half, CRootOf(t**3 - 2 * t - 5, 0)

@@ -10,15 +10,15 @@ from typing import Any
 import z3
 
 from derive.algebra.terms import ONE, ZERO, Term, Unsupported, number, substitute, uses
-from derive.proof.hints import hints
-from derive.proof.isolating import root
 from derive.proof.kernel.logic import RELATIONS, Unproved, both
 from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
 from derive.proof.kernel.solver import Solver, Tries
 from derive.proof.kernel.statement import is_bound
 from derive.proof.kernel.witness import Scenario
-from derive.proof.regions import likely_witnesses
+from derive.proof.search.hints import hints
+from derive.proof.search.isolating import root
+from derive.proof.search.regions import likely_witnesses
 
 Values = dict[Term, Term]
 

@@ -9,11 +9,14 @@ from sympy import Add, Basic, Expr, Mul, Pow, S
 from sympy.core.sympify import converter
 from sympy.functions.elementary.piecewise import ExprCondPair
 
-from derive.proof.language import E, Equivalent, Linked, joined
+from derive.algebra.conversion import HEADS
+from derive.algebra.functions import DEFINITIONS
+from derive.proof.kernel.reading import PLAIN
+from derive.proof.language import At, E, Equivalent, Linked, joined
 
 LONGEST_FOLDED = 100_000  # bits
-_FUNCTIONS = "exp log sin cos tan atan sinh cosh tanh coth sech csch asinh atanh erf erfc erfinv"
-_FUNCTIONS += " Abs sign floor Min Max"
+# A float of more digits may have been rounded.
+MOST_DIGITS = 12
 
 
 class Typed(float):
@@ -31,11 +34,16 @@ class Typed(float):
 converter[Typed] = lambda number: number.exact
 
 
+def looks_typed(value: float) -> bool:
+    return float(f"{value:.{MOST_DIGITS}g}") == value
+
+
 def _term(function: Any, *given: Any) -> Expr:
     args = [sympy.sympify(arg, strict=True) for arg in given]
     if function in (Add, Mul):
         args = [part for arg in args for part in function.make_args(arg)]
-    if all(arg.is_Rational for arg in args):
+    # SymPy gives log(1, -2) a value.
+    if all(arg.is_Rational for arg in args) and not (function is sympy.log and args[-1] <= 0):
         size = abs(args[1]) * max(args[0].p.bit_length(), args[0].q.bit_length()) if function is Pow else 0
         if size <= LONGEST_FOLDED and (exact := function(*args)).is_Rational:
             return exact
@@ -52,8 +60,8 @@ def _is_monomial(x: Expr) -> bool:
 
 
 add, multiply, power = (partial(_term, function) for function in (Add, Mul, Pow))
+floor = partial(_term, sympy.floor)
 negation, implication = (partial(kind, evaluate=False) for kind in (sympy.Not, sympy.Implies))
-conjunction, disjunction = (partial(joined, kind) for kind in (sympy.And, sympy.Or))
 
 
 def minus(x: Any) -> Expr:
@@ -72,6 +80,13 @@ class Differentiated(sympy.Derivative):
     """What `diff` gives: the checker takes the derivative, unless SymPy is asked to go on from it."""
 
 
+class Substituted(At):
+    """Likewise, what `subs` gives where it meets the variable of a derivative."""
+
+    def _eval_evalf(self, bits: int) -> Expr:
+        return evaluated(self)._eval_evalf(bits)
+
+
 def differentiated(h: Any, *variables: Any, **options: Any) -> Any:
     ordinary = all(type(x) in (sympy.Symbol, sympy.Dummy, int) for x in variables)
     if variables and ordinary and not options and isinstance(h, Expr) and not h.is_Matrix:
@@ -83,23 +98,43 @@ def relation(sign: str, left: Any, right: Any) -> Basic:
     return sympy.Rel(left, right, sign, evaluate=False)
 
 
+# By the names in `operator`.
+ARITHMETIC: dict[str, Callable[..., Expr]] = {
+    "add": add,
+    "sub": lambda x, y: add(x, minus(y)),
+    "mul": multiply,
+    "truediv": lambda x, y: power(y, -1) if x is S.One else multiply(x, power(y, -1)),
+    "pow": power,
+    "neg": minus,
+    "floordiv": lambda x, y: floor(ARITHMETIC["truediv"](x, y)),
+    "mod": lambda x, y: add(x, minus(multiply(y, ARITHMETIC["floordiv"](x, y)))),
+}
+LOGIC: dict[str, Callable[..., Basic]] = {
+    "and_": partial(joined, sympy.And),
+    "or_": partial(joined, sympy.Or),
+    "xor": exclusion,
+    "rshift": implication,
+    "lshift": lambda then, guard: implication(guard, then),
+    "invert": negation,
+    "not_": negation,
+}
+# These work nothing out as they are built.
+AS_THEY_ARE = (E, Linked, At, Substituted, sympy.Derivative, Differentiated, sympy.Tuple)
 # What to call in place of each of SymPy's own.
 BUILDERS: dict[Any, Callable[..., Any]] = {
-    **{(kind := getattr(sympy, name)): partial(_term, kind) for name in _FUNCTIONS.split()},
+    **{kind: partial(_term, kind) for kind, head in HEADS.items() if head in (*PLAIN, *DEFINITIONS)},
     **{
         kind: partial(relation, kind.rel_op)
         for kind in (sympy.Eq, sympy.Ne, sympy.Lt, sympy.Le, sympy.Gt, sympy.Ge)
     },
-    Add: add,
-    Mul: multiply,
-    Pow: power,
     sympy.sqrt: lambda x: power(x, S.Half),
     sympy.cbrt: lambda x: power(x, S.One / 3),
-    sympy.ceiling: lambda x: minus(_term(sympy.floor, minus(x))),
+    sympy.root: lambda x, n: power(x, power(n, -1)),
+    sympy.ceiling: lambda x: minus(floor(minus(x))),
     sympy.Piecewise: piecewise,
     ExprCondPair: sympy.Tuple,
-    sympy.And: conjunction,
-    sympy.Or: disjunction,
+    sympy.And: LOGIC["and_"],
+    sympy.Or: LOGIC["or_"],
     sympy.Not: negation,
     sympy.Implies: implication,
     sympy.Xor: exclusion,
@@ -107,12 +142,18 @@ BUILDERS: dict[Any, Callable[..., Any]] = {
 }
 
 
-def replaced(node: Basic, values: Mapping[Any, Any]) -> Basic:
-    """Put in values for symbols. Raise `KeyError` at anything that may bind one."""
-    if node.is_Atom or not node.has(*values):
+def rebuilt(node: Basic, values: Mapping[Any, Any]) -> Basic:
+    """Build a node again, with values for symbols. Raise `KeyError` at anything else that may bind one."""
+    if node.is_Atom or (values and not node.has(*values)):
         return sympy.sympify(values.get(node, node), strict=True)
-    build = node.func if isinstance(node, E | Linked) else None
-    return (build or BUILDERS[node.func])(*(replaced(arg, values) for arg in node.args))
+    if isinstance(node, sympy.Derivative | At):
+        bound = node.args[1:2] if isinstance(node, At) else node.variables
+        if sympy.Tuple(*values, *values.values()).has(*bound):
+            if len(values) > 1:
+                raise KeyError(node)
+            return Substituted(node, *values, *values.values())
+    build = node.func if type(node) in AS_THEY_ARE else BUILDERS[node.func]
+    return build(*(rebuilt(arg, values) for arg in node.args))
 
 
 def evaluated(value: Any) -> Any:
@@ -121,6 +162,9 @@ def evaluated(value: Any) -> Any:
         return type(value)(map(evaluated, value))
     if isinstance(value, Differentiated):
         return sympy.diff(evaluated(value.expr), *value.variable_count)
-    if not isinstance(value, Basic) or type(value) not in (*BUILDERS, sympy.Derivative, E, Linked):
-        return value
-    return value.func(*map(evaluated, value.args))
+    if isinstance(value, Substituted):
+        h, x, point = evaluated(value.args)
+        return h.subs(x, point)
+    if type(value) in (*BUILDERS, *AS_THEY_ARE):
+        return value.func(*map(evaluated, value.args))
+    return value

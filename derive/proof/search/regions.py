@@ -7,12 +7,12 @@ from fractions import Fraction
 
 from derive.algebra.balls import exactly
 from derive.algebra.terms import Term, Unsupported, call, number, substitute, uses
-from derive.proof.isolating import root
 from derive.proof.kernel.bounding import FIRST_STEPS, STEPS_UNASKED, Box, at_most_zero, resolved
 from derive.proof.kernel.logic import Unproved, both, conjuncts
 from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
 from derive.proof.kernel.statement import is_bound
+from derive.proof.search.isolating import root
 
 TRANSCENDENTAL = ("exp", "log", "sin", "cos", "atan", "f", "link", "E")
 # An end that is not rational is rounded outward to a multiple of this.

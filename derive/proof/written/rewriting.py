@@ -1,4 +1,4 @@
-"""Rewrites Python so that each operator and call goes through an `AsWritten`, under the name `HELPER`."""
+"""Rewrites Python so that each operator and call goes through `stand_ins`, under the name `HELPER`."""
 
 import ast
 import copy
@@ -8,7 +8,7 @@ from typing import Any
 HELPER = "__as_written__"
 OPERATORS = {
     ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.Pow: "pow", ast.USub: "neg",
-    ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor", ast.RShift: "rshift", ast.LShift: "lshift",
+    ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor", ast.RShift: "rshift", ast.LShift: "lshift",
     ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Invert: "invert", ast.Not: "not_",
 }  # fmt: skip
 SIGNS = {ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
@@ -24,13 +24,13 @@ def called(node: ast.Call) -> str:
 
 
 class Rewriter(ast.NodeTransformer):
-    """`stating` is true inside `Theorem(...)`, where `==` states an equation."""
+    """`stating` is true inside `Theorem(...)` and `Piecewise(...)`, where `==` states an equation."""
 
     def __init__(self, source: str, stating: bool = False) -> None:
         self.source, self.stating = source, stating
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        before, self.stating = self.stating, self.stating or called(node) == "Theorem"
+        before, self.stating = self.stating, self.stating or called(node) in ("Theorem", "Piecewise")
         self.generic_visit(node)
         self.stating, node.func = before, _helper("function", node, node.func)
         return node
@@ -68,7 +68,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
         """The right side is still evaluated only if the left does not settle the matter."""
         *firsts, result = map(self.visit, node.values)
-        word = "and" if isinstance(node.op, ast.And) else "or"
+        word = "and_" if isinstance(node.op, ast.And) else "or_"
         for first in reversed(firsts):
             joined = _helper("join", node, word, _helper("held", node), result)
             result = ast.IfExp(_helper("goes_on", node, word, first), joined, _helper("held", node))
