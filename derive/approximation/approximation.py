@@ -28,12 +28,6 @@ from numeric.spread import chosen_spread, float_spread
 DEFAULT_TOLERANCE, LEAST_TOLERANCE = 1e-9, 1e-50
 # What floating point was measured to add to the bound, under logit with a normal law.
 ROUNDING = 3e-13
-_MEANINGS = {
-    "m": "the marginal mean m = E f(eta + b)",
-    "complement": "1 - m, where m = E f(eta + b)",
-    "g": "the marginal predictor g = f^-1(E f(eta + b))",
-    "slope": "the slope of g = f^-1(E f(eta + b))",
-}
 
 
 def approximate(
@@ -96,7 +90,7 @@ class Approximation:
     def code(self, language: str, name: str = "approximation") -> str:
         """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""
         code = export.function(self._form.program, language, name)
-        header = f"{name}(eta, v): {_MEANINGS[self.quantity]}. {self._setting} v is the VARIANCE of b."
+        header = f"{name}(eta, v): {NAMED[self.quantity].meaning}. {self._setting} v is the VARIANCE of b."
         rounding = f"Rounding adds {ROUNDING:g}{'' if self.is_relative else ', and the last digit of g'}."
         sentences = [header, self._promise, *[rounding] * bool(self.terms and self.model.is_normal)]
         return export.comment([" ".join(sentences)], language) + code

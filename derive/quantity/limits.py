@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from derive.algebra.terms import ONE, Term, call, negated, raised
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.reading.printer import show
-from numeric.errors import InputError
+from numeric.arguments import one_of
 
 
 class Limit(NamedTuple):
@@ -87,6 +87,4 @@ def resolve_limit(limit: Any) -> Limit:
     name = limit.lower() if isinstance(limit, str) else ""
     for pattern, usual in _SPELLINGS.items():
         name = re.sub(pattern, usual, name)
-    if name not in LIMITS:
-        raise InputError(f"Unknown limit {limit!r:.60}. Choose from {', '.join(LIMITS)}.")
-    return LIMITS[name]
+    return LIMITS.get(name) or LIMITS[one_of("limit", limit, LIMITS)]

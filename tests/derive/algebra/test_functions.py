@@ -93,3 +93,12 @@ def test_fractions_tell_an_identity_from_its_false_twin():
     assert exact(call("tanh", X / 2) - 2 * call("expit", X) + 1).is_zero()
     assert not exact(call("tanh", X) - 2 * call("expit", X) + 1).is_zero()
     assert not exact(raised(X**2, HALF) - X).is_zero()
+
+
+def test_a_logarithm_has_a_sign_only_where_its_argument_is_at_least_one():
+    exact = Fractions()
+    exact.variable(X)
+    assert exact.signs(exact(log(2))) == exact.signs(exact(log(2 + exp(X)))) == {1}
+    assert exact.signs(exact(log(1 + call("abs", X)))) == {0, 1}
+    for term in (log(HALF + exp(X)), log(1 + X), log(3) - log(5)):
+        assert -1 in exact.signs(exact(term))

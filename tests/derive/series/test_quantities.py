@@ -31,6 +31,7 @@ def coefficients(quantity, order, **options):
         ("E[b q]", [0, U, U * (1 - 6 * U) / 2]),
         ("g(eta + v)", [eta, 1 + T / 2, -U - U * T]),
         ("E[sin(b)/b]", [1, Rational(-1, 6), Rational(1, 40)]),
+        ("E[asin(sqrt(q))]", [sympy.asin(sympy.sqrt(p)), sympy.sqrt(p) * sympy.sqrt(1 - p) * T / 8]),
         ("E[log(1 + exp(eta + b))]", [sympy.log(1 + sympy.exp(eta)), U / 2]),
     ],
 )
