@@ -10,7 +10,9 @@ from sympy.core.cache import clear_cache
 import derive
 from benchmarks.timing import Row, best_time, command_row
 from derive.formula.constants import fitted
-from derive.formula.ranking import APPROXIMATIONS, WIDE_ETAS, WIDE_SDS
+from derive.formula.ranking import APPROXIMATIONS
+from derive.formula.region import Region
+from derive.formula.surface import Surface
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
 
@@ -42,7 +44,8 @@ def rows() -> Iterator[Row]:
     yield command_row("rank")
     yield command_row("check", "m", "expit(eta/sqrt(1 + a v))", "--free", "a", target=FIT_TARGET)
     family = read_formula("eta + v/2 - v Phi(eta/(a + b v)^c + (eta/(d + k v))^3)", free=list("abcdk"))
-    fit = partial(fitted, Model(), resolve_quantity("g"), family, WIDE_ETAS, WIDE_SDS, relative=False)
+    surface, wide = Surface(Model(), resolve_quantity("g"), family), Region.of((-30, 30), (0, 4))
+    fit = partial(fitted, surface, wide, relative=False)
     yield Row("Fitting five constants, before the bound", best_time(fit), target=FIT_TARGET)
 
     verdict = derive.check("m", TANH)

@@ -2,73 +2,36 @@
 
 import math
 from contextlib import suppress
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
 
-import numpy as np
 from flint import arb
 
 from derive.algebra.balls import ball
-from derive.algebra.functions import domain_parts
-from derive.algebra.terms import ONE, Term, Unsupported, call, negated, plus, raised, times
+from derive.algebra.terms import ONE, Term, Unsupported, negated, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
 from derive.bounds.search import STEPS, Bracket, supremum
 from derive.bounds.taylor import INFINITY, below
+from derive.formula.region import Region, decimal
+from derive.formula.surface import radicands
 from derive.model import Model
 from derive.quantity.enclosures import bounded_form
-from numeric.arguments import Range
 from numeric.balls import precision
 
 TOLERANCE = 0.01
 _WITNESS_BITS = 64
 _FAR = Fraction(1, 2)
-_ROOT_SCALE = 10**20
 # Once a claim is decided, a bound this far below it is not narrowed, and one that is slow to come is left.
 _AMPLE, _AFTER_A_WITNESS = 1e-3, STEPS / 10
-Place = tuple[float, float]
+_NO_ERROR = Bracket(arb(0), arb(0), None, True, "")
 
 
-def decimal(value: float) -> Fraction:
-    """A float means the decimal that it prints as."""
-    return Fraction(value if isinstance(value, int | Fraction) else repr(float(value)))
-
-
-class Region(NamedTuple):
-    """The range of eta, and that of the variance."""
-
-    etas: tuple[Fraction, Fraction]
-    variances: tuple[Fraction, Fraction]
-
-    @classmethod
-    def of(cls, etas: Range, sds: Range, variances: Range | None = None) -> "Region":
-        low, high = map(decimal, variances) if variances else (decimal(sd) ** 2 for sd in sds)
-        return cls((decimal(etas[0]), decimal(etas[1])), (low, high))
-
-    def box(self) -> dict[Term, tuple[Fraction, Fraction]]:
-        """Return a box that holds the region. It is a little wider where a root is irrational."""
-        return {ETA: self.etas, SIGMA: (_roots(self.variances[0])[0], _roots(self.variances[1])[1])}
-
-    def holds(self, eta: np.ndarray, sd: np.ndarray) -> np.ndarray:
-        """Mark the doubles that lie in the region. The one nearest to an end such as 0.1 may not."""
-        axes = (self.etas, eta, 1), (self.variances, sd, 2)
-        rows, columns = (
-            [low <= Fraction(x) ** power <= high for x in points.flat] for (low, high), points, power in axes
-        )
-        return np.outer(rows, columns)
-
-    def nearest(self, eta: Fraction, sd: Fraction) -> dict[Term, Term | Fraction]:
-        variance = min(max(sd**2, self.variances[0]), self.variances[1])
-        sigma = sd if variance == sd**2 else call("sqrt", variance)
-        return {ETA: min(max(eta, self.etas[0]), self.etas[1]), SIGMA: sigma}
-
-
-def _roots(variance: Fraction) -> tuple[Fraction, Fraction]:
-    scale = variance.denominator * _ROOT_SCALE
-    low = Fraction(math.isqrt(int(variance * scale**2)), scale)
-    return low, low if low**2 == variance else low + Fraction(1, scale)
+def error_bound(error: Bracket) -> float | None:
+    _, high = error.floats()
+    return high if math.isfinite(high) else None
 
 
 def _less(first: Term, second: Term) -> Term:
@@ -76,43 +39,58 @@ def _less(first: Term, second: Term) -> Term:
     return plus(first, negated(second))
 
 
+@dataclass
 class Certifier:
     """Bounds formula - truth. `hint` is where a search found the largest error."""
 
-    def __init__(self, model: Model, truth: Term, formula: Term, region: Region, hint: Place | None = None):
-        self.model, self.truth, self.formula, self.region, self.hint = model, truth, formula, region, hint
+    model: Model
+    truth: Term
+    formula: Term
+    region: Region
+    hint: tuple[float, float] | None = None
+    is_exact: bool = False
 
     @cached_property
-    def is_real(self) -> bool:
-        """Whether no root, logarithm or quantile in the formula is given a negative number, by proof."""
-        parts = (part for part, signed in domain_parts(self.formula) if signed and not part.is_random)
-        return all(self._bracket(negated(part), Fraction(), False, False).holds for part in parts)
+    def _has_no_error(self) -> bool:
+        """Exactness speaks only of where the formula is real, but a bound covers the whole region."""
+        deficits = map(negated, radicands(self.model, self.formula))
+        return self.is_exact and all(self._bracket(deficit, Fraction()).holds for deficit in deficits)
+
+    def is_unreal_at(self, eta: float, sd: float) -> bool:
+        """Whether a root, logarithm or quantile in the formula is given a negative number, by proof."""
+        for part in radicands(self.model, self.formula):
+            with suppress(Unsupported):
+                deficit = bounded_form(negated(part), self.model)
+                if self._at(deficit, Fraction(eta), Fraction(sd), False, Fraction()).holds is False:
+                    return True
+        return False
 
     def error(self, within: float | None = None, relative: bool = False, narrow: bool = True) -> Bracket:
         """Bracket the largest size of the error. Without `narrow`, spend little beyond deciding `within`."""
+        if self._has_no_error:
+            return _NO_ERROR
         limit = None if within is None else decimal(within)
         error = self._relative_error() if relative else _less(self.formula, self.truth)
-        return self._bracket(error, limit, True, narrow)
+        return self._bracket(error, limit, absolute=True, narrow=narrow)
 
     def _relative_error(self) -> Term:
         """Where the formula is far too small, truth / truth is better not left to the bounds."""
         inverse = raised(self.truth, -1)
         shortfall = _less(ONE, times(self.formula, inverse))
-        centre = (sum(ends, Fraction()) / 2 for ends in self.region.box().values())
+        eta, sd = (sum(ends, Fraction()) / 2 for ends in self.region.box().values())
         with suppress(Unsupported):
-            if (
-                self._at(bounded_form(shortfall, self.model), next(centre), next(centre), False, _FAR).holds
-                is False
-            ):
+            if self._at(bounded_form(shortfall, self.model), eta, sd, False, _FAR).holds is False:
                 return shortfall
         return times(_less(self.formula, self.truth), inverse)
 
     def side(self, above: bool) -> Bracket:
         """Decide whether the formula is never below the truth, or else never above it."""
         excess = _less(self.truth, self.formula) if above else _less(self.formula, self.truth)
-        return self._bracket(excess, Fraction(), False, False)
+        return _NO_ERROR if self._has_no_error else self._bracket(excess, Fraction())
 
-    def _bracket(self, written: Term, limit: Fraction | None, absolute: bool, narrow: bool) -> Bracket:
+    def _bracket(
+        self, written: Term, limit: Fraction | None, absolute: bool = False, narrow: bool = False
+    ) -> Bracket:
         try:
             term, measure = bounded_form(written, self.model), measure_of(self.model.law)
         except Unsupported as error:
@@ -142,11 +120,9 @@ class Certifier:
 
     def _at(self, term: Term, eta: Fraction, sd: Fraction, absolute: bool, limit: Fraction | None) -> Bracket:
         """Return what the value at one point shows."""
-        value = arb.nan()
+        value, point = arb.nan(), self.region.nearest(eta, sd)
         with suppress(Unsupported):
-            value = enclosure(
-                term, self.region.nearest(eta, sd), _WITNESS_BITS, measure_of(self.model.law), 0
-            )
+            value = enclosure(term, point, _WITNESS_BITS, measure_of(self.model.law), 0)
         with precision(2 * _WITNESS_BITS):
             low = below(abs(value) if absolute else value)
             holds = False if limit is not None and low > ball(limit) else None

@@ -9,11 +9,14 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from derive.algebra.variables import ETA, SIGMA
 from derive.bounds.search import Bracket
 from derive.formula.certified import Certifier
-from derive.formula.order import Agreement
+from derive.formula.order.agreement import Agreement
 from derive.formula.problems import Problem
 from derive.quantity.limits import SMALL_SPREAD, Limit, resolve_limit
 from derive.reading.pieces import ErrorOrder
+from numeric.arguments import whole_number
 from numeric.errors import InputError
+
+HIGHEST_CLAIMED = 10**6
 
 
 @dataclass(frozen=True)
@@ -29,33 +32,30 @@ class Claim:
         return f"{self.text}: {answer}" + f" ({self.note})" * bool(self.note)
 
 
+@dataclass(kw_only=True)
 class Claims:
     """The claims made by the options of `check` and by the formula's own remainder."""
 
-    def __init__(
-        self,
-        exact: bool,
-        through: int | None,
-        within: float | None,
-        remainder: ErrorOrder | None,
-        *,
-        limit: Limit = SMALL_SPREAD,
-        relative: bool = False,
-        upper_bound: bool = False,
-        lower_bound: bool = False,
-    ) -> None:
-        if through is not None and not (isinstance(through, numbers.Integral) and through >= 0):
-            raise InputError(f"through must be a whole number, 0 or more, got {through!r:.40}.")
+    limit: Limit
+    remainder: ErrorOrder | None
+    exact: bool
+    through: int | None
+    within: float | None
+    relative: bool
+    upper_bound: bool
+    lower_bound: bool
+
+    def __post_init__(self) -> None:
+        limit, within = self.limit, self.within
         if within is not None and not (isinstance(within, numbers.Real) and 0 <= within < math.inf):
             raise InputError(f"within must be a number, 0 or more, got {within!r:.40}.")
-        self.exact, self.within, self.relative = exact, within, relative
-        self.sides = [above for above, claimed in ((True, upper_bound), (False, lower_bound)) if claimed]
         self.remainders: dict[str, ErrorOrder] = {}
         where = f" {limit.approach}" * (limit is not SMALL_SPREAD)
-        if through is not None:
+        if self.through is not None:
+            through = whole_number("through", self.through, 0, HIGHEST_CLAIMED)
             text = f"right through {limit.order_text(through)}{where}"
             self.remainders[text] = ErrorOrder(limit.stride * through, little=True)
-        if remainder:
+        if remainder := self.remainder:
             letter = "o" if remainder.little else "O"
             self.remainders[f"the error is {letter}({limit.text(remainder.power)}){where}"] = remainder
 
@@ -76,15 +76,13 @@ class Claims:
             yield Claim("exact", exact)
         for text, remainder in self.remainders.items():
             yield Claim(text, True) if exact else _order_claim(text, remainder, order)
-        if self.within is not None:
+        if self.within is not None and error:
             text = f"within {self.within:.15g}" + " of the truth's size" * self.relative
-            yield _bounded_claim(text, error, "the error is", undefined) if error else Claim(text, exact)
-        for above in self.sides:
-            text, what = ("an upper bound", "too low by") if above else ("a lower bound", "too high by")
-            is_met = exact and certifier.is_real
-            yield (
-                Claim(text, True) if is_met else _bounded_claim(text, certifier.side(above), what, undefined)
-            )
+            yield _bounded_claim(text, error, "the error is", undefined)
+        if self.upper_bound:
+            yield _bounded_claim("an upper bound", certifier.side(above=True), "too low by", undefined)
+        if self.lower_bound:
+            yield _bounded_claim("a lower bound", certifier.side(above=False), "too high by", undefined)
 
 
 def limit_of(asked: str | None, named: str | None) -> Limit:
@@ -104,9 +102,8 @@ def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> C
     if (holds := order.meets(remainder)) is not None:
         if holds and order.reach < math.inf:
             reach = rounded(order.reach, ROUND_FLOOR, 3)
-            return Claim(
-                text, True, f"for sd below {reach}, where the moments that the proof needs are finite"
-            )
+            note = f"for sd below {reach}, where the moments that the proof needs are finite"
+            return Claim(text, True, note)
         return Claim(text, holds)
     if replace(order, proved=True).meets(remainder):
         sampled = f"it is so at sampled {order.coordinate}, but no proof was found"
@@ -117,9 +114,8 @@ def _order_claim(text: str, remainder: ErrorOrder, order: Agreement | None) -> C
 def _bounded_claim(text: str, bracket: Bracket, what: str, undefined: Problem | None) -> Claim:
     if bracket.holds is False and bracket.at:
         place = f"eta = {float(bracket.at[ETA]):.6g}, sd = {float(bracket.at[SIGMA]):.6g}"
-        return Claim(
-            text, False, f"{what} at least {rounded(bracket.floats()[0], ROUND_FLOOR, 7)} at {place}"
-        )
+        least = rounded(bracket.floats()[0], ROUND_FLOOR, 7)
+        return Claim(text, False, f"{what} at least {least} at {place}")
     if bracket.holds is None and undefined:
         return Claim(text, False, f"it {undefined}")
     return Claim(text, bracket.holds, "" if bracket.holds else bracket.reason or "the bounds do not close")

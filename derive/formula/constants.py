@@ -9,20 +9,19 @@ from derive.algebra.balls import Balls
 from derive.algebra.cancellation import without_cancellation
 from derive.algebra.terms import Term, call, rewritten, substitute
 from derive.algebra.variables import SIGMA
-from derive.formula.certified import decimal
-from derive.formula.largest import search_grid
 from derive.formula.minimax import Indices, Minimax, Optimum, drawn
+from derive.formula.region import Region, decimal
 from derive.formula.search import Grid, find_pole, is_summit
-from derive.formula.surface import Surface
+from derive.formula.surface import Points, Surface
+from derive.formula.survey import search_grid
 from derive.model import Model
 from derive.quantity.arrays import PlainFloats
-from derive.quantity.definition import Quantity, read_formula
+from derive.quantity.definition import read_formula
 from derive.quantity.in_model import AVERAGES, InModel, outer_nodes
 from derive.quantity.names import NAMED
 from derive.reading.parser import Formula
 from derive.reading.printer import show
 from numeric import float64
-from numeric.arguments import Range
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.model.links import LINKS
@@ -39,12 +38,11 @@ PROBES = 64
 LARGEST_ARGUMENT = 1e5
 
 
-def fitted(
-    model: Model, quantity: Quantity, formula: Formula, etas: Range, sds: Range, relative: bool
-) -> tuple[Formula, dict[str, float]]:
+def fitted(surface: Surface, region: Region, relative: bool) -> tuple[Formula, dict[str, float]]:
     """Return the formula with the best constants that a search finds, rounded, and those by name."""
-    family = Family(model, quantity, formula, relative)
-    grid = _thinned(search_grid(family.surface(quantity.term), etas, sds), family.effort)
+    formula, family = surface.formula, Family(surface, relative)
+    full = search_grid(family.surface(surface.truth), region)
+    grid = Grid.over(region, *(max(FEWEST_STEPS, round(axis.size * family.effort**0.5)) for axis in full))
     starts = [np.nan if start is None else float(Balls()(start)) for start in formula.free.values()]
     draws = drawn(np.array(starts), family.effort)
     with np.errstate(all="ignore"):
@@ -62,7 +60,7 @@ def fitted(
         fit = minimax.polished(minimax.measured(best), np.ones(len(best), dtype=bool))
         constants = _shortened(minimax, fit)
     # What is judged is what is printed, and it is held to the limits of any other formula.
-    written = read_formula(show(family.member(constants)), None, quantity, model.link.name)
+    written = read_formula(show(family.member(constants)), None, surface.quantity, surface.model.link.name)
     names = (x.value for x in formula.free)
     return replace(written, remainder=formula.remainder), dict(zip(names, constants.tolist(), strict=True))
 
@@ -70,8 +68,9 @@ def fitted(
 class Family:
     """A formula's errors at a list of points, for many values of its constants at once."""
 
-    def __init__(self, model: Model, quantity: Quantity, formula: Formula, relative: bool) -> None:
-        self.model, self.quantity, self.formula, self.relative = model, quantity, formula, relative
+    def __init__(self, surface: Surface, relative: bool) -> None:
+        model, formula = surface.model, surface.formula
+        self.model, self.quantity, self.formula, self.relative = model, surface.quantity, formula, relative
         self.tree = _for_floats(formula.tree)
         moving = [node for node in outer_nodes(self.tree) if not node.free.isdisjoint(formula.free)]
         # Other means take a quadrature at each point, for each of thousands of trials.
@@ -94,12 +93,12 @@ class Family:
         return substitute(self.formula.tree, dict(values))
 
     def has_pole(self, constants: FloatArray, grid: Grid) -> bool:
-        return find_pole(self.surface(self.member(constants)), grid) is not None
+        return find_pole(Points(self.surface(self.member(constants)), *grid)) is not None
 
     def add_points(self, eta: FloatArray, sd: FloatArray, probes: FloatArray) -> None:
         """Leave out a point, such as 0/0, where none of the `probes` has a value."""
         fixed = {part: self.surface(part).values(eta, sd).value.ravel() for part in self.fixed}
-        truth, radius, _ = (x.ravel() for x in self.surface(self.quantity.term).true_values(eta, sd))
+        truth, radius, _ = (x.ravel() for x in self.surface(self.quantity.term).values(eta, sd))
         kept = np.isfinite(self._errors(probes, fixed, truth)).any(axis=0)
         if self.relative:
             kept &= np.abs(truth) * ROUNDING_COST**2 > radius
@@ -128,15 +127,6 @@ def _for_floats(tree: Term) -> Term:
         return call("log", *node.args) - call("log", 1 - node.args[0]) if node.head == "logit" else node
 
     return without_cancellation(rewritten(without_cancellation(tree), split))
-
-
-def _thinned(grid: Grid, share: float) -> Grid:
-    """Keep about that share of the points, the ends among them."""
-
-    def kept(count: int) -> Indices:
-        return np.linspace(0, count - 1, min(count, max(FEWEST_STEPS, round(count * share**0.5)))).astype(int)
-
-    return Grid(grid.eta[kept(grid.eta.size)], grid.sd[:, kept(grid.sd.size)])
 
 
 class _ModelFloats(InModel, PlainFloats):

@@ -2,27 +2,22 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from derive.algebra.terms import uses
 from derive.algebra.variables import ETA
 from derive.bounds.search import Bracket
-from derive.formula import problems
-from derive.formula.certified import TOLERANCE, Certifier, Region
+from derive.formula.certified import TOLERANCE, Certifier, error_bound
 from derive.formula.claims import Claims, limit_of
-from derive.formula.exactness import compared, exact_and_why, unreal_near
-from derive.formula.largest import attained, highest, measure, require_affordable, search_grid
-from derive.formula.ranges import given_range, sd_range
+from derive.formula.order.comparison import OrderFinding, compared
+from derive.formula.region import Region, region_asked
+from derive.formula.search import RESOLVED, Peak
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
+from derive.formula.survey import Survey, attained, highest, require_affordable, surveyed
 from derive.formula.verdict import Verdict
 from derive.model import Model
 from derive.quantity.definition import Quantity, read_formula, resolve_quantity
-from derive.quantity.in_model import AVERAGES
-from derive.quantity.integrable import doubtful_expectation
 from derive.quantity.limits import SMALL_SPREAD
 from derive.reading.parser import Where, free_names
 from derive.reading.printer import show
@@ -71,107 +66,109 @@ def check(
     where, model = list(where) if isinstance(where, Iterator) else where, Model(link, law)
     names = free_names(free)
     quantity = resolve_quantity(quantity, where, parameters=False, free=names)
-    judged = None if eta is None else given_range("eta", eta)
-    parsed = read_formula(
-        str(formula) if isinstance(formula, Series) else formula, where, quantity, model.link.name, names
-    )
-    sides = [quantity] + [Quantity("the formula", parsed.tree)] * uses(parsed.tree, AVERAGES)
-    toward = limit_of(limit, parsed.limit)
-    etas, sds = judged or toward.etas, sd_range(model, sd, var, sides, toward.sds)
+    text = str(formula) if isinstance(formula, Series) else formula
+    parsed = read_formula(text, where, quantity, model.link.name, names)
+    if model.link.undone(ETA) is None and uses(parsed.tree, {"link"}):
+        raise InputError("f^-1 is not known in closed form for this link. Write it out.")
+    toward, surface = limit_of(limit, parsed.limit), Surface(model, quantity, parsed)
+    sides = [quantity] + [Quantity("the formula", parsed.tree)] * surface.has_averages
+    region = region_asked(model, sides, toward, eta, sd, var)
     claims = Claims(
-        exact,
-        through,
-        within,
-        parsed.remainder,
         limit=toward,
-        relative=relative,
+        remainder=parsed.remainder,
+        exact=exact,
+        through=through,
+        within=within,
+        relative=bool(relative),
         upper_bound=upper_bound,
         lower_bound=lower_bound,
     )
-    if model.link.undone(ETA) is None and uses(parsed.tree, {"link"}):
-        raise InputError("f^-1 is not known in closed form for this link. Write it out.")
-    surface = Surface(model, quantity, parsed)
     require_affordable(surface)
     constants: dict[str, float] = {}
     if names:
         # Imported here, so that a plain check never waits for the optimisers.
         from derive.formula.constants import fitted
 
-        parsed, constants = fitted(model, quantity, parsed, etas, sds, relative)
+        parsed, constants = fitted(surface, region, relative)
         surface, certify = Surface(model, quantity, parsed), True
-
-    doubt = doubtful_expectation(model, quantity.term, parsed.tree)
-    if toward is not SMALL_SPREAD:
-        judged = sds if toward.in_tail and not (sd is None and var is None) else None
-    proved, order, anywhere = compared(surface, toward, judged, claims.highest_power)
-    grid = search_grid(surface, etas, sds, is_proved=proved)
-    region = Region.of(etas, sds, None if var is None else given_range("var", var))
-    values = surface.values(grid.eta, grid.sd)
-    values = values._replace(undefined=values.undefined & region.holds(grid.eta, grid.sd))
-    found = list(problems.gaps(grid, values))
-    is_exact = proved and not doubt and not values.undefined.any() and not np.isnan(values.value).all()
-    peak = None
-    if is_exact:
-        found = []
+    if toward.in_tail:
+        judged = None if sd is None and var is None else region.sds
     else:
-        peak, found = measure(surface, grid, found, etas, sds)
-        found += problems.breaches(surface, grid, values)
-    certifier = Certifier(model, quantity.term, parsed.tree, region, peak and (peak.eta, peak.sd))
-    # Exactness speaks only of where the formula is defined, but a bound covers the whole range.
-    wants_bound, error = certify or relative or within is not None, None
-    has_no_error = wants_bound and is_exact and certifier.is_real
-    if wants_bound and not has_no_error:
-        error = certifier.error(within, relative, narrow=certify or within is None)
-        peak = peak if relative or is_exact else highest(surface, grid, peak, error)
-    verdict, reason = exact_and_why(is_exact, order if order and order.wrong_at else anywhere, peak, found)
-    if verdict is None and proved and doubt:
-        reason = f"the difference reduces to zero, but {show(doubt)} was not shown to exist"
-    if order and doubt:
-        order = replace(order, proved=False)
-    if order and order.proved and (gap := unreal_near(surface, toward, judged, order.reach)):
-        order = replace(order, proved=False, obstacle=f"the formula {gap}")
+        judged = region.etas if toward is SMALL_SPREAD and eta is not None else None
+    return _verdict(surface, region, judged, claims, certify, constants)
 
-    if relative and error:
+
+def _verdict(
+    surface: Surface,
+    region: Region,
+    judged: Range | None,
+    claims: Claims,
+    certify: bool,
+    constants: dict[str, float],
+) -> Verdict:
+    """`judged` is the range on which the order is judged, if not all."""
+    model, tree = surface.model, surface.formula.tree
+    comparison = compared(surface, claims.limit, judged, claims.highest_power)
+    survey = surveyed(surface, region, is_identity=comparison.cancels and not comparison.doubt)
+    order, peak, error, is_narrowed = comparison.order, survey.peak, None, certify or claims.within is None
+    certifier = Certifier(model, surface.truth, tree, region, peak and peak.place, survey.is_exact)
+    if certify or claims.relative or claims.within is not None:
+        error = certifier.error(claims.within, claims.relative, is_narrowed)
+        peak = peak if claims.relative or survey.is_exact else highest(surface, survey, error)
+    exact, reason = _exact_and_why(comparison, survey, peak)
+    if error and claims.relative:
         peak = attained(error)
-    undefined = next((x for x in found if x.kind == "undefined" and not surface.has_averages), None)
-    has_slips = toward is SMALL_SPREAD and order and order.wrong_at
-    max_error = 0.0 if is_exact else peak.error if peak else math.nan
-    resolution = peak.radius if peak else 0.0
+    undefined = next((x for x in survey.problems if x.kind == "undefined"), None)
+    # The survey's means are not certified.
+    if undefined and surface.has_averages and not certifier.is_unreal_at(undefined.eta, undefined.sd):
+        undefined = None
     return Verdict(
-        quantity=quantity.label,
+        quantity=surface.quantity.label,
         link=model.link.label,
         law=model.law.label,
-        parsed=show(parsed.tree),
+        parsed=show(tree),
         constants=constants,
-        exact=verdict,
+        exact=exact,
         reason=reason,
         agrees_through=order.through if order else None,
-        order_proved=is_exact or bool(order and order.proved),
-        limit=toward.name,
+        order_proved=survey.is_exact or bool(order and order.proved),
+        limit=claims.limit.name,
         order_range=judged,
         leading_error=order.leading_error if order else None,
-        max_error=max_error,
+        max_error=0.0 if survey.is_exact else peak.error if peak else math.nan,
         at_eta=peak.eta if peak else None,
         at_sd=peak.sd if peak else None,
-        resolution=resolution,
-        relative=bool(relative),
-        error_bound=0.0 if has_no_error else _finite(error.floats()[1]) if error else None,
-        bound_note=_bound_note(error, within is None or certify) if error else None,
-        eta_range=etas,
-        sd_range=sds,
-        problems=tuple(found),
-        slips=tuple(find_slips(surface, order, judged, etas, sds) if order and has_slips else ()),
-        claims=tuple(claims.judged(verdict, order, certifier, error, undefined)),
+        resolution=peak.radius if peak else 0.0,
+        relative=claims.relative,
+        error_bound=error_bound(error) if error else None,
+        bound_note=_bound_note(error, is_narrowed) if error else None,
+        eta_range=region.etas,
+        sd_range=region.sds,
+        problems=tuple(survey.problems),
+        slips=tuple(find_slips(surface, order, judged, region) if order else ()),
+        claims=tuple(claims.judged(exact, order, certifier, error, undefined)),
         _surface=surface,
     )
 
 
-def _finite(value: float) -> float | None:
-    return value if math.isfinite(value) else None
+def _exact_and_why(comparison: OrderFinding, survey: Survey, peak: Peak | None) -> tuple[bool | None, str]:
+    if survey.is_exact:
+        return True, "the difference reduces to zero symbolically"
+    if comparison.fault:
+        return False, comparison.fault
+    if survey.problems and survey.problems[0].kind == "undefined":
+        return False, f"it {survey.problems[0]}"
+    if comparison.cancels and comparison.doubt:
+        return None, f"the difference reduces to zero, but {show(comparison.doubt)} was not shown to exist"
+    if peak and peak.error > RESOLVED * peak.radius:
+        return False, f"it is off by {peak.error:.3g} at eta = {peak.eta:.4g}, sd = {peak.sd:.4g}"
+    return None, "no difference was found, and no proof"
 
 
 def _bound_note(error: Bracket, is_narrowed: bool) -> str:
     low, high = error.floats()
     if high <= low * (1 + TOLERANCE):
         return ""
-    return error.reason or ("too small to narrow further" if is_narrowed else "enough for the claim")
+    if not is_narrowed and error.holds is not None and math.isfinite(high):
+        return "enough for the claim" if error.holds else "not narrowed, since the claim fails"
+    return error.reason or "too small to narrow further"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from derive.formula.search import Grid
 from derive.formula.surface import Measured, Surface
 from numeric.arrays import FloatArray
+from numeric.quantities import TABLE
 
 # What rounding cannot explain in a difference quotient.
 SLACK = 1e-7
@@ -16,6 +17,7 @@ SLACK = 1e-7
 TAIL = 1e-6
 # A witness is sought with this step in eta, at so many values of sd and of eta.
 STEP, MAX_COLUMNS, MAX_ROWS = 1e-5, 6, 20
+Mask = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)
@@ -48,24 +50,25 @@ def gaps(grid: Grid, values: Measured) -> Iterator[Problem]:
 
 
 def breaches(surface: Surface, grid: Grid, values: Measured) -> Iterator[Problem]:
-    """Yield where m leaves the link's range and where 0 < g' < 1 fails, each at the least such sd."""
-    link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
-    if name == "m":
-        low, high = link.bounds
-        for text, mask in ((f"m < {low:g}", value + radius < low), (f"m > {high:g}", value - radius > high)):
+    """Yield where a quantity leaves its range and where 0 < g' < 1 fails, each at the least such sd."""
+    name, (value, radius, _) = surface.quantity.name, values
+    if name == "slope":
+        slack = radius + 1e-15
+        for text, mask in _marked(surface, grid, value < -slack, value, slack).items():
             if mask.any():
-                yield Problem("range", f"leaves its range: {text}", *grid.first(mask))
-    if name not in ("m", "g", "slope"):
-        return
-    suspects = _slope_breaches(surface, grid, values)
-    for text, mask in suspects.items():
-        if mask.any() and (
-            place := grid.first(mask) if name == "slope" else _witness(surface, grid, text, mask)
-        ):
-            yield Problem("slope", text, *place)
+                yield Problem("slope", text, *grid.first(mask))
+    elif name:
+        low, high = TABLE[name].bounds(surface.model.values)
+        for text, mask in ((f"< {low:g}", value + radius < low), (f"> {high:g}", value - radius > high)):
+            if mask.any():
+                yield Problem("range", f"leaves its range: {name} {text}", *grid.first(mask))
+    if name in ("m", "g"):
+        for text, mask in _step_breaches(surface, grid, values).items():
+            if place := _witness(surface, grid, text, mask):
+                yield Problem("slope", text, *place)
 
 
-def _witness(surface: Surface, grid: Grid, text: str, mask: NDArray[np.bool_]) -> tuple[float, float] | None:
+def _witness(surface: Surface, grid: Grid, text: str, mask: Mask) -> tuple[float, float] | None:
     """Return a point, as it will be printed, on both sides of which a tiny step shows the breach.
 
     A step of the grid shows only that there is such a point somewhere along it.
@@ -74,38 +77,36 @@ def _witness(surface: Surface, grid: Grid, text: str, mask: NDArray[np.bool_]) -
         rows = np.flatnonzero(mask[:, column])
         rows = rows[np.argsort(np.abs(grid.eta[rows, 0]))[:MAX_ROWS]]
         ends = grid.eta[rows, 0], grid.eta[np.minimum(rows + 1, len(grid.eta) - 1), 0]
-        eta = np.array(
-            sorted({float(f"{x:.4g}") for x in np.linspace(*ends, 3).flat}, key=lambda x: (abs(x), -x))
-        )
-        around = Grid(
-            eta + STEP * np.array([[-1], [0], [1]]), np.array([[float(f"{grid.sd[0, column]:.4g}")]])
-        )
-        confirmed = _slope_breaches(surface, around, surface.values(around.eta, around.sd))[text][:2].all(
-            axis=0
-        )
+        printed = {float(f"{x:.4g}") for x in np.linspace(*ends, 3).flat}
+        eta, sd = np.array(sorted(printed, key=lambda x: (abs(x), -x))), float(f"{grid.sd[0, column]:.4g}")
+        around = Grid(eta + STEP * np.array([[-1], [0], [1]]), np.array([[sd]]))
+        confirmed = _step_breaches(surface, around, surface.values(*around))[text][:2].all(axis=0)
         if confirmed.any():
-            return float(eta[np.argmax(confirmed)]), float(around.sd[0, 0])
+            return float(eta[np.argmax(confirmed)]), sd
     return None
 
 
 @np.errstate(all="ignore")
-def _slope_breaches(surface: Surface, grid: Grid, values: Measured) -> dict[str, NDArray[np.bool_]]:
-    """Mark each breach: at a point for the slope, and along the step that starts there for m and g."""
-    link, name, (value, radius, _) = surface.model.values, surface.quantity.name, values
-    slope, slack = value, radius + 1e-15
-    falls = slope < -slack
-    if name != "slope":
-        radius = radius + 2e-16 * np.abs(value)
-        rise, noise = _steps(value, radius)
-        falls = rise < -noise
-        if name == "m":
-            room = np.minimum(value - link.bounds[0], link.bounds[1] - value)
-            g = np.full(value.shape, np.nan)
-            g[room > TAIL] = link.forward(value[room > TAIL])
-            rise, noise = _steps(g, 4 * radius / room + 1e-15 * np.abs(g))
-        step = np.diff(grid.eta, axis=0, append=np.nan)
-        slope, slack = rise / step, SLACK + noise / step
-    if not link.attenuates:
+def _step_breaches(surface: Surface, grid: Grid, values: Measured) -> dict[str, Mask]:
+    """Mark each step of eta along which m or g implies a breach."""
+    link, (value, radius, _) = surface.model.values, values
+    radius = radius + 2e-16 * np.abs(value)
+    rise, noise = _steps(value, radius)
+    falls = rise < -noise
+    if surface.quantity.name == "m":
+        room = np.minimum(value - link.bounds[0], link.bounds[1] - value)
+        g = np.full(value.shape, np.nan)
+        g[room > TAIL] = link.forward(value[room > TAIL])
+        rise, noise = _steps(g, 4 * radius / room + 1e-15 * np.abs(g))
+    step = np.diff(grid.eta, axis=0, append=np.nan)
+    return _marked(surface, grid, falls, rise / step, SLACK + noise / step)
+
+
+@np.errstate(all="ignore")
+def _marked(
+    surface: Surface, grid: Grid, falls: Mask, slope: FloatArray, slack: FloatArray
+) -> dict[str, Mask]:
+    if not surface.model.values.attenuates:
         return {"breaks g' > 0": falls}
     # Far from sd = 0, a slope of 1 at every eta is no accident of rounding.
     known = ~np.isnan(slope)

@@ -1,20 +1,27 @@
-"""The well-known approximations to the logit-normal mean, ranked by `check`."""
+"""The well-known approximations to the logit-normal mean, ranked by their errors."""
 
 import math
 from typing import Any, NamedTuple
 
-from derive.formula.certified import Certifier, Region
+from derive.formula.certified import Certifier, error_bound
 from derive.formula.claims import rounded
-from derive.formula.judge import check
-from derive.formula.largest import measure, search_grid
+from derive.formula.order.comparison import compared
+from derive.formula.region import Region, region_asked
+from derive.formula.search import GRID_WORK, Peak
 from derive.formula.surface import Surface
+from derive.formula.survey import surveyed
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
+from derive.quantity.limits import SMALL_SPREAD
 from numeric.arguments import Range
 from numeric.progress import progress
 
 NO_VALUE = "undefined or infinite"
-WIDE_ETAS, WIDE_SDS = (-30.0, 30.0), (0.0, 4.0)
+WIDE = Region.of((0.0, 30.0), (0.0, 4.0))
+# Room for the rounding in `_bound_in_g`.
+_SPARE = 1.001
+# These formulas are smooth, so a coarser grid finds the peaks of their error in g.
+_SEARCH_WORK = GRID_WORK / 10
 # Exact at v = 0, and eta ± v/2 in the tails, whatever its five constants. They were fitted on the wide range.
 FITTED_G = "eta + v/2 - v Phi(eta/(1.88 + 0.72 v)^0.89 + (eta/(9.4 + 1.4 v))^3)"
 # Weight and scale of each normal distribution function.
@@ -74,46 +81,63 @@ def ranking(eta: Range | None = None, sd: Range | None = None) -> list[dict[str,
 
     With no range given, the error in g is searched for on the wide one as well.
     """
+    region = region_asked(Model(), [], SMALL_SPREAD, eta, sd, None)
+    # Each formula errs at -eta as it does at eta, so half of a range is enough.
+    low, high = region.etas
+    half, side = region._replace(etas=(max(low, -high, 0.0), max(high, -low))), 1 if high >= -low else -1
     records: list[dict[str, Any]] = []
     for name, formula, _, source in progress(APPROXIMATIONS, "Checking"):
-        mean = check("m", formula, eta=eta, sd=sd)
-        etas, sds = _folded(mean.eta_range), mean.sd_range
-        in_g = _largest_in_g(formula, etas, sds)
-        breaches = [problem.sd for problem in mean.problems if problem.kind == "slope"]
+        of_m, of_g = _surface("m", formula), _surface("g", f"logit({formula})")
+        order = compared(of_m, SMALL_SPREAD, None if eta is None else region.etas).order
+        survey, in_g = surveyed(of_m, half), _largest(of_g, half)
+        in_m = survey.peak or Peak(math.nan, math.nan, math.nan)
+        bound = _bound(of_m, half, in_m.error)
         record = {
             "name": name,
             "formula": formula,
             "source": source or None,
-            **{key: getattr(mean, key) for key in ("agrees_through", "max_error", "at_eta", "at_sd")},
-            "error_bound": _bound("m", formula, etas, sds, mean.max_error),
+            "agrees_through": order.through if order else None,
+            "max_error": in_m.error,
+            "at_eta": side * in_m.eta + 0,
+            "at_sd": in_m.sd,
+            "error_bound": bound,
             "max_error_in_g": in_g,
-            "error_bound_in_g": _bound("g", f"logit({formula})", etas, sds, in_g),
-            "breaks_slope_from_sd": min(breaches, default=None),
+            "error_bound_in_g": _bound_in_g(of_g, half, in_g, bound),
+            "breaks_slope_from_sd": min((x.sd for x in survey.problems if x.kind == "slope"), default=None),
         }
         if eta is None and sd is None:
-            record["wide_max_error_in_g"] = _largest_in_g(formula, _folded(WIDE_ETAS), WIDE_SDS)
+            record["wide_max_error_in_g"] = _largest(of_g, WIDE)
         records.append(record)
     return sorted(records, key=lambda record: record["max_error"])
 
 
-def _folded(etas: Range) -> Range:
-    """Each formula errs at -eta as it does at eta, so half of a range is enough."""
-    low, high = etas
-    return max(low, -high, 0.0), max(high, -low)
+def _surface(name: str, formula: str) -> Surface:
+    return Surface(Model(), resolve_quantity(name), read_formula(formula))
 
 
-def _largest_in_g(formula: str, etas: Range, sds: Range) -> float:
-    surface = Surface(Model(), resolve_quantity("g"), read_formula(f"logit({formula})"))
-    peak, _ = measure(surface, search_grid(surface, etas, sds), [], etas, sds)
+def _largest(surface: Surface, region: Region) -> float:
+    peak = surveyed(surface, region, work=_SEARCH_WORK).peak
     return peak.error if peak else math.nan
 
 
-def _bound(name: str, formula: str, etas: Range, sds: Range, attained: float) -> float | None:
+def _bound(surface: Surface, region: Region, attained: float) -> float | None:
     if not math.isfinite(attained):
         return None
-    truth, tree = resolve_quantity(name).term, read_formula(formula).tree
-    _, high = Certifier(Model(), truth, tree, Region.of(etas, sds)).error().floats()
-    return high if math.isfinite(high) else None
+    return error_bound(Certifier(surface.model, surface.truth, surface.formula.tree, region).error())
+
+
+def _bound_in_g(surface: Surface, half: Region, attained: float, in_m: float | None) -> float | None:
+    """Near eta = 0 the bound on the error in m is enough, so that only the rest needs one of its own.
+
+    m lies between 1/2 and p. So x (1 - x) is at least p (1 - p) - `in_m` for any x between m and the
+    formula, and by the mean value theorem the error in g is at most `in_m` over that.
+    """
+    low, high = half.etas
+    if in_m and attained > 0 and (needed := _SPARE * (in_m / attained + in_m)) < 1 / 4:
+        # There p (1 - p) has fallen to what is needed for the error to be below the one attained.
+        low = min(max(low, 2 * math.acosh(0.5 / math.sqrt(needed))), high)
+    bound = _bound(surface, half._replace(etas=(low, high)), attained)
+    return bound and max(bound, attained)
 
 
 def markdown(records: list[dict[str, Any]]) -> str:
@@ -143,7 +167,7 @@ def _cells(record: dict[str, Any]) -> dict[str, str]:
     }
     if "wide_max_error_in_g" in record:
         wide = record["wide_max_error_in_g"]
-        heading = f"In g, found to η = ±{WIDE_ETAS[1]:g}, σ = {WIDE_SDS[1]:g}"
+        heading = f"In g, found to η = ±{WIDE.etas[1]:g}, σ = {WIDE.sds[1]:g}"
         cells[heading] = f"{wide:.3g}" if math.isfinite(wide) else NO_VALUE
     return cells | {
         "Breaks 0 < g′ < 1": "no" if breach is None else f"from σ = {breach:.1f}",

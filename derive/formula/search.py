@@ -1,14 +1,14 @@
 """Finds the largest error: on a grid, then by zooming in on its peaks and on the zeros of denominators."""
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from derive.algebra.terms import Term, call
-from derive.formula.surface import Measured, Surface
+from derive.formula.region import Region
+from derive.formula.surface import Measured, Points, Surface
 from derive.quantity.in_model import outer_nodes
 from numeric.arguments import Range
 from numeric.arrays import FloatArray
@@ -22,6 +22,8 @@ PEAKS = (4, 12)
 # A zoom stops when its window has shrunk by this much.
 FINEST = 1e-6
 MAX_ZOOMS = 40
+# A peak is taken to rise by no more than this many times its fall across the window.
+HEADROOM = 10
 # An error counts as measured once it is this many times its uncertainty.
 RESOLVED = 100
 # Beyond these the grid's steps widen, as the curves flatten.
@@ -34,16 +36,24 @@ class Peak(NamedTuple):
     sd: float
     radius: float = 0.0
 
+    @property
+    def place(self) -> tuple[float, float]:
+        return self.eta, self.sd
 
-@dataclass(frozen=True)
-class Grid:
+
+class Grid(NamedTuple):
     eta: FloatArray  # a column
     sd: FloatArray  # a row
 
     @classmethod
-    def affordable(cls, surface: Surface, etas: Range, sds: Range, work: float = GRID_WORK) -> "Grid":
-        rows, columns = next((size for size in GRIDS if surface.cost(*size) <= work), GRIDS[-1])
-        return cls(_axis(etas, rows, ETA_SCALE)[:, None], _axis(sds, columns, SD_SCALE)[None, :])
+    def over(cls, region: Region, rows: int, columns: int) -> "Grid":
+        return cls(
+            _axis(region.etas, rows, ETA_SCALE)[:, None], _axis(region.sds, columns, SD_SCALE)[None, :]
+        )
+
+    @classmethod
+    def affordable(cls, surface: Surface, region: Region, work: float = GRID_WORK) -> "Grid":
+        return cls.over(region, *next((size for size in GRIDS if surface.cost(*size) <= work), GRIDS[-1]))
 
     def point(self, row: int, column: int) -> tuple[float, float]:
         return float(self.eta[row, 0]), float(self.sd[0, column])
@@ -100,10 +110,11 @@ def largest_error(surface: Surface, grid: Grid, errors: Measured) -> Peak:
     ranked = sorted(distinct.values(), key=lambda cell: (-sizes[cell], -cell[0], -cell[1]))
     # A minimax formula has many peaks of almost the same height.
     close = sum(sizes[cell] > 0.9 * sizes.max() for cell in ranked)
-    limit, peaks = surface.work + ZOOM_WORK, []
+    limit, peaks = surface.work + ZOOM_WORK, list[Peak]()
     for cell in ranked[: int(np.clip(close, *PEAKS))]:
         peak = Peak(abs(errors.value[cell]), *grid.point(*cell), errors.radius[cell])
-        peaks.append(_zoom(surface, grid, peak, cell, limit) if 0 < sizes[cell] < np.inf else peak)
+        rival = max((earlier.error - earlier.radius for earlier in peaks), default=0)
+        peaks.append(_zoom(surface, grid, peak, cell, limit, rival) if 0 < sizes[cell] < np.inf else peak)
     heights, _, _, radii = np.array(peaks).T
     return Peak(*map(float, peaks[np.argmax(_certain_size(Measured(heights, radii, None)))]))
 
@@ -115,7 +126,10 @@ def peak_near(surface: Surface, grid: Grid, eta: float, sd: float) -> Peak:
     return Peak(*map(float, _zoom(surface, grid, start, (0, 0), surface.work + ZOOM_WORK)))
 
 
-def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit: float) -> Peak:
+def _zoom(
+    surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit: float, rival: float = 0
+) -> Peak:
+    """Climb until the surface has done `limit` of work, or the peak has levelled off below `rival`."""
     axes = grid.eta.ravel(), grid.sd.ravel()
     reach = np.array(
         [np.diff(axis[max(0, i - 1) : i + 2]).max(initial=0) for axis, i in zip(axes, cell, strict=True)]
@@ -123,19 +137,23 @@ def _zoom(surface: Surface, grid: Grid, peak: Peak, cell: tuple[int, int], limit
     side = 4 if surface.cost(9, 9) < ZOOM_WORK / 20 else 2
     offsets, scale, history = np.linspace(-1, 1, 2 * side + 1), 1.0, [peak.error]
     while scale > FINEST and surface.work < limit and len(history) < MAX_ZOOMS and peak.error < np.inf:
-        centre = peak.eta, peak.sd
+        centre = peak.place
         eta, sd = (
             np.unique(np.clip(x + scale * r * offsets, axis[0], axis[-1]))
             for x, r, axis in zip(centre, reach, axes, strict=True)
         )
+        eta = np.union1d(eta, [0]) if eta[0] < 0 < eta[-1] else eta
         errors = surface.errors(eta[:, None], sd[None, :])
-        # Rounding noise must not draw a peak away from the range's edge.
-        sizes = _certain_size(errors) + np.nan_to_num(errors.radius) / 10 * np.isin(sd, axes[1][[0, -1]])
+        # Rounding noise must not draw a peak away from eta = 0, or from an end of the range of sd.
+        favour = (1.0 * (eta == 0)[:, None] + np.isin(sd, axes[1][[0, -1]])) / 10
+        sizes = _certain_size(errors) + np.nan_to_num(errors.radius) * favour
         i, j = np.unravel_index(np.argmax(sizes), sizes.shape)
         if sizes[i, j] > sizes[np.argmin(np.abs(eta - peak.eta)), np.argmin(np.abs(sd - peak.sd))]:
             peak = Peak(abs(errors.value[i, j]), eta[i], sd[j], errors.radius[i, j])
+        if peak.error + HEADROOM * (peak.error - sizes.min()) < rival:
+            return peak
         # A peak on the window's rim is still climbing: move on without shrinking.
-        moves = np.abs(np.subtract((peak.eta, peak.sd), centre))
+        moves = np.abs(np.subtract(peak.place, centre))
         scale /= 1 if np.any(moves > 0.99 * scale * reach) else side
         history.append(peak.error)
     # A smooth peak levels off; at a pole each closer look finds far more.
@@ -156,14 +174,15 @@ def _denominators(tree: Term) -> list[Term]:
     return [factor for factor in dict.fromkeys(found) if factor.args or factor.free]
 
 
-def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
-    """Return a point where a denominator changes sign and the formula grows without bound.
+def find_pole(points: Points) -> tuple[float, float] | None:
+    """Return a point where a denominator changes sign and the error grows without bound.
 
     This finds a pole so faint, such as a Padé approximant's spurious one, that a grid steps over it.
     """
-    factors = _denominators(surface.formula.tree)
+    surface, grid = points.surface, Grid(*points.axes)
     limit = surface.work + POLE_WORK
-    for factor, signs in zip(factors, surface.signs(factors, grid.eta, grid.sd), strict=True):
+    for factor in _denominators(surface.formula.tree):
+        signs = points.signs(factor)
         for down, across in ((0, 1), (1, 0)):
             changes = signs[down:, across:] * signs[: len(signs) - down, : signs.shape[1] - across] < 0
             cells = np.argwhere(changes.T)[:, ::-1]
@@ -177,19 +196,20 @@ def find_pole(surface: Surface, grid: Grid) -> tuple[float, float] | None:
 
 
 def _pole_between(surface: Surface, factor: Term, ends: FloatArray) -> tuple[float, float] | None:
-    def along(points: FloatArray) -> list[FloatArray]:
-        return [axis if np.ptp(axis) else axis[:1] for axis in points.T]
+    def along(points: FloatArray) -> tuple[FloatArray, FloatArray]:
+        eta, sd = (axis if np.ptp(axis) else axis[:1] for axis in points.T)
+        return eta, sd
 
     step = ends[1] - ends[0]
     for _ in range(11):
         points = np.linspace(ends[0], ends[1], 17)
-        (signs,) = surface.signs([factor], *along(points))
+        signs = Points(surface, *along(points)).signs(factor)
         index = max(1, int(np.argmax(signs != signs[0])))
         ends = points[index - 1 : index + 1]
     away = np.outer([1e-4, 1e-8, 1e-12], step)
     # Come from below, unless that would need a negative sd.
     points = ends[0] - away if ends[0, 1] >= away[0, 1] else ends[1] + away
-    values = surface.values(*along(points))
+    values = surface.errors(*along(points))
     # Each step is 10,000 times closer, so a smooth function changes that much less.
     with np.errstate(invalid="ignore", over="ignore"):
         first, second = np.abs(np.diff(np.broadcast_to(values.value, 3)))

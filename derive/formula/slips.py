@@ -10,13 +10,16 @@ import numpy as np
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, times
 from derive.algebra.variables import ETA, SIGMA, V
-from derive.formula.order import Agreement, Sampler, degree, sample_points
+from derive.formula.order.agreement import Agreement
+from derive.formula.order.small_spread import Sampler, degree, sample_points
+from derive.formula.region import Region
 from derive.formula.search import Grid
 from derive.formula.surface import Surface
 from derive.model import Model
 from derive.model.links import LINKS
 from derive.quantity.exact import proves
 from derive.quantity.in_model import AVERAGES, ModelBalls
+from derive.quantity.limits import SMALL_SPREAD
 from derive.quantity.names import NAMED
 from derive.reading.printer import opposite, show
 from numeric.arguments import Range
@@ -30,6 +33,8 @@ MAX_SLIPS = 2
 LOOK_AHEAD = 4
 LONGEST_SHOWN = 60
 SMALL_SD = 0.01
+# The value at v = 0 is enough to tell these quantities. Any other agrees there too easily.
+TELLING = ("m", "g", "slope")
 # The scales c in expit(x) ~ Phi(c x). Their squares multiply v.
 SCALES = (16 * math.sqrt(3) / (15 * math.pi), math.sqrt(math.pi / 8), math.sqrt(3) / math.pi)
 SPREADS = (V, SIGMA, raised(SIGMA, 2))
@@ -48,10 +53,10 @@ class Change:
         return self.description.partition(":")[0]
 
 
-def find_slips(
-    surface: Surface, found: Agreement, judged: Range | None, etas: Range, sds: Range
-) -> list[str]:
+def find_slips(surface: Surface, found: Agreement, judged: Range | None, region: Region) -> list[str]:
     """Describe the changes that make the most further terms right, for eta in `judged`."""
+    if found.limit is not SMALL_SPREAD or not found.wrong_at:
+        return []
     formula, first = surface.formula, sample_points(judged)[:1]
     if found.through > 2 and found.power > degree(formula.tree):
         return []  # a long series that is right as far as it goes
@@ -77,7 +82,7 @@ def find_slips(
     best = {change.kind: (better, change) for better, change in helpful[::-1] if better.power == most}
     ranked = sorted(best.values(), key=helpful.index)[:MAX_SLIPS]
     slips = [_explained(change, better, found) for better, change in ranked]
-    return slips or list(islice(_unsquared_scales(surface, etas, sds), 1))
+    return slips or list(islice(_unsquared_scales(surface, region), 1))
 
 
 def _explained(change: Change, better: Agreement, found: Agreement) -> str:
@@ -102,7 +107,7 @@ def _other_settings(surface: Surface, found: Agreement, own: Sampler) -> Iterato
     if found.power <= 0:
         for name in NAMED:
             if name != surface.quantity.name:
-                margin = 0 if name in ("m", "g", "slope") else 2  # the others agree at v = 0 too easily
+                margin = 0 if name in TELLING else 2
                 yield change(f"Another quantity's formula: for {name}", model, call(name, ETA), margin)
     for link in LINKS:
         if link != model.link.name and (other := Model(link, model.law)).has_mean(SMALL_SD):
@@ -163,13 +168,13 @@ def _swapped(tree: Term, known: dict[Term, Term]) -> Term:
     return known[tree]
 
 
-def _unsquared_scales(surface: Surface, etas: Range, sds: Range) -> Iterator[str]:
+def _unsquared_scales(surface: Surface, region: Region) -> Iterator[str]:
     """Yield the slip of c for c^2, which leaves the order as it was and only makes the error larger."""
-    grid = Grid.affordable(surface, etas, sds, WORK / 8)
+    grid = Grid.affordable(surface, region, WORK / 8)
 
     def worst(tree: Term) -> float:
         changed = Surface(surface.model, surface.quantity, replace(surface.formula, tree=tree))
-        return float(np.abs(changed.errors(grid.eta, grid.sd).value).max())
+        return float(np.abs(changed.errors(*grid).value).max())
 
     tree, constants = surface.formula.tree, ModelBalls(surface.model)
     products = [node for node in nodes(tree) if node.head == "*" and set(node.args) & {V, raised(SIGMA, 2)}]

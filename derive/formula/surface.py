@@ -1,7 +1,6 @@
 """A formula's value and error over arrays of eta and sd, in ball arithmetic."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -10,7 +9,7 @@ import numpy as np
 from flint import arb
 
 from derive.algebra.balls import call_cost, exactly
-from derive.algebra.terms import Term, call, uses
+from derive.algebra.terms import Term, call, negated, plus, uses
 from derive.algebra.variables import ETA, SIGMA, P, V
 from derive.model import Model
 from derive.quantity.arrays import float_values
@@ -18,7 +17,7 @@ from derive.quantity.definition import Quantity
 from derive.quantity.in_model import AVERAGES, ModelBalls, outer_nodes
 from derive.quantity.names import NAMED, written_out
 from derive.quantity.simple_means import in_simple_means, is_simple
-from derive.quantity.values import precise_value
+from derive.quantity.values import precise_value, signed_parts
 from derive.reading.parser import Formula
 from derive.reading.printer import show
 from numeric.arrays import FloatArray
@@ -51,6 +50,11 @@ def _floats(balls: Any) -> FloatArray:
     return np.asarray(balls, dtype=object).astype(float)
 
 
+def radicands(model: Model, term: Term) -> list[Term]:
+    """Return the parts that must not be negative if a term is to be real, such as those under a root."""
+    return signed_parts(model.concrete(written_out(term, keep_names=True)))
+
+
 class Measured(NamedTuple):
     """`value` is within `radius` of the truth. It is NaN where `undefined`, or where no digit was found."""
 
@@ -64,12 +68,55 @@ class Measured(NamedTuple):
 
 
 class Points(ModelBalls):
-    """Balls over arrays. Notes where an argument certainly lies outside its function's domain."""
+    """Balls over arrays, which the terms measured there share. Each point is moved by about 2**-nudge.
 
-    def __init__(self, surface: "Surface", eta: Any, sd: Any) -> None:
-        super().__init__(surface.model, eta, sd)
-        self.surface = surface
+    `outside` marks where an argument certainly lay outside its function's domain.
+    """
+
+    def __init__(self, surface: "Surface", eta: FloatArray, sd: FloatArray, bits: int = 0, nudge: int = 0):
+        self.surface, self.axes, self.bits = surface, (eta, sd), bits or surface.bits
+        with precision(self.bits), np.errstate(all="ignore"):
+            step = arb(2) ** -nudge if nudge else 0
+            super().__init__(surface.model, _balls(eta) + step, _balls(sd) + step * 0.75)
         self.outside = np.zeros(np.broadcast(eta, sd).shape, dtype=bool)
+        surface.work += surface.cost(eta.size, sd.size, self.outside.size, self.bits)
+
+    @np.errstate(all="ignore")
+    def measured(self, term: Term) -> Measured:
+        """Where the term gives no number, take the limit from nearby, at a higher precision."""
+        surface, result = self.surface, self.as_it_stands(term)
+        doubtful = np.isnan(result.value) & ~result.undefined
+        if not surface.has_averages:
+            doubtful |= result.radius > 1e-9 * np.maximum(1, np.abs(result.value))
+        bits = self.bits + RETRY_BITS
+        each = (surface.cost(2, 2, 2, bits) - surface.cost(1, 1, 1, bits)) * len(NUDGES)
+        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / max(1, each)))]
+        if chosen.size:
+            eta, sd = (np.broadcast_to(x, doubtful.shape).flat[chosen] for x in self.axes)
+            far, near = (Points(surface, eta, sd, bits, nudge).as_it_stands(term) for nudge in NUDGES)
+            grows = (np.abs(near.value) > 1.5 * np.abs(far.value) + 1) | np.isinf(near.value)
+            result.value.flat[chosen] = np.where(grows, np.copysign(np.inf, near.value), near.value)
+            result.radius.flat[chosen] = np.where(grows, 0, near.radius + np.abs(near.value - far.value))
+            result.undefined.flat[chosen] = near.undefined
+        return result
+
+    @np.errstate(all="ignore")
+    def as_it_stands(self, term: Term) -> Measured:
+        with precision(self.bits):
+            balls = np.broadcast_to(np.asarray(self(term), dtype=object), self.outside.shape)
+            value, radius = _floats(balls), _floats(_radii(balls))
+            # A ball beyond the floats' range counts as infinite if it is certainly large.
+            for index in np.flatnonzero(np.isinf(value) | np.isinf(radius)):
+                huge = balls.flat[index].abs_lower() > 1e300
+                value.flat[index], radius.flat[index] = value.flat[index] if huge else np.nan, 0
+            value[~_are_finite(balls).astype(bool) | self.outside] = np.nan
+        return Measured(value, radius, self.outside.copy())
+
+    @np.errstate(all="ignore")
+    def signs(self, term: Term) -> FloatArray:
+        """It is 0 where it is in doubt."""
+        with precision(self.bits):
+            return np.zeros(self.outside.shape) + (self(term) > 0) - (self(term) < 0)
 
     def log(self, x: Any) -> Any:
         self.outside |= x < 0
@@ -110,9 +157,7 @@ class Points(ModelBalls):
             accuracy = LOGIT_NORMAL_ACCURACY if surface.is_logit_normal else FLOAT_ACCURACY
             accuracy = accuracy if quantity.name else UNNAMED_ACCURACY
         # One that dies away in the tails keeps its relative accuracy, though rounding x costs more there.
-        is_relative = (
-            bool(quantity.name) and TABLE[term.head].bounds(model.values)[0] == 0 and term.head != "slope"
-        )
+        is_relative = bool(quantity.name) and TABLE[term.head].bounds(model.values)[0] == 0
         size = np.abs(_floats(value)) + (not is_relative)
         steepness = np.clip(np.abs(_floats(x)) / 20, 1, 40) if is_relative else 1
         radius = size * accuracy * steepness + (size * 4 if is_relative else 1.5) * _floats(_radii(x))
@@ -125,7 +170,8 @@ class Surface:
     def __init__(self, model: Model, quantity: Quantity, formula: Formula, precise: bool = False) -> None:
         self.model, self.quantity, self.formula, self.precise = model, quantity, formula, precise
         self.truth = quantity.term
-        self._claimed, self._true = (in_simple_means(x, model) for x in (formula.tree, self.truth))
+        self.claimed, self.true = (in_simple_means(x, model) for x in (formula.tree, self.truth))
+        self.error = plus(self.claimed, negated(self.true))
         self.bits = 192 + 4 * formula.digits + 256 * precise
         self.has_averages = uses(formula.tree, AVERAGES)
         self.is_logit_normal = model.is_normal and model.link.name == "logit"
@@ -138,7 +184,7 @@ class Surface:
     def closer(self) -> "Surface | None":
         """Return the precise surface, unless it would be slow, as the reference is for most models."""
         precise = Surface(self.model, self.quantity, self.formula, precise=True)
-        averages = (node for node in self._nodes() if node.head in AVERAGES)
+        averages = (node for node in outer_nodes(self.error) if node.head in AVERAGES)
         return precise if self.is_logit_normal or all(map(precise.closed_form, averages)) else None
 
     def _closed_form(self, average: Term) -> Term | None:
@@ -161,9 +207,6 @@ class Surface:
         """Whether some expectation needs its own integration at each point."""
         return "pointwise" in self._operations[True, True]
 
-    def _nodes(self) -> set[Term]:
-        return {*outer_nodes(self._claimed), *outer_nodes(self._true)}
-
     def _count_operations(self) -> dict[tuple[bool, bool], Counter[str]]:
         """Count the operations by name, apart for those that vary with eta, with sd, or with both."""
         varies = {ETA: {ETA}, P: {ETA}, SIGMA: {SIGMA}, V: {SIGMA}}
@@ -175,7 +218,7 @@ class Surface:
             return varies[node]
 
         counts: dict[tuple[bool, bool], Counter[str]] = defaultdict(Counter)
-        for node in self._nodes():
+        for node in outer_nodes(self.error):
             count = counts[ETA in variables(node), SIGMA in variables(node)]
             count["*"] += max(0, len(node.args) - 1)
             if self.precise and node.head in AVERAGES and self.closed_form(node):
@@ -207,51 +250,7 @@ class Surface:
         return total
 
     def values(self, eta: FloatArray, sd: FloatArray) -> Measured:
-        return self._settled(lambda points: points(self._claimed), eta, sd)
-
-    def true_values(self, eta: FloatArray, sd: FloatArray) -> Measured:
-        return self._settled(lambda points: points(self._true), eta, sd)
+        return Points(self, eta, sd).measured(self.claimed)
 
     def errors(self, eta: FloatArray, sd: FloatArray) -> Measured:
-        return self._settled(lambda points: points(self._claimed) - points(self._true), eta, sd)
-
-    def signs(self, trees: list[Term], eta: FloatArray, sd: FloatArray) -> list[FloatArray]:
-        """Return the sign of each tree: 0 where it is in doubt."""
-        with precision(self.bits), np.errstate(all="ignore"):
-            points = Points(self, _balls(eta), _balls(sd))
-            self.work += self.cost(eta.size, sd.size, points.outside.size)
-            return [np.zeros(points.outside.shape) + (x > 0) - (x < 0) for x in map(points, trees)]
-
-    def _settled(self, job: Callable[[Points], Any], eta: FloatArray, sd: FloatArray) -> Measured:
-        """Run `job`. Where it gives no number, take the limit from nearby, at a higher precision."""
-        result = self._run(job, eta, sd, self.bits)
-        doubtful = np.isnan(result.value) & ~result.undefined
-        if not self.has_averages:
-            doubtful |= result.radius > 1e-9 * np.maximum(1, np.abs(result.value))
-        bits = self.bits + RETRY_BITS
-        each = (self.cost(2, 2, 2, bits) - self.cost(1, 1, 1, bits)) * len(NUDGES)
-        chosen = np.flatnonzero(doubtful)[: max(1, int(RETRY_WORK / max(1, each)))]
-        if chosen.size:
-            flat = [np.broadcast_to(x, doubtful.shape).flat[chosen] for x in (eta, sd)]
-            far, near = (self._run(job, flat[0], flat[1], bits, nudge) for nudge in NUDGES)
-            with np.errstate(all="ignore"):
-                grows = (np.abs(near.value) > 1.5 * np.abs(far.value) + 1) | np.isinf(near.value)
-                radius = near.radius + np.abs(near.value - far.value)
-            result.value.flat[chosen] = np.where(grows, np.copysign(np.inf, near.value), near.value)
-            result.radius.flat[chosen] = np.where(grows, 0, radius)
-            result.undefined.flat[chosen] = near.undefined
-        return result
-
-    def _run(self, job: Callable[[Points], Any], eta: Any, sd: Any, bits: int, nudge: int = 0) -> Measured:
-        with precision(bits), np.errstate(all="ignore"):
-            step = arb(2) ** -nudge if nudge else 0
-            points = Points(self, _balls(eta) + step, _balls(sd) + step * 0.75)
-            self.work += self.cost(eta.size, sd.size, points.outside.size, bits)
-            balls = np.broadcast_to(np.asarray(job(points), dtype=object), points.outside.shape)
-            value, radius = _floats(balls), _floats(_radii(balls))
-            # A ball beyond the floats' range counts as infinite if it is certainly large.
-            for index in np.flatnonzero(np.isinf(value) | np.isinf(radius)):
-                huge = balls.flat[index].abs_lower() > 1e300
-                value.flat[index], radius.flat[index] = value.flat[index] if huge else np.nan, 0
-            value[~_are_finite(balls).astype(bool) | points.outside] = np.nan
-        return Measured(value, radius, points.outside)
+        return Points(self, eta, sd).measured(self.error)

@@ -112,26 +112,19 @@ class Verdict:
             ("exact", f"{exact}: {self.reason}"),
         ]
         if self.constants:
-            values = ", ".join(
-                f"{name} = {value!r}".removesuffix(".0") for name, value in self.constants.items()
-            )
+            values = ", ".join(f"{name} = {x!r}".removesuffix(".0") for name, x in self.constants.items())
             rows.insert(1, ("constants", f"{values} (the best that a search found)"))
         if not self.exact:
             rows.append(("order", self._order()))
             if term := self.leading_error:
-                rows.append(
-                    ("first error", term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}")
-                )
+                shown = term if len(term) <= LONGEST_TERM else f"{term[:120]} ... {term[-80:]}"
+                rows.append(("first error", shown))
             rows.append(("largest error", self._largest()))
             if self.bound_note is not None:
                 bound = "none found" if self.error_bound is None else f"at most {rounded(self.error_bound)}"
                 rows.append(("certified", bound + f" ({self.bound_note})" * bool(self.bound_note)))
-            rows.append(
-                (
-                    "searched",
-                    "eta in [{:g}, {:g}], sd in [{:g}, {:g}]".format(*self.eta_range, *self.sd_range),
-                )
-            )
+            box = "eta in [{:g}, {:g}], sd in [{:g}, {:g}]".format(*self.eta_range, *self.sd_range)
+            rows.append(("searched", box))
         rows += [("problem", str(problem)) for problem in self.problems]
         rows += [("likely slip", slip) for slip in self.slips]
         rows += [("claim", str(claim)) for claim in self.claims]

@@ -7,6 +7,7 @@ from typing import Any
 import sympy
 from flint import fmpq
 
+from derive.algebra import recurrences
 from derive.algebra.evaluation import by_squaring
 from derive.series.engine.field import Field
 from derive.series.engine.ring import LARGEST_EXPONENT, Element, too_large
@@ -75,12 +76,12 @@ class Stream:
         reciprocal = self[k] ** -1
         return self[k], k, Stream(self.field, lambda j: (self[j + k] * reciprocal).reduced(), 0, self.end - k)
 
-    def _recurrent(self, first: Element, weight: Callable[[int, int], Any]) -> "Stream":
-        """Return y, where y[0] = `first` and y[k] is the sum of weight(k, i) y[i] self[k - i] over i < k."""
+    def _recurrent(self, first: Element, recurrence: Callable[..., Any], *settings: int) -> "Stream":
+        """Return the function of this series that starts with `first`, and follows one of `recurrences`."""
 
         def rule(k: int) -> Element:
-            earlier = range(max(0, k - self.end + 1), k)
-            return self._sum(y[i] and y[i] * self[k - i] * weight(k, i) for i in earlier) if k else first
+            terms = {j: self[j] for j in range(1, min(k + 1, self.end)) if self[j]}
+            return self.field.element(recurrence(terms, y, k, *settings)) if k else first
 
         y = Stream(self.field, rule, 0, 1 if self.end <= 1 else math.inf)
         return y
@@ -94,11 +95,11 @@ class Stream:
         if (power * a).q != 1:
             raise no_series(f"it holds sigma^({power * a})")
         first = self.field.apply(lambda x: x ** sympy.Rational(str(a)), lead) if a.q > 1 else lead ** int(a.p)
-        y = unit._recurrent(self.field.one, lambda k, i: (a * (k - i) - i) / k)
+        y = unit._recurrent(self.field.one, recurrences.of_power, int(a.p), int(a.q))
         return y * Stream.monomial(self.field, first, int((power * a).p))
 
     def exp(self) -> "Stream":
-        y = self.without_constant("exp")._recurrent(self.field.one, lambda k, i: fmpq(k - i, k))
+        y = self.without_constant("exp")._recurrent(self.field.one, recurrences.of_function)
         return y * Stream.monomial(self.field, self.field.apply(sympy.exp, self[0]))
 
     def log(self, of_variable: Element | None = None) -> "Stream":
@@ -107,12 +108,7 @@ class Stream:
         if power and of_variable is None:
             raise no_series("it holds log(v)")
         first = self.field.apply(sympy.log, lead) + (of_variable or 0) * power
-
-        def rule(k: int) -> Element:
-            return unit[k] - self._sum(y[i] and y[i] * unit[k - i] * fmpq(i, k) for i in range(1, k))
-
-        y = Stream(self.field, lambda k: rule(k) if k else first, 0, 1 if unit.end == 1 else math.inf)
-        return y
+        return unit._recurrent(first, recurrences.of_log)
 
 
 def iterated(first: Any, step: Callable[[Any], Any]) -> Callable[[int], Any]:

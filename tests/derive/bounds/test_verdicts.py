@@ -9,7 +9,8 @@ import derive
 from derive.algebra.terms import call
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.bounds.search import decide, supremum
-from derive.formula.certified import Certifier, Region
+from derive.formula.certified import Certifier
+from derive.formula.region import Region
 from derive.model import Model
 from derive.quantity.definition import read_formula
 from numeric import reference

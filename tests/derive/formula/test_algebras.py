@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Unsupported
-from derive.formula.power_series import PowerSeries
+from derive.formula.order.power_series import PowerSeries
 from derive.model import Model
 from derive.quantity.definition import read_formula as read
 from derive.quantity.exact import Exact

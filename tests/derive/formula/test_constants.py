@@ -9,6 +9,8 @@ from scipy.special import expit
 
 import derive
 from derive.formula.constants import fitted
+from derive.formula.region import Region
+from derive.formula.surface import Surface
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
 from derive.reading.parser import free_names
@@ -18,7 +20,8 @@ from numeric import InputError
 def fit(quantity, text, free, where=None, etas=(-6, 6), sds=(0, 2), relative=False, **model):
     """The fit alone, without the slower certificate."""
     formula = read_formula(text, where, free=free_names(free))
-    return fitted(Model(**model), resolve_quantity(quantity), formula, etas, sds, relative)[1]
+    surface = Surface(Model(**model), resolve_quantity(quantity), formula)
+    return fitted(surface, Region.of(etas, sds), relative)[1]
 
 
 def test_the_rounded_formula_is_the_one_certified(cli):

@@ -6,7 +6,7 @@ import pytest
 
 import derive
 from derive.formula import ranking
-from derive.formula.order import Sampler
+from derive.formula.order.small_spread import Sampler
 from derive.model import Model
 from derive.quantity.definition import read_formula, resolve_quantity
 from numeric.model.links import LINKS

@@ -366,3 +366,52 @@ def test_the_callers_precision_is_left_alone():
 def test_a_pole_beside_sd_0_in_a_formula_with_a_mean():
     verdict = derive.check("m", "m v/(v - 2e-12)", eta=(0, 1))
     assert verdict.problems[0].kind == "pole" and verdict.max_error == float("inf")
+
+
+@pytest.mark.parametrize(
+    ("extra", "options"),
+    [
+        ("sqrt(eta)^2 - eta", {}),
+        ("sqrt(m - 1/2)^2 - m + 1/2", {}),
+        ("v^9 (sqrt(eta)^2 - eta) + max(0, -eta)", {}),
+        ("(sqrt(eta)^2 - eta)/sigma", {"limit": "sd=inf"}),
+    ],
+)
+def test_a_point_where_the_formula_is_not_real_is_no_witness(extra, options):
+    assert derive.check("m", f"m + {extra}", eta=(1, 2), sd=1, **options).exact is not False
+
+
+@pytest.mark.parametrize("root", ["sqrt(eta - 1)", "sqrt(m - 3/4)"])
+def test_a_bound_fails_where_a_formula_with_a_mean_is_not_real(root):
+    (claim,) = derive.check("m", f"m + {root}", eta=(0, 0.5), sd=1, within=10).claims
+    assert claim.holds is False and "not a real number" in claim.note
+
+
+def test_a_remainder_hides_no_gap_beside_a_mean():
+    assert derive.check("m", "m + v sqrt(-v) + O(v)", sd=0).claims[0].holds is None
+
+
+def test_any_named_quantity_is_held_to_its_range():
+    (problem,) = derive.check("icc", "v p(1 - p)", sd=(0, 3)).problems
+    assert problem.description == "leaves its range: icc > 1" and problem.sd == pytest.approx(2, abs=0.1)
+
+
+@pytest.mark.parametrize("etas", [(-6, 6), (-1, 2.3)])
+def test_rounding_does_not_move_a_peak_off_the_axis(etas):
+    assert derive.check("variance", "v (p (1 - p))^2", eta=etas).at_eta == 0
+
+
+@pytest.mark.parametrize(
+    ("quantity", "text", "law"),
+    [
+        ("E[1/(eta + b)]", "eta/(eta^2 - v)", "two-point"),
+        ("m/(eta - 1.01)", "m*(sin(v)^2 + cos(v)^2)/(eta - 1.01)", "normal"),
+    ],
+)
+def test_a_pole_that_the_truth_shares_refutes_nothing(quantity, text, law):
+    assert derive.check(quantity, text, law=law, eta=(0, 2), sd=(0.5, 1)).exact is None
+
+
+@pytest.mark.parametrize(("text", "holds"), [("(p (1 - p))^2", True), ("p (1 - p)", False)])
+def test_a_quantity_may_be_divided_by_v(text, holds):
+    assert derive.check("Var(q)/v", text, sd=1, through=0).claims[0].holds is holds

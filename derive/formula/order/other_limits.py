@@ -5,19 +5,21 @@ if a term is enclosed away from 0 at one value, along with everything that was d
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cache
 
 from derive.algebra.ratios import Ratio
-from derive.algebra.terms import Term, Unsupported, substitute, uses
+from derive.algebra.terms import Term, Unsupported, substitute
 from derive.algebra.variables import ETA, SIGMA
-from derive.formula.limits.coefficients import Case, Coefficients
-from derive.formula.limits.scales import ForLargeSpread, ForTail, InLimit, size_of
-from derive.formula.order import SHARES, Agreement, difference
-from derive.formula.power_series import LOGARITHMIC, Truncated
+from derive.formula.order.agreement import Agreement
+from derive.formula.order.coefficients import Case, Coefficients
+from derive.formula.order.power_series import LOGARITHMIC, Truncated, difference
+from derive.formula.order.scales import ForLargeSpread, ForTail, InLimit, size_of
+from derive.formula.order.small_spread import SHARES
+from derive.formula.order.true_series import holds_eta
 from derive.model import Model
 from derive.quantity.limits import Limit
 from numeric.arguments import Range
@@ -54,14 +56,21 @@ class _Error:
 
 
 class LimitComparison:
-    """In a tail, `sds` narrows the judgement to a range of sigma."""
+    """In a tail, `sds` narrows the judgement to a range of sigma. A point with a `gap` is no witness."""
 
-    def __init__(self, model: Model, limit: Limit, truth: Term, formula: Term, sds: Range | None) -> None:
+    def __init__(
+        self,
+        model: Model,
+        limit: Limit,
+        truth: Term,
+        formula: Term,
+        sds: Range | None,
+        gap: Callable[[float], object],
+    ) -> None:
         self._model, self._limit, self._truth, self._formula = model, limit, truth, formula
-        self._sds = sds if limit.in_tail else None
+        self._sds, self._gap = sds, gap
         self._is_exhausted = False
-        self._holds_eta = uses(truth, ["inverse"])
-        self._coordinate = "sd" if limit.in_tail else "eta" if self._holds_eta else "eta/sd"
+        self._coordinate = "sd" if limit.in_tail else "eta" if holds_eta(truth) else "eta/sd"
         self._points = SPREADS if limit.in_tail else RATIOS
         if self._sds:
             low, high = (Fraction(str(end)) for end in self._sds)
@@ -120,7 +129,7 @@ class LimitComparison:
         @cache
         def space(width: int) -> InLimit:
             in_tail = self._limit.in_tail
-            spaces.append(ForTail(base, width) if in_tail else ForLargeSpread(base, width, self._holds_eta))
+            spaces.append(ForTail(base, width) if in_tail else ForLargeSpread(base, width, self._truth))
             return spaces[-1]
 
         base = Coefficients(self._model, self._limit, case)
@@ -154,6 +163,7 @@ class LimitComparison:
         base, series, case = error.base, error.series, error.base.case
         inside = [x for x in self._points if x * case.sign > 0 or not case.sign]
         points = [x for x in (inside if case.point is None else [case.point]) if x < error.reach]
+        points = [x for x in points if not self._gap(float(x))]
         with suppress(Unsupported):
             points = [x for x in points if all(base.is_nonzero(pivot, x) for pivot in error.pivots)]
             for power in sorted(series.terms):

@@ -1,4 +1,4 @@
-"""How far a formula's series in sigma agrees with the true one.
+"""A formula's order as sigma falls to 0.
 
 Ball arithmetic at several eta finds the first wrong term, and certifies that it is wrong. Exact
 arithmetic then tries to show that the terms before it agree at every eta, and to write that term out.
@@ -6,10 +6,10 @@ Only that proof lets a claim of order hold.
 """
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from typing import Any
 
 from flint import arb
@@ -17,17 +17,16 @@ from flint import arb
 from derive.algebra.balls import ball
 from derive.algebra.evaluation import Budget
 from derive.algebra.functions import KINKED
-from derive.algebra.terms import ONE, Term, Unsupported, uses
+from derive.algebra.terms import Term, Unsupported, plus, uses
 from derive.algebra.variables import SIGMA, V
-from derive.formula.on_range import OnRange
-from derive.formula.power_series import LOGARITHMIC, PowerSeries, Truncated
-from derive.formula.true_series import MAX_ORDER
+from derive.formula.order.agreement import Agreement
+from derive.formula.order.on_range import OnRange
+from derive.formula.order.power_series import PowerSeries, Truncated, difference
+from derive.formula.order.true_series import MAX_ORDER
 from derive.model import Model
-from derive.quantity.exact import Exact
+from derive.quantity.exact import Exact, proves
 from derive.quantity.in_model import ModelBalls
-from derive.quantity.limits import SMALL_SPREAD, Limit
-from derive.reading.pieces import ErrorOrder
-from derive.reading.printer import show
+from derive.quantity.limits import SMALL_SPREAD
 from numeric.arguments import Range
 from numeric.balls import precision
 
@@ -44,63 +43,6 @@ SHARES = (0.53, 0.21, 0.83)
 FAR_POINTS = (-1e9, 1e9)
 # In the tails a small number can pass for a zero.
 CENTRE = 3
-SPARE_POWERS = (0, 4, 16)
-
-
-@dataclass(frozen=True)
-class Agreement:
-    """The error is O(`limit.size(size)`). If `wrong_at` is set, the coefficient of that power is wrong."""
-
-    size: int | Fraction
-    wrong_at: tuple[float, str] | None = None  # a `coordinate`, and there the coefficient of formula - truth
-    proved: bool = False
-    wrong_term: Term | None = None
-    limit: Limit = SMALL_SPREAD
-    coordinate: str = "eta"
-    reach: float = math.inf  # the proof is for sigma below this
-    obstacle: str = ""  # why terms that cancel are no proof
-
-    @property
-    def power(self) -> int:
-        """The terms below sigma**power agree."""
-        return math.ceil(self.size)
-
-    def meets(self, remainder: ErrorOrder) -> bool | None:
-        """Tell whether the error is as small as claimed: None if that is not known."""
-        if self.size < remainder.power or (self.size == remainder.power and remainder.little):
-            return False if self.wrong_at else None
-        return self.proved or None
-
-    @property
-    def through(self) -> int:
-        return max(-1, (self.power - 1) // self.limit.stride)
-
-    @property
-    def _wrong_power(self) -> str:
-        """A logarithm has moved the size a little off its power, and a rounded one is shown short."""
-        whole = round(self.size)
-        if not self.limit.in_tail or LOGARITHMIC <= self.size - whole <= -LOGARITHMIC:
-            return self.limit.text(whole if self.limit.in_tail else self.power)
-        return f"exp({float(self.size * self.limit.sign):.4g}*eta)"
-
-    @property
-    def fault(self) -> str | None:
-        """Say which coefficient is wrong, and where."""
-        if not self.wrong_at:
-            return None
-        (x, coefficient), power = self.wrong_at, self._wrong_power
-        first = "the value at v = 0" if self.limit is SMALL_SPREAD else "the constant term"
-        what = first if power == "1" else f"the coefficient of {power}"
-        return f"{what} is off by {coefficient} at {self.coordinate} = {x:g}"
-
-    @property
-    def leading_error(self) -> str | None:
-        if not self.wrong_at:
-            return None
-        if self.wrong_term is not None:
-            return show(self.wrong_term)
-        (x, coefficient), power = self.wrong_at, self._wrong_power.replace("^", "**")
-        return coefficient + f"*{power}" * (power != "1") + f" at {self.coordinate} = {x:g}"
 
 
 def degree(tree: Term, known: dict[Term, float] | None = None) -> float:
@@ -124,12 +66,21 @@ def sample_points(etas: Range | None, piecewise: bool = True) -> tuple[float, ..
 
 
 class Sampler:
-    """Compares series with the true one at a few eta, sharing the work between similar formulas."""
+    """Compares series with the true one at a few eta, sharing the work between similar formulas.
+
+    An eta at which the formula has a `gap`, as it is not real there, is no witness against it.
+    """
 
     def __init__(
-        self, model: Model, truth: Term, digits: int, budget: Budget | None = None, etas: Range | None = None
+        self,
+        model: Model,
+        truth: Term,
+        digits: int,
+        budget: Budget | None = None,
+        etas: Range | None = None,
+        gap: Callable[[float], object] = lambda eta: None,
     ) -> None:
-        self.model, self.truth, self.etas = model, truth, etas
+        self.model, self.truth, self.etas, self.gap = model, truth, etas, gap
         self.bits = BITS + 4 * digits
         self.budget = budget or Budget(WORK)
         self.spaces: dict[tuple[float, int], PowerSeries] = {}
@@ -149,7 +100,7 @@ class Sampler:
         for x in points or sample_points(self.etas, uses(tree, KINKED)):
             try:
                 with precision(self.bits):
-                    found = self._at(x, tree, span)
+                    found = self._compared_at(x, tree, span)
             except Unsupported:
                 if self.budget.left >= 0:
                     continue
@@ -160,14 +111,17 @@ class Sampler:
                 best, span = found, min(span, max(1, found.power + 1))
         return best
 
-    def _at(self, x: float, tree: Term, span: int) -> Agreement:
+    def at(self, x: float) -> ModelBalls:
+        return ModelBalls(self.model, ball(Fraction(str(x))))
+
+    def _compared_at(self, x: float, tree: Term, span: int) -> Agreement:
         def space(width: int) -> PowerSeries:
             if (x, width) not in self.spaces:
-                self.spaces[x, width] = PowerSeries(
-                    ModelBalls(self.model, ball(Fraction(str(x)))), width, self.budget
-                )
+                self.spaces[x, width] = PowerSeries(self.at(x), width, self.budget)
             return self.spaces[x, width]
 
+        if self.gap(float(x)):
+            raise Unsupported("not real")
         error = difference(space, tree, self.truth, span)
         if abs(x) > CENTRE and error.space.assumed_zero:
             raise Unsupported("too far out")
@@ -179,25 +133,34 @@ class Sampler:
         return Agreement(min(span, error.order))
 
 
-def difference(space: Any, tree: Term, truth: Term, span: int) -> Truncated:
-    """Return formula - truth, with more terms kept on the way if a division by sigma uses some up."""
-    error, reason = None, ""
-    for spare in SPARE_POWERS:
-        try:
-            series = space(span + spare)
-            claimed = series(tree)
-        except Unsupported as refusal:
-            reason = str(refusal)
-            continue
-        error = claimed - space(span)(truth)
-        if claimed.order >= span:
-            break
-    if error is None:
-        raise Unsupported(reason)
-    return error
+def everywhere(sampler: Sampler, tree: Term, claimed: int) -> tuple[bool, Agreement | None]:
+    """Return whether it is proved exact, and else its order, at least as far as the power `claimed`.
+
+    The first terms are compared, then a proof is tried, and only then are many more compared.
+    """
+    *early, last = _spans(tree, claimed)
+    order = sampler.first_difference(tree, early)
+    if not (order and order.wrong_at):
+        if proves(sampler.model, sampler.truth, tree):
+            return True, None
+        order = sampler.first_difference(tree, [last]) or order
+    return False, order and _made_exact(order, sampler, tree)
 
 
-def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
+def narrowed(anywhere: Agreement | None, sampler: Sampler, tree: Term, claimed: int) -> Agreement | None:
+    """Narrow what was found for every eta to the sampler's range, where more terms may be right."""
+    low, high = sampler.etas or (-math.inf, math.inf)
+    if anywhere and anywhere.proved and anywhere.wrong_at and low <= anywhere.wrong_at[0] <= high:
+        return anywhere
+    if not (found := sampler.first_difference(tree, _spans(tree, claimed))):
+        return anywhere and Agreement(anywhere.size, proved=anywhere.proved)
+    found = _made_exact(found, sampler, tree)
+    if anywhere and anywhere.proved and found.size <= anywhere.size:
+        return replace(found, proved=True)
+    return found
+
+
+def _made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
     """Add what exact arithmetic can show, within its budget."""
     span = max(1, found.power + bool(found.wrong_at))
     with suppress(Unsupported):
@@ -210,16 +173,20 @@ def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
         generic = replace(found, proved=error.lowest >= found.size)
         found = _at_special_points(generic, sampler, tree, exact.zeros(pivots))
         if found.wrong_at and found.power in error.terms:
-            unit = SMALL_SPREAD.size(found.power)
-            found = replace(found, wrong_term=exact.tree(error[found.power], *[unit] * (unit is not ONE)))
+            unit = [SMALL_SPREAD.size(found.power)] if found.power else []
+            found = replace(found, wrong_term=exact.tree(error[found.power], *unit))
     return found
 
 
 def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> tuple[Truncated, list[Any]]:
     """Return formula - truth, and the leading coefficients that were divided by on either side."""
-    space = cache(lambda width: PowerSeries(exact, width, exact.ring.budget))
+    spaces: dict[int, PowerSeries] = {}
+
+    def space(width: int) -> PowerSeries:
+        return spaces.setdefault(width, PowerSeries(exact, width, exact.ring.budget))
+
     error = difference(space, tree, truth, span)
-    return error, error.space.pivots + space(span).pivots
+    return error, [pivot for each in spaces.values() for pivot in each.pivots]
 
 
 def _at_special_points(
@@ -235,7 +202,7 @@ def _at_special_points(
             error, _ = _exact_difference(Exact(sampler.model, eta=x), tree, sampler.truth, span)
             proved &= error.lowest >= found.size
         except Unsupported:
-            proved &= _is_undefined(Exact(sampler.model, eta=x), tree)
+            proved &= _is_undefined(Exact(sampler.model, eta=x), plus(tree, sampler.truth))
     return replace(found, proved=proved)
 
 
@@ -251,8 +218,8 @@ def _nonzero_somewhere(sampler: Sampler, coefficient: Term) -> tuple[float, str]
     """Look at a coefficient that did not cancel. On its own it shows however small or far out it is."""
     with precision(BITS):
         for x in sample_points(sampler.etas) + FAR_POINTS * (sampler.etas is None):
-            value = ModelBalls(sampler.model, ball(Fraction(str(x))))(coefficient)
-            if value.is_finite() and not value.contains(0):
+            value = sampler.at(x)(coefficient)
+            if value.is_finite() and not value.contains(0) and not sampler.gap(x):
                 return _witness(x, value)
     return None
 
@@ -261,8 +228,8 @@ def _witness(x: float, coefficient: arb) -> tuple[float, str]:
     return float(x), coefficient.str(4, radius=False)
 
 
-def spans(tree: Term, wanted: int) -> list[int]:
+def _spans(tree: Term, claimed: int) -> list[int]:
     """Return how many powers of sigma to compare at each stage. Most formulas fail at the first."""
     written = math.ceil(min(degree(tree), 2 * MAX_ORDER) / 2)
-    orders = {2, written + 1, max(12, 2 * written + 2, wanted)}
+    orders = {2, written + 1, max(12, 2 * written + 2, claimed // 2)}
     return sorted({2 * min(max(order, 2), MAX_ORDER) + 1 for order in orders})

@@ -1,19 +1,18 @@
 """Series in 1/sigma, and in the exponential of eta that vanishes in a tail."""
 
 import math
-from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
 
 from derive.algebra.balls import exactly
 from derive.algebra.evaluation import Algebra
-from derive.algebra.terms import ONE, Term, Unsupported, call, uses
+from derive.algebra.terms import ONE, Term, Unsupported, uses
 from derive.algebra.variables import ETA, SIGMA
-from derive.formula.limits.coefficients import Coefficients
-from derive.formula.power_series import LOGARITHMIC, PowerSeries, Truncated
-from derive.formula.true_series import in_limit
+from derive.formula.order.coefficients import Coefficients
+from derive.formula.order.power_series import LOGARITHMIC, PowerSeries, Truncated
+from derive.formula.order.true_series import holds_eta, in_limit
 from derive.model import Model
-from derive.quantity.names import NAMED, written_out
+from derive.quantity.names import by_name, written_out
 
 # An exponent that is not rational is replaced by one this close to it.
 _DENOMINATOR = 2**120
@@ -56,32 +55,32 @@ class InLimit(PowerSeries):
         return x.is_constant and not self.base.is_slow(x[0])
 
     def average(self, term: Term) -> Truncated:
-        definition = written_out(term)
-        name = next((x for x in NAMED if written_out(call(x, ETA)) is definition), None)
+        name = named.head if (named := by_name(term)) and self._has_series(named) else None
         # At sigma = 0 all laws agree, and the normal's moments are defined there.
         model = Model(self.model.link) if self.base(SIGMA).is_zero() else self.model
-        if name and self._has_series(name) and (true := in_limit(model, name, self.base.limit, self.span)):
+        if name and (true := in_limit(model, name, self.base.limit, self.span)):
             self.origin.reach = min(self.origin.reach, true.reach)
             terms = {power: self.base(coefficient) for power, coefficient in true.coefficients.items()}
             return Truncated(self, terms, true.order)
-        if uses(closed := self.model.closed(definition), ("E", "solve")):
+        if uses(closed := self.model.closed(written_out(term)), ("E", "solve")):
             raise Unsupported("no true series")
         return self(closed)
 
-    def _has_series(self, name: str) -> bool:
+    def _has_series(self, named: Term) -> bool:
         return True
 
 
 class ForLargeSpread(InLimit):
-    """With `holds_eta`, as for the inverse, eta is fixed and not eta/sigma."""
+    """What stays fixed is eta/sigma, or else eta, if the `truth` holds that."""
 
-    def __init__(self, base: Coefficients, span: int, holds_eta: bool) -> None:
+    def __init__(self, base: Coefficients, span: int, truth: Term) -> None:
         super().__init__(base, span)
-        self._holds_eta = holds_eta
-        self._start(Truncated(self, {0 if holds_eta else -1: base(ETA)}), Truncated(self, {-1: base(ONE)}))
+        self._holds_eta = holds_eta(truth)
+        sigma = Truncated(self, {-1: base(ONE)})
+        self._start(self.constant(base(ETA)).shifted(0 if self._holds_eta else -1), sigma)
 
-    def _has_series(self, name: str) -> bool:
-        return (name == "inverse") == self._holds_eta
+    def _has_series(self, named: Term) -> bool:
+        return holds_eta(named) == self._holds_eta
 
 
 class ForTail(InLimit):
@@ -96,18 +95,6 @@ class ForTail(InLimit):
         if name in ("number", "root") or all(map(self._is_fixed, values)):
             return super().apply(name, *values)
         return Algebra.apply(self, name, *values)
-
-    def _recurrence(
-        self, x: Truncated, first: Any, weight: Callable[[int, int], int], scale: Any
-    ) -> Truncated:
-        return super()._recurrence(self._in_whole_powers(x), first, weight, scale)
-
-    def _integral(self, name: str, x: Truncated, derivative: Truncated) -> Truncated:
-        return super()._integral(name, *map(self._in_whole_powers, (x, derivative)))
-
-    def _in_whole_powers(self, x: Truncated) -> Truncated:
-        whole = {int(power): value for power, value in x.terms.items() if power % 1 == 0}
-        return Truncated(self, whole, min([x.order, *(x.terms.keys() - whole.keys())]))
 
     def _runs_off(self, x: Truncated) -> int:
         if x.lowest == 0 and x.terms and self.base.leading(x[0])[0] > 0:

@@ -1,23 +1,31 @@
-"""Truncated series in sigma, whose coefficients are balls or exact values."""
+"""Truncated series in sigma, whose coefficients are balls or exact values.
+
+The recurrences are the engine's. But where the engine refuses a term such as sigma^2.5, log(sigma) or
+exp(-1/v), a formula must still be judged, so each series here ends in a remainder that holds such terms.
+"""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 from flint import ctx
 
+from derive.algebra import recurrences
 from derive.algebra.balls import call_cost
 from derive.algebra.evaluation import Budget, by_squaring
 from derive.algebra.terms import ONE, ZERO, Term, Unsupported, call, uses
 from derive.algebra.variables import ETA, SIGMA
-from derive.formula.true_series import coefficients
-from derive.quantity.in_model import InModel
+from derive.formula.order.true_series import coefficients
+from derive.quantity.in_model import AVERAGES, InModel
 from derive.quantity.names import NAMED, written_out
 
 # log(sigma) is O(sigma**-epsilon) for any epsilon.
 LOGARITHMIC = Fraction(-1, 10**6)
 COST_OF_AN_EXPANSION = 2e4
+SPARE_POWERS = (0, 4, 16)
 
 
 class Truncated:
@@ -127,16 +135,20 @@ class PowerSeries(InModel):
             return self.constant(self.base.apply(name, *(value[0] for value in values)))
         return super().apply(name, *values)
 
-    def _recurrence(
-        self, x: Truncated, first: Any, weight: Callable[[int, int], int], scale: Any
-    ) -> Truncated:
-        """Return y, where y[n] = scale / n * the sum over j >= 1 of weight(n, j) x[j] y[n - j]."""
-        order, y = min(x.order, self.span), {0: first}
+    def _recurrent(self, x: Truncated, first: Any, rule: Callable[[Any, list[Any], int], Any]) -> Truncated:
+        """Return y, where y[0] is `first` and y[k] is rule(x, y, k), as far as x is in whole powers."""
+        order, y = min(x.order, self.span, *(j for j in x.terms if j % 1)), [first]
         self.budget.spend(len(x.terms) * self.span)
-        for n in range(1, math.ceil(order)):
-            if parts := [c * y[n - j] * weight(n, j) for j, c in x.terms.items() if j and n - j in y]:
-                y[n] = sum(parts[1:], parts[0]) * scale / n
-        return Truncated(self, y, order)
+        whole = {int(j): c for j, c in x.terms.items() if j < order}
+        for k in range(1, math.ceil(order)):
+            y.append(rule(whole, y, k))
+        return Truncated(self, {k: c for k, c in enumerate(y) if c}, order)
+
+    def _integral(self, name: str, x: Truncated, slope: Truncated) -> Truncated:
+        """Return F(x), given F'(x)."""
+        x, rates = x + Truncated(self, {}, slope.order), defaultdict(int, slope.terms)
+        first = self.base.apply(name, x[0])
+        return self._recurrent(x, first, lambda x, _, k: recurrences.of_function(x, rates, k))
 
     def _led(self, x: Truncated) -> Truncated:
         x = x.stripped()
@@ -157,9 +169,8 @@ class PowerSeries(InModel):
         first = x[0] ** a if b == 1 else self.base.root(x[0], power)
         if x.is_constant:
             return Truncated(self, {int(lowest): first})
-        return self._recurrence(x, first, lambda n, j: a * j - b * (n - j), 1 / (x[0] * b)).shifted(
-            int(lowest)
-        )
+        rule = partial(recurrences.of_power, above=a, below=b)
+        return self._recurrent(x * (1 / x[0]), first, rule).shifted(int(lowest))
 
     def _regular(self, x: Truncated) -> Truncated:
         """Return x if it has a limit at sigma = 0."""
@@ -176,17 +187,11 @@ class PowerSeries(InModel):
         sign = self.base.apply("sign", x[x.lowest])
         return next((s for s in (1, -1) if (sign - s).is_zero()), 0)
 
-    def _integral(self, name: str, x: Truncated, derivative: Truncated) -> Truncated:
-        """Return F(x), given F'(x)."""
-        inner = Truncated(self, {j - 1: c * j for j, c in x.terms.items()}, x.order - 1) * derivative
-        terms = {j + 1: c / (j + 1) for j, c in inner.terms.items()}
-        return Truncated(self, terms | {0: self.base.apply(name, x[0])}, inner.order + 1)
-
     def exp(self, x: Truncated) -> Truncated:
         if self._runs_off(x) < 0:
             return Truncated(self, {}, 2 * self.span)
         x = self._regular(x)
-        return self._recurrence(x, self.base.exp(x[0]), lambda n, j: j, 1)
+        return self._recurrent(x, self.base.exp(x[0]), recurrences.of_function)
 
     def expit(self, x: Truncated) -> Truncated:
         return 1 - self.expit(-x) if self._runs_off(x) < 0 else 1 / (1 + self.exp(-x))
@@ -197,7 +202,9 @@ class PowerSeries(InModel):
     def log(self, x: Truncated) -> Truncated:
         if not (x := self._led(x)).terms:
             raise Unsupported("no leading term")
-        return Truncated(self, {}, LOGARITHMIC) if x.lowest else self._integral("log", x, 1 / x)
+        if x.lowest:
+            return Truncated(self, {}, LOGARITHMIC)
+        return self._recurrent(x * (1 / x[0]), self.base.apply("log", x[0]), recurrences.of_log)
 
     def abs(self, x: Truncated) -> Truncated:
         x = self._led(x)
@@ -225,18 +232,19 @@ class PowerSeries(InModel):
         for _ in range(self.span.bit_length()):
             self.budget.spend(self.span**2)
             miss = x - self.apply("Phi", y)
-            y += Truncated(self, miss.terms | {0: self.zero}, min(miss.order, self.span)) / self.apply(
-                "phi", y
-            )
+            miss = Truncated(self, miss.terms | {0: self.zero}, min(miss.order, self.span))
+            y += miss / self.apply("phi", y)
         return y
 
     def sin(self, x: Truncated) -> Truncated:
         x = self._regular(x)
-        step, total = Truncated(self, x.terms | {0: self.zero}, x.order), self.constant(0)
-        sine, cosine = self.base.sin(x[0]), self.base.apply("cos", x[0])
-        for k in reversed(range(self.span)):
-            total = total * step / (k + 1) + (sine, cosine, -sine, -cosine)[k % 4]
-        return total + Truncated(self, {}, step.lowest * self.span)
+        cosine = [self.base.apply("cos", x[0])]
+
+        def rule(x: Any, sine: list[Any], k: int) -> Any:
+            cosine.append(-recurrences.of_function(x, sine, k))
+            return recurrences.of_function(x, cosine, k)
+
+        return self._recurrent(x, self.base.sin(x[0]), rule)
 
     def average(self, term: Term) -> Truncated:
         model, x = self.model, self.eta
@@ -255,3 +263,22 @@ class PowerSeries(InModel):
         for power, coefficient in enumerate(known):
             total += moved(coefficient) * self(SIGMA) ** power
         return total
+
+
+def difference(space: Callable[[int], PowerSeries], tree: Term, truth: Term, span: int) -> Truncated:
+    """Return formula - truth. `space(width)` is the algebra that keeps so many powers."""
+    return _expanded(space, tree, span) - _expanded(space, truth, span)
+
+
+def _expanded(space: Callable[[int], PowerSeries], term: Term, span: int) -> Truncated:
+    """Keep more terms on the way if a division by sigma uses some up, which it cannot in a lone mean."""
+    series, reason = None, ""
+    for spare in [0] if term.head in AVERAGES else SPARE_POWERS:
+        try:
+            if (series := space(span + spare)(term)).order >= span:
+                break
+        except Unsupported as refusal:
+            reason = str(refusal)
+    if series is None:
+        raise Unsupported(reason)
+    return series

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from derive import series
 from derive.algebra.conversion import by_name, from_sympy
-from derive.algebra.terms import Term, Unsupported, call, substitute
+from derive.algebra.terms import Term, Unsupported, call, substitute, uses
 from derive.algebra.variables import ETA, SIGMA
 from derive.model import Model
 from derive.model.links import LINKS
@@ -51,6 +51,11 @@ class InPowers(NamedTuple):
     reach: float
 
 
+def holds_eta(truth: Term) -> bool:
+    """Whether eta stays fixed as sigma grows, and not eta/sigma, as for the inverse."""
+    return uses(written_out(truth), ["solve"])
+
+
 @lru_cache(maxsize=64)
 def in_limit(model: Model, name: str, limit: Limit, span: int) -> InPowers | None:
     """Return the terms below the power `span`, if there is a series. As sigma grows, ETA is eta/sigma."""
@@ -66,7 +71,8 @@ def in_limit(model: Model, name: str, limit: Limit, span: int) -> InPowers | Non
     written = {
         j: found.field.expression(term).xreplace(meanings) for j, term in found.terms.items() if j < span
     }
-    fixed = {ETA: call("probit", call("f", ETA, 0))} if name == "inverse" and not limit.in_tail else {}
+    is_quantile = holds_eta(call(name, ETA)) and not limit.in_tail
+    fixed = {ETA: call("probit", call("f", ETA, 0))} if is_quantile else {}
     terms = {j: substitute(from_sympy(term, _unfolded), fixed) for j, term in written.items()}
     reach = found.reach(found.last_moment + 1) if isinstance(found, TailTerms) else math.inf
     return InPowers(terms, min(span, found.last_power + 1), reach)
