@@ -17,7 +17,7 @@ from derive.proof.kernel.solver import Solver, Tries
 from derive.proof.kernel.statement import is_bound
 from derive.proof.kernel.witness import Scenario
 from derive.proof.search.hints import hints
-from derive.proof.search.isolating import root
+from derive.proof.search.isolating import solutions
 from derive.proof.search.regions import likely_witnesses
 
 Values = dict[Term, Term]
@@ -43,13 +43,17 @@ QUICK_SLOW_GUESSES, SLOW_GUESSES = 1, 8
 def guesses(tries: Tries, scenario: Scenario, thorough: bool) -> Iterator[Values]:
     """Yield what is worth certifying: a few samples, z3's models, more samples, and the bounds' own."""
     unknowns, formulas = scenario.unknowns, scenario.formulas
-    slow, samples = uses(both(*formulas), ["E"]), _samples(unknowns, formulas)
+    fixed, slow = solutions(formulas), uses(both(*formulas), ["E"])
+    samples = (_satisfying(fixed, each) for each in _samples(unknowns, formulas))
+    models = (
+        each for model in _models(tries, unknowns, formulas) for each in (model, _satisfying(fixed, model))
+    )
     quick = itertools.islice(samples, QUICK_SLOW_GUESSES if slow else QUICK_GUESSES)
     rest = itertools.islice(samples, SLOW_GUESSES if slow else GUESSES)
     exact_tries, seen = EXACT_TRIES, []
     ones = dict.fromkeys(unknowns, ONE)
     bounded = ({x: substitute(at.get(x, x), ones) for x in unknowns} for at in likely_witnesses(formulas))
-    every = itertools.chain(quick, _models(tries, unknowns, formulas), rest, bounded)
+    every = itertools.chain(quick, models, rest, bounded)
     for values in every if thorough else quick:
         point = Valuation(values)
         if values in seen or any(point.holds(formula) is False for formula in formulas):
@@ -79,32 +83,27 @@ def _hinges_on_a_mean(formula: Term) -> bool:
 
 def _samples(unknowns: list[Term], formulas: list[Term]) -> Iterator[Values]:
     chance = random.Random(0)
-    equations = [each for each in formulas if each.head == "==" and not is_bound(each)]
     if any(map(is_bound, formulas)):
         # An assumption about all x is most often a bound, and most easily met by a large one.
         yield {x: number(max(_allowed(x, [HUGE], formulas))) for x in unknowns}
     for pool, count in ((ORDINARY, GUESSES // 3), (ORDINARY + EXTREME, GUESSES)):
         choices = {x: _allowed(x, pool, formulas) for x in unknowns}
         for i in range(count if unknowns else 1):
-            values = {
-                x: each[i % len(each)] if len(choices) == 1 else chance.choice(each)
+            yield {
+                x: number(each[i % len(each)] if len(choices) == 1 else chance.choice(each))
                 for x, each in choices.items()
             }
-            yield _satisfy(equations, {x: number(value) for x, value in values.items()})
 
 
 def _models(tries: Tries, unknowns: list[Term], formulas: list[Term]) -> Iterator[Values]:
     problem = [each for each in formulas if not is_bound(each)]
-    equations = [each for each in problem if each.head == "=="]
     coarse, fine = Solver(tries, fine=False), Solver(tries, fine=True)
     hinted = ((fine, identities) for identities in hints(fine, problem))
     for solver, identities in itertools.chain([(coarse, [])], hinted) if unknowns else ():
         problem += [read(each)[0] for each in identities]
         if solver.impossible(problem) or solver.model is None:
             return
-        values = {x: _number(solver.model.eval(solver.term(x), model_completion=True)) for x in unknowns}
-        yield values
-        yield _satisfy(equations, values)
+        yield {x: _number(solver.model.eval(solver.term(x), model_completion=True)) for x in unknowns}
         if not solver.graphs:
             return
 
@@ -125,23 +124,14 @@ def _allowed(x: Term, pool: list[Fraction], formulas: list[Term]) -> list[Fracti
     ] or pool
 
 
-def _satisfy(equations: list[Term], guess: Values) -> Values:
-    """Solve each equation for a symbol that no earlier one has used."""
-    values, used = dict(guess), set[Term]()
-    for equation in sorted(equations, key=lambda each: len(each.free) > 1):
-        left, right = equation.args
-        free = sorted(equation.free & values.keys() - used, key=lambda x: (x is not left, x.value))
-        used |= equation.free
-        for x in free:
-            with contextlib.suppress(Unproved, Unsupported):
-                others = {other: value for other, value in values.items() if other is not x}
-                if (
-                    found := root(read(substitute(left - right, others))[0], x)
-                ) is not None and not found.free:
-                    value, conditions = read(found)
-                    if Valuation().holds(both(*conditions)):
-                        values[x] = value
-                        break
+def _satisfying(fixed: Values, guess: Values) -> Values:
+    """Give the symbols that equations fix the values that the others leave them."""
+    values = dict(guess)
+    for x in reversed(fixed):
+        with contextlib.suppress(Unproved, Unsupported):
+            value, conditions = read(substitute(fixed[x], values))
+            if Valuation().holds(both(*conditions)):
+                values[x] = value
     return values
 
 

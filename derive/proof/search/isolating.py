@@ -1,13 +1,55 @@
-"""Solves an equation for a symbol, where that is easy. The answer is a guess, for the kernel to check."""
+"""Solves equations for symbols, where that is easy. The answer is a guess, for the kernel to check."""
+
+from contextlib import suppress
 
 from derive.algebra.collection import FULLY, collected
 from derive.algebra.functions import derivative, exp, log
-from derive.algebra.terms import ONE, ZERO, Term, call, plus, raised, substitute, symbol, times
+from derive.algebra.terms import (
+    ONE,
+    ZERO,
+    Term,
+    Unsupported,
+    call,
+    plus,
+    raised,
+    substitute,
+    symbol,
+    times,
+    uses,
+)
+from derive.proof.kernel.bounding import resolved
+from derive.proof.kernel.logic import Unproved
+from derive.proof.kernel.reading import read
+from derive.proof.kernel.statement import is_bound
 
 _INNER = symbol("#inner")
 
 
-def root(h: Term, x: Term) -> Term | None:
+def solutions(facts: list[Term]) -> dict[Term, Term]:
+    """Solve each equation among the facts for one symbol. A value may name those solved for later."""
+    values: dict[Term, Term] = {}
+    for fact in facts:
+        if fact.head != "==" or fact.is_random or is_bound(fact):
+            continue
+        # The kernel knows a mean only as it was written, so its symbols stay.
+        left, right = (fact if uses(fact, ["E"]) else resolved(fact, values)).args
+        free = (left.free | right.free) - values.keys()
+        for x in sorted(free, key=lambda x: (x is not left, x is not right, x.value)):
+            if (value := solved(left - right, x)) is not None:
+                values[x] = value
+                break
+    return values
+
+
+def solved(h: Term, x: Term) -> Term | None:
+    """Return, in plain form, an x at which h is 0."""
+    with suppress(Unproved, Unsupported):
+        if (value := _root(read(h)[0], x)) is not None and x not in value.free:
+            return read(value)[0]
+    return None
+
+
+def _root(h: Term, x: Term) -> Term | None:
     """Return an x at which h is 0, if h is a ratio of linear terms in one invertible function of x."""
     functions: dict[Term, None] = {}
 
@@ -30,7 +72,7 @@ def root(h: Term, x: Term) -> Term | None:
     (inner,), value = functions, collected(-substitute(top, {_INNER: 0}) / slope)
     if inner is x:
         return value
-    return None if (argument := _undone(inner, value, x)) is None else root(argument, x)
+    return None if (argument := _undone(inner, value, x)) is None else _root(argument, x)
 
 
 def _undone(inner: Term, value: Term, x: Term) -> Term | None:

@@ -8,11 +8,10 @@ from fractions import Fraction
 from derive.algebra.balls import exactly
 from derive.algebra.terms import Term, Unsupported, call, number, substitute, uses
 from derive.proof.kernel.bounding import FIRST_STEPS, STEPS_UNASKED, Box, at_most_zero, resolved
-from derive.proof.kernel.logic import Unproved, both, conjuncts
+from derive.proof.kernel.logic import both, conjuncts
 from derive.proof.kernel.points import Valuation
-from derive.proof.kernel.reading import read
 from derive.proof.kernel.statement import is_bound
-from derive.proof.search.isolating import root
+from derive.proof.search.isolating import solutions, solved
 
 TRANSCENDENTAL = ("exp", "log", "sin", "cos", "atan", "f", "link", "E")
 # An end that is not rational is rounded outward to a multiple of this.
@@ -76,15 +75,7 @@ def _box(goal: Term, ends: Ends) -> Box:
 def _confined(known: Iterable[Term]) -> tuple[dict[Term, Term], Ends]:
     """Return the symbols that equations fix, and the lower (-1) and upper (1) ends of the others."""
     facts = [fact for fact in known if not (fact.is_random or is_bound(fact))]
-    values: dict[Term, Term] = {}
-    for fact in (fact for fact in facts if fact.head == "=="):
-        # The kernel knows a mean only as it was written, so its symbols stay.
-        left, right = (fact if uses(fact, ["E"]) else resolved(fact, values)).args
-        free = (left.free | right.free) - values.keys()
-        for x in sorted(free, key=lambda x: (x is not left, x is not right, x.value)):
-            if (value := _solved(left - right, x)) is not None:
-                values[x] = value
-                break
+    values = solutions(facts)
     orders = [resolved(fact, values).args for fact in facts if fact.head in ("<", "<=")]
     ends: Ends = {}
     # A second round carries a bound along a chain such as 0 <= x <= y <= 1.
@@ -92,13 +83,6 @@ def _confined(known: Iterable[Term]) -> tuple[dict[Term, Term], Ends]:
         for x, side, end in _ends(small, large, ends):
             ends[x, side] = side * min(side * end, side * ends.get((x, side), end))
     return values, ends
-
-
-def _solved(h: Term, x: Term) -> Term | None:
-    with contextlib.suppress(Unproved, Unsupported):
-        if (value := root(read(h)[0], x)) is not None and x not in value.free:
-            return read(value)[0]
-    return None
 
 
 def _ends(small: Term, large: Term, ends: Ends) -> Iterator[tuple[Term, int, Fraction]]:
@@ -116,7 +100,7 @@ def _ends(small: Term, large: Term, ends: Ends) -> Iterator[tuple[Term, int, Fra
         )
     elif len(free := small.free | large.free) == 1:
         (x,) = free
-        if (edge := _solved(small - large, x)) is None or not (ball := Valuation().enclose(edge)).is_finite():
+        if (edge := solved(small - large, x)) is None or not (ball := Valuation().enclose(edge)).is_finite():
             return
         for side in (-1, 1):
             end = edge.rational

@@ -186,18 +186,17 @@ def _applying(usual: Any, applied: Any, *args: Any, **options: Any) -> Any:
     return usual(function(applied), *args, **options)
 
 
+def _for_each(stand_in: Callable[..., Any], *functions: Any) -> dict[int, Callable[..., Any]]:
+    return {id(usual): partial(stand_in, usual) for usual in functions}
+
+
 # By identity, since not all that can be called can be hashed.
 _STAND_INS: dict[int, Callable[..., Any]] = {
-    id(usual): partial(stand_in, usual)
-    for stand_in, functions in [
-        (_build, BUILDERS),
-        (_parse, [sympy.S, sympy.sympify, sympy.parse_expr]),
-        (_quantify, [all, any]),
-        (_extreme, [min, max]),
-        (_applying, [map, reduce, itertools.starmap]),
-    ]
-    for usual in functions
-} | {
+    **_for_each(_build, *BUILDERS),
+    **_for_each(_parse, sympy.S, sympy.sympify, sympy.parse_expr),
+    **_for_each(_quantify, all, any),
+    **_for_each(_extreme, min, max),
+    **_for_each(_applying, map, reduce, itertools.starmap),
     **{id(getattr(operator, name)): partial(operate, name) for name in ARITHMETIC | LOGIC},
     id(sum): _folding("add", 0),
     id(math.prod): _folding("mul", 1),

@@ -93,7 +93,7 @@ BOTH_WAYS = [
     ("T(Eq(At(x*y, x, 1).subs(y, x), 1))", "refuted"),
     ("T(Eq((x*y/x).subs({x: y, y: x}, simultaneous=True), x), [Ne(x, 0)])", "undecided"),
     ("T(S('u/u') + y**2 > 0)", "undecided"),
-    ("T(Eq(sqrt('u')**2, Symbol('u')))", "undecided"),
+    ("T(Eq(exp(log('u')), Symbol('u')))", "undecided"),
     ("T(Eq(S('1/3').q*sympify('factorial(3) - 2**2'), 6))", "proved"),
     ("T(root(x/x, 3) + y**2 > 0)", "undecided"),
     ("T(log(1, -2) + y**2 >= 0)", "undecided"),
