@@ -72,8 +72,9 @@ def root(increasing: Callable[[arb], arb], start: arb, bits: int) -> arb:
             break
         above = value > 0
         if last == above and (not above) in ends:
-            # Illinois's rule: the end that stays counts for less and less.
-            ends[not above] = ends[not above][0], ends[not above][1] / 2
+            # Anderson and Björck's rule: the end that stays counts for less and less.
+            (kept, height), fall = ends[not above], (1 - value / ends[above][1]).mid()
+            ends[not above] = kept, height * fall if fall > 0 else height / 2
         ends[above], last = (x, value.mid()), above
         if len(ends) == 1:
             x, step = (x - step if above else x + step).mid(), step * 4

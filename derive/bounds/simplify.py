@@ -197,6 +197,8 @@ class _Simplifier:
             return self.sum(x.args[0])
         if head == "log" and constant == 1:
             return self._call("log1p", _added(total, _constant(-1)))
+        if head == "log1p" and x.head == "exp":
+            return _atom(call("softplus", *x.args))
         if head == "log1p" and constant == -1:
             return self._call("log", _added(total, _constant(1)))
         if head in ("logit", "probit") and x is HALF:

@@ -114,10 +114,3 @@ class TaylorModel:
             dropped = (polynomial[0].rad() - sum(size for size, _ in parts)).max(polynomial[0].rad() / 16)
             parts += [(dropped / 2, self.causes()), (dropped / 2, other.causes())]
         return TaylorModel(self.basis, polynomial, min(lows), max(highs), shared(parts))
-
-    def composed(self, centre: arb, series: list[arb], rest: arb, low: arb, high: arb) -> "TaylorModel":
-        """Apply a function that is `series`, in powers of x - `centre`, to within the ball `rest`."""
-        total = self.basis.series_at(series, self.polynomial - centre) + rest
-        inherited = self.radius * abs(series[1])
-        blame = shared([(inherited, self.blame), ((total[0].rad() - inherited).max(0), self.causes())])
-        return TaylorModel(self.basis, total, low, high, blame)

@@ -43,13 +43,6 @@ def test_a_remainder_is_carried_through_a_product():
         assert_holds(plane(3, 1, 0, 0.125) * plane(2, 0, 1), lambda u, w, e=error: (3 + u + e) * (2 + w))
 
 
-def test_a_series_is_composed_with_its_remainder():
-    series = [arb(1).exp() / math.factorial(n) for n in range(3)]
-    model = plane(1, 0.25, 0.25).composed(arb(1), series, arb(0, 0.1), arb(1.625), arb(4.5))
-    assert_holds(model, lambda u, w: (1 + (u + w) / 4).exp())
-    assert ends(model) == (1.625, 4.5) and model.radius < 0.11
-
-
 @pytest.mark.parametrize(
     ("first", "second", "expected"),
     [

@@ -1,14 +1,20 @@
-"""Values of terms by mpmath, at real and complex points, for the tests to hold bounds against."""
+"""Values of terms by mpmath, and of their means by SciPy, for the tests to hold bounds against."""
 
 from fractions import Fraction
+from functools import cache, reduce
 
 import mpmath
+import numpy as np
 from flint import acb, arb
+from scipy import special, stats
+
+from derive.algebra.terms import call
+from derive.algebra.variables import SIGMA, B
 
 mp = mpmath.mp.clone()
 mp.dps = 50
-_SHARED = "exp", "expm1", "log", "log1p", "sqrt", "sinh", "tanh", "sin", "cos", "atan", "gamma"
-FUNCTIONS = {name: getattr(mp, name) for name in _SHARED} | {
+_IN_MPMATH = "exp", "expm1", "log", "log1p", "sqrt", "sinh", "tanh", "sin", "cos", "atan", "gamma"
+FUNCTIONS = {name: getattr(mp, name) for name in _IN_MPMATH} | {
     "+": lambda *x: mp.fsum(x),
     "*": lambda *x: mp.fprod(x),
     "^": pow,
@@ -24,13 +30,53 @@ FUNCTIONS = {name: getattr(mp, name) for name in _SHARED} | {
     "Phi": lambda x: mp.erfc(-x / mp.sqrt(2)) / 2,
     "probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan,
 }
+_OF_ARRAYS = {"+": np.add, "*": np.multiply, "^": np.power, "exp": np.exp, "tanh": np.tanh, "atan": np.arctan}
+_OF_ARRAYS |= {"expit": special.expit, "Phi": special.ndtr}
+LAWS = {
+    "normal": stats.norm(),
+    "uniform": stats.uniform(-(3**0.5), 12**0.5),
+    "laplace": stats.laplace(scale=0.5**0.5),
+    "logistic": stats.logistic(scale=3**0.5 / np.pi),
+    "log-gamma(2)": stats.loggamma(2, *np.array([-special.psi(2), 1]) / special.zeta(2, 2) ** 0.5),
+}
 
 
-def value(term, point):
+def expit(x):
+    return call("expit", x)
+
+
+def mean(x):
+    return call("E", x)
+
+
+def value(term, point, law="normal"):
+    """Raises ArithmeticError where the term is not real, unless the point is complex."""
     if term in point or term.head == "number":
         x = point.get(term, term.value)
         return mp.mpf(x.numerator) / x.denominator if isinstance(x, Fraction) else mp.convert(x)
-    return mp.convert(FUNCTIONS[term.head](*(value(arg, point) for arg in term.args)))
+    if term.head == "E":
+        return mp.mpf(_at_the_nodes(term.args[0], point, law) @ _rule(law)[1])
+    arguments = [value(arg, point, law) for arg in term.args]
+    result = mp.convert(FUNCTIONS[term.head](*arguments))
+    if not mp.isfinite(result) or (result.imag and all(isinstance(x, mp.mpf) for x in arguments)):
+        raise ArithmeticError(term.head)
+    return result
+
+
+@cache
+def _rule(law):
+    (roots, weights), reach = special.roots_legendre(12), min(40, LAWS[law].support()[1])
+    z = (np.arange(-160, 160)[:, None] + (1 + roots) / 2).ravel() * reach / 160
+    return z, np.tile(weights, 320) * reach / 320 * LAWS[law].pdf(z)
+
+
+def _at_the_nodes(term, point, law):
+    if term is B:
+        return float(point[SIGMA]) * _rule(law)[0]
+    if not term.is_random:
+        return float(value(term, point, law))
+    parts = [_at_the_nodes(arg, point, law) for arg in term.args]
+    return reduce(_OF_ARRAYS[term.head], parts) if len(parts) > 1 else _OF_ARRAYS[term.head](*parts)
 
 
 def near(x, tolerance=1e-14):
