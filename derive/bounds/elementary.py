@@ -85,7 +85,7 @@ class Elementary(Algebra):
     def _monotone(
         self, function: Term, x: TaylorModel, reason: str, rival: TaylorModel | None = None
     ) -> TaylorModel:
-        """Apply a function that is smooth wherever it is finite. A `rival` model is taken if it is sharper."""
+        """Apply a function that is smooth wherever it is finite. A sharper `rival` takes its place."""
         ends = [Balls({X: end})(function) for end in (x.low, x.high)]
         if not (x.is_bounded and all(end.is_finite() for end in ends)):
             if rival:
