@@ -18,16 +18,18 @@ from numeric.reference.side import FAR, Side
 class Quadrature:
     """The rule for one side of the link at one or two values of eta."""
 
-    def __init__(self, link: Link, law: Law, variance: Fraction, etas: Sequence[Fraction], bits: int) -> None:
+    def __init__(
+        self, link: Link, law: Law, variance: Fraction, etas: Sequence[Fraction], bits: int, needs: Set[str]
+    ) -> None:
         """Raises the working precision to what the rule's points need."""
         size = max(map(abs, etas))
         has_points = isinstance(law, Mixture) and not all(part.sd for part in law.components)
         self.side = Side(link, etas[0], FAR if has_points else min(FAR, 1.5 * float(size) + 2 * bits + 1000))
         # The bits that rounding in x costs: a steep tail multiplies it.
-        self.noise = 2 * max(0, log2(size)) + max(0, log2(variance))
-        if self.side.is_tail:
-            self.noise += self._steepness(law, variance, max(etas, key=abs))
-        mp.prec += self.noise + 20
+        steep = self._steepness(law, variance, max(etas, key=abs)) if self.side.is_tail else 0
+        self.noise = 2 * max(0, log2(size)) + max(0, log2(variance)) + steep
+        # A steep tail magnifies a narrow law too, so that so much less cancels.
+        mp.prec += self.noise + max(0, _cancelled_bits(law, variance, etas[0], needs) - steep) + 20
         self.etas = [real(eta) for eta in etas]
         self.rule = SinhRule(law, variance, bits, [-self.etas[0]])
 
@@ -53,8 +55,8 @@ class Quadrature:
 def point(
     link: Link, law: Law, variance: Fraction, eta: Fraction, bits: int, needs: Set[str]
 ) -> Expectations:
-    with mp.workprec(bits + 16 + _cancelled_bits(law, variance, eta, needs)):
-        work = Quadrature(link, law, variance, [eta], bits)
+    with mp.workprec(bits + 16):
+        work = Quadrature(link, law, variance, [eta], bits, needs)
         side, rule, (mass, density) = work.side, work.rule, work.probes(work.side)
         sloped = not needs.isdisjoint({"steepness", "gap", "drift"})
         rule.refine([mass, density] if sloped else [mass])
@@ -116,8 +118,8 @@ def _gap(side: Side, g: Real, mass: Probe, density: Probe) -> Probe:
 
 def rise(link: Link, law: Law, variance: Fraction, start: Fraction, end: Fraction, bits: int) -> Real:
     """Return g(end) - g(start), where that is small, from a single rule."""
-    with mp.workprec(bits + 16 + max(0, -log2(end - start)) + _cancelled_bits(law, variance, start, set())):
-        work = Quadrature(link, law, variance, [start, end], bits)
+    with mp.workprec(bits + 16 + max(0, -log2(end - start))):
+        work = Quadrature(link, law, variance, [start, end], bits, {"predictor"})
         side, rule, spare = work.side, work.rule, 0
         while True:
             (first, _), (second, _) = work.probes(side, 0), work.probes(side, 1)
