@@ -1,7 +1,7 @@
 """A link's values at any precision, measured from one of its bounds."""
 
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,8 @@ from numeric.reference.rule import Probe
 
 FAR = 1e5  # beyond this, a doubly exponential tail is taken for flat
 _STEERING_BITS = 10
+_OUTPOSTS = [2**k for k in range(31)]
+_VANISHED_BITS = 2**200  # only a doubly exponential tail falls by so many before the last outpost
 
 
 def _quickly(function: PreciseFunction, x: Real) -> Real:
@@ -43,6 +45,7 @@ class Side:
         bound = lower if self.sign > 0 else upper
         self.is_tail, self.origin = bool(np.isfinite(bound)), bound if np.isfinite(bound) else 0
         self._inverse, self._derivative, self.spare = link.mp_inverse, link.mp_derivative, 0
+        self._flat_from = cache(self._end_of_tail)
         parts = link.mp_inverse, link.mp_derivative, link.mp_inverse if link.symmetric else link.mp_complement
         self.stable = link.bounds == (0, 1) and all(isinstance(part, Stable) for part in parts)
         # The cancellation worth paying for.
@@ -55,10 +58,15 @@ class Side:
         """Far beyond any x that matters, a doubly exponential tail would be costly to evaluate."""
         if abs(x) < self.reach or np.isinf(self.link.bounds[bool(x > 0)]):
             return False
+        return abs(x) >= self._flat_from(1 if x > 0 else -1)
+
+    def _end_of_tail(self, sign: int) -> float:
+        """Return how far out a doubly exponential tail has vanished. Any other tail has no end."""
         if self.link.tails:
-            return self.link.tails[bool(x > 0)].power == np.inf
-        with np.errstate(all="ignore"):
-            return not self.link.derivative(np.array([np.sign(float(x)) * self.reach]))[0] > 0
+            return 0 if self.link.tails[sign > 0].power == np.inf else np.inf
+        # This takes mpmath, since in float64 a plain exponential would underflow too.
+        falls = (-mp.mag(self._derivative(mp, mp.mpf(sign * x))) for x in _OUTPOSTS)
+        return next((x for x, fall in zip(_OUTPOSTS, falls, strict=True) if fall > _VANISHED_BITS), np.inf)
 
     def _spare_bits(self, eta: Real) -> int:
         """Return the bits that a user's formula loses at eta. Where it is smaller still, it is negligible."""

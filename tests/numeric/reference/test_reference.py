@@ -203,3 +203,15 @@ def test_panels_at_high_precision():
     # With b uniform on ±1, m is half the rise of log(1 + exp(x)) from eta - 1 to eta + 1.
     m = reference.marginal_mean(3, var="1/3", law="uniform", digits=400)
     agree(m, fine.log((1 + fine.exp(4)) / (1 + fine.exp(2))) / 2, 400)
+
+
+def test_an_exponential_tail_of_a_users_link_is_not_taken_for_flat():
+    logit = replace(
+        LINKS["logit"],
+        tails=None,
+        mp_inverse=lambda mp, x: 1 / (1 + mp.exp(-x)),
+        mp_derivative=lambda mp, x: 1 / (2 + 2 * mp.cosh(x)),
+    )
+    agree(reference.marginal_predictor(-100_010, sd=1, link=logit, digits=8), -100_009.5, 8)
+    # Under the log link, a Laplace law adds -log(1 - v/2) to eta.
+    agree(reference.value("dg_dv", -1e6, var="1/2", link="log", law="laplace", digits=8), fine.mpf(2) / 3, 8)
