@@ -5,7 +5,7 @@ from collections.abc import Set
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.panels import integrate
+from numeric.float64.panels import integrate_over
 from numeric.float64.rows import Indices
 from numeric.model import Model
 from numeric.model.lines import Shifted, Shrunk, Straight
@@ -88,13 +88,11 @@ def at_infinity(model: Model, sd: FloatArray, side: int) -> Expectations:
 def _square_share(tail: Tail, rate: FloatArray) -> FloatArray:
     """Return E F² / E F, where the density of x is proportional to exp(-rate x)."""
     powers, rates = np.repeat([2, 1], len(rate)), np.tile(rate, 2)
-    rows = np.tile(np.arange(len(rates)), 2)
 
-    def sample(piece: Indices, u: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
-        x, row = np.sinh(u), rows[piece]
+    def sample(row: Indices, u: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
+        x = np.sinh(u)
         return powers[row] * tail.log(x) - rates[row] * x, [np.cosh(u)]
 
-    low = np.repeat([-_WHOLE_LINE, 0], len(rates))
-    found = integrate(sample, rows, low, low + _WHOLE_LINE, len(rates))
+    found = integrate_over((-_WHOLE_LINE, 0, _WHOLE_LINE), sample, len(rates))
     squares, plain = (found.scale + np.log(found.values[0])).reshape(2, -1)
     return np.exp(squares - plain)

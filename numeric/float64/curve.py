@@ -157,7 +157,7 @@ class Curve:
         """Take a Newton step on E[f(x) - f(g)] = 0, whose rounding error shrinks with sd."""
         link = self.own or self.link
         g = np.where(np.abs(g - eta) < _ROUNDING, eta, g)
-        placement = Placement(self.law, 1, eta, sd, np.ones(len(g), bool))
+        placement = Placement(self.law, 1, eta, sd)
         lead = eta - g + placement.top  # of the offsets' origin over g
 
         def integrand(rows: Indices, offset: FloatArray, x: FloatArray) -> tuple[FloatArray, list]:

@@ -129,8 +129,7 @@ def _pace(tail: Tail, law: Law, eta: FloatArray, b: FloatArray, sd: FloatArray) 
 def _probit_mixture(tail: NormalTail, placement: Placement, base: FloatArray) -> Integrals:
     """Return the means of F and F' in closed form: a component at x gives Φ(x / √(1 + sd²))."""
     _, anchors, sds, log_probabilities = placement.components()
-    root, x = np.hypot(1, sds), placement.eta + anchors
-    offsets = np.where(placement.local, anchors - anchors.max(axis=0), x)
+    root, (x, offsets) = np.hypot(1, sds), placement.places(anchors)
     logs, rate = tail.relative(base, offsets / root - base * (sds / root) * (sds / (root + 1)), x / root)
     return summed(logs + log_probabilities, [1.0, rate / root])
 
@@ -139,7 +138,7 @@ def _placed(
     eta: FloatArray, sd: FloatArray, tail: Tail, law: Law, side: int
 ) -> tuple[Placement, FloatArray, FloatArray]:
     """Return the placement, the base, and the offset of eta. The base is where the integrand is larger."""
-    placement = Placement(law, side, eta, sd, np.zeros(len(eta), bool))
+    placement = Placement(law, side, eta, sd)
     shape, anchors, sds, _ = placement.components()
     top = anchors.max(axis=0)
     densities = np.where(sds > 0, shape.log_density(-side * (eta + anchors) / sds, sds), -np.inf)

@@ -13,7 +13,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.float64.panels import LOG_OF_NOTHING, Integrals, integrate
-from numeric.float64.rows import Indices, Mask
+from numeric.float64.rows import Function, Indices, Mask
 from numeric.model.laws import Density, Law, Mixture
 from numeric.model.laws.classical import NORMAL
 
@@ -39,10 +39,16 @@ class Placement:
     side: int
     eta: FloatArray
     sd: FloatArray
-    local: Mask
+    local: Mask | bool = True
 
     def __getitem__(self, rows: Indices | Mask) -> Self:
-        return replace(self, eta=self.eta[rows], sd=self.sd[rows], local=self.local[rows])
+        local = np.broadcast_to(self.local, self.eta.shape)
+        return replace(self, eta=self.eta[rows], sd=self.sd[rows], local=local[rows])
+
+    def places(self, anchors: FloatArray) -> tuple[FloatArray, FloatArray]:
+        """Return the components' anchors as values of x, and as offsets from the base."""
+        x = self.eta + anchors
+        return x, np.where(self.local, anchors - anchors.max(axis=0), x)
 
     @property
     def top(self) -> FloatArray:
@@ -81,24 +87,19 @@ class Landmarks:
 def expect(integrand: Integrand, placement: Placement, marks: Landmarks) -> Integrals:
     """Return the mean of the integrand in each row."""
     shape, anchors, sds, log_probabilities = placement.components()
-    x = placement.eta + anchors
-    offsets = np.where(placement.local, anchors - anchors.max(axis=0), x)
+    (x, offsets), local = placement.places(anchors), np.broadcast_to(placement.local, placement.eta.shape)
     count, points = len(placement.eta), ~sds.any(axis=1)
     parts = []
     if points.any():
         logs, factors = integrand(np.arange(count), offsets[points], x[points])
         parts.append(summed(logs + log_probabilities[points], factors))
     for k in np.flatnonzero(~points):
-        part = _over_density(
-            integrand, shape, placement.side, x[k], offsets[k], sds[k], placement.local, marks
-        )
+        part = _over_density(integrand, shape, placement.side, x[k], offsets[k], sds[k], local, marks)
         parts.append(part._replace(scale=part.scale + log_probabilities[k]))
     return parts[0] if len(parts) == 1 else _added(parts)
 
 
-def increase(
-    derivative: Callable[[FloatArray], FloatArray], start: FloatArray, step: FloatArray
-) -> FloatArray:
+def increase(derivative: Function, start: FloatArray, step: FloatArray) -> FloatArray:
     """Return a function's increase over a short step, from its derivative, so that nothing cancels."""
     return step * sum(w / 2 * derivative(start + step * (1 + t) / 2) for t, w in zip(*_LEGENDRE, strict=True))
 

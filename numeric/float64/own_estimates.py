@@ -16,8 +16,8 @@ from numeric.float64.estimates import (
     depth_for_squares,
 )
 from numeric.float64.expectation import Integrand, Landmarks, Placement, expect
-from numeric.float64.own_link import Function, OwnLink
-from numeric.float64.rows import Indices, Mask
+from numeric.float64.own_link import OwnLink
+from numeric.float64.rows import Function, Indices, Mask
 from numeric.model.laws import Law
 from numeric.quantities import Expectations
 
@@ -37,11 +37,8 @@ def from_values(
 
     They come from the user's formula for the mass or, in rows where that cancels, from the derivative alone.
     """
-    placement, origin, (mass, _) = (
-        Placement(law, 1, eta, sd, np.ones(len(eta), bool)),
-        own.origin(side),
-        own.mass(side),
-    )
+    placement, origin = Placement(law, 1, eta, sd), own.origin(side)
+    mass, _ = own.mass(side)
     means, error = _means(own, needs, mass, placement)
     total = means[0]
     g = np.array(own.link.forward(origin + side * total), float)
@@ -141,9 +138,8 @@ def _settled(
     result = expect(integrand, placement, marks)
     means, error = result.plain, result.error
     if not own.bounded:  # a mean that moves with the range of integration may not exist
-        moved = np.abs(
-            means - expect(integrand, placement, replace(marks, least_depth=_UNBOUNDED_DEPTHS[1])).plain
-        )
+        shallower = expect(integrand, placement, replace(marks, least_depth=_UNBOUNDED_DEPTHS[1]))
+        moved = np.abs(means - shallower.plain)
         if power == 1:
             sizes = np.abs(means) + np.isinf(own.lower) * peak
             error = error + (moved / (sizes + _NOT_ZERO))[[0, -1]].max(axis=0)

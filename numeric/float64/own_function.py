@@ -17,9 +17,9 @@ from numeric.errors import ConvergenceError, InputError
 from numeric.float64.dispatch import broadcasting
 from numeric.float64.expectation import Placement
 from numeric.float64.panels import integrate
-from numeric.float64.rows import Indices
+from numeric.float64.rows import Function, Indices, in_blocks
 from numeric.float64.smooth import COVERED, smooth_means
-from numeric.float64.survey import Function, features, reach
+from numeric.float64.survey import features, reach
 from numeric.model import Model
 from numeric.model.laws import Density, Law
 from numeric.model.laws.classical import NORMAL
@@ -57,7 +57,7 @@ def expect(
 
 
 def _means(h: Callable[[FloatArray], ArrayLike], eta: FloatArray, sd: FloatArray, model: Model) -> FloatArray:
-    eta, sd, law = eta + float(model.shift), np.broadcast_to(sd, eta.shape), model.law
+    eta, sd = eta + float(model.shift), np.broadcast_to(sd, eta.shape)
     function, result = _on_any_shape(h), np.full(len(eta), np.nan)
     regular = np.isfinite(eta) & (sd > 0)
     if (usable := np.isfinite(eta + sd)).any():
@@ -65,22 +65,25 @@ def _means(h: Callable[[FloatArray], ArrayLike], eta: FloatArray, sd: FloatArray
         _require_elementwise(h, eta[row] + sd[row] * _PROBES)
     if (plain := ~regular & ~np.isnan(eta + sd)).any():
         result[plain] = _finite(function, eta[plain], np.isinf(eta[plain]))
-    rows, found_before = np.flatnonzero(regular), dict[Any, FloatArray]()
-    for first in range(0, len(rows), _ROWS_AT_ONCE):
-        some = rows[first : first + _ROWS_AT_ONCE]
-        shape, offsets, widths, log_weights = Placement(
-            law, 1, eta[some], sd[some], regular[some]
-        ).components()
-        centres, weights = eta[some] + offsets * (not shape.bounded), np.exp(log_weights[:, 0])
-        parts, points = np.empty((2, *centres.shape)), ~widths.any(axis=1)
-        if points.any():
-            parts[:, points] = (values := _finite(function, centres[points])), np.abs(values)
-        for k in np.flatnonzero(~points):
-            cuts = features(function, centres[k], widths[k], found_before)
-            parts[:, k] = _over_density(function, shape, centres[k], widths[k], cuts)
-        mean, size = weights @ parts
-        result[some] = np.where(np.abs(mean) <= _ROUNDING * size, 0, mean)
+    if regular.any():
+        over_law = partial(_over_law, function, model.law, {})
+        result[regular] = in_blocks(_ROWS_AT_ONCE, over_law, eta[regular], sd[regular])
     return result
+
+
+def _over_law(
+    h: Function, law: Law, surveyed: dict[Any, FloatArray], eta: FloatArray, sd: FloatArray
+) -> FloatArray:
+    shape, offsets, widths, log_weights = Placement(law, 1, eta, sd).components()
+    centres, points = eta + offsets * (not shape.bounded), ~widths.any(axis=1)
+    parts = np.empty((2, *centres.shape))
+    if points.any():
+        parts[:, points] = (values := _finite(h, centres[points])), np.abs(values)
+    for k in np.flatnonzero(~points):
+        cuts = features(h, centres[k], widths[k], surveyed)
+        parts[:, k] = _over_density(h, shape, centres[k], widths[k], cuts)
+    mean, size = np.exp(log_weights[:, 0]) @ parts
+    return np.where(np.abs(mean) <= _ROUNDING * size, 0, mean)
 
 
 def _over_density(
@@ -119,11 +122,9 @@ def _by_panels(
     most = _MOST_PANELS + cuts.shape[1]
     first, second = (integrate(sample, rows, starts, ends, len(sd), n, most, np.inf) for n in _ORDERS)
     mean, check, size = first.plain[0], second.plain[0], np.exp(first.scale) * first.size
-    unsettled = ~(first.error < TOLERANCE) | ~(
-        np.abs(mean - check) <= TOLERANCE * size + np.finfo(float).tiny
-    )
-    if unsettled.any():
-        row = np.argmax(unsettled)
+    agreed = np.abs(mean - check) <= TOLERANCE * size + np.finfo(float).tiny
+    if not (settled := agreed & (first.error < TOLERANCE)).all():
+        row = np.argmin(settled)
         raise ConvergenceError(
             f"Cannot confirm the mean of h at x = {centre[row]:g}, sd = {sd[row]:g}. It may not exist, or h "
             "may oscillate too fast or lose digits to rounding. numeric.reference.expect has more digits."
@@ -143,9 +144,8 @@ def _on_any_shape(h: Callable[[FloatArray], ArrayLike]) -> Function:
         except (ArithmeticError, ValueError) as error:  # as from `math`, where NumPy would give inf or NaN
             if x.size == 1:
                 return np.full(x.shape, np.inf if isinstance(error, OverflowError) else np.nan)
-        return np.concatenate(
-            [function(part) for part in np.array_split(x.ravel(), min(x.size, _PARTS))]
-        ).reshape(x.shape)
+        parts = np.array_split(x.ravel(), min(x.size, _PARTS))
+        return np.concatenate([function(part) for part in parts]).reshape(x.shape)
 
     return function
 

@@ -1,19 +1,15 @@
 """A user's link, of which only plain values are known."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.float64.estimates import LINK_SCALE
 from numeric.float64.expectation import SHORT_STEP, increase
-from numeric.float64.panels import integrate
+from numeric.float64.panels import integrate_over
 from numeric.float64.roots import increasing_roots
-from numeric.float64.rows import Indices
+from numeric.float64.rows import Function, Indices
 from numeric.model.links import Link
-
-Function = Callable[[FloatArray], FloatArray]
 
 # Where the functions are checked against each other, and the step of a difference, in the link's scale.
 _PROBES, _PROBE_STEP = np.array([-0.213, 0.031, 0.187]), 1e-5
@@ -22,7 +18,7 @@ _REMOTE = 1e100  # f has reached its bounds here
 _FAR = 3  # of the link's scale; beyond, a NaN is taken for overflow in the formula
 _TAIL_SHARE = 0.05  # of the mass at the centre; a smaller mass counts as a tail
 # A tail's integral runs over asinh of the distance, in a unit of at least |x| / _TAIL_SCALES.
-_TAIL_CUTS, _TAIL_SCALES, _TAIL_PANELS = np.array([0, 2, 4, 12, 40.0]), 30, 10
+_TAIL_CUTS, _TAIL_SCALES, _TAIL_PANELS = (0, 2, 4, 12, 40.0), 30, 10
 
 
 class OwnLink:
@@ -50,18 +46,14 @@ class OwnLink:
         x, step = self.centre + self.scale * _PROBES, _PROBE_STEP * self.scale
         m, slope = self.link.inverse(x), self.link.derivative(x)
         difference = (self.link.inverse(x + step) - self.link.inverse(x - step)) / (2 * step)
+        increases = np.all((difference > 0) & (self.lower < m) & (m < self.upper) & (self.scale > 0))
+        undone = np.allclose(self.link.forward(m), x, rtol=_PROBE_STEP / 100, atol=step / 100)
+        mirrored = not self.link.symmetric or np.allclose(slope, self.link.derivative(-x), _SAME, 0)
         faults = {
-            f"its inverse must increase, and stay within the bounds {self.link.bounds}": np.all(
-                (difference > 0) & (self.lower < m) & (m < self.upper) & (self.scale > 0)
-            ),
-            "its derivative is not that of its inverse": np.allclose(
-                slope, difference, rtol=_PROBE_STEP, atol=0
-            ),
-            "its forward does not undo its inverse": np.allclose(
-                self.link.forward(m), x, rtol=_PROBE_STEP / 100, atol=step / 100
-            ),
-            "it is declared symmetric and is not": not self.link.symmetric
-            or np.allclose(slope, self.link.derivative(-x), rtol=_SAME, atol=0),
+            f"its inverse must increase, and stay within the bounds {self.link.bounds}": increases,
+            "its derivative is not that of its inverse": np.allclose(slope, difference, _PROBE_STEP, 0),
+            "its forward does not undo its inverse": undone,
+            "it is declared symmetric and is not": mirrored,
             f"its inverse must run between the bounds {self.link.bounds}": self._fills_bounds(),
         }
         for fault, absent in faults.items():
@@ -86,10 +78,8 @@ class OwnLink:
 
     def change(self, function: Function, start: FloatArray, step: FloatArray, x: FloatArray) -> FloatArray:
         """Return function(x) - function(start), where x = start + step and the derivative is f'."""
-        short = (
-            np.abs(step)
-            < SHORT_STEP * self.scale / np.maximum(1, np.abs(start - self.centre) / self.scale) ** 2
-        )
+        remoteness = np.maximum(1, np.abs(start - self.centre) / self.scale)
+        short = np.abs(step) < SHORT_STEP * self.scale / remoteness**2
         return np.where(short, increase(self.derivative, start, step), function(x) - function(start))
 
     def origin(self, side: int) -> float:
@@ -112,25 +102,22 @@ class OwnLink:
 
         def mass(x: FloatArray) -> FloatArray:
             values = np.array(plain(x))
-            far = (values < _TAIL_SHARE * plain(np.array([self.centre]))) & (self.derivative(x) > 0)
-            if not far.any():
-                return values
-            starts, cuts = x[far], _TAIL_CUTS
-            scales = np.maximum(self.scale, np.abs(starts) / _TAIL_SCALES)
-            rows, ends = np.repeat(np.arange(len(starts)), len(cuts) - 1), np.tile(cuts[1:], len(starts))
-
-            def sample(piece: Indices, u: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
-                row = rows[piece]
-                heights = self.derivative(starts[row] - side * scales[row] * np.sinh(u))
-                return np.log(heights), [scales[row] * np.cosh(u)]
-
-            integrals = integrate(
-                sample, rows, np.tile(cuts[:-1], len(starts)), ends, len(starts), most=_TAIL_PANELS
-            )
-            values[far] = integrals.plain[0]
+            if (
+                far := (values < _TAIL_SHARE * plain(np.array([self.centre]))) & (self.derivative(x) > 0)
+            ).any():
+                values[far] = self._tail_integral(side, x[far])
             return values
 
         return mass
+
+    def _tail_integral(self, side: int, starts: FloatArray) -> FloatArray:
+        scales = np.maximum(self.scale, np.abs(starts) / _TAIL_SCALES)
+
+        def sample(row: Indices, u: FloatArray) -> tuple[FloatArray, list[FloatArray]]:
+            heights = self.derivative(starts[row] - side * scales[row] * np.sinh(u))
+            return np.log(heights), [scales[row] * np.cosh(u)]
+
+        return integrate_over(_TAIL_CUTS, sample, len(starts), most=_TAIL_PANELS).plain[0]
 
     def solved(self, mass: Function, side: int, target: FloatArray, start: FloatArray) -> FloatArray:
         def miss(rows: Indices, x: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial import legendre
@@ -77,6 +77,13 @@ def integrate(
             np.concatenate([old[..., keep], new], axis=-1)
             for old, new in zip((piece, low, high, scale, sums, errors), fresh, strict=True)
         )
+
+
+def integrate_over(cuts: Sequence[float], sample: Sampler, count: int, **options: Any) -> Integrals:
+    """Integrate `count` rows between the same cuts. The sampler is given rows in place of pieces."""
+    rows = np.repeat(np.arange(count), len(cuts) - 1)
+    low, high = np.tile(cuts[:-1], count), np.tile(cuts[1:], count)
+    return integrate(lambda piece, t: sample(rows[piece], t), rows, low, high, count, **options)
 
 
 def _measure(

@@ -3,7 +3,7 @@
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.panels import integrate
+from numeric.float64.panels import integrate_over
 from numeric.float64.rows import Indices, Method
 
 _CLOSE = 1e-3  # a smaller relative difference of two g's has lost too many digits
@@ -39,7 +39,6 @@ def rise(slope: Method, start: FloatArray, width: FloatArray, sd: FloatArray) ->
         row = np.broadcast_to(rows[piece], t.shape).ravel()
         return np.zeros(t.shape), [at(t.ravel(), row).reshape(t.shape)]
 
-    if count := len(rows):
-        found = integrate(sample, np.arange(count), np.zeros(count), np.ones(count), count, order=8)
-        mean[rows] = found.plain[0]
+    if len(rows):
+        mean[rows] = integrate_over((0.0, 1.0), sample, len(rows), order=8).plain[0]
     return width * mean

@@ -13,6 +13,7 @@ from numeric.arrays import FloatArray
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
+Function = Callable[[FloatArray], FloatArray]
 Method = Callable[..., FloatArray]
 
 

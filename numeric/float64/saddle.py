@@ -33,7 +33,7 @@ def at_saddle(eta: FloatArray, sd: FloatArray, law: Law) -> Expectations:
     """Return the `SUPPLIED` expectations, with NaN in the rows that do not qualify."""
     g, slope, attenuation = result = np.full((3, len(eta)), np.nan)
     if len(rows := np.flatnonzero((eta > _LEAST_ETA) & (law.decay(sd, -1).power in (1, 2)))):
-        shape, means, sds, log_probabilities = Placement(law, 1, eta, sd, eta > 0)[rows].components()
+        shape, means, sds, log_probabilities = Placement(law, 1, eta[rows], sd[rows]).components()
         if shape is NORMAL:
             valid, *found = _normal_tail(eta[rows], means, sds, log_probabilities)
         else:

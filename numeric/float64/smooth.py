@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.float64.survey import Function, reach
+from numeric.float64.rows import Function
+from numeric.float64.survey import reach
 from numeric.model.laws.classical import NORMAL
 
 COVERED = 13.0  # sds

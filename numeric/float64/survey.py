@@ -1,16 +1,14 @@
 """Looking over an unknown function before it is integrated: how far out it matters, and where it is rough."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.errors import ConvergenceError
+from numeric.float64.rows import Function
 from numeric.model.laws import Density
-
-Function = Callable[[FloatArray], FloatArray]
 
 _OUTPOSTS = 2 ** np.concatenate([np.arange(0, 10, 0.125), np.arange(10, 64, 1), np.arange(64, 1000, 8)])
 _FARTHEST = 1e300
@@ -114,9 +112,10 @@ def _rough_points(h: Function, x: FloatArray) -> FloatArray:
     if not len(at := np.flatnonzero(~(roughness <= _ROUGH * sizes[margin:-margin])) + margin):
         return x[:0]
     # Beside a zero of h, its rounding follows its slope and not its size.
-    noise = _ROUGH * (sizes[at - margin] + sizes[at] + sizes[at + margin]) + np.abs(
-        x[at] * (values[at + 1] - values[at])
-    ) * (2**_DIFFERENCE * np.finfo(float).eps / (x[1] - x[0]))
+    rounding = (
+        2**_DIFFERENCE * np.finfo(float).eps * np.abs(x[at] * (values[at + 1] - values[at]) / (x[1] - x[0]))
+    )
+    noise = _ROUGH * (sizes[at - margin] + sizes[at] + sizes[at + margin]) + rounding
     rough = at[roughness[at - margin] > noise]
     heights = np.zeros(len(x))
     heights[rough] = roughness[rough - margin]

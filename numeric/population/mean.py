@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from numeric.arguments import one_of
 from numeric.arrays import FloatArray
 from numeric.covariance import checked_covariance, covariance_root
 from numeric.errors import ConvergenceError, InputError
@@ -52,7 +53,7 @@ def population_mean(
 
     "auto" is quadrature up to rank 4 and quasi-Monte Carlo beyond. Without `rtol`, the result is the best
     found in `max_evaluations`, with its error; an `rtol` that is not met raises ConvergenceError. It is
-    relative to E|mean(b)|.
+    relative to E|mean(b)|. The error is an estimate from sampled points, and no bound.
 
     >>> result = population_mean(lambda b: np.exp(b[0] + b[1]), [[1, 0.25], [0.25, 0.5]])
     >>> print(f"{result.estimate:.9f}", result.error < 1e-9)
@@ -139,8 +140,7 @@ def _check_accuracy(result: Round, rtol: float | None, used: int) -> None:
 
 
 def _check_options(method: Any, rtol: Any, max_evaluations: Any, seed: Any) -> None:
-    if method not in ("auto", *METHODS):
-        raise InputError(f"Unknown method {method!r}. Choose from auto, {', '.join(METHODS)}.")
+    one_of("method", method, ["auto", *METHODS])
     if rtol is not None and not (isinstance(rtol, numbers.Real) and 1e-14 <= float(rtol) < 1):
         raise InputError(f"rtol must be at least 1e-14 and below 1, got {rtol!r}.")
     for name, value, least in (("max_evaluations", max_evaluations, LEAST_BUDGET), ("seed", seed, 0)):

@@ -57,8 +57,6 @@ def value(
     >>> print(value("attenuation", 0, var="1e-100"))
     2.5e-101
     """
-    if named(name).inverted:
-        return conditional_predictor(eta, sd=sd, var=var, link=link, law=law, digits=digits)
     return values([name], eta, sd, var, link, law, digits)[0]
 
 
@@ -171,8 +169,28 @@ def conditional_predictor(
     >>> print(conditional_predictor(-650, sd=10))
     -700.0
     """
-    curve, shift = _model(sd, var, link, law)
-    target, digits = _predictor("g", g), _digits(digits)
+    return values(["inverse"], g, sd, var, link, law, digits)[0]
+
+
+def values(
+    wanted: Sequence[str], eta: Number, sd: Number, var: Number, link: str | Link, law: str | Law, digits: int
+) -> list[Real]:
+    """Return the `wanted` quantities at eta. All but the inverted ones share a quadrature."""
+    (curve, shift), entries, digits = _model(sd, var, link, law), list(map(named, wanted)), _digits(digits)
+    for entry in entries:
+        entry.require_meaning(curve.model.link)
+    direct = [entry for entry in entries if not entry.inverted]
+    needs = {need for entry in direct for need in entry.needs}
+
+    def compute(bits: int) -> list[Real]:
+        point = curve.values(_predictor("eta", eta) + shift, bits, needs)
+        return [entry.of(point) for entry in direct]
+
+    found = iter(confirmed(compute, digits) if direct else ())
+    return [_root(curve, shift, _predictor("g", eta), digits) if e.inverted else next(found) for e in entries]
+
+
+def _root(curve: PreciseCurve, shift: Fraction, target: Fraction, digits: int) -> Real:
     if (known := curve.exact_root(target)) is not None:
         return confirmed(lambda _: [known - shift], digits)[0]
     eta = None
@@ -181,31 +199,12 @@ def conditional_predictor(
         nonlocal eta
         if eta is None:
             eta = curve.near_root(target)
-            if (
-                bits > 2 * _SEARCH_BITS
-            ):  # the search is done cheaply, and only the last steps at full precision
+            if bits > 2 * _SEARCH_BITS:  # Only the last steps need full precision.
                 eta = curve.root(target, eta, _SEARCH_BITS)
         eta = curve.root(target, eta, bits)
         return [eta - real(shift)]
 
     return confirmed(solve, digits)[0]
-
-
-def values(
-    wanted: Sequence[str], eta: Number, sd: Number, var: Number, link: str | Link, law: str | Law, digits: int
-) -> list[Real]:
-    """Return the `wanted` quantities at eta, from one quadrature."""
-    curve, shift = _model(sd, var, link, law)
-    x, entries = _predictor("eta", eta) + shift, [named(name) for name in wanted]
-    for entry in entries:
-        entry.require_meaning(curve.model.link)
-    needs = {need for entry in entries for need in entry.needs}
-
-    def compute(bits: int) -> list[Real]:
-        point = curve.values(x, bits, needs)
-        return [entry.of(point) for entry in entries]
-
-    return confirmed(compute, _digits(digits))
 
 
 def _model(sd: Number, var: Number, link: str | Link, law: str | Law) -> tuple[PreciseCurve, Fraction]:

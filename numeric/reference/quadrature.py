@@ -36,9 +36,8 @@ class Quadrature:
     def _steepness(self, law: Law, variance: Fraction, eta: Fraction) -> int:
         sign, sd = self.side.sign, mp.sqrt(real(variance))
         if isinstance(law, Mixture) and not any(part.sd for part in law.components):
-            top = max(sign * real(part.mean - law.mean) for part in law.components) * mp.sqrt(
-                real(variance / law.variance)
-            )
+            stretch = mp.sqrt(real(variance / law.variance))
+            top = max(sign * real(part.mean - law.mean) for part in law.components) * stretch
         elif isinstance(law, Density) and law.bounded:
             top = law.mp_end(mp, sign) * sd
         else:

@@ -1,15 +1,17 @@
 """The points that are always tried, so that catching a fault does not depend on luck."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
 from hypothesis import strategies as st
 
-from numeric.errors import InputError
+from numeric.arguments import checked_range
 from numeric.testing.search import shares, whole_numbers
-from numeric.testing.strategies import logarithmic_value
+from numeric.testing.strategies import LARGEST, logarithmic_value
 from numeric.testing.subject import Point
 
 ETA_RANGE = (-30.0, 30.0)
@@ -46,10 +48,7 @@ class InputRegion:
 
     @classmethod
     def of(cls, eta: object, sd: object) -> Self:
-        region = cls(_range("eta", eta), _range("sd", sd))
-        if region.sd[0] < 0:
-            raise InputError(f"sd must be 0 or more, got {region.sd[0]}.")
-        return region
+        return cls(checked_range("eta", eta, -LARGEST, LARGEST), checked_range("sd", sd, 0, LARGEST))
 
     def covers(self, eta: float, sd: float) -> bool:
         return self.eta[0] <= eta <= self.eta[1] and self.sd[0] <= sd <= self.sd[1]
@@ -66,21 +65,21 @@ class InputRegion:
         return st.builds(Point, _drawn(*self.eta), _drawn(*self.sd), _drawn(*self.eta))
 
     def grid(self) -> list[Point]:
-        """Return round numbers, edges and corners, each paired with the next eta up, and the hard points."""
-        etas, sds = _within(_ETAS, *self.eta), _within(_SDS, *self.sd)
-        pairs = zip(etas, etas[1:] + etas[:1], strict=True)
-        hard = [point for point in HARD_POINTS if self.covers(point.eta, point.sd)]
-        return [Point(eta, sd, eta2) for eta, eta2 in pairs for sd in sds] + hard
+        """Return round numbers, edges and corners, and the hard points."""
+        return self._crossed(_ETAS, _SDS) + [p for p in HARD_POINTS if self.covers(p.eta, p.sd)]
 
     def lattice(self) -> list[Point]:
-        """Return close points over the ranges of real models, each paired with the next eta up."""
+        """Return close points over the ranges of real models."""
         etas, sds = (
             [round((k + 0.5) * LATTICE_STEP, 3) for k in range(math.ceil(most / LATTICE_STEP) + 1)]
             for most in (LIVED_ETA, LIVED_SD)
         )
-        etas = _within((*etas, *(-eta for eta in etas)), *self.eta)
-        pairs = zip(etas, etas[1:] + etas[:1], strict=True)
-        return [Point(eta, sd, eta2) for eta, eta2 in pairs for sd in _within(tuple(sds), *self.sd)]
+        return self._crossed([*etas, *(-eta for eta in etas)], sds)
+
+    def _crossed(self, etas: Sequence[float], sds: Sequence[float]) -> list[Point]:
+        """Return every eta with every sd, the region's ends included, each paired with the next eta up."""
+        etas, sds = _within(etas, *self.eta), _within(sds, *self.sd)
+        return [Point(eta, sd, eta2) for eta, eta2 in pairwise(etas + etas[:1]) for sd in sds]
 
     def curves(self) -> list[Point]:
         """Return points on eta = ±v/2, ±v and ±sd, where formulas divide by 0 or change branch."""
@@ -100,17 +99,7 @@ class InputRegion:
         return points
 
 
-def _range(name: str, given: object) -> tuple[float, float]:
-    try:
-        low, high = np.asarray(given, dtype=np.float64).tolist()
-        if -math.inf < low <= high < math.inf:
-            return low, high
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{name} must be a range (low, high) of finite numbers, got {given!r:.60}.")
-
-
-def _within(values: tuple[float, ...], low: float, high: float) -> list[float]:
+def _within(values: Sequence[float], low: float, high: float) -> list[float]:
     return sorted({low, high, *(value for value in values if low <= value <= high)})
 
 

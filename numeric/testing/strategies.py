@@ -1,6 +1,7 @@
 """Hypothesis strategies for the inputs of mixed models."""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from hypothesis import strategies as st
 
-from numeric.arguments import whole_number
+from numeric.arguments import checked_range, whole_number
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.testing.search import shares
@@ -23,6 +24,7 @@ __all__ = ["confounding_tables", "covariance_matrices", "discrete_laws", "predic
 
 # Logarithmic draws reach down to 10**-DECADES, or that far below a range that ends before 1.
 DECADES = 12
+LARGEST = sys.float_info.max
 _MOST_LEVELS = 10_000
 
 
@@ -34,9 +36,7 @@ def predictors(low: float = -30, high: float = 30) -> st.SearchStrategy[float]:
     ... def test_range(eta):
     ...     assert -5 <= eta <= 5
     """
-    if not -math.inf < low <= high < math.inf:
-        raise InputError(f"A range must be finite, with its low end first, got ({low}, {high}).")
-    low, high = float(low), float(high)
+    low, high = checked_range("The range", (low, high), -LARGEST, LARGEST)
     # st.floats favours special values, so the other two draw their position from an even grid.
     return st.one_of(
         st.floats(low, high, allow_subnormal=False),
@@ -59,9 +59,8 @@ def spreads(low: float = 0, high: float = 10) -> st.SearchStrategy[float]:
 
     Nothing between 0 and 1e-100 is drawn, so that the square never underflows.
     """
-    if low < 0:
-        raise InputError(f"A spread must be 0 or more, got {low}.")
-    return predictors(low, high).map(lambda sd: sd if sd > 1e-100 else float(low))
+    low, high = checked_range("The range of a spread", (low, high), 0, LARGEST)
+    return predictors(low, high).map(lambda sd: sd if sd > 1e-100 else low)
 
 
 @st.composite

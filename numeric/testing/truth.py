@@ -3,12 +3,12 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from numeric import float64, reference
+from numeric import float64
 from numeric.errors import ConvergenceError, InputError
 from numeric.model import Model
 from numeric.model.laws import Law
@@ -57,7 +57,7 @@ class Truth:
         self.names = [name for name, quantity in TABLE.items() if quantity.applies_to(self.link)]
         self.refusal = "the true value is not finite"
         self.float64 = {name: Remembered(name, partial(float64.evaluate, name), model) for name in self.names}
-        self._precise: dict[tuple[str, float, float], float] = {}
+        self._precise = cache(self.precise_row)
 
     def __str__(self) -> str:
         return f"{self.link.name} link, {self.law.label} law"
@@ -81,25 +81,15 @@ class Truth:
 
     def precise(self, quantity: str, eta: float, sd: float) -> float:
         """Return the value from `numeric.reference`, rounded to a double."""
-        return _finite(self.precise_row([quantity], eta, sd)[0])
+        return _finite(self._precise((quantity,), eta, sd)[0])
 
     def precise_row(self, names: Sequence[str], eta: float, sd: float) -> list[float]:
         """Return several such values, with NaN for any that the reference refuses."""
-        new = [name for name in names if (name, eta, sd) not in self._precise]
-        if len(new) > 1:
-            with suppress(InputError, ConvergenceError):
-                self._find([name for name in new if not TABLE[name].inverted], eta, sd)
-        for name in new:
-            try:
-                if (name, eta, sd) not in self._precise:
-                    self._find([name], eta, sd)
-            except (InputError, ConvergenceError) as error:
-                self._precise[name, eta, sd], self.refusal = math.nan, str(error)
-        return [self._precise[name, eta, sd] for name in names]
-
-    def _find(self, names: Sequence[str], eta: float, sd: float) -> None:
-        found = reference_values(names, eta, sd, self.model, DOUBLE_DIGITS)
-        self._precise.update({(name, eta, sd): float(value) for name, value in found.items()})
+        try:
+            return list(map(float, values(names, eta, sd, None, self.link, self.law, DOUBLE_DIGITS)))
+        except (InputError, ConvergenceError) as error:
+            self.refusal = str(error)
+        return [self.precise_row([name], eta, sd)[0] for name in names] if len(names) > 1 else [math.nan]
 
     def require_coverage(self, sds: Iterable[float], largest: float) -> None:
         """Refuse a test in which no point has a true value, or only those without a random effect."""
@@ -108,13 +98,8 @@ class Truth:
 
 
 def reference_values(names: Sequence[str], eta: Any, sd: Any, model: Model, digits: int) -> dict[str, Any]:
-    """Return values of `numeric.reference` by name. All but the inverted ones share a quadrature."""
-    direct = [name for name in names if not TABLE[name].inverted]
-    shared = values(direct, eta, sd, None, model.link, model.law, digits) if direct else []
-    alone = partial(reference.value, eta=eta, sd=sd, link=model.link, law=model.law, digits=digits)
-    return dict(zip(direct, shared, strict=True)) | {
-        name: alone(name) for name in names if name not in direct
-    }
+    """Return values of `numeric.reference` by name."""
+    return dict(zip(names, values(names, eta, sd, None, model.link, model.law, digits), strict=True))
 
 
 def _finite(value: float) -> float:

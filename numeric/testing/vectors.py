@@ -49,9 +49,10 @@ def write_vectors(
     if isinstance(file, str | os.PathLike):
         require_writable(Path(file), force=force)
     scattered = whole_number("scattered", scattered, 0, MAX_SCATTERED)
-    truth, region = Truth(link, law), InputRegion.of(eta or ETA_RANGE, sd or SD_RANGE)
+    truth = Truth(link, law)
+    region = InputRegion.of(ETA_RANGE if eta is None else eta, SD_RANGE if sd is None else sd)
     anywhere = (-math.inf, math.inf)
-    limits = InputRegion(eta or anywhere, sd or anywhere)
+    limits = InputRegion(anywhere if eta is None else region.eta, anywhere if sd is None else region.sd)
     points = [*region.grid(), *region.scatter(scattered), *HARD_POINTS, *region.curves()]
     pairs = dict.fromkeys((point.eta, point.sd) for point in points if limits.covers(point.eta, point.sd))
     asked = [truth.resolve(name) for name in ([quantities] if isinstance(quantities, str) else quantities)]

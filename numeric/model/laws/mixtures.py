@@ -96,11 +96,10 @@ class Mixture(Law):
 
     def mp_log_mean_exp(self, mp: Any, sd: Any) -> Any:
         stretch = sd / mp.sqrt(self.variance)
-        return mp.log(
-            mp.fsum(
-                mp.exp(stretch * (m - self.mean) + (stretch * s) ** 2 / 2) * p for m, s, p in self.components
-            )
+        terms = (
+            mp.exp(stretch * (m - self.mean) + (stretch * s) ** 2 / 2) * p for m, s, p in self.components
         )
+        return mp.log(mp.fsum(terms))
 
     @property
     def label(self) -> str:
