@@ -63,7 +63,7 @@ LAMBDIFIED = (
     ),
     *(("g", "probit", order) for order in (2, 6)),
     ("g", "cloglog", 9),
-    ("icc", "probit", 2),
+    *(("icc", link, order) for link in ("probit", "cloglog") for order in (2, 6)),
 )
 
 GP_SCRIPT = """

@@ -32,6 +32,7 @@ _HORNER = """\
   )
 {polynomial}\
   horner <- function(y, flip, step) {{
+    flip <- rep_len(flip, length(y))
     terms <- lapply(rev(table), function(row) ifelse(flip, polynomial(row, y), polynomial(rev(row), y)))
     Reduce(function(total, term) total * step + term, terms)
   }}

@@ -13,7 +13,7 @@ from sympy.codegen.cfunctions import expm1, log1p
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from derive.comparisons import COMPARISONS
-from derive.floating.ladder import Rounded
+from derive.floating.ladder import UNIT, Rounded
 from derive.floating.program import erfcx
 from derive.floating.tails import normal_cdf
 from numeric.errors import InputError
@@ -58,7 +58,7 @@ _thread = threading.local()
 class Double:
     """float64."""
 
-    unit: Any = 2.0**-53
+    unit: Any = UNIT
     underflow: Any = 5e-324
 
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:

@@ -1,6 +1,6 @@
 """SymPy expressions and programs as NumPy functions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,8 @@ from numeric.arrays import FloatArray
 
 # Below this, 1 - exp(-x) would lose more than four bits.
 _SHORT = 1 / 16
+# An evaluation holds every intermediate value of this many points.
+_BLOCK = 2**14
 
 
 class _Printer(SciPyPrinter):
@@ -77,17 +79,18 @@ def numpy_lambdify(
     return sympy.lambdify(arguments, expression, [_NAMES | names], printer, cse=lambda e: (steps, e))
 
 
-def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, Any], FloatArray]:
+def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, FloatArray], FloatArray]:
     """Return function(eta, v), for a flat eta. Unless `exact`, a table stops at two doubles, as exported."""
     horner = array_horner(program, exact) if program.table else None
     known = [eta, v, *(name for loop in program.loops for name, _ in (*loop.setup, *loop.sums))]
     finish = numpy_lambdify(known, program.result, program.steps, horner=horner)
     loops = list(map(_compiled_loop, program.loops))
 
-    def run(*point: Any) -> FloatArray:
+    def run(x: FloatArray, variance: FloatArray) -> FloatArray:
+        point = x, variance[0] if len(variance) == 1 and not loops else variance
         return finish(*point, *(value for loop in loops for value in loop(*point)))
 
-    return run if loops else finish
+    return run
 
 
 def _compiled_loop(loop: Loop) -> Callable[..., list[Any]]:
@@ -106,11 +109,17 @@ def _compiled_loop(loop: Loop) -> Callable[..., list[Any]]:
     return run
 
 
-def estimated(program: Program, x: FloatArray, variance: FloatArray) -> Rounded:
-    """Run a program that has no table, with a running estimate of its rounding."""
-    value, error = np.empty((2, len(x)))
+def estimated(
+    program: Program, results: Sequence[sympy.Expr], x: FloatArray, variance: FloatArray
+) -> Rounded:
+    """Return a row for each of `results`, which use the program's assignments, and estimate its rounding."""
+    value, error = np.empty((2, len(results), len(x)))
     # A step is computed only if it is needed, so each sign of eta is spared the other's.
-    for points in filter(len, (np.flatnonzero(x > 0), np.flatnonzero(~(x > 0)))):
-        inputs = {eta: x[points], v: variance[points] if len(variance) > 1 else variance}
-        value[points], error[points] = Evaluation(Double(), inputs, dict(program.steps))(program.result)
+    for side in (np.flatnonzero(x > 0), np.flatnonzero(~(x > 0))):
+        for start in range(0, len(side), _BLOCK):
+            points = side[start : start + _BLOCK]
+            inputs = {eta: x[points], v: variance[points] if len(variance) > 1 else variance}
+            evaluation = Evaluation(Double(), inputs, dict(program.assignments))
+            for i, result in enumerate(results):
+                value[i, points], error[i, points] = evaluation(result)
     return Rounded(value, error)

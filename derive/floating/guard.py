@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import sympy
 from sympy import Expr
-from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.floating.ladder import ATOL
+from derive.floating.ladder import ATOL, UNIT
 from derive.floating.program import Program, Step, erfcx, joined
 from derive.floating.tails import normal_cdf
 from derive.symbols import eta
@@ -17,8 +16,6 @@ DIGITS = 9
 # No digit of a 0 is right, so where |eta| is below CENTRE an absolute error of SLACK will do.
 CENTRE, SLACK = 4, 1e-13
 _LEAST_EXPONENT = -1e300
-_ELEMENTARY = (sympy.Piecewise, sympy.Abs, sympy.exp, sympy.log, expm1, log1p, erfcx, normal_cdf)
-_UNIT = 2.0**-52
 _ROUNDINGS_OF_A_FUNCTION = 4
 
 
@@ -29,18 +26,13 @@ class _Tracked(NamedTuple):
     error: Expr
 
 
-def is_elementary(program: Program) -> bool:
-    """Say whether it calls only functions that NumPy computes to the last digit, as it does their slopes."""
-    return all(isinstance(call, _ELEMENTARY) for _, x in program.steps for call in x.atoms(sympy.Function))
-
-
-def guarded(program: Program, rtol: float = 10.0**-DIGITS, central_atol: float = SLACK) -> Program:
+def guarded(program: Program) -> Program:
     """Return the guarded form of a program that has neither a table nor loops."""
     tracker = _Tracker(dict(program.steps))
     value, error = tracker.named(program.result)
     slack = sympy.Symbol("slack")
-    tracker.steps.append((slack, sympy.Piecewise((central_atol, abs(eta) < CENTRE), (ATOL, True))))
-    is_accurate = sympy.Lt(_UNIT * error, rtol * _size(value) + slack, evaluate=False)
+    tracker.steps.append((slack, sympy.Piecewise((SLACK, abs(eta) < CENTRE), (ATOL, True))))
+    is_accurate = sympy.Lt(UNIT * error, 10.0**-DIGITS * _size(value) + slack, evaluate=False)
     return Program(tracker.steps, _cases([value, sympy.nan], [is_accurate, sympy.true]))
 
 
@@ -99,7 +91,7 @@ class _Tracker:
     def _largest(self, x: _Tracked) -> Expr:
         """A sum may have cancelled to 0, and two such factors would hide each other's error."""
         return (
-            joined(sympy.Add, [_size(x.value), _UNIT * x.error]) if x.value in self._sums else _size(x.value)
+            joined(sympy.Add, [_size(x.value), UNIT * x.error]) if x.value in self._sums else _size(x.value)
         )
 
     def _function(self, node: Expr) -> _Tracked:

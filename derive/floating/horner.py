@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from flint import arb, arb_poly, fmpq, fmpq_poly
 
-from derive.floating.ladder import Rounded, climbed, exact_rung
+from derive.floating.ladder import UNIT, Rounded, climbed, exact_rung
 from derive.floating.matrices import product
 from derive.floating.program import Program
 from numeric.arrays import FloatArray
@@ -21,7 +21,6 @@ _SHORT_TABLE = 16
 # So many points repay the adding up of the rows.
 _MANY = 4096
 _SPLITTER = 2.0**27 + 1
-_UNIT = 2.0**-53
 # A sum is kept if its terms exceed it by no more than this factor, in one double.
 _CANCELLATION = 16
 
@@ -43,7 +42,7 @@ def array_horner(program: Program, exact: bool) -> Callable[[FloatArray, np.ndar
             return None
 
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
-        is_one_sided = is_palindrome or not flip.any()
+        is_one_sided = is_palindrome or not np.any(flip)
         if np.ndim(step) == 0:
             if is_one_sided and len(y) >= _MANY and (row := at_one_step(float(step))):
                 return row.total(y, np.broadcast_to(0.0, y.shape))
@@ -69,7 +68,7 @@ class _Table:
         width = max(map(len, self._rows))
         self._table = np.array([[0.0] * (width - len(row)) + row for row in self._rows])
         self._rounded = self._table[:, ::2] + self._table[:, 1::2] if program.paired else self._table
-        self._errors = abs(self._rounded) * _UNIT
+        self._errors = abs(self._rounded) * UNIT
         self._is_short = sum(map(len, self._rows)) <= _SHORT_TABLE and not program.paired
         self._bits = 200 + 3 * width
         self._exact_terms = lru_cache(maxsize=256)(lambda y: [row(arb(y)) for row in self._exact_rows])
@@ -94,10 +93,10 @@ class _Table:
             points, steps = y[at], step[at]
             blocks = self._blocks(len(points))
             totals = [_in_step(_compensated(self._table, points[block]), steps[block]) for block in blocks]
-            return Rounded(np.concatenate(totals), error[at] * _UNIT * self._exact)
+            return Rounded(np.concatenate(totals), error[at] * UNIT * self._exact)
 
         rungs = [lambda _: Rounded(total, error), in_two_doubles, exact_rung(self._exact_total, y, step)]
-        return climbed(rungs, len(y), _CANCELLATION * _UNIT, 0)
+        return climbed(rungs, len(y), _CANCELLATION * UNIT, 0)
 
     def _blocks(self, count: int) -> list[slice]:
         size = _BLOCK // self._rounded.shape[1] + 1

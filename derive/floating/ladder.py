@@ -7,6 +7,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 
+UNIT = 2.0**-53
 RTOL = 1e-12
 ATOL = 1e-305
 

@@ -49,7 +49,7 @@ class _Printer(MpmathPrinter):
         return f"polygamma(mp, {node.args[0]}, {self._print(node.args[1])})"
 
     def _print_normal_cdf(self, node: sympy.Function) -> str:
-        return f"mp.ncdf(bounded(mp, {self._print(node.args[0])}, 500))"
+        return f"normal_cdf(mp, bounded(mp, {self._print(node.args[0])}, 500))"
 
 
 def _bounded(context: mpmath.MPContext, x: Any, bits: int = 4096) -> Any:
@@ -63,10 +63,18 @@ def _polygamma(context: mpmath.MPContext, n: int, x: Any) -> Any:
         return context.mpf(acb(arb(x)).polygamma(n).real.mid())
 
 
+def _normal_cdf(context: mpmath.MPContext, x: Any) -> Any:
+    """So is this. The extra bits are those that x^2 has before its point."""
+    if not context.isfinite(x):
+        return context.ncdf(x)
+    with precision(context.prec + _GUARD_BITS + 2 * max(context.mag(x), 0)):
+        return context.mpf((arb(context.mpf(x)) / -arb(2).sqrt()).erfc().mid()) / 2
+
+
 @lru_cache(maxsize=256)
 def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Callable[..., Any]:
     """Return function(context, *arguments), which computes in that mpmath context alone."""
-    names = {"bounded": _bounded, "polygamma": _polygamma}
+    names = {"bounded": _bounded, "normal_cdf": _normal_cdf, "polygamma": _polygamma}
     return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
 
 

@@ -9,7 +9,8 @@ import mpmath
 from derive.quantity.limits import SMALL_SPREAD
 from derive.series.errors.measured import range_or_reason
 from derive.series.errors.pointwise import best_of, true_value
-from derive.series.evaluation.functions import exact_point, precise_series
+from derive.series.evaluation.functions import exact_point
+from derive.series.evaluation.precise import precise_series
 from derive.series.printing import equation as printing
 from derive.series.series import Series
 from numeric.errors import InputError

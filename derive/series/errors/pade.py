@@ -6,7 +6,7 @@ from typing import Any
 from flint import fmpq, fmpq_mat, fmpq_poly
 
 from derive.series.engine.terms import Terms
-from derive.series.errors.pointwise import precise_coefficients, true_value
+from derive.series.errors.pointwise import precise_terms, true_value
 from derive.series.evaluation.functions import exact_point
 from numeric.arguments import whole_number
 from numeric.balls import precision
@@ -45,10 +45,9 @@ def pade(series: Terms, eta: Any, sd: Any, var: Any, degrees: tuple[int, int] | 
         )
     truth = true_value(series, x, variance)
     needed = replace(series, order=-(-(top + bottom) * stride // 2))
-    context, coefficients = precise_coefficients(needed, x)
     # The variable is scaled to be 1 at the v asked for.
-    step = context.sqrt(context.convert(variance))
-    terms = [c * step**j for j, c in enumerate(coefficients)][::stride]
+    context, found = precise_terms(needed, x, variance)
+    terms = [found.get(j, context.zero) for j in range(0, 2 * needed.order + 1, stride)]
     largest = max(map(context.mag, terms))
     if max(largest, -largest) > 20_000 and any(terms):
         raise InputError("The terms of the series are too large or too small here to be resummed.")

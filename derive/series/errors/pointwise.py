@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import accumulate
 from typing import Any
 
 from derive.floating.precise import new_context
@@ -12,7 +11,8 @@ from derive.model.links import LinkLike
 from derive.quantity.values import precise_value
 from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.terms import Terms
-from derive.series.evaluation.functions import PreciseInLimit, PreciseSeries, exact_point
+from derive.series.evaluation.functions import exact_point
+from derive.series.evaluation.precise import precise_series
 from numeric.arguments import whole_number
 
 DIGITS = 40
@@ -32,11 +32,11 @@ def true_value(series: Terms, x: Fraction, variance: Fraction) -> Any:
     return precise_value(series.quantity, Model(series.link, series.law), x, variance, DIGITS)
 
 
-def precise_coefficients(series: Terms, x: Fraction) -> tuple[Any, list[Any]]:
-    """Return a context and the factor of each power of sigma, with bits to spare for their cancellation."""
-    context = new_context(300 + 16 * series.order + 2 * min(int(abs(x)), 2000))
-    found = PreciseSeries(series).coefficients(context, x)
-    return context, [found.get(j, context.zero) for j in range(2 * series.order + 1)]
+def precise_terms(series: Terms, x: Fraction, variance: Fraction) -> tuple[Any, dict[int, Any]]:
+    """Return a context and the terms by their power, with bits to spare for their cancellation."""
+    precise = precise_series(series)
+    context = new_context(300 + 16 * series.order + precise.lost_bits(x))
+    return context, precise.terms(context, x, variance)
 
 
 def best_order(
@@ -108,15 +108,7 @@ class _Scan:
         self.truth = true_value(series, self._x, self._variance)
 
     def errors(self, order: int) -> list[Any]:
-        if isinstance(series := replace(self._series, order=order), LimitTerms):
-            context = new_context(300 + 16 * order)
-            terms = PreciseInLimit(series).terms(context, self._x, self._variance)
-            totals = (
-                context.fsum(x for j, x in terms.items() if j <= n * series.toward.stride)
-                for n in range(order + 1)
-            )
-            return [abs(total - self.truth) if context.isfinite(total) else context.inf for total in totals]
-        context, coefficients = precise_coefficients(series, self._x)
-        sigma = context.sqrt(context.convert(self._variance))
-        sums = list(accumulate(c * sigma**j for j, c in enumerate(coefficients)))
-        return [abs(total - self.truth) for total in sums[::2]]
+        context, terms = precise_terms(replace(self._series, order=order), self._x, self._variance)
+        stride = self._series.toward.stride
+        totals = (context.fsum(x for j, x in terms.items() if j <= n * stride) for n in range(order + 1))
+        return [abs(total - self.truth) if context.isfinite(total) else context.inf for total in totals]

@@ -172,25 +172,20 @@ class TailField(Field):
         return steps, {power: term(x) if x else sympy.S.Zero for power, x in self.terms.items()}
 
 
+def term_name(power: int) -> sympy.Symbol:
+    """Return the name that `by_sides` gives to the factor of sigma^power."""
+    return sympy.Symbol(f"term{power}")
+
+
 def by_sides(series: Terms) -> Program:
     """Return a program that computes each term in the form for the sign of eta."""
     (above, upper), (below, lower) = (
         TailField(series, 1).written("upper"),
         TailField(series, -1).written("lower"),
     )
-    names = {power: sympy.Symbol(f"term{power}") for power in series.terms}
+    names = {power: term_name(power) for power in series.terms}
     terms = [(names[j], sympy.Piecewise((upper[j], eta > 0), (lower[j], True))) for j in names]
     total = sympy.Add(*(name * v ** sympy.Rational(power, 2) for power, name in names.items()))
     # At v = 0 a later term may have overflowed, and 0 * inf is NaN.
     result = sympy.Piecewise((names.get(0, 0), sympy.Eq(v, 0)), (total, True))
     return Program([(SIZE, sympy.Abs(eta)), *above, *below, *terms], result)
-
-
-def on_side(program: Program, upper: bool) -> Program:
-    """Return what a program from `by_sides` computes for eta > 0, or else for the other eta."""
-
-    def chosen(x: sympy.Basic) -> sympy.Basic:
-        is_term = isinstance(x, sympy.Piecewise) and x.args[0].cond == (eta > 0)
-        return x.args[not upper].expr if is_term else x
-
-    return Program([(name, chosen(x)) for name, x in program.assignments], program.result)

@@ -65,15 +65,18 @@ def tabled(series: Terms) -> Program | None:
     scale = _scale(rows)
     table = [[row[i] / scale**k for i in range(degree + gain * k + 1)] for k, row in enumerate(rows)]
 
+    # Without a divisor, or a degree that grows with the power of v, nothing offsets a large x.
+    flip = _flip if divisors or gain or x != eta or (degree and factor != 1) else sympy.S.Zero
+
     def freed(excess: int, which: int) -> Expr:
         """What multiplies a row: its denominator's reciprocal, and x^excess too if it was reversed."""
         inside, outside = (
             sympy.Mul(*(_in_y(d[0].coeffs()[::order]) ** -d[which] for d in divisors)) for order in (1, -1)
         )
-        return sympy.Piecewise((outside / _y**excess, _flip), (inside, True))
+        return sympy.Piecewise((outside / _y**excess, flip), (inside, True))
 
     step = sympy.Rational(nearest_double(scale)) * v ** sympy.Rational(stride, 2) * freed(gain - growth, 2)
-    total = v ** sympy.Rational(powers[0], 2) * freed(degree + odd - below, 1) * horner(_y, _flip, _step)
+    total = v ** sympy.Rational(powers[0], 2) * freed(degree + odd - below, 1) * horner(_y, flip, _step)
     if odd:
         total *= -half_tanh(x.exp, _y) * (1 + _y)
     if factor != 1:
@@ -82,12 +85,10 @@ def tabled(series: Terms) -> Program | None:
     if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
         total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
     is_symmetric = odd or (gain == growth > 0 and all(row == row[::-1] for row in table))
-    steps = [
-        *_argument(x, 0 if is_symmetric else _room(table, below + growth * len(table))),
-        (_step, step),
-        (_factor, factor),
-        (_total, total),
-    ]
+    room = 0 if is_symmetric else _room(table, below + growth * len(table))
+    argument = _argument(x, room) if flip else [(_y, x)]
+    steps = [*argument, (_step, step), (_factor, factor), (_total, total)]
+    start = start.xreplace({factor: _factor}) if factor != 1 else start
     program = Program(steps, start + _total, table, series.order > _ALWAYS_PLAIN and gain > 0)
     try:
         return program if program.table else None

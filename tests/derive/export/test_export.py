@@ -26,6 +26,7 @@ CASES = {
     "cloglog": ("m", 6, {"link": "cloglog", "law": "log-gamma(2)"}),
     "cloglog30": ("m", 30, {"link": "cloglog"}),
     "cloglog_g": ("g", 3, {"link": "cloglog"}),
+    "probit_g": ("g", 6, {"link": "probit"}),
     "rate": ("m", 3, {"link": "log"}),
     "flat": ("slope", 3, {"link": "log"}),
     "icc": ("icc", 3, {"link": "probit"}),

@@ -181,6 +181,30 @@ def test_a_long_array_keeps_the_digits_of_terms_that_cancel(quantity, link):
         assert found[: len(x)] == pytest.approx(precise, rel=1e-12, abs=1e-300)
 
 
+@pytest.mark.parametrize(
+    ("quantity", "link", "limit"),
+    [("icc", "cloglog", None), ("m(eta + 1) - m(eta - 0.5)", "probit", None), ("g", "logit", "sd=inf")],
+)
+def test_interpolation_keeps_the_digits_of_a_long_array(quantity, link, limit):
+    series, rng = derive.expand(quantity, 2, link=link, limit=limit), np.random.default_rng(0)
+    x = np.r_[math.nan, 1e300, rng.uniform(-9, 7, 50_000)]
+    function, precise = series.lambdify(), series.lambdify("mpmath")
+    for var in (np.array([4.0 if limit else 0.1]), np.r_[0.1, 0.1, 0, 10 ** rng.uniform(-9, -1, 49_999)])[
+        : 2 - bool(limit)
+    ]:
+        found, variances = function(x, var=var), np.broadcast_to(var, x.shape)
+        short = [function(x[i : i + 10_000], var=variances[i : i + 10_000]) for i in range(0, len(x), 10_000)]
+        np.testing.assert_allclose(found, np.concatenate(short), rtol=1e-12, atol=1e-305)
+        expected = [float(precise(x[i], var=variances[i])) for i in range(2, 12)]
+        assert found[2:12] == pytest.approx(expected, rel=1e-12, abs=1e-305)
+
+
+def test_a_spike_between_the_nodes_is_not_interpolated_away():
+    function = derive.expand("m + phi(100000 (eta - 0.3))", 1).lambdify()
+    found = function(np.r_[0.3, np.linspace(0, 0.5, 30_000)], var=1e-20)
+    assert found[0] == pytest.approx(1 / (1 + math.exp(-0.3)) + 1 / math.sqrt(2 * math.pi), rel=1e-12)
+
+
 def test_the_result_is_never_the_callers_array():
     x = np.array([1.0, 2.0])
     assert not np.shares_memory(derive.expand("g", 0).lambdify()(x, var=0.1), x)

@@ -1,0 +1,101 @@
+"""A series whose terms may cancel, in float64. Each value comes from the cheapest way that keeps 12 digits.
+
+A long array is interpolated in eta. The other points are computed with a running estimate of their
+rounding, and then, where that is too large, with more digits.
+"""
+
+from functools import cached_property, partial
+
+import numpy as np
+import sympy
+
+from derive.floating.arrays import estimated
+from derive.floating.interpolation import STEEPEST, Interpolated
+from derive.floating.ladder import ATOL, RTOL, Rounded, climbed, exact_rung
+from derive.floating.program import Program
+from derive.quantity.limits import SMALL_SPREAD
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.precise import PreciseSeries, precise_series
+from derive.series.evaluation.sides import term_name
+from derive.symbols import eta, v
+from numeric.arrays import FloatArray
+
+# So many points repay interpolation, and so many values stay in the cache.
+_MANY, _BLOCK = 20_000, 16_000
+_DOUBLE_BITS = 53
+
+
+class CancellingSum:
+    """Call it with a flat eta, and one variance or as many."""
+
+    def __init__(self, series: Terms, program: Program) -> None:
+        self._series, self._program = series, program
+
+    def __call__(self, x: FloatArray, variance: FloatArray) -> FloatArray:
+        is_shared = len(variance) == 1
+        if len(x) < _MANY or not (is_shared or self._series.toward is SMALL_SPREAD):
+            return self._directly(x, variance)
+        largest = float(variance.max(initial=0, where=variance < np.inf))
+        if not (largest and self._is_gentle(largest)):
+            return self._directly(x, variance)
+        values = self._interpolated(x, variance / largest, largest)
+        if len(rest := np.flatnonzero(np.isnan(values))):
+            values[rest] = self._directly(x[rest], variance if is_shared else variance[rest])
+        return values
+
+    @cached_property
+    def _precise(self) -> PreciseSeries:
+        return precise_series(self._series)
+
+    def _directly(self, x: FloatArray, variance: FloatArray) -> FloatArray:
+        (value,), (error,) = estimated(self._program, [self._program.result], x, variance)
+        rounded = Rounded(value, np.where(np.isfinite(x + variance), error, 0))
+        precisely = exact_rung(
+            lambda *point: self._precise.value(point[0], point[1], _DOUBLE_BITS), x, variance
+        )
+        return climbed([lambda _: rounded, precisely], len(x))
+
+    def _is_gentle(self, variance: float) -> bool:
+        """Say whether no part of the series could be a spike too narrow for interpolation to notice."""
+        series = self._series
+        place = getattr(series, "coordinate", eta)
+        meanings = sympy.Tuple(*map(series.meaning, series.used)).xreplace({eta: place})
+        products = meanings.xreplace({v: sympy.Float(variance)}).atoms(sympy.Mul)
+        rates = [abs(product.as_independent(eta)[0]) for product in products if product.has(eta)]
+        divisors = {j: x.ring.divisors[j].top.coeffs() for x in series.terms.values() for j in x.below}
+        return all(rate.is_finite and rate <= STEEPEST for rate in rates) and all(
+            max(map(abs, numbers)) <= STEEPEST**2 * min(map(abs, numbers)) for numbers in divisors.values()
+        )
+
+    def _interpolated(self, x: FloatArray, share: FloatArray, largest: float) -> FloatArray:
+        """Each variance is a `share` of the largest. A value that may be inaccurate is NaN."""
+        powers = list(self._series.terms) if len(share) > 1 else []
+        table = Interpolated(partial(self._at_nodes, powers, largest), x)
+        values, size = np.empty(len(x)), _BLOCK // max(len(powers), 1)
+        for start in range(0, len(x), size):
+            block = slice(start, start + size)
+            value, error = table(x[block])
+            if powers:
+                weights = _weights(np.sqrt(share[block]), powers)
+                value, error = ((part * weights).sum(axis=0) for part in (value, error))
+            values[block] = np.where(error <= RTOL * abs(value), value, np.nan)
+        return values
+
+    def _at_nodes(self, powers: list[int], variance: float, x: FloatArray) -> Rounded:
+        """Return the terms in these powers of sigma, or with none their sum."""
+        parts = [term_name(j) * v ** sympy.Rational(j, 2) for j in powers] or [self._program.result]
+        value, error = estimated(self._program, parts, x, np.array([variance]))
+        # However small a point's variance, a term matters only beside the earlier ones.
+        is_accurate = (error <= RTOL * np.maximum.accumulate(abs(value)) + ATOL).all(axis=0)
+        for i in np.flatnonzero(~is_accurate & np.isfinite(value).all(axis=0)):
+            total, terms = self._precise.settled(x[i], variance, _DOUBLE_BITS)
+            value[:, i], error[:, i] = [terms[j] for j in powers] or total, 0
+        return Rounded(value, error)
+
+
+def _weights(sd: FloatArray, powers: list[int]) -> FloatArray:
+    """Return sd to each of the rising powers, by products, as `pow` is slow."""
+    weights, last = np.empty((len(powers), len(sd))), 1.0
+    for row, gap in zip(weights, np.diff(powers, prepend=0).tolist(), strict=True):
+        last = np.multiply(last, sd**gap, out=row)
+    return weights

@@ -1,0 +1,151 @@
+"""A series at one point, to any precision."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+import mpmath
+import sympy
+from flint import arb, arb_poly, fmpq, fmpq_poly
+
+from derive.floating.precise import confirmed, in_context
+from derive.series.engine.limits.terms import LimitTerms
+from derive.series.engine.ring import Element
+from derive.series.engine.special import expit, gamma_derivative
+from derive.series.engine.terms import Terms
+from derive.series.evaluation.limits import coordinate, stable_meaning
+from derive.series.evaluation.sides import SIZE, TailField, computable
+from derive.symbols import eta, sigma, v
+from numeric.balls import precision
+
+# Up to this |eta|, more digits are a cheaper cure for cancellation than the forms for the tails.
+_NEAR = 4
+_MOST_TAIL_BITS = 30_000
+Number = Fraction | float
+ByPower = dict[int, Any]
+
+
+class _Polynomial:
+    """A numerator, in the generator of highest degree. Integers enter unrounded, so a 0 comes out as 0."""
+
+    def __init__(self, element: Element) -> None:
+        degrees = element.top.degrees()
+        self._main = main = degrees.index(max(degrees))
+        groups: dict[tuple[int, ...], dict[int, fmpq]] = defaultdict(dict)
+        for monomial, number in element.top.terms():
+            powers = list(map(int, monomial))
+            own, powers[main] = powers[main], 0
+            groups[tuple(powers)][own] = number
+        rows = [fmpq_poly([group.get(n, 0) for n in range(max(group) + 1)]) for group in groups.values()]
+        self._divisor = math.lcm(*(int(row.denom()) for row in rows))
+        whole = [(row * self._divisor).numer() for row in rows]
+        self.spare_bits = max(row.height_bits() + len(row) for row in whole)
+        with precision(self.spare_bits):
+            self._rows = [(powers, arb_poly(row)) for powers, row in zip(groups, whole, strict=True)]
+
+    def __call__(self, values: dict[int, arb], monomial: Callable[[tuple[int, ...]], arb]) -> arb:
+        x = values.get(self._main, arb())
+        return sum((row(x) * monomial(powers) for powers, row in self._rows), arb()).mid() / self._divisor
+
+
+class _ExactTerms:
+    """Terms whose generators are functions of `variables`. mpmath computes those, and Arb the rest."""
+
+    def __init__(
+        self, terms: dict[int, Element], meaning: Callable[[int], sympy.Expr], *variables: sympy.Symbol
+    ):
+        self._used = sorted(set().union(*(term.used for term in terms.values())))
+        self._values = in_context(variables, tuple(computable(meaning(i)) for i in self._used))
+        self._terms = {power: (_Polynomial(term), term.below) for power, term in terms.items()}
+        self._divisors = {j: _Polynomial(x.ring.divisors[j]) for x in terms.values() for j in x.below}
+        self._spare_bits = max((top.spare_bits for top, _ in self._terms.values()), default=0)
+
+    def __call__(self, context: mpmath.MPContext, *point: Any) -> ByPower:
+        found = map(context.convert, self._values(context, *point))
+        with precision(context.prec + self._spare_bits):
+            values = {i: arb("nan" if x.imag else x.real) for i, x in zip(self._used, found, strict=True)}
+            power = cache(lambda i, n: values[i] ** n)
+            monomial = cache(lambda powers: math.prod(power(i, n) for i, n in enumerate(powers) if n))
+            divisors = {j: divisor(values, monomial) for j, divisor in self._divisors.items()}
+            terms = {
+                j: top(values, monomial) / math.prod(divisors[i] ** n for i, n in below.items())
+                for j, (top, below) in self._terms.items()
+            }
+            return {j: context.mpf(x.mid()) if x.is_finite() else context.nan for j, x in terms.items()}
+
+
+class PreciseSeries:
+    """The exact terms of a series, evaluated in an mpmath context."""
+
+    def __init__(self, series: Terms) -> None:
+        series.require_numbers()
+        self._series = series
+        self._forms: dict[int, _ExactTerms] = {}
+        moving = {meaning for meaning in map(series.meaning, series.used) if meaning.has(eta)}
+        self._in_p = moving <= {eta, expit(eta)}
+
+    def terms(self, context: mpmath.MPContext, x: Number, variance: Number) -> ByPower:
+        """Return each term with its unit."""
+        side = 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
+        if side not in self._forms:
+            source = TailField(self._series, side) if side else self._series
+            self._forms[side] = _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
+        factors = self._forms[side](context, context.convert(abs(x) if side else x))
+        sd = context.sqrt(context.convert(variance))
+        return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
+
+    def lost_bits(self, x: Number) -> int:
+        """Return how many bits are known to cancel: in 1 - p, as many as p is close to 1."""
+        return int(min(max(2 * x, 0), _MOST_TAIL_BITS)) if self._in_p else 0
+
+    def settled(self, x: Number, variance: Number, bits: int) -> tuple[Any, ByPower]:
+        """Return the sum, confirmed to `bits` bits, and the terms at the precision that this took."""
+        terms: ByPower = {}
+
+        def total(context: mpmath.MPContext) -> Any:
+            terms.update(self.terms(context, x, variance))
+            return context.fsum(terms.values())
+
+        return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order), terms
+
+    def value(self, x: Number, variance: Number, bits: int) -> Any:
+        return self.settled(x, variance, bits)[0]
+
+
+class _PreciseInLimit(PreciseSeries):
+    """The same for a series in another limit, whose terms hold v as well."""
+
+    _series: LimitTerms
+
+    def __init__(self, series: LimitTerms) -> None:
+        super().__init__(series)
+        meanings = {i: stable_meaning(series, i) for i in series.used}
+        # mpmath has no name for these, so they are passed in.
+        unnamed = (x for x in meanings.values() if isinstance(x, gamma_derivative))
+        self._constants = {x: sympy.Symbol(f"mu_{x.args[0]}") for x in unnamed}
+        variables = (eta, v, *self._constants.values())
+        self._terms = _ExactTerms(series.terms, lambda i: meanings[i].xreplace(self._constants), *variables)
+        self._units = in_context((eta, sigma, v), tuple(map(series.unit, series.terms)))
+
+    def terms(self, context: mpmath.MPContext, x: Number, variance: Number) -> ByPower:
+        """Return each term with its unit: NaN where it is not a real number."""
+        if variance >= self._series.largest_sd**2:
+            return {0: context.nan}
+        at, spread = context.convert(x), context.convert(variance)
+        constants = (context.make_mpf(c._eval_evalf(context.prec)._mpf_) for c in self._constants)
+        try:
+            factors = self._terms(context, coordinate(self._series, context, at, spread), spread, *constants)
+            units = self._units(context, at, context.sqrt(spread), spread)
+        except (ZeroDivisionError, ValueError):
+            return {0: context.nan}
+        return {j: factors[j] * unit for j, unit in zip(factors, units, strict=True)}
+
+    def lost_bits(self, x: Number) -> int:
+        return 0
+
+
+def precise_series(series: Terms) -> PreciseSeries:
+    return _PreciseInLimit(series) if isinstance(series, LimitTerms) else PreciseSeries(series)
