@@ -4,14 +4,17 @@ import ast
 import difflib
 import gc
 import json
+import math
 import os
 import random
 import sys
+import time
 from collections import Counter
 from pathlib import Path
 
 import mutmut.__main__ as mutmut
 import pytest
+from mutmut.mutation.data import SourceFileMutationData
 from mutmut.state import state
 from mutmut.stats import status_by_exit_code
 
@@ -43,21 +46,39 @@ def pytest_runtest_logreport(report: pytest.TestReport) -> None:
 
 def run(*mutants: str) -> None:
     mutmut.estimated_worst_case_time = lambda name: random.Random(name).random()  # Its key for sorting them.
+    deadline, save = (
+        time.monotonic() + float(os.environ.get("MUTATE_SECONDS", 480)),
+        SourceFileMutationData.save,
+    )
+
+    def save_and_stop_if_late(results: SourceFileMutationData) -> None:
+        """A signal could come in the middle of a save, and so lose a whole file's results."""
+        nonlocal deadline
+        save(results)
+        if time.monotonic() > deadline:
+            deadline = math.inf
+            raise KeyboardInterrupt
+
+    SourceFileMutationData.save = save_and_stop_if_late
     mutmut.cli(["run", "--max-children", "1", *mutants])
 
 
 def report(*sources: str) -> None:
-    """Print the survivors. `mutmut show` would parse the whole mutated file again for each."""
+    """Print the survivors, and the time-outs, which a busy machine can cause.
+
+    `mutmut show` would parse the whole mutated file again for each.
+    """
     for source in sources:
         tree = ast.parse(Path(f"mutants/{source}").read_text())
         functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
         codes = json.loads(Path(f"mutants/{source}.meta").read_text())["exit_code_by_key"]
         for key, code in codes.items():
-            if status_by_exit_code[code] in ("survived", "no tests"):
+            if status_by_exit_code[code] in ("survived", "no tests", "timeout"):
                 name = key.rpartition(".")[2]
                 pair = functions[name.rpartition("_")[0] + "_orig"], functions[name]
                 old, new = (ast.unparse(each).replace(each.name, "").splitlines() for each in pair)
-                print(key, *(line for line in difflib.ndiff(old, new) if line[0] in "+-"), sep="\n")
+                print(key, *["(timed out)"] * (status_by_exit_code[code] == "timeout"), sep="\n")
+                print(*(line for line in difflib.ndiff(old, new) if line[0] in "+-"), sep="\n")
         print(source, dict(Counter(status_by_exit_code[code] for code in codes.values())))
 
 
