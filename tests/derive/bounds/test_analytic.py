@@ -15,6 +15,7 @@ NAMES = "exp", "expm1", "log", "log1p", "softplus", "expit", "tanh", "Phi", "sin
 PLACES = [(-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, 0)]
 SMALL = [(centre, 1 / 64, 1 / 64) for centre in (-5.5, -2.1, -1.1, -0.4, 0.05, 0.45, 0.9, 1.5, 6.5)]
 LARGE = [(-4, 1.5, 1), (-2, 0.75, 2), (-1.5, 1, 0), (0, 0.25, 3), (0, 0.5, 0), (0.25, 3, 1.25), (3, 1.5, 0.5)]
+LARGE += [(0.5, 0.25, 6)]
 
 
 def around(term, centre, width, height):
@@ -38,7 +39,7 @@ def assert_holds(term, centre, width, height):
         *(call(name, -exp(X)) for name in ("exp", "expm1", "log1p")),
         exp(X * exp(X / 2)),
         exp(-(X**2)),
-        log(3 * exp(X)),
+        log(3 * exp(X / 2)),
         exp(X) + 2 * exp(-X) + X,
         (X + 1) * (2 - 3 * X) * exp(X),
         raised(X * exp(X), -2),

@@ -9,19 +9,18 @@ from flint import arb, arb_poly
 from derive.bounds.basis import basis_of
 from derive.bounds.taylor import INFINITY, TaylorModel, above, below
 
-BASIS = basis_of(2, 2)
 PLACES = [[arb(u), arb(w)] for u, w in product((-1, -0.25, 0.5, 1), repeat=2)]
 
 
 def plane(level, du, dw, radius=0):
-    parts = (arb_poly([d]).left_shift(BASIS.pure[axis][0]) for axis, d in enumerate((du, dw)))
-    return TaylorModel(BASIS, sum(parts, arb_poly([arb(level, radius)])))
+    parts = (arb_poly([d]).left_shift(basis_of(2, 2).pure[axis][0]) for axis, d in enumerate((du, dw)))
+    return TaylorModel(basis_of(2, 2), sum(parts, arb_poly([arb(level, radius)])))
 
 
 def assert_holds(model, function):
     for place in PLACES:
         truth = function(*place)
-        assert BASIS.value(model.polynomial, place).overlaps(truth)
+        assert model.basis.value(model.polynomial, place).overlaps(truth)
         assert not truth < model.low and not truth > model.high
 
 
@@ -56,13 +55,13 @@ def test_a_remainder_is_carried_through_a_product():
     ],
 )
 def test_ranges_multiply_with_infinite_ends(first, second, expected):
-    x, y = (TaylorModel.between(BASIS, arb(low), arb(high), ()) for low, high in (first, second))
+    x, y = (TaylorModel.between(basis_of(2, 2), arb(low), arb(high), ()) for low, high in (first, second))
     assert ends(x * y) == expected and ends(y * x) == expected
     assert (x * y).is_bounded == (x * y).hull().is_finite() == all(map(math.isfinite, expected))
 
 
 def test_ranges_add():
-    x, y = (TaylorModel.between(BASIS, arb(low), arb(high), ()) for low, high in ((1, 2), (3, 5)))
+    x, y = (TaylorModel.between(basis_of(2, 2), arb(low), arb(high), ()) for low, high in ((1, 2), (3, 5)))
     assert ends(x + y) == (4, 7)
 
 
@@ -78,5 +77,5 @@ def test_a_range_is_narrowed_unless_nothing_would_be_left():
 
 def test_what_is_not_a_number_has_no_ends():
     assert (below(arb.nan()), above(arb.nan())) == (-INFINITY, INFINITY)
-    lost = TaylorModel(BASIS, arb_poly([arb.nan()]))
+    lost = TaylorModel(basis_of(2, 2), arb_poly([arb.nan()]))
     assert not lost.is_bounded and lost.radius == INFINITY
