@@ -5,8 +5,8 @@ from typing import Any
 
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.estimates.comparisons import Methods, batches
-from numeric.confounding_analysis.estimates.lines import Inference, key
-from numeric.confounding_analysis.estimates.uncertainty import Bootstrap, Sandwich, Units, Variation
+from numeric.confounding_analysis.estimates.lines import Lines, key
+from numeric.confounding_analysis.estimates.uncertainty import Bootstrap, Sandwich, Units
 from numeric.confounding_analysis.reporting import about, kinds
 from numeric.confounding_analysis.reporting.table import Entry
 from numeric.confounding_analysis.reporting.texts import Comparison
@@ -37,7 +37,7 @@ def _entries(units: Units, methods: Methods, subgroup: str | None) -> Iterator[E
     """Yield the entries of the sample's first exposure, by level and then by event."""
     sample, found = units.sample, []
     outcome, labels = sample.outcome, sample.exposure.labels
-    inference = Inference(_variation(units, methods), methods.confidence, max(units.degrees_of_freedom, 1))
+    variation, freedom = _variation(units, methods), max(units.degrees_of_freedom, 1)
     for batch in batches(sample, methods):
         level, category, risks = batch.level, batch.category, "risk_adjusted" in batch.estimates
         comparison = Comparison(
@@ -49,7 +49,7 @@ def _entries(units: Units, methods: Methods, subgroup: str | None) -> Iterator[E
             about.event(outcome, methods.outcome_type, category),
         )
         too_few = units.too_few() or units.too_few_in([level] if risks else [0, level])
-        for name, line in inference.lines(batch).items():
+        for name, line in Lines(batch, variation, methods.confidence, freedom):
             place = (
                 level,
                 len(outcome.categories) if category is None else category,
@@ -59,7 +59,7 @@ def _entries(units: Units, methods: Methods, subgroup: str | None) -> Iterator[E
     return (entry for _, entry in sorted(found, key=lambda pair: pair[0]))
 
 
-def _variation(units: Units, methods: Methods) -> Variation:
+def _variation(units: Units, methods: Methods) -> Sandwich | Bootstrap:
     def values(draw: Sample) -> dict[Hashable, float]:
         every = batches(draw, methods)
         return {key(batch, name): own.value for batch in every for name, own in batch.estimates.items()}

@@ -35,18 +35,17 @@ class Linearised:
 
     @classmethod
     def sample_mean(
-        cls, values: FloatArray, weight: FloatArray, emphasis: FloatArray | float = 1.0
+        cls, values: FloatArray, weight: FloatArray, emphasis: FloatArray | None = None
     ) -> "Linearised":
         """Return the mean of data under `weight` times `emphasis`, both taken as known.
 
         To first order, its error is the sum over the rows of `weight` times the gradient.
         """
-        share = weight * emphasis
+        share = weight if emphasis is None else weight * emphasis
         total = share.sum()
         value = float(np.einsum("i,i", share, values) / total)
         gradient = values - value
-        gradient *= emphasis
-        gradient /= total
+        gradient *= 1 / total if emphasis is None else emphasis / total
         return cls(value, gradient)
 
     @property
@@ -128,4 +127,5 @@ def _combined(value: Any, *operands: tuple[Any, Any]) -> Linearised:
         gradient = part.gradient[..., None] if np.ndim(part.value) < np.ndim(value) else part.gradient
         terms.append(gradient if factor is None else gradient * factor)
     total = sum(terms[1:], terms[0])
-    return Linearised(value, np.broadcast_to(total, (len(total), *np.shape(value))), notes)
+    shape = len(total), *np.shape(value)
+    return Linearised(value, total if total.shape == shape else np.broadcast_to(total, shape), notes)

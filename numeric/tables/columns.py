@@ -13,8 +13,6 @@ from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables import cells
 
-Codes = NDArray[np.intp]
-
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> pd.Series:
     """Return the column called `name`. Letter case and stray spaces count only to break a tie."""
@@ -55,7 +53,7 @@ class Spellings:
     """A column as its distinct tidy texts, and each row's place among them (-1 where missing)."""
 
     texts: list[str]
-    codes: Codes
+    codes: NDArray[np.intp]
 
     @classmethod
     def of(cls, column: pd.Series) -> "Spellings":
@@ -72,7 +70,8 @@ class Spellings:
         places: dict[str, int] = {}
         texts = map(cells.tidy, values.tolist())
         merged = [-1 if cells.is_missing(text) else places.setdefault(text, len(places)) for text in texts]
-        return cls(list(places), np.array([*merged, -1])[codes])
+        unchanged = merged == list(range(len(merged)))
+        return cls(list(places), codes if unchanged else np.array([*merged, -1])[codes])
 
     def spread(self, values: list, missing: object) -> NDArray:
         """Return one value a row, given one for each text."""

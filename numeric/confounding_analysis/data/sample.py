@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.data.variables import Rows, Variable
-from numeric.tables.columns import Codes
+from numeric.confounding_analysis.data.variables import Codes, Rows, Variable
 
 _PROBE_ROWS = 4096
 _MOSTLY_DISTINCT = 0.9

@@ -11,9 +11,9 @@ from numeric.arrays import FloatArray
 from numeric.errors import InputError
 from numeric.tables import cells
 from numeric.tables.codes import label_codes, refuse_partly_labelled
-from numeric.tables.columns import Codes, Spellings, finite_numbers
+from numeric.tables.columns import Spellings, finite_numbers
 
-Rows = NDArray[np.intp]
+Rows = Codes = NDArray[np.intp]  # Places among the rows, and among some levels.
 _MOST_LABELS_WITH_DIGITS = 20
 _FARTHEST = 1e15  # Scales from the centre; past this, the other rows round to one value.
 _ROWS_FOR_SCALE = 1000
@@ -56,7 +56,8 @@ class Variable:
         return values, scale
 
     def take(self, rows: Rows | slice) -> "Variable":
-        return replace(self, values=self.values[rows])
+        everyone = isinstance(rows, slice) and rows == slice(None)  # Then what is cached stays.
+        return self if everyone else replace(self, values=self.values[rows])
 
     def levels(self) -> tuple[Codes, list[str]]:
         """Return each row's place among the values that occur, and their texts, in order."""

@@ -3,17 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import cache
 
 from numeric.confounding_analysis.data.groups import grouped
 from numeric.confounding_analysis.data.sample import Sample
+from numeric.confounding_analysis.estimates import standardisation
 from numeric.confounding_analysis.estimates.arms import Arm
 from numeric.confounding_analysis.estimates.khb import Decomposition, KhbModels, exposure_coefficient
-from numeric.confounding_analysis.estimates.scales import on_scale
-from numeric.confounding_analysis.estimates.standardisation import (
-    outcome_models,
-    regressions,
-    standardised_risks,
-)
+from numeric.confounding_analysis.estimates.scales import Risk, on_scale
 from numeric.confounding_analysis.estimates.stata import stata_variances
 from numeric.confounding_analysis.estimates.weighting import weighted_risks
 from numeric.confounding_analysis.fitting import diagnosis
@@ -81,18 +78,26 @@ def batches(sample: Sample, methods: Methods) -> Iterator[Batch]:
 def _averages(sample: Sample, methods: Methods) -> Iterator[Batch]:
     """Yield the risks, and the marginal, IPW and conditional contrasts."""
     arms = [Arm(sample, level) for level in sample.exposure.categories]
-    kept, covariates, form = sample.kept, sample.kept + sample.confounders, methods.outcome_model
-    every = events(len(sample.outcome.categories), methods.outcome_type)
+    every, form = events(len(sample.outcome.categories), methods.outcome_type), methods.outcome_model
     compared = [event for event in every if event.outside or methods.scale != "odds"]
     shares = _marginal_shares(arms, compared, methods) if methods.shapley else {}
-    models, short = outcome_models(arms, covariates, form), regressions(arms, kept, form)
+
+    @cache  # A design is large, and the models of outcome and exposure mostly share one.
+    def regressions(adjusted: bool, form: str) -> list[standardisation.Regression]:
+        return standardisation.regressions(arms, sample.kept + (sample.confounders if adjusted else []), form)
+
+    def weighted(adjusted: bool) -> list[Risk]:
+        without_exposure = "saturated" if methods.propensity_model == "saturated" else "interaction"
+        return weighted_risks(arms, regressions(adjusted, without_exposure)[0].design)
+
+    models, short = standardisation.outcome_models(regressions(True, form)), regressions(False, form)
     risks = {
-        "marginal_unadjusted": standardised_risks(arms, kept, form),
+        "marginal_unadjusted": standardisation.standardised_risks(short),
         "marginal_adjusted": [arm.guarded(model.risk) for arm, model in zip(arms, models, strict=True)],
-        "ipw_adjusted": weighted_risks(arms, covariates, methods.propensity_model),
+        "ipw_adjusted": weighted(True),
     }
-    if kept:
-        risks["ipw_unadjusted"] = weighted_risks(arms, kept, methods.propensity_model)
+    if sample.kept:
+        risks["ipw_unadjusted"] = weighted(False)
 
     def measures(arm: Arm, event: Event) -> dict[str, Linearised]:
         at, size = arm.level, len(sample.outcome.categories)
@@ -146,7 +151,9 @@ def _marginal_shares(
         list(groups), "Join some with --group NAME=A,B, or make some concomitants."
     ):
         covariates = sample.kept + [variable for name in subset for variable in groups[name]]
-        risks = standardised_risks(arms, covariates, methods.outcome_model)
+        risks = standardisation.standardised_risks(
+            standardisation.regressions(arms, covariates, methods.outcome_model)
+        )
         for event in compared:
             reference, *others = (on_scale(risk, event, methods.scale, size) for risk in risks)
             for level, measure in enumerate(others, 1):

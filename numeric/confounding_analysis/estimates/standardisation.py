@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -41,19 +41,19 @@ def regressions(arms: list[Arm], covariates: list[Variable], form: str) -> list[
     return [Regression(arm, design, target, True) for arm, target in zip(arms, targets, strict=True)]
 
 
-def outcome_models(arms: list[Arm], covariates: list[Variable], form: str) -> list["OutcomeModel"]:
-    sample, models = arms[0].sample, regressions(arms, covariates, form)
-    common = Fit.of(models[0].design, sample.outcome, sample.weight) if models[0].common else None
+def outcome_models(each: list[Regression]) -> list["OutcomeModel"]:
+    sample = each[0].arm.sample
+    common = Fit.of(each[0].design, sample.outcome, sample.weight) if each[0].common else None
     return [
         OutcomeModel(own, common or Fit.of(own.design, sample.outcome, sample.weight, own.arm.rows))
-        for own in models
+        for own in each
     ]
 
 
-def standardised_risks(arms: list[Arm], covariates: list[Variable], form: str) -> list[Risk]:
-    if not covariates:
-        return [arm.guarded(arm.crude) for arm in arms]
-    return [model.regression.arm.guarded(model.risk) for model in outcome_models(arms, covariates, form)]
+def standardised_risks(each: list[Regression]) -> list[Risk]:
+    if all(term.variable is each[0].arm.sample.exposure for term in each[0].design.terms):  # No covariates.
+        return [own.arm.guarded(own.arm.crude) for own in each]
+    return [own.arm.guarded(model.risk) for own, model in zip(each, outcome_models(each), strict=True)]
 
 
 class OutcomeModel:
@@ -66,9 +66,11 @@ class OutcomeModel:
 
     @cached_property
     def _risks(self) -> FloatArray:
-        risks = self._log_weights - self._log_weights.max(axis=0)
-        np.exp(risks, out=risks)
-        return np.divide(risks, risks.sum(axis=0), out=risks)
+        risks = np.empty_like(self._log_weights)
+        for part in blocks(risks.shape[1]):
+            own = np.exp(self._log_weights[:, part] - self._log_weights[:, part].max(axis=0))
+            np.divide(own, own.sum(axis=0), out=risks[:, part])
+        return risks
 
     @cached_property
     def _limit(self) -> tuple[str, ...]:
@@ -84,7 +86,7 @@ class OutcomeModel:
 
     def risk(self, categories: Categories) -> Linearised:
         """Return the mean over everyone of the fitted risk."""
-        weight, risk = self.sample.weight, self._risks[categories[0] : categories[-1] + 1].sum(axis=0)
+        weight, risk = self.sample.weight, reduce(np.add, self._risks[categories[0] : categories[-1] + 1])
         mean = Linearised.sample_mean(risk, weight)
         if mean.is_withheld:
             return self._undetermined

@@ -1,9 +1,11 @@
 """Covariances of estimates under the sampling design, by sandwich or bootstrap."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from functools import cached_property
-from typing import Any, Protocol
+from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from numeric.confounding_analysis.fitting import diagnosis
 from numeric.inference import Linearised
 from numeric.progress import progress
 
+Spread = tuple[FloatArray, tuple[str, ...]]  # The covariance of some estimates, and notes on it.
 _MOST_LOST = 0.1
 _LEAST_CLUSTERS = 10
 _LEAST_CLUSTERS_A_GROUP = 5
@@ -73,15 +76,6 @@ class Units:
         return ""
 
 
-class Variation(Protocol):
-    def scores(self, key: Hashable, estimate: Linearised) -> FloatArray:
-        """Return how an estimate varies, in the form that the other methods take."""
-
-    def covariance(self, *scores: FloatArray) -> FloatArray: ...
-
-    def notes(self, *scores: FloatArray) -> tuple[str, ...]: ...
-
-
 class Sandwich:
     """Sums of products of the units' influences. Only strata bring centring and a small-sample factor."""
 
@@ -89,24 +83,25 @@ class Sandwich:
         self._units, self._root_size = units, np.sqrt(units.size)
         self._root_weight = units.sample.weight / np.sqrt(units.sample.count)
 
-    def scores(self, key: Hashable, estimate: Linearised) -> FloatArray:
+    def spread(self, estimates: Mapping[Hashable, Linearised]) -> Spread:
+        scores = [self._scores(estimate.gradient) for estimate in estimates.values()]
+        covariance = np.empty((len(scores), len(scores)))
+        for i, j in combinations_with_replacement(range(len(scores)), 2):
+            covariance[i, j] = covariance[j, i] = np.einsum("i,i", scores[i], scores[j])
+        return covariance, ()
+
+    def _scores(self, gradient: FloatArray) -> FloatArray:
         units, sample = self._units, self._units.sample
         if sample.cluster is None:
-            scores = self._root_weight * estimate.gradient
+            scores = self._root_weight * gradient
         else:
-            scores = np.bincount(sample.cluster, sample.weight * estimate.gradient).astype(float)
+            scores = np.bincount(sample.cluster, sample.weight * gradient).astype(float)
         if units.stratum is None:
             return scores
         mean = np.bincount(units.stratum, scores * self._root_size, len(units.drawn)) / units.drawn
         factor = np.sqrt(units.drawn / (units.drawn - 1))
         seen = (scores - self._root_size * mean[units.stratum]) * factor[units.stratum]
         return np.concatenate([seen, np.sqrt(units.unseen) * mean * factor])
-
-    def covariance(self, *scores: FloatArray) -> FloatArray:
-        return np.array([[np.einsum("i,i", first, second) for second in scores] for first in scores])
-
-    def notes(self, *scores: FloatArray) -> tuple[str, ...]:
-        return ()
 
 
 class Bootstrap:
@@ -115,29 +110,20 @@ class Bootstrap:
     def __init__(
         self, units: Units, estimate: Callable[[Sample], Mapping[Hashable, float]], replicates: int, seed: int
     ) -> None:
-        random, self._replicates = np.random.default_rng(seed), replicates
-        self._draws: dict[Hashable, FloatArray] = {}
+        random = np.random.default_rng(seed)
+        self._draws = defaultdict[Hashable, FloatArray](lambda: np.full(replicates, np.nan))
         for place in progress(range(replicates), "bootstrap"):
             if (draw := _resample(units, random)) is not None:
                 for key, value in estimate(draw).items():
-                    if key not in self._draws:
-                        self._draws[key] = np.full(replicates, np.nan)
                     self._draws[key][place] = value
 
-    def scores(self, key: Hashable, estimate: Linearised) -> FloatArray:
-        return self._draws.get(key, np.full(self._replicates, np.nan))
-
-    def covariance(self, *scores: FloatArray) -> FloatArray:
-        usable = np.isfinite(scores).all(axis=0)
-        if usable.sum() < (1 - _MOST_LOST) * self._replicates:
-            return np.full((len(scores), len(scores)), np.nan)
-        return np.atleast_2d(np.cov(np.array(scores)[:, usable]))
-
-    def notes(self, *scores: FloatArray) -> tuple[str, ...]:
-        if not (lost := self._replicates - np.isfinite(scores).all(axis=0).sum()):
-            return ()
-        result = "too many for a standard error" if np.isnan(self.covariance(*scores)).any() else "left out"
-        return (f"Undetermined in {lost} of {self._replicates} resamples: {result}.",)
+    def spread(self, estimates: Mapping[Hashable, Linearised]) -> Spread:
+        draws = np.array([self._draws[key] for key in estimates])
+        usable = np.isfinite(draws).all(axis=0)
+        lost = f"Undetermined in {np.sum(~usable)} of {len(usable)} resamples"
+        if usable.sum() < (1 - _MOST_LOST) * len(usable):
+            return np.full((len(draws), len(draws)), np.nan), (f"{lost}: too many for a standard error.",)
+        return np.atleast_2d(np.cov(draws[:, usable])), () if usable.all() else (f"{lost}: left out.",)
 
 
 def _resample(units: Units, random: np.random.Generator) -> Sample | None:

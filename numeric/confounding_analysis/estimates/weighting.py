@@ -5,11 +5,10 @@ from functools import partial
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.arms import Arm
 from numeric.confounding_analysis.estimates.scales import Risk
 from numeric.confounding_analysis.fitting import diagnosis
-from numeric.confounding_analysis.fitting.design import Design, strata
+from numeric.confounding_analysis.fitting.design import Design
 from numeric.confounding_analysis.fitting.fit import Fit
 from numeric.inference import Linearised
 from numeric.outcomes import Categories
@@ -19,12 +18,11 @@ _DOMINANT_WEIGHT = 20
 _LARGEST_LOG_WEIGHT = 600
 
 
-def weighted_risks(arms: list[Arm], covariates: list[Variable], form: str) -> list[Risk]:
+def weighted_risks(arms: list[Arm], design: Design) -> list[Risk]:
     """Return each group's risks, with its members weighted by 1 / Pr(own exposure | covariates)."""
     sample = arms[0].sample
-    design = Design.of(strata(covariates) if form == "saturated" else covariates, len(sample.count))
     propensity = Fit.of(design, sample.exposure, sample.weight)
-    inverse = np.exp(np.minimum(propensity.loss, _LARGEST_LOG_WEIGHT))
+    inverse = np.exp(np.minimum(propensity.loss(), _LARGEST_LOG_WEIGHT))
     return [arm.guarded(partial(_risk, arm, propensity, inverse)) for arm in arms]
 
 

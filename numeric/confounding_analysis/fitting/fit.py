@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.data.variables import Rows, Variable
+from numeric.confounding_analysis.data.variables import Codes, Rows, Variable
 from numeric.confounding_analysis.fitting.design import MOST_TERMS, Design, Factor, blocks, take
 from numeric.confounding_analysis.fitting.likelihoods import MULTINOMIAL, Likelihood
 from numeric.confounding_analysis.fitting.newton import (
@@ -19,7 +19,6 @@ from numeric.confounding_analysis.fitting.newton import (
     maximise,
 )
 from numeric.errors import InputError
-from numeric.tables.columns import Codes
 
 NEGLIGIBLE = 1e-4  # Above what a nearly collinear column leaves over, far below a dummy's 1.
 
@@ -41,7 +40,7 @@ class Fit:
     directions: list[FloatArray]  # In which the likelihood rises without end, or is flat.
     failed: bool  # No margin is left, or Newton's method did not settle: nothing is determined.
     separated_blocks: list[Block]
-    loss: FloatArray  # Minus the log of each row's fitted probability of its own category.
+    _loss: FloatArray  # Like `residual`, it is from before the last step.
     residual: FloatArray  # The slope of each row's log likelihood along each equation; 0 outside `rows`.
 
     @classmethod
@@ -67,14 +66,14 @@ class Fit:
         found, directions = None, list[FloatArray]()
         if len(groups) > 1:
             objective, found, directions = _solve(objective, design, weight, list(groups.values()))
-        loss, residual = np.zeros(len(weight)), np.zeros((len(objective.places), len(weight)))
-        for block in objective.blocks if found else ():
-            assert found
-            loss[block.rows], slopes = likelihood.terms(block.margins(found.coefficients[objective.places]))
+        zero, size = np.zeros(objective.size), len(weight)
+        maximum = found or Maximum(zero, Factor(np.eye(len(zero))), np.eye(len(zero)), zero, [])
+        loss, residual = np.zeros(size), np.zeros((len(objective.places), size))
+        for block, (losses, slopes) in zip(objective.blocks, maximum.terms, strict=False):
+            loss[block.rows] = losses
             for whole, part in zip(residual, np.dot(block.contrasts.T, slopes), strict=True):
                 whole[block.rows] = part
-        size = objective.size
-        maximum = found or Maximum(np.zeros(size), Factor(np.eye(size)), np.eye(size))
+        maximum.terms.clear()  # They are large.
         separated = [b for b in objective.blocks if b.separated is not None and b.separated.any()]
         model = likelihood, design, response, rows, list(groups), objective.places
         return cls(*model, maximum, directions, not found, separated, loss, residual)
@@ -97,7 +96,7 @@ class Fit:
     @cached_property
     def separated(self) -> Mask:
         """For each category and row, whether the fit rules the category out."""
-        separated = np.zeros((len(self.response.categories), len(self.loss)), bool)
+        separated = np.zeros((len(self.response.categories), len(self._loss)), bool)
         for block in self.separated_blocks:
             separated[np.ix_(np.take(self.present, block.rivals), block.rows)] = block.separated
         return separated
@@ -124,11 +123,18 @@ class Fit:
 
     def influence(self, gradient: FloatArray) -> FloatArray:
         """Return each row's influence on a function of the coefficients with this gradient."""
-        solved, influence = self.solve(gradient), np.empty(len(self.loss))
-        for part in blocks(len(influence)):
-            moves = solved @ self.design.matrix[part].T
-            np.einsum("ji,ji->i", moves, self.residual[:, part], out=influence[part])
-        return influence
+        return self._gain(self.solve(gradient))
+
+    def loss(self) -> FloatArray:
+        """Return minus the log of each row's fitted probability of its own category."""
+        return self._loss - self._gain(self.maximum.last_step[self.places])
+
+    def _gain(self, change: FloatArray) -> FloatArray:
+        """Return how fast each row's log likelihood rises along a change in the coefficients."""
+        gain = np.empty(len(self._loss))
+        for part in blocks(len(gain)):
+            np.einsum("ji,ji->i", change @ self.design.matrix[part].T, self.residual[:, part], out=gain[part])
+        return gain
 
     def names(self, directions: FloatArray) -> list[str]:
         """Return the variables that take part in any of the columns of `directions`."""

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from numeric.arrays import FloatArray
+from numeric.confounding_analysis.data.variables import Codes
 from numeric.inference import Function
-from numeric.tables.columns import Codes
 
 _LARGEST_EXPONENT = 300.0  # Beside its exponential 1 is nothing, and a sum of them is finite.
 

@@ -13,12 +13,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.data.variables import Rows
+from numeric.confounding_analysis.data.variables import Codes, Rows
 from numeric.confounding_analysis.fitting.design import Factor, Matrix, combined, gram, take
 from numeric.confounding_analysis.fitting.likelihoods import Likelihood
-from numeric.tables.columns import Codes
 
 Mask = NDArray[np.bool_]
+Terms = list[tuple[FloatArray, FloatArray]]  # For each block, those of the `Likelihood`.
 _MOST_STEPS = 150
 _USUAL_STEPS = 9
 _FIRST_REACH = 5.0  # Beyond this, a step may at most double the largest coefficient.
@@ -28,6 +28,8 @@ _SETTLED = 1e-6  # Relative change of any margin; the step that follows it leave
 _NEARLY_SETTLED = 1e-10  # Of the loss that a step promises to save.
 _LOSS_ROUNDING = 1e-10
 _LOG_ROUNDING = 1e-15  # What the log of a risk near 1 may be off by.
+_LEAST_GAIN = 1e-3  # A separating direction raises some margin by this much.
+_NO_LOSS, _RAISED = 1e-9, 1e-7  # Relative to it: a fall that is only rounding, and a rise that is not.
 _PILOT_STRIDE = 16
 _LEAST_PILOT_ROWS = 2000
 
@@ -61,17 +63,20 @@ class Block:
         grams = np.zeros((size, size, width * width))
         for first in range(size):
             for second in range(first + 1):
-                grams[first, second] = grams[second, first] = gram(
-                    self.matrix, curvature(first, second)
-                ).ravel()
+                own = gram(self.matrix, curvature(first, second))
+                grams[first, second] = grams[second, first] = own.ravel()
         return self.contrasts.T @ (self.contrasts.T @ grams.reshape(size, -1)).reshape(equations, size, -1)
 
 
 @dataclass(frozen=True)
 class Maximum:
+    """`information` and `terms` are as they were before the `last_step`, which is tiny."""
+
     coefficients: FloatArray
     information: Factor
     null: FloatArray  # Directions that the rows leave undetermined.
+    last_step: FloatArray
+    terms: Terms
 
 
 @dataclass(frozen=True)
@@ -107,9 +112,9 @@ class Objective:
         total: Any = np.bincount(self._pairs, information.ravel(), self.size**2)
         return Factor(total.reshape(self.size, self.size))
 
-    def evaluate(self, parameters: FloatArray) -> tuple[float, FloatArray, Factor]:
-        """Return the loss, the score and the observed information."""
-        equations = parameters[self.places]
+    def evaluate(self, parameters: FloatArray) -> tuple[float, FloatArray, Factor, Terms]:
+        """Return the loss, the score, the observed information and the rows' own terms."""
+        equations, terms = parameters[self.places], []
         loss, score, information = 0.0, np.zeros(self.places.shape), np.zeros(())
 
         def curvature(first: int, second: int) -> FloatArray:
@@ -118,15 +123,13 @@ class Objective:
         for block in self.blocks:
             margins = block.margins(equations)
             losses, slopes = self.likelihood.terms(margins)
+            terms.append((losses, slopes))
             # Not a dot product: BLAS would wake its threads for each block, which can cost dearly.
-            loss += (block.weight * losses).sum()
+            loss += np.einsum("i,i", block.weight, losses)
             score += np.dot(block.contrasts.T, (slopes * block.weight) @ block.matrix)
             information = information + block.information(curvature)
-        return (
-            loss,
-            np.bincount(self.places.ravel(), score.ravel()).astype(float),
-            self._factor(information),
-        )
+        along_parameters: Any = np.bincount(self.places.ravel(), score.ravel())
+        return loss, along_parameters, self._factor(information), terms
 
     def span(self, parameters: FloatArray, below: float) -> Factor:
         """Return the directions that move the margins which lie `below` a value."""
@@ -139,9 +142,13 @@ class Objective:
             sum(b.information(partial(chosen, b.margins(equations) < below)) for b in self.blocks)
         )
 
-    def change(self, parameters: FloatArray, step: FloatArray) -> float:
+    def settled(self, parameters: FloatArray, step: FloatArray) -> bool:
+        """Whether the step changes no margin by much, absolutely (the quicker test) or else for its size."""
         at, by = parameters[self.places], step[self.places]
-        return max((abs(block.margins(by, 0)) / (1 + abs(block.margins(at)))).max() for block in self.blocks)
+        moves = ((block, abs(block.margins(by, 0))) for block in self.blocks)
+        return all(
+            move.max() < _SETTLED or (move < _SETTLED * (1 + abs(b.margins(at)))).all() for b, move in moves
+        )
 
     def without(self, found: Separation) -> "Objective":
         blocks = [
@@ -168,15 +175,15 @@ def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> M
     coefficients, step = start, _pilot(objective, start, loss) if loss < np.inf else np.zeros(len(start))
     span, loss = None, loss if step.any() else np.inf
     for steps in range(_MOST_STEPS):
-        new_loss, score, information = objective.evaluate(coefficients + step)
+        new_loss, score, information, terms = objective.evaluate(coefficients + step)
         if not new_loss <= loss * (1 + _LOSS_ROUNDING) + _LOG_ROUNDING:
             step = step / 2
             continue
         coefficients, loss, last, step = coefficients + step, new_loss, step, information.solve(score)
         span = span or (information if information.rank == len(start) else objective.span(start, _CERTAIN))
         sound = information.rank == span.rank
-        if sound and score @ step < _NEARLY_SETTLED and objective.change(coefficients, step) < _SETTLED:
-            return Maximum(coefficients + step, information, span.null_space())
+        if sound and score @ step < _NEARLY_SETTLED and objective.settled(coefficients, step):
+            return Maximum(coefficients + step, information, span.null_space(), step, terms)
         if (steps > _USUAL_STEPS or not sound) and (found := _separation(objective, coefficients, last)):
             return found
         if (longest := abs(step).max()) > _FIRST_REACH:
@@ -197,6 +204,6 @@ def _separation(objective: Objective, coefficients: FloatArray, step: FloatArray
         gains = [block.margins(direction[objective.places], 0) for block in objective.blocks]
         most, least = max(gain.max() for gain in gains), min(gain.min() for gain in gains)
         size = min(most, abs(direction).max())
-        if most > 1e-3 and least >= -1e-9 * size:
-            return Separation(direction, [gain > 1e-7 * size for gain in gains])
+        if most > _LEAST_GAIN and least >= -_NO_LOSS * size:
+            return Separation(direction, [gain > _RAISED * size for gain in gains])
     return None

@@ -53,10 +53,8 @@ def _cone(fit: Fit, mixtures: FloatArray) -> FloatArray | None:
         assert block.separated is not None
         for contrast, separated in zip(block.contrasts, block.separated, strict=True):
             if separated.any():
-                rows, null = (
-                    take(block.matrix, np.flatnonzero(separated)),
-                    np.tensordot(contrast, fit.null, 1),
-                )
+                rows = take(block.matrix, np.flatnonzero(separated))
+                null = np.tensordot(contrast, fit.null, 1)
                 _, kinds = patterns(list((rows @ (null @ mixtures)).round(_PROBE_DECIMALS).T))
                 if len(kinds) > MOST_TERMS:
                     return None
@@ -70,9 +68,8 @@ def _side(cone: FloatArray, move: FloatArray) -> int:
 
     for side in (1, -1):
         # The residual that nnls returns can be 0 for a wrong solution, so it is computed again.
-        if np.linalg.norm(cone @ nnls(cone, side * move)[0] - side * move) <= _INSIDE_CONE * np.linalg.norm(
-            move
-        ):
+        residual = cone @ nnls(cone, side * move)[0] - side * move
+        if np.linalg.norm(residual) <= _INSIDE_CONE * np.linalg.norm(move):
             return side
     return 0
 
