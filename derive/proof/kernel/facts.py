@@ -80,8 +80,6 @@ class Facts:
         """Say whether `goal`, plain and defined, follows. False means only that it was not shown."""
         if goal in self.known:
             return True
-        if goal.head == "and":
-            return all(map(self.imply, goal.args))
         if goal.head == "integrable":
             # A variable is integrable if an integrable one dominates it.
             size = plus(1, *(call("abs", *fact.args) for fact in self.known if fact.head == "integrable"))

@@ -62,12 +62,11 @@ def _root(h: Term, x: Term) -> Term | None:
         functions[node] = None
         return _INNER
 
-    top = collected(_fraction(name(h))[0], FULLY)
-    if (
-        len(functions) != 1
-        or (slope := collected(derivative(top, _INNER), FULLY)) is ZERO
-        or _INNER in slope.free
-    ):
+    named = name(h)
+    if len(functions) != 1:
+        return None
+    top = collected(_fraction(named)[0], FULLY)
+    if (slope := collected(derivative(top, _INNER), FULLY)) is ZERO or _INNER in slope.free:
         return None
     (inner,), value = functions, collected(-substitute(top, {_INNER: 0}) / slope)
     if inner is x:

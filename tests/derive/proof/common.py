@@ -20,7 +20,7 @@ from derive.proof.kernel.logic import Unproved
 from derive.proof.kernel.reading import read
 
 x, y, s, t = sympy.symbols("x y s t", real=True)
-p, b, z, f = Symbol("p", positive=True), Random("b"), Normal("z"), Link("f")
+p, b, z, f, g = Symbol("p", positive=True), Random("b"), Normal("z"), Link("f"), Link("g")
 q = expit(b)
 
 

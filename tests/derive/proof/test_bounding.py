@@ -1,13 +1,17 @@
 """Certified bounds, asked for or not. The figures are from mpmath's quadrature and root finder."""
 
+from fractions import Fraction
+
 import pytest
 from sympy import Derivative, Eq, Implies, Ne, Piecewise, Rational, Symbol, exp, log, pi, sin, sqrt
 
-from derive.proof import E, Link, Normal, Phi, Random, Theorem, certified_bound, expit, logit
+from derive.algebra.terms import Unsupported
+from derive.proof import E, Link, Normal, Phi, Random, Theorem, Varies, certified_bound, expit, logit
 from derive.proof.door import statement_of
+from derive.proof.kernel.bounding import at_most_zero, certified
 from derive.proof.kernel.checker import Proof
-from derive.proof.kernel.logic import Unproved
-from tests.derive.proof.common import search, term, verdict, x, y, z
+from derive.proof.kernel.logic import RELATIONS, Unproved
+from tests.derive.proof.common import compare, plain, search, term, verdict, x, y, z
 
 R = Rational
 m, v = Symbol("m", real=True), Symbol("v", real=True)
@@ -92,3 +96,41 @@ def test_a_bad_region_proves_nothing(claim, assume, values, box):
     proof = Proof(statement_of(Theorem("it", claim, assume)), search()._replace(regions=lambda *_: [region]))
     with pytest.raises(Unproved):
         proof.derive()
+
+
+def on(low, high):
+    return ((term(x), Fraction(low), Fraction(high)),)
+
+
+@pytest.mark.parametrize(("low", "high"), [(0, 1), (1, 2), (1, 3), (2, 3), (3, 4)])
+def test_a_comparison_is_certified_only_if_the_whole_box_agrees(low, high):
+    for sign in RELATIONS:
+        truths = {bool(compare(value, sign, 2).doit()) for value in range(low, high + 1)}
+        found = certified(term(compare(x, sign, 2)), on(low, high), 1e4)
+        assert found is (truths.pop() if len(truths) == 1 else None), sign
+    assert certified(term(Varies(z**2)), on(low, high), 1e4) is None
+
+
+@pytest.mark.parametrize("sign", ["<", "<="])
+def test_a_piecewise_is_bounded_by_the_branch_that_applies(sign):
+    for point in (0, 1, 2):
+        h = Piecewise((3, compare(x, sign, 1)), (5, True))
+        value = 3 if point < 1 or (point, sign) == (1, "<=") else 5
+        assert certified(plain(abs(h - value) < R(1, 2)), on(point, point), 1e4) is True
+
+
+@pytest.mark.parametrize(
+    "h", [Piecewise((3, Ne(x, 1)), (5, True)), Link("f")(x), Link("f").inverse(x)], ids=str
+)
+def test_what_the_bounds_cannot_read_is_refused(h):
+    with pytest.raises(Unsupported, match="a particular link"):
+        certified(plain(h < 9), on("1/4", "1/2"), 1e4)
+
+
+def test_a_point_found_through_a_root_is_in_the_box():
+    box = ((term(x), Fraction(4), Fraction(9)), (term(y), Fraction(2), Fraction(2)))
+    found = at_most_zero(plain(sqrt(x) * y - R("5.9")), box, False, 1e4)
+    assert found.holds is False
+    assert R("8.7") < found.at[term(x)] <= 9 and found.at[term(y)] == 2
+    assert certified(plain(sqrt(x) < R("1.414214")), on(0, 2), 1e4) is True
+    assert certified(plain(x < 0), on(-2, -1), 1e4) is True

@@ -58,6 +58,9 @@ POSITIVE = [
     (1 / (3 - x), [x > 1, x < 2]),
     (x / y, [x < 0, y < 0]),
     (E(b), [E(b) > 0]),
+    (f(x) + f(y), []),
+    (f(x, 1), []),
+    (x**y, [x > 0]),
 ]
 # Each takes more than one sign.
 MIXED = [
@@ -94,6 +97,9 @@ MIXED = [
     (Max(x, y) - Min(x, y) - 1, []),
     (sqrt(1 - x) * (x - 3), [1 - x >= 0]),
     (f(x) - f(x, 1), []),
+    (f(x, 2), []),
+    (f.inverse(x), []),
+    (x**y - s**y, []),
     (f(x) - Link("g")(x), []),
     (E(b) - E(z), []),
     (E(b * x) - E(b * y), []),
@@ -140,6 +146,13 @@ def test_what_may_vanish_is_not_called_positive():
         (x, [x >= 0, x < 1]),
     ]:
         assert shown(difference, facts) == [">="], difference
+
+
+def test_a_later_fact_reaches_what_was_worked_out_before():
+    canonical, goal = Canonical([]), plain(x * y > 0)
+    for fact, decided in [(x + y > 0, None), (x > 0, None), (Eq(y, 2 * x), True)]:
+        canonical = canonical.knowing([plain(fact)])
+        assert canonical.decides(goal) is decided
 
 
 def test_sines_of_simple_angles():

@@ -50,6 +50,8 @@ def test_what_is_not_known_may_be_anything():
         assert not enclose(node).is_finite(), node
     assert enclose(y).contains(-1e300)
     assert enclose(Piecewise((1, y > 0), (2, True))).contains(arb(1.5, 0.49))
+    for node in (sin(y), sympy.cos(y)):
+        assert enclose(node).contains(arb(0, 0.999)) and enclose(node).rad() < 1.01
     for node in (f(x), expit(y)):
         ball = enclose(node)
         assert ball.contains(0) and ball.contains(1) and ball.rad() < 0.51

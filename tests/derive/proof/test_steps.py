@@ -79,6 +79,24 @@ def test_steps_reach_what_one_step_cannot():
     assert (result.status, result.lemmas) == ("proved", ("the fundamental theorem of calculus",))
 
 
+def test_a_verdict_lists_what_it_rests_on():
+    mean = E(expit(x + z))
+    positive = Theorem("positive", mean > 0, [], [positivity(expit(x + z) > 0)])
+    middle = Theorem("middle", mean + 1 > 1, [], [positive])
+    result = verdict(mean > -1, [], [middle])
+    assert (result.lemmas, result.uses) == (("positivity of the expectation",), ("positive", "middle"))
+    flat = Derivative(E(x * z), x)
+    for parts, lemma in [
+        ((Eq(flat, 0),), "differentiation under the expectation"),
+        ((x < 1, [x < flat]), "differentiation under the expectation"),
+        ((Remainder(x**2, x, 2),), "Taylor's remainder"),
+        ((E(expit(z)) < 0.6,), "certified bounds"),
+        ((sin(x) < 0.85, [x >= 0, x <= 1]), "certified bounds"),
+    ]:
+        assert verdict(*parts).lemmas == (lemma,), parts
+    assert verdict(Eq(Derivative(x**2, x), 2 * x)).lemmas == ()
+
+
 bounded, slope_bounded = ForAll(x, f(x, 2) <= y), ForAll(t, f(t, 1) <= y)
 needs_a_bound = Theorem("needs a bound", f(0, 1) <= y, [slope_bounded], [instance(slope_bounded, {t: 0})])
 tangent = Theorem("tangent", exp(x) >= 1 + x)
