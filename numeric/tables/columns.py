@@ -70,8 +70,7 @@ class Spellings:
         places: dict[str, int] = {}
         texts = map(cells.tidy, values.tolist())
         merged = [-1 if cells.is_missing(text) else places.setdefault(text, len(places)) for text in texts]
-        unchanged = merged == list(range(len(merged)))
-        return cls(list(places), codes if unchanged else np.array([*merged, -1])[codes])
+        return cls(list(places), np.array([*merged, -1])[codes])
 
     def spread(self, values: list, missing: object) -> NDArray:
         """Return one value a row, given one for each text."""

@@ -13,7 +13,8 @@ from numeric.tables import cells
 from numeric.tables.codes import label_codes, refuse_partly_labelled
 from numeric.tables.columns import Spellings, finite_numbers
 
-Rows = Codes = NDArray[np.intp]  # Places among the rows, and among some levels.
+Rows = NDArray[np.intp]
+Codes = NDArray[np.intp]
 _MOST_LABELS_WITH_DIGITS = 20
 _FARTHEST = 1e15  # Scales from the centre; past this, the other rows round to one value.
 _ROWS_FOR_SCALE = 1000
