@@ -12,7 +12,7 @@ from derive.formula.certified import Certifier
 from derive.formula.order.agreement import Agreement
 from derive.formula.problems import Problem
 from derive.quantity.limits import SMALL_SPREAD, Limit, resolve_limit
-from derive.reading.pieces import ErrorOrder
+from derive.reading.remainders import ErrorOrder
 from numeric.arguments import whole_number
 from numeric.errors import InputError
 

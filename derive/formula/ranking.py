@@ -18,8 +18,8 @@ from numeric.progress import progress
 
 NO_VALUE = "undefined or infinite"
 WIDE = Region.of((0.0, 30.0), (0.0, 4.0))
-# Room for the rounding in `_bound_in_g`.
-_SPARE = 1.001
+# In `_bound_in_g`: room for rounding, and the width of eta that is not worth halving.
+_SPARE, _NARROWEST = 1.001, 0.01
 # These formulas are smooth, so a coarser grid finds the peaks of their error in g.
 _SEARCH_WORK = GRID_WORK / 10
 # Exact at v = 0, and eta ± v/2 in the tails, whatever its five constants. They were fitted on the wide range.
@@ -134,8 +134,11 @@ def _bound_in_g(surface: Surface, half: Region, attained: float, in_m: float | N
     """
     low, high = half.etas
     if in_m and attained > 0 and (needed := _SPARE * (in_m / attained + in_m)) < 1 / 4:
-        # There p (1 - p) has fallen to what is needed for the error to be below the one attained.
-        low = min(max(low, 2 * math.acosh(0.5 / math.sqrt(needed))), high)
+        # Up to here p (1 - p) is large enough to keep the error below the one attained.
+        reach = 2 * math.acosh(0.5 / math.sqrt(needed))
+        # Halving leaves the boxes that other formulas need too, whose means are remembered.
+        while low < (middle := (low + high) / 2) <= min(reach, high - _NARROWEST):
+            low = middle
     bound = _bound(surface, half._replace(etas=(low, high)), attained)
     return bound and max(bound, attained)
 

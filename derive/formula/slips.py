@@ -8,7 +8,7 @@ from itertools import chain, islice, takewhile
 import numpy as np
 
 from derive.algebra.evaluation import Budget
-from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, times
+from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, rewritten, substitute, times
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.formula.order.agreement import Agreement
 from derive.formula.order.small_spread import Sampler, degree, sample_points
@@ -124,10 +124,10 @@ def _edits(tree: Term) -> Iterator[tuple[str, Term]]:
     """Yield simple changes, those to the whole formula first and then those nearest to its top."""
     parts = set(nodes(tree))
     if SIGMA in parts:
-        yield "sigma for sigma^2: with the variance in place of the sd", _swapped(tree, {SIGMA: V})
+        yield "sigma for sigma^2: with the variance in place of the sd", substitute(tree, {SIGMA: V})
     if parts & {V, SIGMA}:
         halved = {V: SIGMA, SIGMA: call("sqrt", SIGMA)}
-        yield "sigma^2 for sigma: with the sd in place of the variance", _swapped(tree, halved)
+        yield "sigma^2 for sigma: with the sd in place of the variance", substitute(tree, halved)
     places: list[tuple[Term, tuple[int, ...], bool]] = [(tree, (), True)]
     for node, path, is_term in places:
         for description, new in _local_edits(node, is_term):
@@ -162,10 +162,8 @@ def _put(tree: Term, path: tuple[int, ...], new: Term) -> Term:
     return tree.with_args(arguments)
 
 
-def _swapped(tree: Term, known: dict[Term, Term]) -> Term:
-    if tree not in known:
-        known[tree] = tree.with_args([_swapped(part, known) for part in tree.args]) if tree.args else tree
-    return known[tree]
+def _replaced(tree: Term, old: Term, new: Term) -> Term:
+    return rewritten(tree, lambda node: new if node is old else node)
 
 
 def _unsquared_scales(surface: Surface, region: Region) -> Iterator[str]:
@@ -187,8 +185,7 @@ def _unsquared_scales(surface: Surface, region: Region) -> Iterator[str]:
                 value = float(constants(factor))
         except Unsupported:
             continue
-        if any(math.isclose(value, scale, rel_tol=0.01) for scale in SCALES):
-            before, after = worst(tree), worst(_swapped(tree, {product: times(product, factor)}))
-            if after < before:
-                squared = f"with {value:.4g} squared, to {value**2:.4g},"
-                yield f"c for c^2: {squared} the largest error falls to about {after:.2g}."
+        is_a_scale = any(math.isclose(value, scale, rel_tol=0.01) for scale in SCALES)
+        if is_a_scale and (after := worst(_replaced(tree, product, times(product, factor)))) < worst(tree):
+            squared = f"with {value:.4g} squared, to {value**2:.4g},"
+            yield f"c for c^2: {squared} the largest error falls to about {after:.2g}."

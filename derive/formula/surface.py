@@ -9,7 +9,7 @@ import numpy as np
 from flint import arb
 
 from derive.algebra.balls import call_cost, exactly
-from derive.algebra.terms import Term, call, negated, plus, uses
+from derive.algebra.terms import Term, call, negated, plus, rewritten, uses
 from derive.algebra.variables import ETA, SIGMA, P, V
 from derive.model import Model
 from derive.quantity.arrays import float_values
@@ -140,8 +140,6 @@ class Points(ModelBalls):
 
     def average(self, term: Term) -> Any:
         surface, model, x = self.surface, self.model, self(ETA)
-        if surface.precise and (closed := surface.closed_form(term)):
-            return self(closed)
         if term.head in NAMED:
             term, x = call(term.head, ETA), self(term.args[0])
         quantity = Quantity(show(term), term)
@@ -170,12 +168,12 @@ class Surface:
     def __init__(self, model: Model, quantity: Quantity, formula: Formula, precise: bool = False) -> None:
         self.model, self.quantity, self.formula, self.precise = model, quantity, formula, precise
         self.truth = quantity.term
-        self.claimed, self.true = (in_simple_means(x, model) for x in (formula.tree, self.truth))
+        sides = (in_simple_means(x, model) for x in (formula.tree, self.truth))
+        self.claimed, self.true = (rewritten(x, self._closed) if precise else x for x in sides)
         self.error = plus(self.claimed, negated(self.true))
         self.bits = 192 + 4 * formula.digits + 256 * precise
         self.has_averages = uses(formula.tree, AVERAGES)
         self.is_logit_normal = model.is_normal and model.link.name == "logit"
-        self.closed_form = cache(self._closed_form)
         self.reference = cache(self._reference)
         self._operations = self._count_operations()
         # The cost of all that was evaluated so far, by which searches limit themselves.
@@ -184,12 +182,11 @@ class Surface:
     def closer(self) -> "Surface | None":
         """Return the precise surface, unless it would be slow, as the reference is for most models."""
         precise = Surface(self.model, self.quantity, self.formula, precise=True)
-        averages = (node for node in outer_nodes(self.error) if node.head in AVERAGES)
-        return precise if self.is_logit_normal or all(map(precise.closed_form, averages)) else None
+        return precise if self.is_logit_normal or not uses(precise.error, AVERAGES) else None
 
-    def _closed_form(self, average: Term) -> Term | None:
-        closed = self.model.closed(written_out(average))
-        return None if uses(self.model.concrete(closed), ("E", "solve")) else closed
+    def _closed(self, node: Term) -> Term:
+        closed = self.model.closed(written_out(node)) if node.head in AVERAGES else node
+        return node if closed is node or uses(self.model.concrete(closed), ("E", "solve")) else closed
 
     def _reference(self, quantity: Quantity, x: Fraction, sd: Fraction) -> arb:
         try:
@@ -221,9 +218,7 @@ class Surface:
         for node in outer_nodes(self.error):
             count = counts[ETA in variables(node), SIGMA in variables(node)]
             count["*"] += max(0, len(node.args) - 1)
-            if self.precise and node.head in AVERAGES and self.closed_form(node):
-                count["link"] += 2
-            elif node.head == "E":
+            if node.head == "E":
                 count["E" if is_simple(node) else "pointwise"] += 1
                 counts[False, False]["integration"] += 1
             elif node.args and node.head not in ("+", "*"):

@@ -18,14 +18,13 @@ from derive.algebra.variables import ETA, P
 from derive.reading.calls import build_call
 from derive.reading.names import Callee
 from derive.reading.pieces import (
-    ErrorOrder,
     Piece,
     check_implicit_product,
     check_operator,
     check_sum,
     without_whole_power,
 )
-from derive.reading.remainders import read_remainder
+from derive.reading.remainders import ErrorOrder, read_remainder
 from derive.reading.source import Source
 from derive.reading.vocabulary import AVERAGES, EULER
 from numeric.balls import precision
@@ -257,12 +256,8 @@ class Builder(Transformer_NonRecursive[Token, Any]):
                 raise self._error(str(error), piece) from None
         tree = tree if function.exponent == 1 else raised(tree, function.exponent)
         constant = piece.constant and not function.is_named and function.name not in (*AVERAGES, "f", "link")
-        facts: dict[str, Any] = {
-            "constant": constant,
-            "depth": piece.depth + len(arguments) - 1,
-            "rational": None,
-        }
-        return self._sized(replace(piece, tree=tree, form=form, bare=frozenset(), **facts))
+        piece = replace(piece, tree=tree, form=form, constant=constant, rational=None, bare=frozenset())
+        return self._sized(replace(piece, depth=piece.depth + len(arguments) - 1))
 
     def _check_call(self, function: Callee, argument: Piece, whole: Piece) -> None:
         """Refuse a call that may be a product: of a named quantity, of the number E or of var, which is v."""

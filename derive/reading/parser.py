@@ -18,9 +18,10 @@ from derive.reading.builder import Builder
 from derive.reading.cleaning import stated_limits
 from derive.reading.layout import LEFT_SIDES, check_count, right_side, split_definitions, split_script
 from derive.reading.names import plain_name
-from derive.reading.pieces import ErrorOrder, Piece
+from derive.reading.pieces import Piece
 from derive.reading.predictor import with_eta
 from derive.reading.printer import show
+from derive.reading.remainders import ErrorOrder
 from derive.reading.source import Source
 from derive.reading.tokens import Tokens
 from derive.reading.vocabulary import AVERAGES, FUNCTIONS, VALUES
@@ -60,11 +61,8 @@ def read(formula: Any, where: Where, background: Background) -> Formula:
     body = right_side(body, background, reader.is_quantity)
     tree, remainder = reader.whole(body)
     # Without the word "where", a definition that nothing uses may be the formula that was meant.
-    if "where" not in text and (
-        unused := [
-            name for name in own if name.removesuffix("^2") not in reader.used and name in reader.defined
-        ]
-    ):
+    unused = [name for name in own if name.removesuffix("^2") not in reader.used and name in reader.defined]
+    if unused and "where" not in text:
         raise body.error(f"{unused[0]} is defined but not used. Give one formula.", own[unused[0]].start)
     limits = sorted(stated_limits(text) | ({remainder.limit} if remainder and remainder.limit else set()))
     if len(limits) > 1:
@@ -127,6 +125,12 @@ def _words(text: str) -> list[str]:
     return [plain_name(stem + subscript) for stem, subscript in _TRANSPOSE_OR_WORD.findall(text) if stem]
 
 
+def _mentioned(text: str) -> set[str]:
+    """Return every name that a definition may use, with or without its dots and subscripts."""
+    words = re.findall(r"(?=\b([^\W\d][\w{}]*+))", text) + re.findall(r"[^\W\d][\w.]*", text)
+    return set(map(plain_name, words))
+
+
 def _is_name(text: str) -> bool:
     is_product = re.search(
         r"\w\}?\s*\\(?!math|text|rm)|\w\s+\w|[A-Za-z]β",
@@ -173,14 +177,7 @@ class Reader:
         starts = {name: meanings.pop(name) for name in background.free if name in meanings}
         self.defined |= {name: Piece(symbol(name), 0, 0) for name in background.free}
         self.predictor = self._take_predictor(meanings)
-        words = {
-            name: {
-                plain_name(word)
-                for word in re.findall(r"(?=\b([^\W\d][\w{}]*+))", part.part)
-                + re.findall(r"[^\W\d][\w.]*", part.part)
-            }
-            for name, part in meanings.items()
-        }
+        words = {name: _mentioned(meaning.part) for name, meaning in meanings.items()}
         # A script runs in order: a line does not see what a later one assigns.
         for index, name in enumerate(script):
             words[name] = words[name] - set(script[index:]) | set(script[:index])
@@ -224,18 +221,16 @@ class Reader:
         tree = piece.tree
         if self.predictor is not None:
             tree = self._with_eta(tree, self.predictor)
+        moved = {node.head for node in nodes(tree) if node.args != (ETA,)} if self.doubtful else ()
         for place, token in self.doubtful:
             if token.type == "VALUE" and self.has_averages:
-                message = f"Ambiguous: write v for the variance of b, or Var(q) for the quantity {token!s}."
-                raise place.error(message, token.start_pos or 0, token.end_pos)
-            if (
-                token.type == "FUNCTION"
-                and not self.has_averages
-                and any(node.head == token and node.args != (ETA,) for node in nodes(tree))
-            ):
-                message = "Ambiguous: write v*(...) for a product, or Var(f(... + b)) for the quantity."
-                raise place.error(message, token.start_pos or 0, token.end_pos)
-        if loose := _outside_averages(tree):
+                advice = f"v for the variance of b, or Var(q) for the quantity {token!s}"
+            elif token.type == "FUNCTION" and not self.has_averages and token in moved:
+                advice = "v*(...) for a product, or Var(f(... + b)) for the quantity"
+            else:
+                continue
+            raise place.error(f"Ambiguous: write {advice}.", token.start_pos or 0, token.end_pos)
+        if loose := next((x for x in (B, Q) if x in tree.free), None):
             meaning = "the random effect" if loose is B else "f(eta + b)"
             raise InputError(
                 f"{loose} is {meaning}, so it must stand inside E[...], Var(...) or Cov(..., ...). "
@@ -288,10 +283,6 @@ class Reader:
                 self.doubtful.append((source, token))
             elif token.type == "VALUE" or name not in LEFT_SIDES:
                 self.has_averages = True
-
-
-def _outside_averages(tree: Term) -> Term | None:
-    return next((x for x in (B, Q) if x in tree.free), None)
 
 
 def _unexpected(source: Source, token: Token, last: Token | None) -> InputError:

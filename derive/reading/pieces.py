@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
 
 from derive.algebra.terms import ONE, PI, Term, negated, raised, times
 from derive.algebra.variables import ETA, SIGMA, P, Q
@@ -31,14 +30,6 @@ class Piece:
     rational: Fraction | None = None
     # The variables and named quantities that it holds outside any function.
     bare: frozenset[Term] = frozenset()
-
-
-class ErrorOrder(NamedTuple):
-    """O or, if `little`, o of a power of what vanishes in the `limit`. The power 0 names no limit."""
-
-    power: int | Fraction
-    little: bool = False
-    limit: str | None = None
 
 
 def check_implicit_product(source: Source, left: Piece, right: Piece, divided: bool) -> None:

@@ -1,53 +1,41 @@
 """What a remainder such as O(v^-2) claims, and the limit that it names."""
 
 from fractions import Fraction
-from math import prod
+from typing import NamedTuple
 
-from derive.algebra.terms import HALF, ONE, Term, raised
+from derive.algebra.fractions import Fractions
+from derive.algebra.functions import derivative
+from derive.algebra.ratios import Limits
+from derive.algebra.terms import Term, Unsupported, substitute
 from derive.algebra.variables import ETA, SIGMA, V
-from derive.reading.pieces import ErrorOrder
 
-_POWERS = {V: (2, 0), SIGMA: (1, 0), ONE: (0, 0)}
+# Room for the highest power of v that can be read, and little for anything else.
+_WORK, _SIZES = 1e5, Limits(degree=5000)
+
+
+class ErrorOrder(NamedTuple):
+    """O or, if `little`, o of a power of what vanishes in the `limit`. The power 0 names no limit."""
+
+    power: int | Fraction
+    little: bool = False
+    limit: str | None = None
 
 
 def read_remainder(size: Term, little: bool) -> ErrorOrder | None:
-    """The limit is the one in which the remainder vanishes.
+    """Read a multiple of sigma^a or of exp(c eta). The limit is the one in which it vanishes.
 
     >>> read_remainder(V**-2, False)
     ErrorOrder(power=4, little=False, limit='sd=inf')
     """
-    if (powers := _powers(size)) is None or all(powers):
+    size, exact = substitute(size, {V: SIGMA**2}), Fractions(_WORK, _SIZES)
+    scales = {ETA: 1, SIGMA: exact.variable(SIGMA, nonnegative=True)}
+    exact.variable(ETA)
+    try:  # c and a are derivatives of the logarithm
+        c, a = ((exact(derivative(size, x)) * scale / exact(size)).rational() for x, scale in scales.items())
+    except Unsupported:
         return None
-    of_sigma, of_odds = powers
-    limits = ("eta=-inf", "eta=inf") if of_odds else ("sd=0", "sd=inf")
-    power = Fraction(of_sigma or of_odds)
+    if a is None or c is None or (a and c):
+        return None
+    power, limits = Fraction(str(a or c)), ("eta=-inf", "eta=inf") if c else ("sd=0", "sd=inf")
     order = abs(power) if power % 1 else abs(power.numerator)
     return ErrorOrder(order, little, limits[power < 0] if power else None)
-
-
-def _powers(tree: Term) -> tuple[Fraction | int, Fraction | int] | None:
-    """Return a and c, for a term that is sigma^a exp(c eta)."""
-    if tree in _POWERS:
-        return _POWERS[tree]
-    if tree.head == "exp":
-        return None if (rate := _number(tree.args[0], 1)) is None else (0, rate)
-    if tree.head == "sqrt":
-        tree = raised(tree.args[0], HALF)
-    if tree.head == "*" and len(tree.args) == 2 and tree.args[0] is ONE:
-        return _powers(tree.args[1])
-    if tree.head == "^" and (outer := _number(tree.args[1])) is not None and (inner := _powers(tree.args[0])):
-        return inner[0] * outer, inner[1] * outer
-    return None
-
-
-def _number(tree: Term, etas: int = 0) -> Fraction | None:
-    """Return c, for a product that is c times eta to the power `etas`, which is 0 or 1."""
-    if tree.head == "*":
-        values = [_number(arg, int(ETA in arg.free)) for arg in tree.args]
-        is_right = sum(ETA in arg.free for arg in tree.args) == etas and None not in values
-        return Fraction(prod(x or 0 for x in values)) if is_right else None
-    if etas:
-        return Fraction(1) if tree is ETA else None
-    if tree.head == "^" and tree.args[1].integer == -1 and (divisor := _number(tree.args[0])):
-        return 1 / divisor
-    return tree.rational

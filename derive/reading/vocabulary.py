@@ -29,21 +29,15 @@ VALUES: dict[str, Term] = {
 # The subscripts that only label a variable, and are dropped.
 SUBSCRIPT = re.compile("_(?!sq)(00?|[a-zA-Z]{1,2}(_?0)?|i,j|hat|alpha|gamma|delta|nu)")
 
+_SPELT_ONE_WAY = """exp expm1 log2 log10 logaddexp sqrt hypot square norm_sf cloglog erf erfc erfinv sinh
+cosh tanh coth sech csch sin cos tan factorial zeta polygamma trigamma f"""
 # Names may be written in any case, except that phi is not Phi and one letter stands as it is.
-FUNCTIONS = _by_spelling(
+FUNCTIONS = {name: name for name in _SPELT_ONE_WAY.split()} | _by_spelling(
     {
-        "exp": "",
-        "expm1": "",
         "log": "ln",
         "log1p": "ln1p",
-        "log2": "",
-        "log10": "",
         "softplus": "log1pexp",
-        "logaddexp": "",
-        "sqrt": "",
-        "hypot": "",
         "pow": "power",
-        "square": "",
         "abs": "fabs absolute",
         "sign": "sgn",
         "max": "pmax maximum fmax",
@@ -55,36 +49,17 @@ FUNCTIONS = _by_spelling(
         "dlogis": "logistic.pdf logisticden",
         "Phi": "varPhi pnorm ndtr norm.cdf normal normcdf probnorm invprobit ncdf normsdist",
         "log_ndtr": "norm.logcdf",
-        "norm_sf": "",
         "phi": "varphi dnorm norm.pdf normalden normpdf npdf",
         "probit": "qnorm ndtri norm.ppf invnormal norminv",
-        "cloglog": "",
         "invcloglog": "inv_cloglog icloglog",
-        "erf": "",
-        "erfc": "",
-        "erfinv": "",
-        "sinh": "",
-        "cosh": "",
-        "tanh": "",
-        "coth": "",
-        "sech": "",
-        "csch": "",
         "asinh": "arcsinh arsinh",
         "acosh": "arccosh arcosh",
         "atanh": "arctanh artanh",
-        "sin": "",
-        "cos": "",
-        "tan": "",
         "asin": "arcsin",
         "acos": "arccos",
         "atan": "arctan",
         "gamma": "Gamma",
-        "factorial": "",
-        "zeta": "",
-        "polygamma": "",
         "psi": "digamma",
-        "trigamma": "",
-        "f": "",
     }
 )
 AVERAGES = _by_spelling(

@@ -7,8 +7,8 @@ from fractions import Fraction
 from derive.algebra.terms import Term
 from derive.formula.order.power_series import LOGARITHMIC
 from derive.quantity.limits import SMALL_SPREAD, Limit
-from derive.reading.pieces import ErrorOrder
 from derive.reading.printer import show
+from derive.reading.remainders import ErrorOrder
 
 
 @dataclass(frozen=True)

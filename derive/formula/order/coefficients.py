@@ -5,7 +5,7 @@ also be rational in eta, which changes slowly beside any power of exp(eta).
 """
 
 from fractions import Fraction
-from math import prod
+from math import inf, prod
 from typing import NamedTuple
 
 from flint import arb, fmpq_mpoly
@@ -34,11 +34,16 @@ class Case(NamedTuple):
 
 
 class Coefficients(Exact):
+    """Those of one case. The series that hold them note here what they rest on."""
+
     largest_multiple = _SIZES.degree
 
     def __init__(self, model: Model, limit: Limit, case: Case) -> None:
         super().__init__(model, WORK)
         self.limit, self.case, self.odds = limit, case, None
+        self.pivots: list[Ratio] = []
+        self.reach = inf  # the sigma below which the true series are valid
+        self.is_rounded = False  # whether an irrational power was taken for a rational one
         self.ring.limits = _SIZES
         self._plain = self(ETA)
         self.coordinate = SIGMA if limit.in_tail else ETA
@@ -110,6 +115,10 @@ class Coefficients(Exact):
             sign = -self.limit.sign
             x = self.ring.substitute(x, self(ETA) * sign, self._plain * sign)
         return rewritten(self.ring.tree(x, *[unit] * (unit is not ONE)), rule)
+
+    def has_nonzero_pivots(self, point: Fraction | None = None) -> bool:
+        distinct = {(str(x.above), str(x.below)): x for x in self.pivots}
+        return all(self.is_nonzero(x, point) for x in distinct.values())
 
     def is_nonzero(self, x: Ratio, point: Fraction | None = None) -> bool:
         """Say whether x was shown not to be 0 near the limit: at a point, or else throughout the case."""

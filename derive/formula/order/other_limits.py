@@ -7,17 +7,17 @@ if a term is enclosed away from 0 at one value, along with everything that was d
 import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from typing import Any
 
-from derive.algebra.ratios import Ratio
 from derive.algebra.terms import Term, Unsupported, substitute
 from derive.algebra.variables import ETA, SIGMA
 from derive.formula.order.agreement import Agreement
 from derive.formula.order.coefficients import Case, Coefficients
 from derive.formula.order.power_series import LOGARITHMIC, Truncated, difference
-from derive.formula.order.scales import ForLargeSpread, ForTail, InLimit, size_of
+from derive.formula.order.scales import ForLargeSpread, ForTail, size_of
 from derive.formula.order.small_spread import SHARES
 from derive.formula.order.true_series import holds_eta
 from derive.model import Model
@@ -31,28 +31,6 @@ SPANS = (2, 3, 5, 9)
 _AFTER_CLAIM = (1, 3)
 # A wrong coefficient with more monomials than this is given by its value at a point.
 _LONGEST_SHOWN = 200
-
-
-@dataclass(frozen=True)
-class _Error:
-    """formula - truth in one case."""
-
-    base: Coefficients
-    series: Truncated
-    spaces: list[InLimit]
-
-    @property
-    def pivots(self) -> list[Ratio]:
-        found = (x for space in self.spaces for x in space.pivots)
-        return list({(str(x.above), str(x.below)): x for x in found}.values())
-
-    @property
-    def reach(self) -> float:
-        return min(space.reach for space in self.spaces)
-
-    @property
-    def is_rounded(self) -> bool:
-        return any(space.is_rounded for space in self.spaces)
 
 
 class LimitComparison:
@@ -105,10 +83,10 @@ class LimitComparison:
         if wrong and right and right.size >= wrong.size:
             return replace(wrong, proved=True, reach=right.reach)
         # Agreement at 0 alone says nothing of the rest, though a difference there refutes.
-        telling = [x for x in errors if x and (x.base.case.point != 0 or len(errors) == 1)]
+        telling = [x for x in errors if x and (x.space.base.case.point != 0 or len(errors) == 1)]
         if wrong and (telling or wrong.wrong_term or wrong.size < max(claimed, 1)):
             return wrong
-        sampled = [size_of(error.base, error.series) for error in telling if not error.is_rounded]
+        sampled = [size_of(error) for error in telling if not error.space.base.is_rounded]
         if right or not sampled:
             return right
         return Agreement(min(span, *sampled), limit=self._limit, coordinate=self._coordinate)
@@ -123,58 +101,51 @@ class LimitComparison:
             yield [Case(1)] + [zero] * (0 in self._points), True
         yield [Case(point=x) for x in self._points], len(self._points) == 1
 
-    def _error(self, case: Case, span: int) -> _Error | None:
-        spaces: list[InLimit] = []
-
-        @cache
-        def space(width: int) -> InLimit:
-            in_tail = self._limit.in_tail
-            spaces.append(ForTail(base, width) if in_tail else ForLargeSpread(base, width, self._truth))
-            return spaces[-1]
-
+    def _error(self, case: Case, span: int) -> Truncated | None:
+        """Return formula - truth in one case."""
         base = Coefficients(self._model, self._limit, case)
+        scale = ForTail if self._limit.in_tail else partial(ForLargeSpread, truth=self._truth)
         try:
-            series = difference(space, self._formula, self._truth, span)
+            error = difference(cache(partial(scale, base)), self._formula, self._truth, span)
             base.require_rational_in_eta()
-        except Unsupported as error:
+        except Unsupported as refusal:
             self._is_exhausted |= base.ring.budget.left < 0
             # Where the formula has no value, as sinh(sigma)/sigma at 0, it claims nothing.
-            if case.point == 0 and len(self._points) > 1 and str(error) == "division by zero":
-                return _Error(base, Truncated(space(span), {}), [space(span)])
+            if case.point == 0 and len(self._points) > 1 and str(refusal) == "division by zero":
+                return Truncated(scale(Coefficients(self._model, self._limit, case), span), {})
             return None
-        return _Error(base, series, spaces)
+        return error
 
-    def _proof(self, errors: list[_Error | None]) -> Agreement | None:
-        sizes, reach = [], math.inf
+    def _proof(self, errors: list[Truncated | None]) -> Agreement | None:
+        size: Any = math.inf
+        reach = math.inf
         for error in errors:
             try:
-                if not error or error.is_rounded or not all(map(error.base.is_nonzero, error.pivots)):
+                if not error or (base := error.space.base).is_rounded or not base.has_nonzero_pivots():
                     return None
             except Unsupported:
                 return None
-            sizes.append(size_of(error.base, error.series))
-            reach = min(reach, error.reach)
-        if (self._sds and self._sds[1] >= reach) or min(sizes) == math.inf:
+            size, reach = min(size, size_of(error)), min(reach, base.reach)
+        if (self._sds and self._sds[1] >= reach) or size == math.inf:
             return None
-        return Agreement(min(sizes), proved=True, limit=self._limit, reach=math.inf if self._sds else reach)
+        return Agreement(size, proved=True, limit=self._limit, reach=math.inf if self._sds else reach)
 
-    def _witnesses(self, error: _Error) -> Iterator[Agreement]:
+    def _witnesses(self, error: Truncated) -> Iterator[Agreement]:
         """Yield the first term that is certainly wrong at some point of the case."""
-        base, series, case = error.base, error.series, error.base.case
+        base, case = error.space.base, error.space.base.case
         inside = [x for x in self._points if x * case.sign > 0 or not case.sign]
-        points = [x for x in (inside if case.point is None else [case.point]) if x < error.reach]
-        points = [x for x in points if not self._gap(float(x))]
+        points = [x for x in (inside if case.point is None else [case.point]) if x < base.reach]
         with suppress(Unsupported):
-            points = [x for x in points if all(base.is_nonzero(pivot, x) for pivot in error.pivots)]
-            for power in sorted(series.terms):
-                if error.is_rounded and not _stands_apart(power, series):
+            points = [x for x in points if not self._gap(float(x)) and base.has_nonzero_pivots(x)]
+            for power in sorted(error.terms):
+                if base.is_rounded and not _stands_apart(power, error):
                     return
-                if (x := next((x for x in points if base.is_nonzero(series[power], x)), None)) is not None:
+                if (x := next((x for x in points if base.is_nonzero(error[power], x)), None)) is not None:
                     yield self._wrong(error, power, x)
                     return
 
-    def _wrong(self, error: _Error, power: int, x: Fraction) -> Agreement:
-        base, coefficient, limit = error.base, error.series[power], self._limit
+    def _wrong(self, error: Truncated, power: int, x: Fraction) -> Agreement:
+        base, coefficient, limit = error.space.base, error[power], self._limit
         degree, top, bottom = base.leading(coefficient)
         value = base.at_point(top / bottom, x).str(4, radius=False) + f"*|eta|^{degree}" * bool(degree)
         term = None
@@ -183,13 +154,8 @@ class LimitComparison:
             with suppress(Unsupported):
                 term = base.shown(coefficient, limit.size(power))
                 term = substitute(term, {ETA: ETA / SIGMA}) if self._coordinate == "eta/sd" else term
-        return Agreement(
-            size_of(base, error.series, power),
-            (float(x), value),
-            wrong_term=term,
-            limit=limit,
-            coordinate=self._coordinate,
-        )
+        size, place = size_of(error, power), (float(x), value)
+        return Agreement(size, place, wrong_term=term, limit=limit, coordinate=self._coordinate)
 
 
 def _stands_apart(power: int | Fraction, series: Truncated) -> bool:

@@ -110,12 +110,12 @@ class Truncated:
 class PowerSeries(InModel):
     """Keeps `span` powers of sigma from each series' lowest. `base` gives the coefficients their values."""
 
-    def __init__(self, base: Any, span: int, budget: Budget) -> None:
+    def __init__(self, base: Any, span: int, budget: Budget, pivots: list[Any] | None = None) -> None:
         self.base, self.span, self.budget = base, span, budget
         self.zero, one = base(ZERO), base(ONE)
         self.assumed_zero: list[Any] = []
         # The leading coefficients that were divided by. Where one is zero, the series may be another.
-        self.pivots: list[Any] = []
+        self.pivots = [] if pivots is None else pivots
         self.model, self.eta = base.model, Truncated(self, {0: base(ETA)})
         super().__init__({ETA: self.eta, SIGMA: Truncated(self, {1: one})})
 

@@ -20,18 +20,14 @@ _LARGEST_RATE = 1000
 
 
 class InLimit(PowerSeries):
-    """`reach` is the sigma below which the true series that were used are valid."""
+    """`eta` and `sigma` give those variables as series, by their terms."""
 
     base: Coefficients
 
-    def __init__(self, base: Coefficients, span: int) -> None:
-        super().__init__(base, span, base.ring.budget)
-        self.reach, self.is_rounded = math.inf, False
-
-    def _start(self, eta: Truncated, sigma: Truncated) -> None:
-        Algebra.__init__(self, {ETA: eta, SIGMA: sigma})
-        # `at` makes copies, which note their findings here.
-        self.eta, self.origin = eta, self
+    def __init__(self, base: Coefficients, span: int, eta: dict[int, Any], sigma: dict[int, Any]) -> None:
+        super().__init__(base, span, base.ring.budget, base.pivots)
+        self.eta = Truncated(self, eta)
+        Algebra.__init__(self, {ETA: self.eta, SIGMA: Truncated(self, sigma)})
 
     def _led(self, x: Truncated) -> Truncated:
         """Even a lone term is a pivot if it holds eta, since its degree may fall at some sigma."""
@@ -59,7 +55,7 @@ class InLimit(PowerSeries):
         # At sigma = 0 all laws agree, and the normal's moments are defined there.
         model = Model(self.model.link) if self.base(SIGMA).is_zero() else self.model
         if name and (true := in_limit(model, name, self.base.limit, self.span)):
-            self.origin.reach = min(self.origin.reach, true.reach)
+            self.base.reach = min(self.base.reach, true.reach)
             terms = {power: self.base(coefficient) for power, coefficient in true.coefficients.items()}
             return Truncated(self, terms, true.order)
         if uses(closed := self.model.closed(written_out(term)), ("E", "solve")):
@@ -74,10 +70,8 @@ class ForLargeSpread(InLimit):
     """What stays fixed is eta/sigma, or else eta, if the `truth` holds that."""
 
     def __init__(self, base: Coefficients, span: int, truth: Term) -> None:
-        super().__init__(base, span)
         self._holds_eta = holds_eta(truth)
-        sigma = Truncated(self, {-1: base(ONE)})
-        self._start(self.constant(base(ETA)).shifted(0 if self._holds_eta else -1), sigma)
+        super().__init__(base, span, {0 if self._holds_eta else -1: base(ETA)}, {-1: base(ONE)})
 
     def _has_series(self, named: Term) -> bool:
         return holds_eta(named) == self._holds_eta
@@ -87,8 +81,7 @@ class ForTail(InLimit):
     """Every order is up to powers of eta. A power need not be whole, but then only its first term is kept."""
 
     def __init__(self, base: Coefficients, span: int) -> None:
-        super().__init__(base, span)
-        self._start(self.constant(base(ETA)), self.constant(base(SIGMA)))
+        super().__init__(base, span, {0: base(ETA)}, {0: base(SIGMA)})
         self._logarithm = base(ETA) * base.limit.sign
 
     def apply(self, name: str, *values: Any) -> Truncated:
@@ -123,7 +116,7 @@ class ForTail(InLimit):
         if (exact := rate.rational()) is not None:
             found = Fraction(int(exact.p), int(exact.q))
         elif (value := self.base.at_point(rate, self.base.case.point)).rad() < 1 / _DENOMINATOR:
-            self.origin.is_rounded = True
+            self.base.is_rounded = True
             found = Fraction(round(exactly(value.mid()) * _DENOMINATOR), _DENOMINATOR)
         else:
             raise Unsupported("a power that changes with sigma")
@@ -137,7 +130,7 @@ class ForTail(InLimit):
         return 1 - self.expit(-x) if self._runs_off(x) else super().expit(x)
 
     def log(self, x: Truncated) -> Truncated:
-        if not x.terms or (self.origin.is_rounded and x.lowest):
+        if not x.terms or (self.base.is_rounded and x.lowest):
             raise Unsupported("no leading term")
         unit = x.shifted(-x.lowest)
         rest = self.constant(self.base.log(unit[0])) if unit.is_constant else super().log(unit)
@@ -149,9 +142,9 @@ class ForTail(InLimit):
         return super().abs(x)
 
 
-def size_of(base: Coefficients, error: Truncated, power: Any = None) -> Any:
+def size_of(error: Truncated, power: Any = None) -> Any:
     """Return the order of a term, or of the whole: a power of eta makes it a little larger or smaller."""
-    power = error.lowest if power is None else power
+    base, power = error.space.base, error.lowest if power is None else power
     if not base.limit.in_tail:
         return power
     degree = base.leading(error[power])[0] if power in error.terms else 1

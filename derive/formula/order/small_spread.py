@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
+from functools import cache
 from typing import Any
 
 from flint import arb
@@ -180,13 +181,9 @@ def _made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
 
 def _exact_difference(exact: Exact, tree: Term, truth: Term, span: int) -> tuple[Truncated, list[Any]]:
     """Return formula - truth, and the leading coefficients that were divided by on either side."""
-    spaces: dict[int, PowerSeries] = {}
-
-    def space(width: int) -> PowerSeries:
-        return spaces.setdefault(width, PowerSeries(exact, width, exact.ring.budget))
-
-    error = difference(space, tree, truth, span)
-    return error, [pivot for each in spaces.values() for pivot in each.pivots]
+    pivots: list[Any] = []
+    space = cache(lambda width: PowerSeries(exact, width, exact.ring.budget, pivots))
+    return difference(space, tree, truth, span), pivots
 
 
 def _at_special_points(
