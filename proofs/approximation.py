@@ -55,12 +55,8 @@ def weights_theorem(n: int) -> Theorem:
         case=f"n = {n}",
         about="The coefficients that are printed meet the identities for P and Q.",
         claim=[
-            Eq((1 + w) * polynomial(sums.mean_weights), 1 - residual, evaluate=False),
-            Eq(
-                (1 + w) ** 2 * polynomial(sums.density_weights),
-                1 - residual * (1 + rate * (1 + w)),
-                evaluate=False,
-            ),
+            Eq((1 + w) * polynomial(sums.mean_weights), 1 - residual),
+            Eq((1 + w) ** 2 * polynomial(sums.density_weights), 1 - residual * (1 + rate * (1 + w))),
         ],
     )
 

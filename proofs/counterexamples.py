@@ -86,8 +86,6 @@ equation_13_fails = Theorem(
     "equation_13_fails",
     about="With odds 1/4, 1, 1 and 9, k and M are each 4 or 9, and no choice of them makes (13) true.",
     claim=[
-        Ne(crossed.conditional_unadjusted, log(k) + crossed.theta * log(M), evaluate=False)
-        for k in (4, 9)
-        for M in (4, 9)
+        Ne(crossed.conditional_unadjusted, log(k) + crossed.theta * log(M)) for k in (4, 9) for M in (4, 9)
     ],
 )

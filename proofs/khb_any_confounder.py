@@ -8,8 +8,7 @@ Pr(X = 1 | Z), and weighting by 1 - e or by e gives the law of Z given X = 0 or 
 from derive.proofs.any_link import mean_is_a_probability
 from derive.proofs.notation import b, eta, f, x
 from derive.proofs.signs import contrast_keeps_its_sign, eta0, eta1
-from derive.proofs.tables import equal
-from sympy import Expr, Implies, log, symbols
+from sympy import Eq, Expr, Implies, log, symbols
 
 from derive.proof import E, Integrable, Random, Theorem, Varies, expit, logit, positivity
 
@@ -41,7 +40,7 @@ def conditional(log_odds: Pair, weights: Pair) -> Expr:
 
 
 def nothing_changes(log_odds: Pair, weights: Pair) -> list[Expr]:
-    return [equal(ratio(log_odds, weights), ratio(log_odds, EVERYONE)) for ratio in (marginal, conditional)]
+    return [Eq(ratio(log_odds, weights), ratio(log_odds, EVERYONE)) for ratio in (marginal, conditional)]
 
 
 logits = (l0, l1)
@@ -54,7 +53,7 @@ unadjusted_is_crude = Theorem(
     "marginal_unadjusted_is_crude",
     case="any Z",
     about="The marginal unadjusted odds ratio is that of the 2 by 2 table that ignores Z (1a = 1b).",
-    claim=equal(
+    claim=Eq(
         marginal(logits, groups()), log(E(cells[1][1]) * E(cells[0][0]) / (E(cells[0][1]) * E(cells[1][0])))
     ),
     steps=[positivity(cell > 0) for row in cells for cell in row],
@@ -92,8 +91,8 @@ other_half = Theorem(
     case="any Z",
     about="Let the log odds at the reference level be c₀ and c₁, and write κ = ln k and γ = ln M(Z). "
     "Then (10) and the half of (11) at X = 0 give the half at X = 1.",
-    assume=[equal(c1, c0 + kappa), equal(l0, c0 + gamma), equal(l1, l0 + kappa)],
-    claim=equal(l1, c1 + gamma),
+    assume=[Eq(c1, c0 + kappa), Eq(l0, c0 + gamma), Eq(l1, l0 + kappa)],
+    claim=Eq(l1, c1 + gamma),
 )
 
 odds_ratios = Theorem(
@@ -103,8 +102,8 @@ odds_ratios = Theorem(
     "the slope of γ on X, which is θ ln M when γ = Z ln M (13).",
     assume=[Integrable(gamma)],
     claim=[
-        equal(conditional(no_interaction, EVERYONE), kappa),
-        equal(conditional(no_interaction, groups()), kappa + slope_on_X(gamma)),
+        Eq(conditional(no_interaction, EVERYONE), kappa),
+        Eq(conditional(no_interaction, groups()), kappa + slope_on_X(gamma)),
     ],
     steps=[both_groups_occur],
 )
@@ -120,8 +119,8 @@ N0, N1 = symbols("N_0 N_1", positive=True)
 squares_add = Theorem(
     "squares_add",
     about="Adding weighted squares raises a sum, unless they vanish.",
-    assume=[equal(loss, least + N0 * d0**2 + N1 * d1**2)],
-    claim=[loss >= least, Implies(equal(loss, least), equal(d0, 0) & equal(d1, 0))],
+    assume=[Eq(loss, least + N0 * d0**2 + N1 * d1**2)],
+    claim=[loss >= least, Implies(Eq(loss, least), Eq(d0, 0) & Eq(d1, 0))],
 )
 
 start, theta = average(Z, groups()[0]), slope_on_X(Z)
@@ -134,7 +133,7 @@ least_squares = Theorem(
     about="Of all lines c₀ + c₁X fitted to a numeric Z, or to the dummy of a level, only that of slope θ "
     "has the least squared error.",
     assume=[Integrable(Z**2)],
-    claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
+    claim=[other >= best, Implies(Eq(other, best), Eq(misses[d0], 0) & Eq(misses[d1], 0))],
     steps=[
         both_groups_occur,
         squares_add.at({loss: other, least: best, N0: E(groups()[0]), N1: E(groups()[1]), **misses}),
@@ -150,7 +149,7 @@ reparametrisation = Theorem(
     about="With γ replaced by its residual on X, the model is the same, and the coefficient of X is the "
     "conditional unadjusted log odds ratio.",
     assume=[Integrable(gamma)],
-    claim=equal(alpha + kappa * x + gamma, alpha + base + reduced * x + residual),
+    claim=Eq(alpha + kappa * x + gamma, alpha + base + reduced * x + residual),
     steps=[both_groups_occur],
 )
 
@@ -159,8 +158,8 @@ X0, X1, e0, e1, h = map(Random, ("X_0", "X_1", "e_0", "e_1", "h"))
 
 def propensity(X: Expr, e: Expr, value: Expr) -> list[Expr]:
     """X marks a group, and e = Pr(X = 1 | Z): so E X g = E e g for g = 1/e and for g = value/e."""
-    tower = [each for g in (1 / e, value / e) for each in (Integrable(X * g), equal(E(X * g), E(e * g)))]
-    return [equal(X**2, X), e > 0, *tower]
+    tower = [each for g in (1 / e, value / e) for each in (Integrable(X * g), Eq(E(X * g), E(e * g)))]
+    return [Eq(X**2, X), e > 0, *tower]
 
 
 balance = Theorem(
@@ -169,7 +168,7 @@ balance = Theorem(
     about="Here E averages over people. X₁ is 1 in an exposure group, else 0, and e₁ is its mean given "
     "Z. Once the group is weighted by 1/e₁, a function h of Z has its population mean there.",
     assume=[Integrable(h), *propensity(X1, e1, h)],
-    claim=equal(average(h, X1 / e1), E(h)),
+    claim=Eq(average(h, X1 / e1), E(h)),
 )
 
 standardisation = Theorem(
@@ -177,12 +176,12 @@ standardisation = Theorem(
     case="any Z",
     about="So the crude odds ratio of the weighted population is the marginal adjusted odds ratio.",
     assume=[
-        equal(X0, 1 - X1),
-        equal(e0, 1 - e1),
+        Eq(X0, 1 - X1),
+        Eq(e0, 1 - e1),
         *propensity(X0, e0, expit(l0)),
         *propensity(X1, e1, expit(l1)),
     ],
-    claim=equal(marginal(logits, (X0 / e0, X1 / e1)), marginal(logits, EVERYONE)),
+    claim=Eq(marginal(logits, (X0 / e0, X1 / e1)), marginal(logits, EVERYONE)),
     steps=[*both_outcomes_occur, balance.at({X1: X0, e1: e0, h: expit(l0)}), balance.at({h: expit(l1)})],
 )
 

@@ -7,8 +7,7 @@ Y ≥ c or one category, and its odds are taken against the rest or against the 
 from derive.proofs.khb_any_confounder import X0, X1, average, e0, e1, gamma, propensity
 from derive.proofs.notation import b, f
 from derive.proofs.signs import contrast_keeps_its_sign, eta0, eta1
-from derive.proofs.tables import equal
-from sympy import And, Expr, Implies, exp, symbols
+from sympy import And, Eq, Expr, Implies, exp, symbols
 
 from derive.proof import E, Integrable, Random, Theorem, Varies, expit, logit, positivity
 
@@ -21,7 +20,7 @@ def risk_given(X: Expr, e: Expr, event: Expr, risk: Expr) -> list[Expr]:
         *propensity(X, e, risk),
         Integrable(risk),
         Integrable(X * event / e),
-        equal(E(X * event / e), E(X * risk / e)),
+        Eq(E(X * event / e), E(X * risk / e)),
     ]
 
 
@@ -31,8 +30,8 @@ each_category = Theorem(
     about="E averages over people. X₁ marks any one exposure level and e₁ is its mean given Z; Y marks any "
     "set of categories and P₁ is its mean given Z at that level. Weighted by 1/e₁, the level's observed "
     "share of Y is the standardised risk E P₁.",
-    assume=[equal(Y**2, Y), *risk_given(X1, e1, Y, P1)],
-    claim=equal(average(Y, X1 / e1), E(P1)),
+    assume=[Eq(Y**2, Y), *risk_given(X1, e1, Y, P1)],
+    claim=Eq(average(Y, X1 / e1), E(P1)),
 )
 
 levels = [(X0, e0, P0, Q0), (X1, e1, P1, Q1)]
@@ -44,13 +43,13 @@ every_odds_ratio = Theorem(
     about="So they agree on the odds ratio of Y against W between any two levels, where W has the risks Q. "
     "It is cumulative if W = 1 - Y, and baseline-category if W marks the baseline.",
     assume=[
-        equal(X0 * X1, 0),
+        Eq(X0 * X1, 0),
         *(risk > 0 for risk in (P0, P1, Q0, Q1)),
         *dict.fromkeys(
             each for X, e, P, Q in levels for each in (*risk_given(X, e, W, Q), *risk_given(X, e, Y, P))
         ),
     ],
-    claim=equal(weighted_odds[1] / weighted_odds[0], (E(P1) / E(Q1)) / (E(P0) / E(Q0))),
+    claim=Eq(weighted_odds[1] / weighted_odds[0], (E(P1) / E(Q1)) / (E(P0) / E(Q0))),
     steps=[positivity(risk > 0) for risk in (P0, P1, Q0, Q1)],
 )
 
@@ -75,7 +74,7 @@ fitted = [(e0, m0), (e1, m1)]
 least_squares = [
     *(each for e, _ in fitted for each in (e > 0, Integrable(e), Integrable(e * gamma))),
     e0 + e1 <= 1,
-    *(equal(E(e * (gamma - m)), 0) for e, m in fitted),
+    *(Eq(E(e * (gamma - m)), 0) for e, m in fitted),
 ]
 both_levels_occur = [positivity(e > 0) for e, _ in fitted]
 full_plus_slope = effect + average(gamma, e1) - average(gamma, e0)
@@ -89,8 +88,8 @@ def reduced(x: int) -> Expr:
     return rho * x + (gamma - (m0, m1)[x]) - tau
 
 
-same_risks = equal(f(reduced(0)), f(full(0))) & equal(f(reduced(1)), f(full(1)))
-coefficients = equal(tau, kappa - beta0 - m0), equal(rho, full_plus_slope)
+same_risks = Eq(f(reduced(0)), f(full(0))) & Eq(f(reduced(1)), f(full(1)))
+coefficients = Eq(tau, kappa - beta0 - m0), Eq(rho, full_plus_slope)
 khb_coefficients = And(*coefficients)
 
 ordered = Theorem(
@@ -112,15 +111,15 @@ def category_risk(log_odds: Expr, other_odds: Expr) -> Expr:
 
 
 def same_two_risks(x: int, others: Expr, reduced_others: Expr) -> list[Expr]:
-    baseline = equal(1 / (1 + exp(reduced(x)) + reduced_others), 1 / (1 + exp(full(x)) + others))
-    return [baseline, equal(category_risk(reduced(x), reduced_others), category_risk(full(x), others))]
+    baseline = Eq(1 / (1 + exp(reduced(x)) + reduced_others), 1 / (1 + exp(full(x)) + others))
+    return [baseline, Eq(category_risk(reduced(x), reduced_others), category_risk(full(x), others))]
 
 
 S0, S1 = Random("S_0"), Random("S_1")
 same_categories = same_two_risks(0, R0, S0) + same_two_risks(1, R1, S1)
 
 odds_of_the_others = [odds > 0 for odds in (R0, R1, S0, S1)]
-khb_model = [equal(S0, R0), equal(S1, R1), *coefficients]
+khb_model = [Eq(S0, R0), Eq(S1, R1), *coefficients]
 
 multinomial = Theorem(
     "khb_reparametrises_each_multinomial_equation",

@@ -4,8 +4,7 @@ These results are about the expressions of derive.khb. In the counterexamples, X
 cells are equally large, and ball arithmetic certifies the numbers.
 """
 
-from derive.proofs.tables import equal
-from sympy import Abs, Expr, Lt, Mul, Or, Rational, exp, flatten, log, symbols
+from sympy import Eq, Expr, Or, Rational, exp, flatten, log, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem, logit
@@ -35,9 +34,9 @@ def weighting_theorem(outcome_type: str) -> Theorem:
         "gives both marginal adjusted odds ratios of level 2 against level 0.",
         assume=[
             *(each < 1 for each in flatten(p + q)),
-            *map(equal, flatten(w), flatten(t.ipw_weights)),
+            *map(Eq, flatten(w), flatten(t.ipw_weights)),
         ],
-        claim=[equal(observed(2, outcome), t.comparison(2, outcome).marginal_adjusted) for outcome in (1, 2)],
+        claim=[Eq(observed(2, outcome), t.comparison(2, outcome).marginal_adjusted) for outcome in (1, 2)],
     )
 
 
@@ -47,7 +46,7 @@ ipw_standardises_every_odds_ratio = {name: weighting_theorem(name) for name in S
 def near(value: Expr, printed: str) -> Expr:
     """The value rounds to this figure."""
     half_a_unit = Rational(1, 2 * 10 ** len(printed.partition(".")[2]))
-    return Lt(Abs(value - Rational(printed), evaluate=False), half_a_unit, evaluate=False)
+    return abs(value - Rational(printed)) < half_a_unit
 
 
 def model(outcome_type: str, slopes: list[Expr], intercepts: list[Expr]) -> Table:
@@ -59,7 +58,7 @@ def model(outcome_type: str, slopes: list[Expr], intercepts: list[Expr]) -> Tabl
 def conditional_odds_ratio(t: Table, outcome: int, z: int) -> Expr:
     sides = SPLITS[t.outcome_type][outcome - 1]
     (a, b), (c, d) = ([sum(t.risk[x][z][y] for y in side) for side in sides] for x in (1, 0))
-    return Mul(a, d, 1 / b, 1 / c, evaluate=False)
+    return a * d / (b * c)
 
 
 ordered = model("ordered", [1, 1], [2, Rational(-3, 2)])
@@ -72,7 +71,7 @@ proportional_odds_is_lost = Theorem(
     claim=[
         near(low.marginal_adjusted, "0.9652"),
         near(high.marginal_adjusted, "0.6227"),
-        *(equal(conditional_odds_ratio(ordered, cut, z), exp(1)) for cut in (1, 2) for z in (0, 1)),
+        *(Eq(conditional_odds_ratio(ordered, cut, z), exp(1)) for cut in (1, 2) for z in (0, 1)),
     ],
 )
 
@@ -101,6 +100,6 @@ sign_changes = Theorem(
     claim=[
         near(second.marginal_adjusted, "-0.289"),
         near(second.marginal_unadjusted, "-0.289"),
-        *(equal(conditional_odds_ratio(multinomial, 1, z), exp(Rational(1, 10))) for z in (0, 1)),
+        *(Eq(conditional_odds_ratio(multinomial, 1, z), exp(Rational(1, 10))) for z in (0, 1)),
     ],
 )

@@ -6,8 +6,8 @@ of derive.khb for 2, 3 and 4 levels of Z; the one on least squares is for 2.
 """
 
 from derive.proofs.khb_any_confounder import N0, N1, d0, d1, least, loss, squares_add
-from derive.proofs.tables import LEVELS, below_one, equal, factors, general, k, log_odds, odds
-from sympy import Expr, Implies, log, symbols
+from derive.proofs.tables import LEVELS, below_one, factors, general, k, log_odds, odds
+from sympy import Eq, Expr, Implies, log, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem
@@ -23,10 +23,10 @@ def other_half_theorem(t: Table) -> Theorem:
         about="(10) and the half of (11) at X = 0 give the half at X = 1.",
         assume=[
             *below_one(t),
-            *(equal(o[1][z], k * o[0][z]) for z in range(t.levels)),
-            *(equal(o[0][z], M[z] * o[0][0]) for z in range(1, t.levels)),
+            *(Eq(o[1][z], k * o[0][z]) for z in range(t.levels)),
+            *(Eq(o[0][z], M[z] * o[0][0]) for z in range(1, t.levels)),
         ],
-        claim=[equal(o[1][z], M[z] * o[1][0]) for z in range(1, t.levels)],
+        claim=[Eq(o[1][z], M[z] * o[1][0]) for z in range(1, t.levels)],
     )
 
 
@@ -38,8 +38,8 @@ def conditional_theorem(t: Table) -> Theorem:
         case=f"{t.levels} levels",
         about="The conditional adjusted odds ratio is k (12), and the unadjusted one is k times Π M^θ (13).",
         claim=[
-            equal(t.conditional_adjusted, log(k)),
-            equal(t.conditional_unadjusted, log(k) + sum(theta[z] * log(M[z]) for z in range(t.levels))),
+            Eq(t.conditional_adjusted, log(k)),
+            Eq(t.conditional_unadjusted, log(k) + sum(theta[z] * log(M[z]) for z in range(t.levels))),
         ],
     )
 
@@ -59,10 +59,10 @@ def reparametrisation_theorem(t: Table) -> Theorem:
         about="With each dummy of Z replaced by its residual on X, the model still fits every cell exactly, "
         "and X has the coefficient full + Σ θ γ. KHB's coefficients are the conditional log odds ratios.",
         claim=[
-            *(equal(log_odds(t.risk[x][z]), reduced_model(x, z)) for x in (0, 1) for z in range(t.levels)),
-            equal(t.khb_reduced, t.khb_full + sum(t.thetas[j - 1] * gamma[j] for j in others)),
-            equal(t.khb_full, t.conditional_adjusted),
-            equal(t.khb_reduced, t.conditional_unadjusted),
+            *(Eq(log_odds(t.risk[x][z]), reduced_model(x, z)) for x in (0, 1) for z in range(t.levels)),
+            Eq(t.khb_reduced, t.khb_full + sum(t.thetas[j - 1] * gamma[j] for j in others)),
+            Eq(t.khb_full, t.conditional_adjusted),
+            Eq(t.khb_reduced, t.conditional_unadjusted),
         ],
     )
 
@@ -87,7 +87,7 @@ theta_is_least_squares = Theorem(
     "theta_is_least_squares",
     case="2 levels",
     about="Of all lines a + c X fitted to Z, only that of slope θ has the least squared error.",
-    claim=[other >= best, Implies(equal(other, best), equal(misses[d0], 0) & equal(misses[d1], 0))],
+    claim=[other >= best, Implies(Eq(other, best), Eq(misses[d0], 0) & Eq(misses[d1], 0))],
     steps=[squares_add.at({loss: other, least: best, N0: sum(n[0]), N1: sum(n[1]), **misses})],
 )
 

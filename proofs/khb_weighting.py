@@ -4,8 +4,8 @@ Each person is weighted by 1/Pr(X | Z). These results are about the expressions 
 levels of Z.
 """
 
-from derive.proofs.tables import average, below_one, equal, general, level_sizes, log_odds
-from sympy import Expr, Symbol, flatten, symbols
+from derive.proofs.tables import average, below_one, general, level_sizes, log_odds
+from sympy import Eq, Expr, Symbol, flatten, symbols
 
 from derive.khb import Table
 from derive.proof import Theorem
@@ -17,7 +17,7 @@ def weights(t: Table) -> list[tuple[Symbol, ...]]:
 
 
 def inverse_probabilities(t: Table) -> list[Expr]:
-    return list(map(equal, flatten(weights(t)), flatten(t.ipw_weights)))
+    return list(map(Eq, flatten(weights(t)), flatten(t.ipw_weights)))
 
 
 def weighted_sizes(t: Table) -> list[list[Expr]]:
@@ -32,7 +32,7 @@ def balance_theorem(t: Table) -> Theorem:
         about="Once weighted, each exposure group has the population's distribution of Z.",
         assume=inverse_probabilities(t),
         claim=[
-            equal(weighted / sum(row), size / sum(sizes))
+            Eq(weighted / sum(row), size / sum(sizes))
             for row in weighted_sizes(t)
             for weighted, size in zip(row, sizes, strict=True)
         ],
@@ -47,7 +47,7 @@ def standardisation_theorem(t: Table) -> Theorem:
         about="The crude odds ratio of the weighted table is the marginal adjusted odds ratio.",
         assume=[*below_one(t), *inverse_probabilities(t)],
         claim=[
-            equal(log_odds(exposed) - log_odds(unexposed), each)
+            Eq(log_odds(exposed) - log_odds(unexposed), each)
             for each in (t.marginal_adjusted, t.ipw_adjusted)
         ],
     )

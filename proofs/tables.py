@@ -1,6 +1,6 @@
 """The tables that the KHB topics share. Their quantities are those that `derive.khb` computes."""
 
-from sympy import Eq, Expr, Symbol, log, symbols
+from sympy import Expr, Symbol, log, symbols
 
 from derive.khb import Table
 
@@ -11,11 +11,6 @@ k, odds = symbols("k o", positive=True)
 
 # Positive risks p[x][z] and weights n[x][z]; the theorems also assume that each risk is below 1.
 general = {levels: Table.symbolic(levels) for levels in LEVELS}
-
-
-def equal(left: Expr, right: Expr) -> Eq:
-    """An equation for the checker to decide. `Eq` alone would let SymPy try first."""
-    return Eq(left, right, evaluate=False)
 
 
 def factors(levels: int) -> list[Symbol]:

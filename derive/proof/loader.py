@@ -5,12 +5,12 @@ import importlib
 import pkgutil
 import sys
 import traceback
-import types
 from collections import Counter
 from dataclasses import dataclass
 from importlib.machinery import SOURCE_SUFFIXES, FileFinder, SourceFileLoader
 from os import PathLike
 from pathlib import Path
+from types import ModuleType
 
 from derive.proof.theorem import MADE, Theorem
 from derive.proof.written import stand_ins
@@ -33,16 +33,12 @@ def load(path: str | PathLike[str] | None = None) -> list[Topic]:
     >>> "variance_identity" in [theorem.name for topic in load() for theorem in topic.theorems]
     True
     """
-    if path is None:
-        return _own_topics()
-    path = Path(path)
-    if not path.exists():
-        raise InputError(f"There is no file or folder {path}.")
-    files = [path] if path.is_file() else sorted(path.rglob("*.py"))
-    visible = [
-        file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)
+    modules = _own_modules() if path is None else map(_run, _files(Path(path)))
+    topics = [
+        Topic(Path(str(module.__file__)), module.__doc__ or "", tuple(made))
+        for module in modules
+        if (made := getattr(module, MADE, None))
     ]
-    topics = [topic for topic in map(_run, visible) if topic.theorems]
     if not topics:
         raise InputError(f"{path} defines no theorems. A proof file is a Python program that calls Theorem.")
     for topic in topics:
@@ -52,25 +48,23 @@ def load(path: str | PathLike[str] | None = None) -> list[Topic]:
     return topics
 
 
-def _own_topics() -> list[Topic]:
+def _files(path: Path) -> list[Path]:
+    if not path.exists():
+        raise InputError(f"There is no file or folder {path}.")
+    files = [path] if path.is_file() else sorted(path.rglob("*.py"))
+    return [file for file in files if not any(part.startswith(".") for part in file.relative_to(path).parts)]
+
+
+def _own_modules() -> list[ModuleType]:
     """Import them, so that a theorem that others use is checked once."""
     package = importlib.import_module("derive.proofs")
-    names = dict.fromkeys(
-        [*package.READING_ORDER, *(each.name for each in pkgutil.iter_modules(package.__path__))]
-    )
-    topics = []
-    for name in names:
-        module = importlib.import_module(f"{package.__name__}.{name}")
-        values = [value.values() if isinstance(value, dict) else [value] for value in vars(module).values()]
-        found = [each for family in values for each in family if isinstance(each, Theorem)]
-        if theorems := tuple(each for each in found if each.source == module.__file__):
-            topics.append(Topic(Path(theorems[0].source), module.__doc__ or "", theorems))
-    return topics
+    names = [*package.READING_ORDER, *(each.name for each in pkgutil.iter_modules(package.__path__))]
+    return [importlib.import_module(f"{package.__name__}.{name}") for name in dict.fromkeys(names)]
 
 
 class _RewritingLoader(SourceFileLoader):
-    def exec_module(self, module: types.ModuleType) -> None:
-        vars(module)[HELPER] = stand_ins
+    def exec_module(self, module: ModuleType) -> None:
+        vars(module).update({HELPER: stand_ins, MADE: []})
         exec(compile_as_written(Path(self.path).read_bytes(), self.path), vars(module))
 
 
@@ -79,12 +73,10 @@ def import_as_written(folder: str) -> None:
     sys.path_importer_cache[folder] = FileFinder(folder, (_RewritingLoader, SOURCE_SUFFIXES))
 
 
-def _run(file: Path) -> Topic:
-    module = types.ModuleType(f"proof file {file}")
+def _run(file: Path) -> ModuleType:
+    module = ModuleType(f"proof file {file}")
     module.__file__ = str(file)
-    made: list[Theorem] = []
     folder, imported = str(file.resolve().parent), set(sys.modules)
-    token = MADE.set(made)
     sys.path.append(folder)
     # The file's neighbours are read as written too.
     import_as_written(folder)
@@ -99,13 +91,10 @@ def _run(file: Path) -> Topic:
         place = f"{file}, line {lines[-1]}" if lines else file
         raise InputError(f"Cannot run {place}: {type(error).__name__}: {error}") from None
     finally:
-        MADE.reset(token)
         sys.path.remove(folder)
         sys.path_importer_cache.pop(folder, None)
         # Forget the file's neighbours: another folder may have its own of the same names.
         for name in set(sys.modules) - imported:
             if name == module.__name__ or Path(folder, *name.split(".")).with_suffix(".py").exists():
                 del sys.modules[name]
-    return Topic(
-        file, module.__doc__ or "", tuple(theorem for theorem in made if theorem.source == str(file))
-    )
+    return module

@@ -3,7 +3,6 @@
 import sys
 import traceback
 from collections.abc import Mapping
-from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -13,8 +12,8 @@ from derive.proof.kernel.statement import Use
 from derive.proof.language import as_tuple
 from derive.proof.written.call_site import reread
 
-# While a proof file runs, every Theorem that is made.
-MADE: ContextVar[list["Theorem"] | None] = ContextVar("made", default=None)
+# Under this name a proof file's module holds every Theorem that was made while it ran.
+MADE = "__theorems__"
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +46,8 @@ class Theorem:
         if not isinstance(self.name, str) or not self.name.strip():
             raise TypeError("The first argument of Theorem is its name, a string.")
         caller = sys._getframe(2)
-        codes = (frame.f_code for frame, _ in traceback.walk_stack(caller))
+        frames = (frame for frame, _ in traceback.walk_stack(caller))
+        module = next((frame for frame in frames if frame.f_code.co_name == "<module>"), None)
         written, doubt = reread(caller, {"claim": as_tuple(self.claim), "assume": as_tuple(self.assume)})
         claims = written["claim"]
         vars(self).update(
@@ -56,10 +56,10 @@ class Theorem:
             assume=written["assume"],
             doubt=doubt,
             steps=as_tuple(self.steps),
-            source=next((code.co_filename for code in codes if code.co_name == "<module>"), ""),
+            source=module.f_code.co_filename if module else "",
         )
-        if (made := MADE.get()) is not None:
-            made.append(self)
+        if module and MADE in module.f_globals:
+            module.f_globals[MADE].append(self)
 
     def at(self, values: Mapping[Any, Any]) -> Use:
         """Use this theorem with some of its symbols, random variables or links replaced, all at once."""

@@ -40,10 +40,12 @@ def refuse_ties(statement: Statement) -> None:
 
 def chance_conditions(*formulas: Term) -> list[Term]:
     """Return each guard like that of Implies(b > 0, E(b) > 0): it may mean "at this outcome", or "at all"."""
+    whole = nodes(both(*formulas))
+    pairs = [x.args for x in whole if x.head in ("implies", "iff")]
+    pairs += [x.args[::-1] for x in whole if x.head == "iff"]
     return [
         guard
-        for node in nodes(both(*formulas))
-        for guard, consequence in [node.args, node.args[::-1]][: {"implies": 1, "iff": 2}.get(node.head, 0)]
+        for guard, consequence in pairs
         if guard.is_random
         and any(uses(x, OVER_ALL_OUTCOMES) and not x.is_random for x in conjuncts(consequence))
     ]

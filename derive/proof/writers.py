@@ -16,7 +16,7 @@ from derive.proof.language import INVERSE, Link
 from derive.proof.loader import Topic
 from derive.proof.proving import prove
 from derive.proof.theorem import Theorem
-from numeric.errors import InputError
+from numeric.arguments import one_of
 from numeric.latex import GREEK, latex_text
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
@@ -63,9 +63,8 @@ def write(topics: Sequence[Topic], style: str = "markdown") -> str:
     >>> "### variance\\_identity" in write(load()[:2])
     True
     """
-    if style not in STYLES:
-        raise InputError(f"Unknown format {style!r}. Choose from {', '.join(STYLES)}.")
-    return STYLES[style].document % "\n\n".join(_blocks(topics, STYLES[style]))
+    templates = STYLES[one_of("format", style, STYLES)]
+    return templates.document % "\n\n".join(_blocks(topics, templates))
 
 
 def _blocks(topics: Sequence[Topic], style: Style) -> Iterator[str]:

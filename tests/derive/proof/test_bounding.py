@@ -119,9 +119,7 @@ def test_a_piecewise_is_bounded_by_the_branch_that_applies(sign):
         assert certified(plain(abs(h - value) < R(1, 2)), on(point, point), 1e4) is True
 
 
-@pytest.mark.parametrize(
-    "h", [Piecewise((3, Ne(x, 1)), (5, True)), Link("f")(x), Link("f").inverse(x)], ids=str
-)
+@pytest.mark.parametrize("h", [Piecewise((3, Ne(x, 1)), (5, True)), Link("f")(x), Link("f").inverse(x)])
 def test_what_the_bounds_cannot_read_is_refused(h):
     with pytest.raises(Unsupported, match="a particular link"):
         certified(plain(h < 9), on("1/4", "1/2"), 1e4)

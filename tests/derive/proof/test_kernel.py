@@ -1,5 +1,7 @@
 """The kernel believes no search, and refuses what is undefined or has no clear meaning."""
 
+import re
+
 import pytest
 import sympy
 from sympy import Derivative, Eq, Implies, Ne, Piecewise, Rational, Symbol, atan, erf, exp, log, sin, sqrt
@@ -45,6 +47,31 @@ def test_a_bad_guess_refutes_nothing(claim, assume, guess):
 def test_a_proof_needs_a_true_example():
     for guess, status in [(3, "proved"), (0, "undecided")]:
         assert judge(statement_of(Theorem("it", x > 1, [x > 2])), search(guess={x: guess})).status == status
+
+
+def test_a_gap_is_named():
+    for assume, reason in [
+        ([x > 2, x < 1], "contradict each other$"),
+        ([x > 2], "no example of them was found$"),
+        ([x > 0], "could not show"),
+        ([1 / x > 2], "^an assumption may divide by zero"),
+    ]:
+        gap = judge(statement_of(Theorem("it", x > 1, assume)), search()).gap
+        assert re.search(reason, "".join(map(str, gap.args)))
+
+
+def test_a_good_guess_refutes():
+    for claim, guess in [(x > 1, 0), (Ne(x**2, 2), sqrt(2)), (f(x) < 0.74, 1)]:
+        found = judge(statement_of(Theorem("it", claim)), search(guess={x: guess}))
+        assert (found.status, found.witness[1], found.lemmas) == ("refuted", {term(x): term(guess)}, ())
+    found = judge(statement_of(Theorem("it", E(expit(x + z)) > 0.6)), search(guess={x: 0}))
+    assert (found.status, found.lemmas) == ("refuted", ("certified bounds",))
+
+
+def test_a_true_hint_is_used():
+    for hints, status in [([compare(exp(x + y), "==", exp(x) * exp(y))], "proved"), ([], "undecided")]:
+        theorem = Theorem("it", exp(x + y) > 6, [exp(x) > 2, exp(y) > 3])
+        assert judge(statement_of(theorem), search(hints, {x: 1, y: 2})).status == status
 
 
 def test_fruitless_tries_are_cut_short():

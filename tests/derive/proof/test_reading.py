@@ -147,7 +147,6 @@ def test_the_same_quantity_is_the_same_term():
         power(0, y),
         Varies(b),
     ],
-    ids=str,
 )
 def test_nothing_else_cancels(node):
     assert plain(node) is term(node)

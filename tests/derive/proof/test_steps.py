@@ -95,6 +95,7 @@ def test_a_verdict_lists_what_it_rests_on():
     ]:
         assert verdict(*parts).lemmas == (lemma,), parts
     assert verdict(Eq(Derivative(x**2, x), 2 * x)).lemmas == ()
+    assert len(verdict(x**2 >= 2 * x - 1, [], [fundamental_theorem(t + E(t * z), t, 0, 1)]).lemmas) == 2
 
 
 bounded, slope_bounded = ForAll(x, f(x, 2) <= y), ForAll(t, f(t, 1) <= y)
@@ -172,11 +173,16 @@ def test_a_step_that_misses_a_side_condition_is_refused(step, assume):
             E(log(q)) < log(E(q)),
             E(log(q)) > log(E(q)),
         ),
+        (Integrable(b), [Integrable(b**2)], Integrable(b + 1), Integrable(b**3)),
+        (needs_a_bound, [slope_bounded], f(0, 1) <= y, f(1, 1) <= y),
+        (needs_a_bound.at({f: expit, y: x}), [x >= 1], expit(0, 1) <= x, x > 1),
+        (squares.at({x: b}), [b > 1], b**2 > 1, b > 2),
         (instance(bounded, {x: 0}), [bounded], f(0, 2) <= y, f(1, 2) <= y),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_a_step_gives_its_conclusion_and_no_more(step, assume, given, too_much):
+    assert prove(needs_a_bound).status == prove(squares).status == "proved"
     derive(given, assume, [step])
     with pytest.raises(Unproved, match="the claim"):
         derive(too_much, assume, [step])
