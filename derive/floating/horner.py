@@ -1,5 +1,6 @@
 """The sum over the table of a program, for NumPy arrays, in as much precision as each point needs."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache
@@ -10,7 +11,7 @@ from flint import arb, arb_poly, fmpq, fmpq_poly
 
 from derive.floating.ladder import UNIT, Rounded, climbed, exact_rung
 from derive.floating.matrices import product
-from derive.floating.program import Program
+from derive.floating.program import Program, Row
 from numeric.arrays import FloatArray
 from numeric.balls import precision
 
@@ -28,18 +29,18 @@ _CANCELLATION = 16
 def array_horner(program: Program, exact: bool) -> Callable[[FloatArray, np.ndarray, FloatArray], FloatArray]:
     """With `exact` false, stop at two doubles, as exported code does."""
     sides = [_Table(program, flipped, exact) for flipped in (False, True)]
-    is_palindrome = all(row == row[::-1] for row in program.exact_table)
+    is_palindrome = all(row == row[::-1] for row, _ in program.exact_table)
 
     @lru_cache(maxsize=1)
     def at_one_step(step: float) -> "_Table | None":
         """Where all points share the step, the rows are added up first, exactly."""
-        try:
-            factor, total = fmpq(*step.as_integer_ratio()), fmpq_poly()
-            for row in reversed(program.exact_table):
-                total = total * factor + fmpq_poly(list(row))
-            return _Table(replace(program, exact_table=[total.coeffs() or [fmpq()]]), False, exact)
-        except (OverflowError, ValueError):  # not finite
+        if not math.isfinite(step):
             return None
+        factor, total = fmpq(*step.as_integer_ratio()), fmpq_poly()
+        for row in reversed(program.exact_table):
+            total = total * factor + fmpq_poly(*row)
+        summed = replace(program, exact_table=[Row.of(total, 1)])
+        return _Table(summed, False, exact) if summed.fits_doubles else None
 
     def horner(y: FloatArray, flip: np.ndarray, step: FloatArray) -> FloatArray:
         is_one_sided = is_palindrome or not np.any(flip)
@@ -104,7 +105,9 @@ class _Table:
 
     @cached_property
     def _exact_rows(self) -> list[arb_poly]:
-        return [arb_poly(list(row[:: -self._direction])) for row in self._program.exact_table]
+        return [
+            arb_poly(row[:: -self._direction]) * (1 / arb(below)) for row, below in self._program.exact_table
+        ]
 
     def _exact_total(self, y: float, step: float) -> float:
         with precision(self._bits):

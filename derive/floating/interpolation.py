@@ -21,7 +21,7 @@ _SPANS_IN_ONE, _SPANS, _FIRST_CELLS = 2, 4096, 4
 # Two more coefficients are fitted than are kept, and their size is the error.
 _KEPT, _FITTED = 8, 10
 _NODES = np.round((1 + chebyshev.chebpts2(_FITTED)) * 2**7) / 2**8
-_TO_CHEBYSHEV = np.linalg.inv(chebyshev.chebvander(2 * _NODES - 1, _FITTED - 1))
+_TO_CHEBYSHEV: np.ndarray = np.linalg.inv(chebyshev.chebvander(2 * _NODES - 1, _FITTED - 1))
 _TO_POWERS = np.transpose(
     [
         np.pad(Chebyshev.basis(n, [0, 1]).convert(kind=Polynomial).coef, (0, _KEPT - 1 - n))

@@ -1,5 +1,7 @@
 """Matrix products that stay on one thread."""
 
+import math
+
 import numpy as np
 
 from numeric.arrays import FloatArray
@@ -9,9 +11,13 @@ _MOST_MULTIPLICATIONS = 2**18
 
 
 def product(left: FloatArray, right: FloatArray) -> FloatArray:
-    """Return `left @ right`, a few columns at a time."""
+    """Return `left @ right`, a block at a time."""
     result = np.empty((len(left), right.shape[1]))
-    count = max(_MOST_MULTIPLICATIONS // left.size, 1)
-    for start in range(0, right.shape[1], count):
-        np.matmul(left, right[:, start : start + count], out=result[:, start : start + count])
+    area = max(_MOST_MULTIPLICATIONS // len(right), 1)
+    height = min(len(left), math.isqrt(area))
+    width = area // height
+    for top in range(0, len(left), height):
+        for start in range(0, right.shape[1], width):
+            rows, columns = slice(top, top + height), slice(start, start + width)
+            np.matmul(left[rows], right[:, columns], out=result[rows, columns])
     return result

@@ -1,11 +1,15 @@
 """A short floating-point program in eta and v, which `lambdify` runs and every exported language writes."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import sympy
-from flint import fmpq
+from flint import arb, fmpq, fmpq_poly, fmpz
+
+from numeric.balls import precision
 
 # horner(y, flip, step) is the sum over k of step^k * (row k of the table, as a polynomial in y).
 # A row lists rising powers of y, or falling ones where flip is true.
@@ -16,6 +20,30 @@ half_tanh = sympy.Function("half_tanh")
 erfcx = sympy.Function("erfcx")
 Step = tuple[sympy.Symbol, sympy.Basic]
 INDEX = sympy.Symbol("k")
+_BITS_OF_A_PAIR = 256
+
+
+class Row(NamedTuple):
+    """The rising coefficients of a polynomial, over one denominator."""
+
+    numerators: list[fmpz]
+    denominator: fmpz
+
+    @classmethod
+    def of(cls, polynomial: fmpq_poly, length: int) -> "Row":
+        numerators = polynomial.numer().coeffs()
+        return cls(numerators + [fmpz()] * (length - len(numerators)), polynomial.denom())
+
+    def doubles(self, paired: bool) -> list[float]:
+        with precision(_BITS_OF_A_PAIR):
+            denominator = arb(self.denominator)
+            numbers = [arb(numerator) / denominator for numerator in self.numerators]
+            nearest = list(map(float, numbers))
+            if not paired:
+                return nearest
+            return [
+                part for x, near in zip(numbers, nearest, strict=True) for part in (near, float(x - near))
+            ]
 
 
 @dataclass(frozen=True)
@@ -45,7 +73,7 @@ class Program:
 
     assignments: Sequence[Step]
     result: sympy.Expr
-    exact_table: Sequence[Sequence[fmpq]] = ()
+    exact_table: Sequence[Row] = ()
     paired: bool = False
     loops: Sequence[Loop] = ()
 
@@ -61,19 +89,16 @@ class Program:
 
     @cached_property
     def table(self) -> list[list[float]]:
-        return [
-            [part for number in row for part in _doubles(number, self.paired)] for row in self.exact_table
-        ]
+        return [row.doubles(self.paired) for row in self.exact_table]
+
+    @property
+    def fits_doubles(self) -> bool:
+        return all(all(map(math.isfinite, row)) for row in self.table)
 
 
 def joined(kind: type[sympy.Add | sympy.Mul], parts: Sequence[sympy.Expr]) -> sympy.Expr:
     """Add or multiply unlike parts. Evaluating would ask SymPy's assumptions about each new number."""
     return kind._from_args([x for part in parts for x in kind.make_args(part)], is_commutative=True)
-
-
-def _doubles(number: fmpq, paired: bool) -> list[float]:
-    nearest = nearest_double(number)
-    return [nearest, nearest_double(number - fmpq(*nearest.as_integer_ratio()))] if paired else [nearest]
 
 
 def nearest_double(number: fmpq) -> float:

@@ -1,7 +1,7 @@
 """A truncated series of any quantity, and the function that derives it."""
 
 from collections.abc import Callable
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import sympy
@@ -85,13 +85,16 @@ class Series:
         >>> expand("g", 2, link="probit").expr
         3*eta*v**2/8 - eta*v/2 + eta
         """
-        writer = Writer(self.terms, SymPyNotation(), self.terms.value)
         units = {j: self.terms.unit(j).xreplace({sigma: sympy.sqrt(v)}) for j in self.terms.terms}
-        return sympy.Add(*(self._write(writer, j, unit) for j, unit in units.items()))
+        return sympy.Add(*(self._write(self._in_eta, j, unit) for j, unit in units.items()))
 
     @cached_property
     def _in_p(self) -> Writer:
-        return Writer(self.terms, SymPyNotation(), partial(printing.in_p, self.terms))
+        return Writer(self.terms, SymPyNotation(), printing.in_p)
+
+    @cached_property
+    def _in_eta(self) -> Writer:
+        return Writer(self.terms, SymPyNotation(), type(self.terms).value)
 
     def _write(self, writer: Writer, j: int, spread: sympy.Expr) -> sympy.Expr:
         if not (term := self.terms.term(j)):
@@ -104,11 +107,17 @@ class Series:
         >>> expand("g", 10).lambdify()([-800, 0, 800], var=0.1)
         array([-799.95,    0.  ,  799.95])
         """
-        from derive.series.evaluation.functions import NumpyFunction, mpmath_function
+        from derive.series.evaluation.functions import mpmath_function
 
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', got {modules!r:.60}.")
-        return NumpyFunction(self.terms) if modules == "numpy" else mpmath_function(self.terms)
+        return self._in_float64 if modules == "numpy" else mpmath_function(self.terms)
+
+    @cached_property
+    def _in_float64(self) -> Callable[..., Any]:
+        from derive.series.evaluation.functions import NumpyFunction
+
+        return NumpyFunction(self.terms)
 
     def code(self, language: str, name: str = "series") -> str:
         """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""

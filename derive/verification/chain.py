@@ -41,7 +41,7 @@ def verify(order: int | None = None, *, link: LinkLike = "logit", law: LawLike =
         series, further = _series(model, moments, order)
         samples = samples_of(further, order)
         stages += [partial(part.checks, series, samples) for part in (coefficients, generated, convergence)]
-        stages.append(partial(properties.truncation_checks, model.link, moments, order))
+        stages.append(partial(properties.truncation_checks, (series if order else further)["slope"]))
     stages.append(partial(approximations.checks, model))
     paths = properties.Paths(model.values, model.law)
     stages += [paths.reference_checks, paths.float64_checks]

@@ -8,10 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import cache, partial
 
-from derive.model.laws import LawLike
-from derive.model.links import Link as SymbolicLink
 from derive.quantity.definition import resolve_quantity
-from derive.series.series import expand
+from derive.series.series import Series
 from derive.verification import definitions
 from derive.verification.joint import equals, joint_properties, round_trip
 from derive.verification.report import Check
@@ -151,10 +149,9 @@ def _checks(group: str, tried: list[Findings]) -> Iterator[Check]:
             yield Check(group, name, violation is None, detail)
 
 
-def truncation_checks(link: SymbolicLink, law: LawLike, order: int) -> Iterator[Check]:
+def truncation_checks(series: Series) -> Iterator[Check]:
     """Show that 0 < g' < 1 is a property of the true slope, which a truncated series loses at large v."""
-    series = expand("slope", max(order, 1), link=link, law=law)
-    truth, function = Truth(link.numeric(), series.law.numeric()), series.lambdify()
+    truth, function = Truth(series.link.numeric(), series.law.numeric()), series.lambdify()
     if not truth.link.attenuates:
         return
     subject = Subject(lambda _, eta, sd: float(function(eta, sd=sd)), truth, Tolerance())

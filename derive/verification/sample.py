@@ -59,10 +59,13 @@ class CheckPoint:
         def value(node: sympy.Expr) -> Any:
             if node.is_Integer:
                 return fmpz(node.p)
-            if node.is_Add or node.is_Mul:
-                return reduce(add if node.is_Add else mul, map(value, node.args))
+            if node.is_Mul:
+                return reduce(mul, map(value, node.args))
             if (found := known.get(node)) is None:
-                found = known[node] = self._ball(from_sympy(node, self.numbered), variance)
+                if node.is_Add:
+                    found = known[node] = reduce(add, map(value, node.args))
+                else:
+                    found = known[node] = self._ball(from_sympy(node, self.numbered), variance)
             return found
 
         with balls.precision(self.mp.prec):

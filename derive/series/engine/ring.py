@@ -4,12 +4,13 @@ A denominator is kept as powers of irreducible divisors, so sums and products ne
 """
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from typing import Any
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx, fmpq_poly, fmpz, fmpz_poly
 from flint.utils.flint_exceptions import DomainError
 
 from derive.algebra.evaluation import by_squaring
@@ -29,6 +30,32 @@ def to_flint(number: Any) -> fmpq:
 
 def to_sympy(number: fmpq) -> sympy.Rational:
     return sympy.Rational.from_coprime_ints(int(number.p), int(number.q))
+
+
+def primitive(polynomial: fmpq_mpoly) -> tuple[fmpq, fmpq_mpoly]:
+    """Return a number, and the polynomial over it: coprime integers, of which the lowest term's is positive.
+
+    FLINT reduces each fraction that it hands out, so the coefficients of the quotient are cheaper to read.
+    """
+    last = len(polynomial) - 1
+    rough = reduce(fmpq.gcd, map(polynomial.coefficient, (0, last // 2, last)))
+    content = rough / reduce(fmpz.lcm, (number.q for number in (polynomial / rough).coeffs()))
+    content *= 1 if polynomial.coefficient(last) > 0 else -1
+    return content, polynomial / content
+
+
+def by_powers(polynomial: fmpq_mpoly, i: int) -> dict[tuple[int, ...], fmpq_poly]:
+    """Return the polynomial in generator i that multiplies each monomial in the others."""
+    if not polynomial:
+        return {}
+    content, whole = primitive(polynomial)
+    length = int(whole.degrees()[i]) + 1
+    rows: dict[tuple[int, ...], list[Any]] = defaultdict(lambda: [0] * length)
+    for monomial, number in zip(whole.monoms(), whole.coeffs(), strict=True):
+        powers = list(map(int, monomial))
+        own, powers[i] = powers[i], 0
+        rows[tuple(powers)][own] = number.p
+    return {powers: fmpq_poly(fmpz_poly(row)) * content for powers, row in rows.items()}
 
 
 def too_large() -> InputError:

@@ -95,7 +95,7 @@ class CancellingSum:
 
 def _weights(sd: FloatArray, powers: list[int]) -> FloatArray:
     """Return sd to each of the rising powers, by products, as `pow` is slow."""
-    weights, last = np.empty((len(powers), len(sd))), 1.0
+    weights, last = np.empty((len(powers), len(sd))), np.ones(1)
     for row, gap in zip(weights, np.diff(powers, prepend=0).tolist(), strict=True):
         last = np.multiply(last, sd**gap, out=row)
     return weights

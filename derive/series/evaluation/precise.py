@@ -1,19 +1,19 @@
 """A series at one point, to any precision."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import mpmath
 import sympy
-from flint import arb, arb_poly, fmpq, fmpq_poly
+from flint import arb, arb_poly
 
 from derive.floating.precise import confirmed, in_context
+from derive.quantity.limits import SMALL_SPREAD
 from derive.series.engine.limits.terms import LimitTerms
-from derive.series.engine.ring import Element
+from derive.series.engine.ring import Element, by_powers, to_flint
 from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.limits import coordinate, stable_meaning
@@ -24,6 +24,8 @@ from numeric.balls import precision
 # Up to this |eta|, more digits are a cheaper cure for cancellation than the forms for the tails.
 _NEAR = 4
 _MOST_TAIL_BITS = 30_000
+# From this order, polynomial terms are added up before they are evaluated, unless v has too many digits.
+_LONG, _MOST_BITS_IN_A_SUM = 20, 50_000
 Number = Fraction | float
 ByPower = dict[int, Any]
 
@@ -33,16 +35,12 @@ class _Polynomial:
 
     def __init__(self, element: Element) -> None:
         degrees = element.top.degrees()
-        self._main = main = degrees.index(max(degrees))
-        groups: dict[tuple[int, ...], dict[int, fmpq]] = defaultdict(dict)
-        for monomial, number in element.top.terms():
-            powers = list(map(int, monomial))
-            own, powers[main] = powers[main], 0
-            groups[tuple(powers)][own] = number
-        rows = [fmpq_poly([group.get(n, 0) for n in range(max(group) + 1)]) for group in groups.values()]
+        self._main = degrees.index(max(degrees))
+        groups = by_powers(element.top, self._main)
+        rows = groups.values()
         self._divisor = math.lcm(*(int(row.denom()) for row in rows))
         whole = [(row * self._divisor).numer() for row in rows]
-        self.spare_bits = max(row.height_bits() + len(row) for row in whole)
+        self.spare_bits = max(row.height_bits() + len(row) for row in whole) if whole else 2
         with precision(self.spare_bits):
             self._rows = [(powers, arb_poly(row)) for powers, row in zip(groups, whole, strict=True)]
 
@@ -83,19 +81,30 @@ class PreciseSeries:
     def __init__(self, series: Terms) -> None:
         series.require_numbers()
         self._series = series
-        self._forms: dict[int, _ExactTerms] = {}
+        self._apart, self._summed = cache(self._in_form), lru_cache(maxsize=2)(self._at_variance)
         moving = {meaning for meaning in map(series.meaning, series.used) if meaning.has(eta)}
         self._in_p = moving <= {eta, expit(eta)}
 
     def terms(self, context: mpmath.MPContext, x: Number, variance: Number) -> ByPower:
         """Return each term with its unit."""
-        side = 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
-        if side not in self._forms:
-            source = TailField(self._series, side) if side else self._series
-            self._forms[side] = _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
-        factors = self._forms[side](context, context.convert(abs(x) if side else x))
-        sd = context.sqrt(context.convert(variance))
-        return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
+        side = self._side(x)
+        return _with_units(
+            context, self._apart(side)(context, context.convert(abs(x) if side else x)), variance
+        )
+
+    def _side(self, x: Number) -> int:
+        return 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
+
+    def _in_form(self, side: int) -> _ExactTerms:
+        source = TailField(self._series, side) if side else self._series
+        return _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
+
+    def _at_variance(self, variance: Fraction) -> _ExactTerms:
+        """Add up the even terms and the odd ones exactly, which leaves two polynomials to evaluate."""
+        series, sums = self._series, [self._series.field.zero] * 2
+        for j in range(series.last_power, -1, -1):
+            sums[j % 2] = sums[j % 2] * to_flint(variance) + series.terms.get(j, 0)
+        return _ExactTerms({j: total for j, total in enumerate(sums) if total}, series.meaning, eta)
 
     def lost_bits(self, x: Number) -> int:
         """Return how many bits are known to cancel: in 1 - p, as many as p is close to 1."""
@@ -112,7 +121,26 @@ class PreciseSeries:
         return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order), terms
 
     def value(self, x: Number, variance: Number, bits: int) -> Any:
-        return self.settled(x, variance, bits)[0]
+        if not self._is_worth_summing(x, variance):
+            return self.settled(x, variance, bits)[0]
+        form = self._summed(Fraction(variance))
+
+        def total(context: mpmath.MPContext) -> Any:
+            return context.fsum(_with_units(context, form(context, context.convert(x)), variance).values())
+
+        return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order)
+
+    def _is_worth_summing(self, x: Number, variance: Number) -> bool:
+        series = self._series
+        if series.toward is not SMALL_SPREAD or series.order < _LONG or self._side(x):
+            return False
+        is_short = series.order * to_flint(Fraction(variance)).height_bits() <= _MOST_BITS_IN_A_SUM
+        return is_short and not any(term.below for term in series.terms.values())
+
+
+def _with_units(context: mpmath.MPContext, factors: ByPower, variance: Number) -> ByPower:
+    sd = context.sqrt(context.convert(variance))
+    return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
 
 
 class _PreciseInLimit(PreciseSeries):

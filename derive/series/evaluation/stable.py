@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpq_poly
+from flint import fmpq, fmpq_mpoly, fmpq_poly, fmpz
 from sympy import Expr
 
 from derive.floating.arithmetic import Double, Evaluation
 from derive.floating.ladder import ATOL, RTOL
-from derive.floating.program import Program, Step, half_tanh, horner, nearest_double
+from derive.floating.program import Program, Row, Step, half_tanh, horner, nearest_double
 from derive.floating.tails import tail_safe
 from derive.series.engine.field import Field
-from derive.series.engine.ring import Element, substitution
+from derive.series.engine.ring import Element, by_powers, substitution
 from derive.series.engine.special import expit, plain
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.sides import approximate
@@ -63,7 +63,7 @@ def tabled(series: Terms) -> Program | None:
     degree = max(rows[0].degree(), below - odd, 0)
     gain = max([growth, *(-((degree - row.degree()) // k) for k, row in enumerate(rows) if k)])
     scale = _scale(rows)
-    table = [[row[i] / scale**k for i in range(degree + gain * k + 1)] for k, row in enumerate(rows)]
+    table = [Row.of(row / scale**k, degree + gain * k + 1) for k, row in enumerate(rows)]
 
     # Without a divisor, or a degree that grows with the power of v, nothing offsets a large x.
     flip = _flip if divisors or gain or x != eta or (degree and factor != 1) else sympy.S.Zero
@@ -84,16 +84,13 @@ def tabled(series: Terms) -> Program | None:
     is_bounded = factor == 1 and (degree + odd, gain) == (below, growth) and all(d[0][0] for d in divisors)
     if not is_bounded:  # at v = 0 the other factors may have overflowed, and 0 * inf is NaN
         total = sympy.Piecewise((0, sympy.Eq(v, 0)), (total, True))
-    is_symmetric = odd or (gain == growth > 0 and all(row == row[::-1] for row in table))
+    is_symmetric = odd or (gain == growth > 0 and all(row == row[::-1] for row, _ in table))
     room = 0 if is_symmetric else _room(table, below + growth * len(table))
     argument = _argument(x, room) if flip else [(_y, x)]
     steps = [*argument, (_step, step), (_factor, factor), (_total, total)]
     start = start.xreplace({factor: _factor}) if factor != 1 else start
     program = Program(steps, start + _total, table, series.order > _ALWAYS_PLAIN and gain > 0)
-    try:
-        return program if program.table else None
-    except OverflowError:
-        return None
+    return program if program.fits_doubles else None
 
 
 def _has_pole(x: Expr, divisor: fmpq_poly) -> bool:
@@ -176,9 +173,7 @@ def _common_power(terms: list[Element], i: int) -> int:
 
 def univariate(polynomial: fmpq_mpoly, i: int | None, numbers: dict[int, fmpq]) -> fmpq_poly:
     """Return a polynomial in generator i, given the values of the others."""
-    pairs = (polynomial.subs(numbers) if numbers else polynomial).terms()
-    by_power = {0 if i is None else int(powers[i]): number for powers, number in pairs}
-    return fmpq_poly([by_power.get(n, 0) for n in range(max(by_power, default=0) + 1)])
+    return sum(by_powers(polynomial.subs(numbers) if numbers else polynomial, i or 0).values(), fmpq_poly())
 
 
 def _in_odds(fractions: list, divisors: dict[int, fmpq_poly]) -> tuple[list, dict[int, fmpq_poly]]:
@@ -186,8 +181,8 @@ def _in_odds(fractions: list, divisors: dict[int, fmpq_poly]) -> tuple[list, dic
 
     def rewritten(polynomial: fmpq_poly) -> fmpq_poly:
         def reverse(x: fmpq_poly) -> fmpq_poly:
-            whole = x.numer()
-            return fmpq_poly([whole[i] for i in range(polynomial.degree(), -1, -1)], x.denom())
+            numerators, denominator = Row.of(x, polynomial.degree() + 1)
+            return fmpq_poly(numerators[::-1], denominator)
 
         return reverse(reverse(polynomial)(_ONE_PLUS_X))
 
@@ -200,11 +195,14 @@ def _in_odds(fractions: list, divisors: dict[int, fmpq_poly]) -> tuple[list, dic
     )
 
 
-def _room(table: list[list[fmpq]], degree: int) -> int:
+def _room(table: list[Row], degree: int) -> int:
     """Return a whole number r such that nothing overflows while |x| < e^r."""
-    largest = max(c.p.bit_length() - c.q.bit_length() for row in table for c in row)
+    largest = max(max(map(fmpz.bit_length, row)) - below.bit_length() for row, below in table)
     return int(
-        min(max(_LARGEST_EXPONENT / 2 - largest, 0) * math.log(2) / max(degree, len(table[-1])), _MOST_ROOM)
+        min(
+            max(_LARGEST_EXPONENT / 2 - largest, 0) * math.log(2) / max(degree, len(table[-1].numerators)),
+            _MOST_ROOM,
+        )
     )
 
 
@@ -221,7 +219,8 @@ def _scale(rows: list[fmpq_poly]) -> fmpq:
     needed, allowed = -math.inf, 0.0
     for k, row in enumerate(rows):
         if k and row:
-            sizes = [c.bit_length() - row.denom().bit_length() for c in row.numer().coeffs() if c]
+            below = row.denom().bit_length()
+            sizes = [c.bit_length() - below for c in row.numer().coeffs() if c]
             needed = max(needed, (max(sizes) - _LARGEST_EXPONENT) / k)
             allowed = min(allowed, (min(sizes) + _LARGEST_EXPONENT) // k)
     return fmpq(2) ** min(math.ceil(max(needed, allowed)), _LARGEST_EXPONENT)

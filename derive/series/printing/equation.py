@@ -4,7 +4,6 @@ The polynomials are printed straight from FLINT: SymPy's printers would take min
 """
 
 import re
-from functools import partial
 
 import sympy
 from flint import fmpq
@@ -127,7 +126,7 @@ def written_terms(series: Terms, notation: Text, longest: int | None = None) -> 
     if isinstance(series, ClosedTerms):
         return [notation.expression(series.form)]
     names = _abbreviations(series)
-    writer = Writer(series, notation, lambda i: _shown(series.field.meanings[i].xreplace(names)))
+    writer = Writer(series, notation, lambda _, i: _shown(series.field.meanings[i].xreplace(names)))
     written = []
     for power, term in progress(series.terms.items(), "writing"):
         if not power and not series.in_v:
@@ -147,7 +146,7 @@ def in_p(series: Terms, i: int) -> sympy.Expr:
 
 def sigma_coefficients(series: Terms) -> list[str]:
     """Write the factor of each power of sigma, as text that SymPy reads."""
-    writer = Writer(series, PythonText(), partial(in_p, series))
+    writer = Writer(series, PythonText(), in_p)
     written = {power: writer.quotient(term) for power, term in progress(series.terms.items(), "writing")}
     return [written.get(j, "0") for j in range(series.first_power, series.toward.stride * series.order + 1)]
 

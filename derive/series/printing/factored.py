@@ -1,14 +1,18 @@
 """A coefficient as a product of factors, built once for SymPy and for each printed notation."""
 
+from bisect import insort
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property, cmp_to_key, reduce
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, cached_property, cmp_to_key
 from typing import Any, Protocol
+from weakref import WeakValueDictionary
 
 import sympy
-from flint import fmpq, fmpq_mpoly, fmpz
+from flint import fmpq, fmpq_mpoly
+from flint.utils.flint_exceptions import DomainError
 
-from derive.series.engine.ring import Element, to_sympy
+from derive.series.engine.ring import Element, primitive, to_sympy
 from derive.series.engine.terms import Terms
 from derive.symbols import eta
 
@@ -16,8 +20,6 @@ from derive.symbols import eta
 FULLY_FACTORED_DEGREE = 24
 # The same, for the factor of one product of moments: a term can hold hundreds of those.
 FULLY_FACTORED_INNER_DEGREE = 10
-# Factors this short, such as 1 - 2p, recur, so each is written once.
-_COMMON_LENGTH = 12
 _CANONICAL = cmp_to_key(sympy.Basic.compare)
 Factors = list[tuple[fmpq_mpoly, int]]
 
@@ -48,26 +50,37 @@ class SymPyNotation:
         if len(unlike) < len(terms):
             return sympy.Add(*terms)
         # Nothing to collect, so SymPy's canonical order is all that evaluation would add.
-        # Its comparisons are slow, and few are needed once the terms are nearly in order.
-        ordered = sorted(terms, key=_nearly_canonical)
-        ordered.sort(key=lambda term: (not term.is_Rational, _CANONICAL(term)))
+        # Its comparisons are slow, and it orders most terms by their length and their integer.
+        easy: dict[tuple[int, int], sympy.Expr] = {}
+        others = []
+        for term in terms:
+            is_multiple = term.is_Mul and type(term.args[0]) is sympy.Integer
+            if not (is_multiple and easy.setdefault((len(term.args), term.args[0].p), term) is term):
+                others.append(term)
+        ordered = [easy[key] for key in sorted(easy)]
+        for term in others:
+            insort(ordered, term, key=lambda term: (not term.is_Rational, _CANONICAL(term)))
         return sympy.Add._from_args(tuple(ordered), is_commutative=True)
 
 
-def _nearly_canonical(term: sympy.Expr) -> tuple[int, bool, int]:
-    number = term.args[0] if term.is_Mul and term.args[0].is_Rational else sympy.S.One
-    return len(term.args), not number.is_Integer, number.p
+# Factors recur, within a series as 1 - 2p does, and between series, as do those of m and its complement.
+# Writers of one style in one field write each once, and keep it while any of them is in use.
+_WRITTEN: WeakValueDictionary[tuple[Any, ...], defaultdict[Any, list[Any]]] = WeakValueDictionary()
+
+
+class _Factors(defaultdict):
+    """A dictionary to which a reference can be weak."""
 
 
 class Writer:
-    """Writes the terms of a series in a notation, with `shown(i)` standing for generator i."""
+    """Writes the terms of a series in a notation, with `shown(series, i)` standing for generator i."""
 
-    def __init__(self, series: Terms, notation: Notation, shown: Callable[[int], sympy.Expr]) -> None:
+    def __init__(self, series: Terms, notation: Notation, shown: Callable[[Terms, int], sympy.Expr]) -> None:
         self._series, self._field, self._notation = series, series.field, notation
-        self._variable = cache(lambda i: notation.atom(shown(i)))
+        self._variable = cache(lambda i: notation.atom(shown(series, i)))
         self._rank = cache(lambda i: (self._field.meanings[i].has(eta), len(str(self._field.meanings[i])), i))
-        self._common: dict[str, Any] = {}
-        self._powers: dict[tuple[int, int], Any] = {}
+        self._written = _WRITTEN.setdefault((self._field, type(notation), shown), _Factors(list))
+        self._monomial = cache(self._factors_of)
 
     def quotient(self, element: Element, spread: sympy.Expr = sympy.S.One) -> Any:
         """Write an element that is not 0, times a power of v or sigma."""
@@ -91,8 +104,8 @@ class Writer:
 
     @cached_property
     def _usual(self) -> list[Element]:
-        own = self._series.usual
-        return [self._field.element(x) for element in own if element for x, _ in element.top.factor()[1]]
+        found = {str(x): x for element in self._series.usual if element for x, _ in element.top.factor()[1]}
+        return list(map(self._field.element, found.values()))
 
     def _factor_product(self, powers: Factors, degree: int) -> tuple[fmpq, Factors]:
         number = fmpq(1)
@@ -125,51 +138,46 @@ class Writer:
         factors = []
         for factor in [*self._field.context.gens(), *(usual.top for usual in self._usual)]:
             power = 0
-            while not (division := divmod(element, factor))[1]:
-                element, power = division[0], power + 1
+            with suppress(DomainError):
+                while True:
+                    element, power = element / factor, power + 1
             if power:
                 factors.append((factor, power))
-        numbers = element.coeffs()
-        content = fmpq(reduce(fmpz.gcd, (c.p for c in numbers)), reduce(fmpz.lcm, (c.q for c in numbers)))
-        if element.is_constant():
-            return numbers[0], factors
-        return content, [*factors, (element / content, 1)]
+        content, rest = primitive(element)
+        return content, factors + [(rest, 1)] * (not rest.is_constant())
 
     def _power(self, factor: fmpq_mpoly, exponent: int) -> Any:
-        if len(factor) == 1:
-            written = self._monomial(factor.monoms()[0])[0]
-        elif len(factor) > _COMMON_LENGTH:
-            written = self._polynomial(factor)
-        elif (written := self._common.get(key := str(factor))) is None:
-            written = self._common[key] = self._polynomial(factor)
+        alike = self._written[factor.context(), len(factor), factor.leading_coefficient()]
+        if (written := next((written for other, written in alike if other == factor), None)) is None:
+            written = self._monomial(factor.monomial(0))[0] if len(factor) == 1 else self._polynomial(factor)
+            alike.append((factor, written))
         return written if exponent == 1 else self._notation.power(written, exponent)
 
     def _polynomial(self, element: fmpq_mpoly) -> Any:
         """Write in rising powers; where moments occur, show the factor of each product of moments."""
-        moving = [i for i, degree in enumerate(element.degrees()) if degree > 0 and self._rank(i)[0]]
+        rising = list(zip(element.monoms(), element.coeffs(), strict=True))[::-1]
+        constants = [i for i, degree in enumerate(element.degrees()) if degree > 0 and not self._rank(i)[0]]
+        if not constants:
+            return self._notation.sum([self._notation.product(c, self._monomial(x), []) for x, c in rising])
         groups: dict[tuple[int, ...], dict[tuple[int, ...], fmpq]] = defaultdict(dict)
-        for exponents, number in reversed(list(element.terms())):
-            own, constant = [0] * len(exponents), list(map(int, exponents))
-            for i in moving:
-                own[i], constant[i] = constant[i], 0
+        for exponents, number in rising:
+            own, constant = list(exponents), [0] * len(exponents)
+            for i in constants:
+                own[i], constant[i] = 0, own[i]
             groups[tuple(constant)][tuple(own)] = number
         terms = []
         for shared, group in sorted(groups.items(), key=lambda item: item[0][::-1]):
-            if len(groups) == 1:
-                terms += [self._notation.product(c, self._monomial(own), []) for own, c in group.items()]
-            else:
-                inner = element.context().from_dict(group)
-                number, factors = self._factor_product([(inner, 1)], FULLY_FACTORED_INNER_DEGREE)
-                above = self._monomial(shared) + [self._power(*pair) for pair in factors]
-                terms.append(self._notation.product(number, above, []))
+            inner = element.context().from_dict(group)
+            number, factors = self._factor_product([(inner, 1)], FULLY_FACTORED_INNER_DEGREE)
+            above = self._monomial(shared) + [self._power(*pair) for pair in factors]
+            terms.append(self._notation.product(number, above, []))
         return self._notation.sum(terms)
 
-    def _monomial(self, exponents: Sequence[int]) -> list[Any]:
-        keys = [(index, int(exponent)) for index, exponent in enumerate(exponents) if exponent]
-        for index, exponent in set(keys) - self._powers.keys():
-            base = self._variable(index)
-            self._powers[index, exponent] = base if exponent == 1 else self._notation.power(base, exponent)
-        return [self._powers[key] for key in sorted(keys, key=lambda key: self._rank(key[0]))]
+    def _factors_of(self, exponents: tuple[int, ...]) -> list[Any]:
+        """Write the powers that make up a monomial."""
+        used = sorted((i for i, exponent in enumerate(exponents) if exponent), key=self._rank)
+        powers = ((self._variable(i), int(exponents[i])) for i in used)
+        return [base if exponent == 1 else self._notation.power(base, exponent) for base, exponent in powers]
 
     def _complexity(self, factor: fmpq_mpoly) -> tuple[Any, ...]:
         ranks = sorted(self._rank(i) for i, degree in enumerate(factor.degrees()) if degree > 0)

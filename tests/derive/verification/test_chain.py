@@ -214,7 +214,7 @@ def test_an_attenuation_lost_to_rounding_breaks_the_strict_bound(monkeypatch, fe
 
 def test_a_slope_that_is_outside_its_bounds_everywhere_shows_nothing_about_truncation(monkeypatch):
     monkeypatch.setattr(Series, "lambdify", lambda _: lambda eta, sd: 7.0)
-    assert failed(properties.truncation_checks(derive.expand("m", 0).link, "normal", 2))
+    assert failed(properties.truncation_checks(derive.expand("slope", 2)))
 
 
 def test_a_reference_that_does_not_converge_fails_the_run(monkeypatch):
