@@ -2,17 +2,26 @@
 
 import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 import sympy
+from flint import arb
 
+from derive.algebra.balls import Balls
+from derive.algebra.conversion import from_sympy
+from derive.algebra.terms import Unsupported
 from numeric.arrays import FloatArray, as_floats
+from numeric.balls import precision
 from numeric.broadcasting import flat_view
 from numeric.errors import InputError
 from numeric.progress import progress
+
+_FIRST_DIGITS = 30
+_SPARE_DIGITS = 1000  # A number that cancels this far beyond the digits of its fractions is taken as 0.
 
 
 def as_expression(name: str, value: object) -> sympy.Expr:
@@ -48,8 +57,15 @@ def vanishes(expression: sympy.Expr, tolerance: float = 0) -> bool:
         return sympy.simplify(sympy.expand_log(factored, force=True, factor=True)) == 0
     # With fewer digits than a fraction has, SymPy takes the logarithm of one near 1 to be exactly 0.
     digits = 20 + max((number.q.bit_length() for number in expression.atoms(sympy.Rational)), default=0)
+    with suppress(Unsupported):  # Where balls can decide, they are several times as fast.
+        term = from_sympy(expression)
+        for places in (_FIRST_DIGITS, digits + _SPARE_DIGITS):
+            with precision(4 * places):
+                size = abs(Balls({})(term))
+                if size > float(tolerance) or (places > _FIRST_DIGITS and size.rad() < arb(10) ** -places):
+                    return not size > float(tolerance)
     try:
-        return bool(abs(expression.evalf(digits, maxn=digits + 1000, strict=True)) <= tolerance)
+        return bool(abs(expression.evalf(digits, maxn=digits + _SPARE_DIGITS, strict=True)) <= tolerance)
     except sympy.PrecisionExhausted:
         return True
 

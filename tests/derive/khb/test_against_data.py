@@ -1,4 +1,4 @@
-"""Exact tables against `numeric.confounding`, which fits the same counts with no code in common."""
+"""Exact tables against `numeric.confounding`, which fits the same counts by methods of its own."""
 
 import math
 from fractions import Fraction

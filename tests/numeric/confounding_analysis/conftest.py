@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from scipy.optimize import linprog
 from scipy.special import expit
 
 import numeric
@@ -63,5 +65,20 @@ def graded():
 def compare(analyse):
     def call(frame, confounders=("age", "group"), outcome_type="ordered", **options):
         return analyse(frame, confounders, outcome_type=outcome_type, **{"reference": "A"} | options)
+
+    return call
+
+
+@pytest.fixture
+def raised_margins():
+    """By linear programming, find the rows of each matrix that some direction raises while it lowers none."""
+
+    def call(matrices):
+        margins = sparse.block_diag(matrices)  # The problems are independent, and one call is much quicker.
+        rows, columns = margins.shape
+        limits = sparse.hstack([-margins, sparse.eye_array(rows)])
+        bounds = [(None, None)] * columns + [(0, 1)] * rows
+        gains = linprog([0] * columns + [-1] * rows, limits, np.zeros(rows), bounds=bounds).x[columns:]
+        return np.split(gains > 0.5, np.cumsum([len(own) for own in matrices])[:-1])
 
     return call

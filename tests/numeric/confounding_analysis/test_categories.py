@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from pytest import approx
-from scipy.optimize import linprog
+from scipy.optimize import milp
 from statsmodels.discrete.discrete_model import MNLogit, Probit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
@@ -154,8 +154,8 @@ def test_the_ways_for_large_samples_change_nothing(graded, compare, monkeypatch,
 
 
 @pytest.mark.parametrize("likelihood", [MULTINOMIAL, *CUMULATIVE.values()])
-def test_separated_rivals_are_those_that_linear_programming_finds(likelihood):
-    outcomes = set()
+def test_separated_rivals_are_those_that_linear_programming_finds(likelihood, raised_margins):
+    found, problems = [], []
     for seed in range(25):
         random = np.random.default_rng(seed)
         size = random.integers(12, 40)
@@ -170,15 +170,10 @@ def test_separated_rivals_are_those_that_linear_programming_finds(likelihood):
         else:
             pairs = [(k, i) for k, i in pairs if abs(k - y[i]) == 1]
             margins = [(y[i] - k) * np.r_[np.eye(2)[min(k, y[i])], terms.matrix[i]] for k, i in pairs]
-        rows, columns = np.shape(margins)
-        bounds = [(None, None)] * columns + [(0, 1)] * rows
-        limits = np.c_[-np.array(margins), np.eye(rows)]
-        expected = (
-            linprog([0] * columns + [-1] * rows, limits, np.zeros(rows), bounds=bounds).x[columns:] > 0.5
-        )
-        assert [fit.separated[pair] for pair in pairs] == expected.tolist(), seed
-        outcomes.add(expected.any())
-    assert len(outcomes) == 2
+        found.append([fit.separated[pair] for pair in pairs])
+        problems.append(np.array(margins))
+    assert found == [expected.tolist() for expected in raised_margins(problems)]
+    assert set(map(any, found)) == {False, True}
 
 
 def test_predictions_go_to_the_limits_that_linear_programming_finds(monkeypatch):
@@ -193,7 +188,8 @@ def test_predictions_go_to_the_limits_that_linear_programming_finds(monkeypatch)
     found = prediction.log_weights(fit, rows)
 
     def side(cone, move):
-        return next((k for k in (1, -1) if linprog(0 * cone[0], A_eq=cone, b_eq=k * move).success), 0)
+        inside = (k for k in (1, -1) if milp(0 * cone[0], constraints=(cone, k * move, k * move)).success)
+        return next(inside, 0)
 
     monkeypatch.setattr(prediction, "_side", side)
     np.testing.assert_array_equal(found, prediction.log_weights(fit, rows))

@@ -9,8 +9,6 @@ from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.regression.linear_model import WLS
 
-from numeric.inference import fieller
-
 NUMBERS = ["estimate", "se", "low", "high"]
 
 
@@ -168,12 +166,3 @@ def test_three_levels_or_more_each_get_a_share(people, analyse):
     shares = analyse(people.assign(old=people.age > 0), ["old", "group"]).estimate.filter(like="share")
     assert shares.index.str[10:-1].tolist() == ["old", "group", "group = b", "group = c"]
     assert shares.iloc[2:].sum() == approx(shares["khb_share[group]"])
-
-
-def test_fiellers_limits_are_where_the_test_just_rejects():
-    covariance = np.array([[0.04, 0.03], [0.03, 0.09]])
-    interval = fieller(0.5, 0.8, covariance, 1.96)
-    assert interval.low < 0.625 < interval.high
-    for limit in interval[2:]:
-        assert (0.5 - 0.8 * limit) ** 2 == approx(1.96**2 * (covariance @ [1, -limit] @ [1, -limit]))
-    assert fieller(0.5, 0.58, covariance, 1.96)[2:] == (-np.inf, np.inf)

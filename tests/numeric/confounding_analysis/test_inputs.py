@@ -29,8 +29,9 @@ import numeric
     ],
 )
 def test_any_two_values_serve_as_outcome_and_exposure(people, analyse, recode):
+    expected = analyse(people)
     for name in "xy":
-        pd.testing.assert_frame_equal(analyse(people.assign(**{name: recode(people[name])})), analyse(people))
+        assert analyse(people.assign(**{name: recode(people[name])})).equals(expected)
 
 
 def test_the_level_that_counts_as_1_is_shown_and_can_be_set(people, analyse):

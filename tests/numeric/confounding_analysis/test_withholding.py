@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from scipy.optimize import linprog
 from scipy.special import expit
 
 from numeric.confounding_analysis.data.variables import Variable
@@ -19,15 +18,8 @@ def withheld(table):
     return {name for name in MAIN if np.isnan(table.estimate[name])}
 
 
-def separated_by_linear_programming(signed):
-    rows, columns = signed.shape
-    bounds = [(None, None)] * columns + [(0, 1)] * rows
-    gains = linprog([0] * columns + [-1] * rows, np.c_[-signed, np.eye(rows)], np.zeros(rows), bounds=bounds)
-    return gains.x[columns:] > 0.5
-
-
-def test_separated_rows_are_those_that_linear_programming_finds():
-    kinds = set()
+def test_separated_rows_are_those_that_linear_programming_finds(raised_margins):
+    kinds, fits, margins = set(), [], []
     for seed in range(200):
         random = np.random.default_rng(seed)
         size = random.integers(8, 80)
@@ -36,8 +28,9 @@ def test_separated_rows_are_those_that_linear_programming_finds():
         y = 1.0 * (random.random(size) < expit(random.choice([1, 3, 10]) * (a + (group == 1)) - b))
         design = Design.of([Variable("a", a), Variable("b", b), Variable("g", group, list("vwxyz"))], size)
         weight = random.choice([1, 1, 1, 1000 if seed % 2 else 1], size)
-        fit = Fit.of(design, Variable("y", y, ["0", "1"]), weight / weight.sum())
-        expected = separated_by_linear_programming(design.matrix * (2 * y[:, None] - 1))
+        fits.append(Fit.of(design, Variable("y", y, ["0", "1"]), weight / weight.sum()))
+        margins.append(design.matrix * (2 * y[:, None] - 1))
+    for seed, (fit, expected) in enumerate(zip(fits, raised_margins(margins), strict=True)):
         assert (fit.separated.any(axis=0) == expected).all(), seed
         assert fit.failed == expected.all(), seed
         kinds.add((expected.any(), expected.all()))

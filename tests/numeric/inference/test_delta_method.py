@@ -36,6 +36,12 @@ def test_a_sample_mean_has_the_influence_of_reweighting():
     assert_allclose(mean.plus_gradient(DATA).gradient - DATA, (np.array(moved) - 4.5) / 1e-7, atol=1e-5)
 
 
+def test_logarithm_and_logit():
+    p = Linearised(0.2, POINT)
+    assert_allclose([p.log().value, *p.log().gradient], [np.log(0.2), *(5 * POINT)])
+    assert_allclose([p.logit().value, *p.logit().gradient], [np.log(0.25), *(6.25 * POINT)])
+
+
 def test_joining_and_averaging():
     a, b = map(Linearised, POINT, np.eye(2))
     mean = joined([a.noted("first"), b.through(np.square, lambda x: 2 * x)]).mean(np.array([3, 1]))
@@ -66,3 +72,5 @@ def test_fiellers_limits_are_where_the_test_just_rejects():
     for ratio, sign in ((found.low, 1), (found.high, -1)):
         along = np.array([1, -ratio])
         assert (1 - 2 * ratio) / np.sqrt(along @ covariance @ along) == pytest.approx(1.96 * sign)
+    assert found.low < 0.5 < found.high
+    assert fieller(1.0, 0.58, covariance, 1.96)[2:] == (-np.inf, np.inf)

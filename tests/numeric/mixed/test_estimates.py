@@ -2,6 +2,7 @@
 
 import math
 import tracemalloc
+from functools import cache
 
 import mpmath
 import numpy as np
@@ -43,12 +44,17 @@ def omega(theta):
 
 
 def true_mean(theta, link, estimand, t=T, x=X):
-    f, eta = LINKS[link][0], design(t, x) @ theta[:5] + OFFSET
+    eta = design(t, x) @ theta[:5] + OFFSET
     if estimand == "conditional":
-        return f(eta)
-    b = np.linalg.cholesky(omega(theta)) @ GRID
-    means = f(eta[:, None] + b[0] + t[:, None] * b[1]) @ MASS
+        return LINKS[link][0](eta)
+    means = over_the_grid(link, tuple(theta), tuple(eta), tuple(t))
     return np.average(means, weights=W) if estimand == "standardised" else means
+
+
+@cache  # Every measure and estimand asks for the same ones.
+def over_the_grid(link, theta, eta, t):
+    b = np.linalg.cholesky(omega(theta)) @ GRID
+    return LINKS[link][0](np.array(eta)[:, None] + b[0] + np.outer(t, b[1])) @ MASS
 
 
 def fitted(link):
