@@ -14,7 +14,7 @@ from numeric.float64.curve import remembered_fit
 from numeric.model.laws import LAWS, Density, resolve_law
 from numeric.model.links import CLOGLOG, LOG, LOGIT, PROBIT
 
-POINTS = 10_000
+POINTS, MILLION = 10_000, 1_000_000
 TARGET = "10 µs"
 MIXTURE = "mixture(-1:0.5:0.7, 2:0.1:0.3)"
 FAMILIES = [resolve_law(text).standardised() for text in (*LAWS, "t(5)", "log-gamma(2)", MIXTURE)]
@@ -67,10 +67,14 @@ def rows() -> Iterator[Row]:
         peer = best_time(partial(plain_mean, link, law), 0.02) if isinstance(law, Density) else None
         job = f"m, {link.name}, {law.name}"
         yield Row(job, times["marginal_mean"], "scipy quad" if peer else "", peer, TARGET, note)
+    many, their_sds = random.uniform(-8, 8, MILLION), random.uniform(0.1, 3, MILLION)
     for name in FUNCTIONS:
         call = partial(seconds_a_point, name, link=CLOGLOG)
+        call(1.0, sd=1.0)  # loads its kernel and tables
         yield Row(f"`{name}`, cloglog, normal, one call", call(1.0, sd=1.0), target="30 µs")
-        yield Row(f"`{name}`, cloglog, normal, a point with its own σ", call(eta, sd=sds), target="0.5 µs")
+        job = f"`{name}`, cloglog, normal, a point with its own σ"
+        yield Row(f"{job}, of a million", call(many, sd=their_sds), target="0.5 µs")
+        yield Row(job, call(eta, sd=sds), target=TARGET)
         yield Row(f"`{name}`, cloglog, normal, a point, one σ", call(eta, sd=1.0), target=TARGET)
     for link in (LOG, CAUCHIT):
         seconds = seconds_a_point("marginal_predictor", eta, sd=sds, link=link)

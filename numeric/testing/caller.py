@@ -2,7 +2,6 @@
 
 import inspect
 import math
-import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, Literal
@@ -11,7 +10,6 @@ import numpy as np
 
 from numeric.errors import InputError
 from numeric.testing.points import InputRegion
-from numeric.testing.search import ONE_AT_A_TIME
 from numeric.testing.truth import Truth, Uncovered
 
 Function = Callable[..., Any]
@@ -56,14 +54,14 @@ class Caller:
     def at_once(self, points: Sequence[tuple[float, float]]) -> list[float] | None:
         """Return the answers from one call on arrays, or None if the function does not take arrays."""
         try:
-            answers = np.asarray(self._quietly(*map(np.array, zip(*points, strict=True))), dtype=np.float64)
+            answers = np.asarray(self._called(*map(np.array, zip(*points, strict=True))), dtype=np.float64)
         except Exception:
             return None
         return answers.tolist() if answers.shape == (len(points),) else None
 
     def _number(self, eta: Any, sd: Any) -> float | Exception:
         try:
-            result = self._quietly(eta, sd)
+            result = self._called(eta, sd)
             if isinstance(result, float):
                 return float(result)
             if result is None or np.size(result) != 1 or np.iscomplexobj(result):
@@ -72,10 +70,8 @@ class Caller:
         except Exception as error:
             return error
 
-    def _quietly(self, eta: Any, sd: Any) -> Any:
-        # Only values are judged: an overflow on the way to a right answer is no fault, even under -W error.
-        with ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-            return self._func(eta, sd * sd if self.spread == "var" else sd)
+    def _called(self, eta: Any, sd: Any) -> Any:
+        return self._func(eta, sd * sd if self.spread == "var" else sd)
 
 
 def _of_eta_and_spread(func: Function, declared: Spread | None) -> tuple[Function, Spread | None]:

@@ -1,11 +1,13 @@
 """Testing a function against the laws and the true values."""
 
+import warnings
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 
 import hypothesis
+import numpy as np
 
 from numeric.arguments import whole_number
 from numeric.errors import InputError
@@ -15,7 +17,7 @@ from numeric.testing.caller import Caller, Function, Spread
 from numeric.testing.findings import TAKES_VARIANCE, Findings, Violation, relative_error, spread_mix_up
 from numeric.testing.points import ETA_RANGE, SD_RANGE, InputRegion
 from numeric.testing.properties import IDENTITIES, PROPERTIES
-from numeric.testing.search import counterexample
+from numeric.testing.search import ONE_AT_A_TIME, counterexample
 from numeric.testing.subject import RTOL, Point, Subject, Tolerance
 from numeric.testing.truth import Truth, Uncovered
 
@@ -76,15 +78,33 @@ def check(
     truth = Truth(link, law)
     quantity, region = truth.resolve(quantity), InputRegion.of(eta, sd)
     tolerance, names = Tolerance(rtol, atol), _without(skip)
-    caller = Caller(func, spread, region, truth)
-    findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})
+    # Only values are judged: an overflow on the way to a right answer is no fault, even under -W error.
+    with ONE_AT_A_TIME, warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        caller = Caller(func, spread, region, truth)
+        findings = Findings(Subject(caller, truth, tolerance), quantity, {n: PROPERTIES[n] for n in names})
+        visited = _explore(findings, caller, examples, seed)
+        error, worst = max((relative_error(findings.subject, quantity, p.eta, p.sd), p) for p in visited)
+        summary = Summary(len(visited), error, worst.eta, worst.sd)
+        findings.shrink()
+        if violations := findings.listed() or _on_arrays(findings, caller):
+            notes = [
+                str(summary),
+                *_on_the_spread(spread_mix_up(findings.subject, quantity, visited), caller),
+            ]
+            failure, cause = _failure(violations, caller, quantity, notes)
+            raise failure from cause
+    return summary
 
+
+def _explore(findings: Findings, caller: Caller, examples: int, seed: int) -> list[Point]:
+    """Try the fixed points, then search. Return every point at which the function was called."""
+    region, truth = caller.region, caller.truth
     grid, lattice = region.grid() + region.curves(), region.lattice()
     scatter = region.scatter(SCATTERED_PER_EXAMPLE * examples)
-    truth.prepare(quantity, grid + lattice + scatter)
+    truth.prepare(findings.quantity, grid + lattice + scatter)
     for point in grid:
         findings.examine(point)
-    laws = [name for name in names if name not in IDENTITIES]
+    laws = [name for name in findings.properties if name not in IDENTITIES]
     for point in lattice:
         findings.examine(point, laws)
     for point in scatter:
@@ -98,15 +118,7 @@ def check(
     for point in visited:
         if point[:2] not in examined:
             findings.examine(point, ONE_POINT_PROPERTIES)
-
-    error, worst = max((relative_error(findings.subject, quantity, p.eta, p.sd), p) for p in visited)
-    summary = Summary(len(visited), error, worst.eta, worst.sd)
-    findings.shrink()
-    if violations := findings.listed() or _on_arrays(findings, caller):
-        notes = [str(summary), *_on_the_spread(spread_mix_up(findings.subject, quantity, visited), caller)]
-        failure, cause = _failure(violations, caller, quantity, notes)
-        raise failure from cause
-    return summary
+    return visited
 
 
 def _without(skip: Collection[str]) -> list[str]:

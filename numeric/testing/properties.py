@@ -164,11 +164,16 @@ def _ordered(subject: Subject, quantity: str, point: Point) -> tuple[Operand, Op
 def _between(
     subject: Subject, quantity: str, point: Point, bounds: tuple[float, float], slack: float = 0
 ) -> Relations:
-    low, high = map(float, bounds)
+    low, high = bounds
     if math.isfinite(low):
-        yield Relation(Operand(f"{low:g}", low, slack), "<=", subject.term(quantity, point.eta, point.sd))
+        yield Relation(_constant(low, slack), "<=", subject.term(quantity, point.eta, point.sd))
     if math.isfinite(high):
-        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", Operand(f"{high:g}", high))
+        yield Relation(subject.term(quantity, point.eta, point.sd), "<=", _constant(high))
+
+
+@lru_cache(maxsize=64)
+def _constant(value: float, doubt: float = 0) -> Operand:
+    return Operand(f"{value:g}", float(value), doubt)
 
 
 @cache
@@ -183,8 +188,7 @@ def _any_link(link: Link) -> Link:
 
 
 def _centre(subject: Subject, quantity: str) -> Operand:
-    value = subject.truth.fast(quantity, 0.0, 0.0)
-    return Operand(f"{value:g}", value)
+    return _constant(subject.truth.fast(quantity, 0.0, 0.0))
 
 
 def _rounding(size: float) -> float:

@@ -120,4 +120,5 @@ class Subject:
     @cached_property
     def strict(self) -> "Subject":
         """The same implementation, allowed no more than the default tolerance."""
-        return replace(self, tolerance=replace(self.tolerance, rtol=min(self.tolerance.rtol, RTOL), atol=0))
+        tolerance = replace(self.tolerance, rtol=min(self.tolerance.rtol, RTOL), atol=0)
+        return self if tolerance == self.tolerance else replace(self, tolerance=tolerance)

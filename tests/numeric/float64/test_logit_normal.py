@@ -50,14 +50,34 @@ spreads = st.one_of(
 )
 
 
+seam_numbers = st.integers(0, 9)
+# How to get from a seam to a point: beside it, within 5 sds of it, or anywhere.
+moves = st.one_of(
+    st.sampled_from([None, 0, math.inf]).map(
+        lambda goal: lambda seam, sd: seam if goal is None else math.nextafter(seam, goal)
+    ),
+    st.floats(-5, 5).map(lambda z: lambda seam, sd: seam + z * sd),
+    powers_of_ten(-12, 3).map(lambda size: lambda seam, sd: size),
+)
+
+
 @st.composite
 def points(draw):
     sd = draw(spreads)
     v = sd * sd
-    seams = [0.5, 64, v / 2, v, 1.5 * v, 2.5 * v, 2.5 * v + 40, 1.414 * sd, 35.36 * sd]
-    seam = draw(st.sampled_from(seams))
-    size = draw(beside(seam) | st.floats(-5, 5).map(lambda z: seam + z * sd) | powers_of_ten(-12, 3))
-    return draw(signs) * size, sd
+    seams = [
+        0.5,
+        64,
+        v / 2,
+        v,
+        1.5 * v,
+        2.5 * v,
+        2.5 * v + 40,
+        1.414 * sd,
+        2.1213 * math.sqrt(v + 2),
+        35.36 * sd,
+    ]
+    return draw(signs) * draw(moves)(seams[draw(seam_numbers)], sd), sd
 
 
 def test_the_accuracy_check_rejects_a_small_error():

@@ -114,9 +114,7 @@ def test_the_further_quantities(func, quantity, link):
         (gauss_hermite, "shift recurrence"),
         (eight_probits, "true value"),
         (pi_over_8, "shift recurrence"),
-        (order_1, "range"),
-        (order_1, "monotonicity"),
-        (order_1, "sign preservation"),
+        (order_1, "range; monotonicity; sign preservation"),
         (lambda eta, sd: trapezoid_m(eta, sd) if sd else math.nan, "finite result"),
         (lambda eta, sd: trapezoid_m(eta, sd or 0.1), "sd = 0 limit"),
         (lambda eta, sd: expit(eta * (1 + sd)), "attenuation"),
@@ -131,8 +129,9 @@ def test_the_further_quantities(func, quantity, link):
 )
 def test_the_defaults_catch(func, broken):
     error = failure(func, "m")
-    assert broken in names(error)
-    assert broken in str(error)
+    for name in broken.split("; "):
+        assert name in names(error)
+        assert name in str(error)
     assert "variance" not in str(error)
 
 
