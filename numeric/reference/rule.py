@@ -24,6 +24,7 @@ from numeric.reference.precision import Real, mp
 Probe = Callable[[arb], arb]  # a function of b whose mean the rule must get right
 
 _MOST_PANELS = 1500
+_LEAST_ORDER = 32  # a lower one costs more in halving than it saves
 
 
 class SinhRule:
@@ -92,7 +93,8 @@ class Part:
         self.law, self.bits, self.centre, self.sd, self.bounded = law, bits, centre, sd, law.bounded
         self.negligible = arb((1, -bits))
         self.core, self.density = to_arb(law.core(to_mpmath(sd))), law.mp_density(fast, sd)
-        order = 8 * (bits // 32 + 1) + 2 * (bits % 5)  # neighbouring precisions get different nodes
+        # Neighbouring precisions get different nodes.
+        order = max(_LEAST_ORDER, 8 * (bits // 32 + 1)) + 2 * (bits % 5)
         self.nodes, self.weights, legendre = zip(*lobatto_rule(order, bits + 20), strict=True)
         self.null_rules = (
             legendre,
