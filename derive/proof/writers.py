@@ -12,7 +12,7 @@ from sympy.printing.latex import LatexPrinter
 from derive.proof.door import declarations
 from derive.proof.kernel.lemmas import LEMMAS
 from derive.proof.kernel.statement import Citation, Use
-from derive.proof.language import INVERSE, Link
+from derive.proof.language import INVERSE, At, Defined, E, Integrable, Link, Remainder, Varies
 from derive.proof.loader import Topic
 from derive.proof.proving import prove
 from derive.proof.theorem import Theorem
@@ -21,6 +21,14 @@ from numeric.latex import GREEK, latex_text
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
 LONGEST = 80
+NOTATION = {
+    E: r"\operatorname{E}\left[%s\right]",
+    At: r"\left.%s\right|_{%s = %s}",
+    Remainder: r"%s = O\left(%s^{%s}\right)",
+    Defined: r"%s \text{ exists}",
+    Varies: r"%s \text{ is not constant}",
+    Integrable: r"\operatorname{E}\left|%s\right| < \infty",
+}
 
 
 @dataclass(frozen=True)
@@ -162,8 +170,11 @@ class TheoremPrinter(LatexPrinter):
         power = f"^{{{exp}}}" if exp else ""
         return rf"{_name(node.func.__name__)}\left({', '.join(map(self._print, node.args))}\right){power}"
 
-    def _print_E(self, node: sympy.Basic) -> str:
-        return rf"\operatorname{{E}}\left[{self._print(node.args[0])}\right]"
+    def _print_Basic(self, node: sympy.Basic) -> str:
+        for kind, template in NOTATION.items():
+            if isinstance(node, kind):
+                return template % tuple(map(self._print, node.args))
+        return super()._print_Basic(node)
 
     def _print_Linked(self, node: sympy.Basic) -> str:
         link, order, x = node.args
@@ -173,23 +184,8 @@ class TheoremPrinter(LatexPrinter):
         )
         return rf"\mathop{{{{}}{head}}}\left({self._print(x)}\right)"
 
-    def _print_At(self, node: sympy.Basic) -> str:
-        return r"\left.{}\right|_{{{} = {}}}".format(*map(self._print, node.args))
-
     def _print_ForAll(self, node: sympy.Basic) -> str:
         return rf"\forall {', '.join(map(self._print, node.args[0]))}\colon {self._print(node.args[1])}"
-
-    def _print_Remainder(self, node: sympy.Basic) -> str:
-        return r"{} = O\left({}^{{{}}}\right)".format(*map(self._print, node.args))
-
-    def _print_Defined(self, node: sympy.Basic) -> str:
-        return rf"{self._print(node.args[0])} \text{{ exists}}"
-
-    def _print_Varies(self, node: sympy.Basic) -> str:
-        return rf"{self._print(node.args[0])} \text{{ is not constant}}"
-
-    def _print_Integrable(self, node: sympy.Basic) -> str:
-        return rf"\operatorname{{E}}\left|{self._print(node.args[0])}\right| < \infty"
 
 
 def _name(name: str) -> str:

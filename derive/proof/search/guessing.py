@@ -10,6 +10,7 @@ from typing import Any
 import z3
 
 from derive.algebra.terms import ONE, ZERO, Term, Unsupported, number, substitute, uses
+from derive.comparisons import COMPARISONS
 from derive.proof.kernel.logic import RELATIONS, Unproved, both
 from derive.proof.kernel.points import Valuation
 from derive.proof.kernel.reading import read
@@ -116,8 +117,7 @@ def _allowed(x: Term, pool: list[Fraction], formulas: list[Term]) -> list[Fracti
     near += [limit + shift for limit in limits for shift in SHIFTS]
 
     def meets(bound: Term, value: Fraction) -> bool:
-        left, right = (value if side is x else side.value for side in bound.args)
-        return (left > right) - (left < right) in RELATIONS[bound.head]
+        return COMPARISONS[bound.head](*(value if side is x else side.value for side in bound.args))
 
     return [
         value for value in dict.fromkeys([*pool, *near]) if all(meets(each, value) for each in bounds)

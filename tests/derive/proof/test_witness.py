@@ -60,8 +60,8 @@ def test_each_link_is_made_particular(link, certified):
 
 def test_a_value_is_one_number():
     assert not certifies(x > 1, [ForAll(t, x >= t)], symbol("∀t"), refuting=False)
-    assert not certifies(x > 1, [], E(expit(b)))
-    assert certifies(x > 1, [], E(expit(z)))
+    assert not certifies(x > 2, [], E(expit(b))) and not certifies(x > 2, [], expit(z))
+    assert certifies(x > 2, [], E(expit(z)))
 
 
 def test_the_connectives_have_their_tables():
