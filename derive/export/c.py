@@ -1,9 +1,6 @@
 """C99, with math.h."""
 
-from itertools import accumulate
-
-from derive.export import erfcx
-from derive.export.language import Language, Listing, Statements
+from derive.export.language import Language, Statements
 
 _KEYWORDS = """alignas alignof asm auto bool break case char const constexpr continue default do double
 else enum extern false float for goto if inline int long main nullptr register restrict return short
@@ -31,14 +28,14 @@ isw?(alnum|alpha|ascii|blank|cntrl|x?digit|graph) isw?(lower|print|punct|space|u
 mem(chr|cmp|p?cpy|move|set) posix_memalign v?(f|s|sn)?printf(_unlocked)? v?[fs]?scanf stpn?cpy
 strn?(casecmp|cat|cmp|cpy|dup|len) str(r?chr|c?spn|fmon|ftime|pbrk|str) toascii tow?(lower|upper)"""
 _NORMAL_CDF = """\
-static double {name}_normal_cdf(double x) {{ return erfc(-x / sqrt(2.0)) / 2; }}
+static double ${name}_normal_cdf(double x) { return erfc(-x / sqrt(2.0)) / 2; }
 
 """
 _ERFCX = """\
-static double {name}_erfcx(double x) {{
-    const double z = {z};
-{formula};
-}}
+static double ${name}_erfcx(double x) {
+    const double z = $z;
+    return $formula;
+}
 
 """
 _PLAIN = """\
@@ -58,53 +55,32 @@ _COMPENSATED = """\
         term += lost;
 """
 _HORNER = """\
-static double {name}_horner(double y, int flip, double step) {{
-    static const double table[] = {{
-{rows}
-    }};
-    static const int starts[] = {{{starts}}};
+static double ${name}_horner(double y, int flip, double step) {
+    static const double table[] = {
+$rows
+    };
+    static const int starts[] = {$starts};
     double total = 0;
-    for (int k = {last}; k >= 0; k--) {{
+    for (int k = $last; k >= 0; k--) {
         const int size = starts[k + 1] - starts[k], move = flip ? 1 : -1;
         const double *row = table + (flip ? starts[k] : starts[k + 1] - 1);
-{polynomial}\
-        total = k == {last} ? term : total * step + term;
-    }}
+$polynomial\
+        total = k == $last ? term : total * step + term;
+    }
     return total;
-}}
+}
 
 """
 _FUNCTION = """\
 #include <math.h>
 
-{helpers}\
-double {name}(double eta, double v) {{
+$helpers\
+double $name(double eta, double v) {
     if (isnan(eta) || !(v >= 0)) return NAN;
-{steps}\
-    return {result};
-}}
+$steps\
+    return $result;
+}
 """
-
-
-def _write(program: Listing) -> str:
-    name = program.name
-    starts = ", ".join(map(str, accumulate(map(len, program.rows), initial=0)))
-    horner = _HORNER.format(
-        name=name,
-        rows=program.table("", "", 8),
-        starts=starts,
-        last=len(program.rows) - 1,
-        polynomial=_COMPENSATED if program.paired else _PLAIN,
-    )
-    helpers = _NORMAL_CDF.format(name=name) * program.calls("normal_cdf") + horner * bool(program.rows)
-    if program.calls("erfcx"):
-        helpers += _ERFCX.format(name=name, z=erfcx.VARIABLE, formula=erfcx.formula("    return ", 8))
-    return _FUNCTION.format(
-        name=name,
-        helpers=helpers,
-        steps=program.steps,
-        result=program.result,
-    )
 
 
 LANGUAGE = Language(
@@ -122,12 +98,14 @@ LANGUAGE = Language(
         indent=4,
         constant="const double {} = {};",
         variable="double {} = {};",
-        increase="{} += {};",
         column="static const double {}[] = {{{}}};",
-        entry="{}[k - 1]",
         loop="for (int k = 1; k <= {}; k++) {{",
     ),
-    write=_write,
+    function=_FUNCTION,
+    helpers={"normal_cdf": _NORMAL_CDF, "horner": _HORNER, "erfcx": _ERFCX},
+    row="        {}",
+    plain=_PLAIN,
+    compensated=_COMPENSATED,
     nan="NAN",
     # The helpers carry the function's name, so that several exports can share a file.
     renamed={"abs": "fabs"} | {own: f"{{name}}_{own}" for own in ("horner", "normal_cdf", "erfcx")},

@@ -9,11 +9,10 @@ from functools import cache
 
 import mpmath
 
-from derive.export.language import WIDTH
+from derive.export.language import Language
 
 SHIFT, TERMS = 3.5, 23
-# Written so that an infinite x gives 1.
-VARIABLE = f"1 - {2 * SHIFT} / (x + {SHIFT})"
+_WIDTH = 94
 _DECIMALS, _WORKING_DIGITS = 16, 40
 
 
@@ -33,8 +32,10 @@ def coefficients() -> list[str]:
     return [repr(round(float(number), _DECIMALS)) for number in mp.chebyfit(smooth, [-1, 1], TERMS)[::-1]]
 
 
-def formula(start: str, indent: int) -> str:
-    """Return `start` and the expression in x and z. Lines break inside brackets, so no statement ends."""
+def parts(language: Language) -> dict[str, str]:
+    """Return z, and the formula in x and z. Its lines break inside brackets, so that no statement ends."""
     nested = " + z*(".join(coefficients()).replace("e-0", "e-") + ")" * (TERMS - 1)
-    wrapper = textwrap.TextWrapper(WIDTH, start, " " * indent, break_on_hyphens=False)
-    return wrapper.fill(f"({nested})/(x + {SHIFT})")
+    margin = " " * (language.statements.margin + language.statements.indent)
+    lines = textwrap.wrap(f"({nested})/(x + {SHIFT})", _WIDTH, break_on_hyphens=False)
+    # z is written so that an infinite x gives 1.
+    return {"z": f"1 - {2 * SHIFT} / (x + {SHIFT})", "formula": f"\n{margin}".join(lines)}

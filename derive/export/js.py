@@ -1,7 +1,6 @@
 """JavaScript, as an ES module."""
 
-from derive.export import erfcx
-from derive.export.language import Language, Listing, Statements
+from derive.export.language import Language, Statements
 
 _RESERVED = """arguments await break case catch class const continue debugger default delete do else enum eval
 export extends false finally for function if implements import in instanceof interface let new null package
@@ -20,10 +19,10 @@ function normal_cdf(x) {
 
 """
 _ERFCX = """\
-function erfcx(x) {{
-  const z = {z};
-{formula};
-}}
+function erfcx(x) {
+  const z = $z;
+  return $formula;
+}
 
 """
 _PLAIN = """\
@@ -51,39 +50,24 @@ function polynomial(row, y) {
 """
 _HORNER = """\
 const table = [
-{rows},
+$rows,
 ];
 
-{polynomial}
-function horner(y, flip, step) {{
+$polynomial
+function horner(y, flip, step) {
   const terms = table.map((row) => polynomial(flip ? row : [...row].reverse(), y));
   return terms.reduceRight((total, term) => total * step + term);
-}}
+}
 
 """
 _FUNCTION = """\
-{helpers}\
-export function {name}(eta, v) {{
+$helpers\
+export function $name(eta, v) {
   if (Number.isNaN(eta) || !(v >= 0)) return NaN;
-{steps}\
-  return {result};
-}}
+$steps\
+  return $result;
+}
 """
-
-
-def _write(program: Listing) -> str:
-    horner = _HORNER.format(
-        rows=program.table("[", "]", 2), polynomial=_COMPENSATED if program.paired else _PLAIN
-    )
-    helpers = _NORMAL_CDF * program.calls("normal_cdf") + horner * bool(program.rows)
-    if program.calls("erfcx"):
-        helpers += _ERFCX.format(z=erfcx.VARIABLE, formula=erfcx.formula("  return ", 4))
-    return _FUNCTION.format(
-        name=program.name,
-        helpers=helpers,
-        steps=program.steps,
-        result=program.result,
-    )
 
 
 LANGUAGE = Language(
@@ -98,12 +82,14 @@ LANGUAGE = Language(
         indent=2,
         constant="const {} = {};",
         variable="let {} = {};",
-        increase="{} += {};",
         column="const {} = [{}];",
-        entry="{}[k - 1]",
         loop="for (let k = 1; k <= {}; k++) {{",
     ),
-    write=_write,
+    function=_FUNCTION,
+    helpers={"normal_cdf": _NORMAL_CDF, "horner": _HORNER, "erfcx": _ERFCX},
+    row="  [{}]",
+    plain=_PLAIN,
+    compensated=_COMPENSATED,
     prefix="Math.",
     equals="===",
 )

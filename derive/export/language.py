@@ -22,30 +22,6 @@ WIDTH = 110
 
 
 @dataclass(frozen=True)
-class Listing:
-    """A program, with each part already written in the language."""
-
-    name: str
-    steps: str
-    result: str
-    rows: list[list[str]]
-    paired: bool
-
-    def calls(self, function: str) -> bool:
-        return f"{function}(" in self.steps + self.result
-
-    def table(self, opening: str, closing: str, indent: int) -> str:
-        margin = " " * indent
-        rows = (f"{opening}{', '.join(row)}{closing}" for row in self.rows)
-        return ",\n".join(
-            textwrap.fill(
-                row, 100, initial_indent=margin, subsequent_indent=margin + " ", break_on_hyphens=False
-            )
-            for row in rows
-        )
-
-
-@dataclass(frozen=True)
 class Statements:
     """Templates for a function's statements. Each is indented by `margin`, and in a loop by `indent` more."""
 
@@ -53,10 +29,10 @@ class Statements:
     indent: int
     constant: str  # name, value
     variable: str  # name, first value
-    increase: str  # name, amount
     column: str  # name, numbers
-    entry: str  # name: the column's entry number k, counted from 1
     loop: str  # the last k
+    entry: str = "{}[k - 1]"  # name: the column's entry number k, counted from 1
+    increase: str = "{} += {};"  # name, amount
     end: str = "}"
 
 
@@ -65,6 +41,9 @@ class Language:
     """`power` and `choice` are templates: (base, exponent), and (condition, if true, if false).
 
     A function's name must match the pattern `identifier`, and none of the patterns in `reserved`.
+    `function` is the whole source, with $name, $helpers, $steps and $result. Each of `helpers` goes in if the
+    program calls it. That for horner may use the table's $rows, their $starts, the $last one's index, and
+    $polynomial, which is `plain` or `compensated`. That for erfcx has its $formula in x and z, and $z.
     """
 
     title: str
@@ -74,7 +53,11 @@ class Language:
     power: str
     choice: str
     statements: Statements
-    write: Callable[[Listing], str]
+    function: str
+    helpers: Mapping[str, str]
+    row: str  # a template for one row of the table, with its indentation
+    plain: str
+    compensated: str
     nan: str = "NaN"
     prefix: str = ""
     renamed: Mapping[str, str] = field(default_factory=dict)
@@ -88,6 +71,7 @@ class Printer(StrPrinter):
     def __init__(self, language: Language, name: str) -> None:
         super().__init__({"order": "none"})  # sorting a long sum takes longer than deriving it
         self._language, self._name = language, name
+        self.called: set[str] = set()
 
     def statements(self, loops: Sequence[Loop], steps: Sequence[Step]) -> str:
         form = self._language.statements
@@ -131,6 +115,7 @@ class Printer(StrPrinter):
     def _call(self, name: str, *arguments: sympy.Basic) -> str:
         if name not in _LIBRARY | _OWN:
             raise InputError(f"Exported code cannot hold the function {name}. Use lambdify.")
+        self.called.add(name)
         spelled = self._language.renamed.get(name, self._language.prefix * (name in _LIBRARY) + name)
         return f"{spelled.format(name=self._name)}({self.stringify(arguments, ', ')})"
 

@@ -2,16 +2,17 @@
 
 import keyword
 
-from derive.export import erfcx
-from derive.export.language import Language, Listing, Statements
+from derive.export.language import Language, Statements
 
 _NORMAL_CDF = """\
+    import math
+
     normal_cdf = np.vectorize(lambda x: math.erfc(-x / math.sqrt(2)) / 2, otypes=[float])
 """
 _ERFCX = """\
     def erfcx(x):
-        z = {z}
-{formula}
+        z = $z
+        return $formula
 
 """
 _PLAIN = """\
@@ -34,10 +35,10 @@ _COMPENSATED = """\
 """
 _HORNER = """\
     table = [
-{rows},
+$rows,
     ]
 
-{polynomial}
+$polynomial
     def horner(y, flip, step):
         terms = (np.where(flip, polynomial(row, y), polynomial(row[::-1], y)) for row in table[::-1])
         total = next(terms)
@@ -47,33 +48,16 @@ _HORNER = """\
 
 """
 _FUNCTION = """\
-{imports}import numpy as np
+import numpy as np
 
 
-def {name}(eta, v):
-{helpers}\
+def $name(eta, v):
+$helpers\
     eta, v = np.broadcast_arrays(np.asarray(eta, dtype=float), np.asarray(v, dtype=float))
     with np.errstate(all="ignore"):
-{steps}\
-        return np.where((v >= 0) & ~np.isnan(eta), {result}, np.nan)[()]
+$steps\
+        return np.where((v >= 0) & ~np.isnan(eta), $result, np.nan)[()]
 """
-
-
-def _write(program: Listing) -> str:
-    normal = program.calls("normal_cdf")
-    horner = _HORNER.format(
-        rows=program.table("[", "]", 8), polynomial=_COMPENSATED if program.paired else _PLAIN
-    )
-    helpers = _NORMAL_CDF * normal + horner * bool(program.rows)
-    if program.calls("erfcx"):
-        helpers += _ERFCX.format(z=erfcx.VARIABLE, formula=erfcx.formula("        return ", 12))
-    return _FUNCTION.format(
-        imports="import math\n\n" * normal,
-        name=program.name,
-        helpers=helpers,
-        steps=program.steps,
-        result=program.result,
-    )
 
 
 LANGUAGE = Language(
@@ -90,11 +74,14 @@ LANGUAGE = Language(
         variable="{} = {}",
         increase="{} += {}",
         column="{} = [{}]",
-        entry="{}[k - 1]",
         loop="for k in range(1, {} + 1):",
         end="",
     ),
-    write=_write,
+    function=_FUNCTION,
+    helpers={"normal_cdf": _NORMAL_CDF, "horner": _HORNER, "erfcx": _ERFCX},
+    row="        [{}]",
+    plain=_PLAIN,
+    compensated=_COMPENSATED,
     nan="np.nan",
     prefix="np.",
     renamed={f"a{name}": f"np.arc{name}" for name in ("sin", "cos", "tan", "tan2", "sinh")},

@@ -1,13 +1,15 @@
 """Base R, vectorised."""
 
-from derive.export import erfcx
-from derive.export.language import Language, Listing, Statements
+from derive.export.language import Language, Statements
 
 _RESERVED = """if else repeat while function for in next break TRUE FALSE NULL Inf NaN NA
 NA_integer_ NA_real_ NA_character_ NA_complex_"""
 # Methods of the generics that the code calls, and the session's hooks.
 _CALLED_BY_R = (r"(rev|seq)\..+", r"\.(First|Last|Random\.seed)")
-_ERFCX = f"  erfcx <- function(x, z = {erfcx.VARIABLE}) "
+_ERFCX = """\
+  erfcx <- function(x, z = $z)
+    $formula
+"""
 _PLAIN = """\
   polynomial <- function(row, y) Reduce(function(value, number) value * y + number, row, 0)
 """
@@ -28,42 +30,27 @@ _COMPENSATED = """\
 """
 _HORNER = """\
   table <- list(
-{rows}
+$rows
   )
-{polynomial}\
-  horner <- function(y, flip, step) {{
+$polynomial\
+  horner <- function(y, flip, step) {
     flip <- rep_len(flip, length(y))
     terms <- lapply(rev(table), function(row) ifelse(flip, polynomial(row, y), polynomial(rev(row), y)))
     Reduce(function(total, term) total * step + term, terms)
-  }}
+  }
 """
 _FUNCTION = """\
-{name} <- function(eta, v) {{
-{helpers}\
+$name <- function(eta, v) {
+$helpers\
   pick <- function(test, yes, no) ifelse(test & !is.na(test), yes, no)
   shape <- eta + v
   eta <- rep_len(as.numeric(eta), length(shape))
   v <- rep_len(ifelse(v < 0, NaN, as.numeric(v)), length(shape))
-{steps}\
-  shape[] <- ifelse(is.na(eta + v), eta + v, {result})
+$steps\
+  shape[] <- ifelse(is.na(eta + v), eta + v, $result)
   shape
-}}
+}
 """
-
-
-def _write(program: Listing) -> str:
-    horner = _HORNER.format(
-        rows=program.table("c(", ")", 4), polynomial=_COMPENSATED if program.paired else _PLAIN
-    )
-    helpers = horner * bool(program.rows)
-    if program.calls("erfcx"):
-        helpers += erfcx.formula(_ERFCX, 4) + "\n"
-    return _FUNCTION.format(
-        name=program.name,
-        helpers=helpers,
-        steps=program.steps,
-        result=program.result,
-    )
 
 
 LANGUAGE = Language(
@@ -83,7 +70,11 @@ LANGUAGE = Language(
         entry="{}[k]",
         loop="for (k in 1:{}) {{",
     ),
-    write=_write,
+    function=_FUNCTION,
+    helpers={"horner": _HORNER, "erfcx": _ERFCX},
+    row="    c({})",
+    plain=_PLAIN,
+    compensated=_COMPENSATED,
     # R's reader of decimals can miss the nearest double, which would undo a pair.
     paired_number=float.hex,
     renamed={"normal_cdf": "pnorm"},

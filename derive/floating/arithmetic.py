@@ -10,13 +10,12 @@ import mpmath
 import numpy as np
 import sympy
 from sympy.codegen.cfunctions import expm1, log1p
-from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from derive.comparisons import COMPARISONS
 from derive.floating.ladder import UNIT, Rounded
+from derive.floating.precise import mpmath_name
 from derive.floating.program import erfcx
 from derive.floating.tails import normal_cdf
-from numeric.errors import InputError
 
 # Sensitivity is measured over this multiple of an error, to stand clear of the rounding of the measurement.
 PROBE = 1024
@@ -31,8 +30,6 @@ LOGIC: dict[type, Callable[..., Any]] = {
 }
 KINKED = (sympy.Abs, sympy.sign, sympy.Max, sympy.Min, sympy.Heaviside)
 STRUCTURE = (sympy.Add, sympy.Mul, sympy.Piecewise, sympy.Tuple)
-MPMATH_NAMES = {**MPMATH_TRANSLATIONS, "Pow": "power", "Mod": "fmod"}
-MPMATH_NAMES |= dict.fromkeys(["lowergamma", "uppergamma"], "gammainc")
 
 
 def erfcx_on_arrays(x: np.ndarray) -> np.ndarray:
@@ -111,7 +108,7 @@ class Multiple(Double):
         return np.frompyfunc(self._context.mpf, 1, 1)(values)
 
     def function(self, kind: type, arity: int) -> Callable[..., np.ndarray]:
-        function = getattr(self._context, MPMATH_NAMES.get(kind.__name__, kind.__name__))
+        function = getattr(self._context, mpmath_name(kind))
         if kind is sympy.lowergamma:
             function = partial(_from_zero, function)
         # mpmath would reduce a vast argument exactly, which can take hours.
@@ -164,12 +161,8 @@ def as_piecewise(node: sympy.Expr) -> sympy.Expr:
 def require_computable(expression: sympy.Basic) -> None:
     """Refuse what `Evaluation` cannot compute."""
     for node in sympy.preorder_traversal(expression):
-        kind = type(node)
-        if node.is_Atom or isinstance(node, (*STRUCTURE, *LOGIC, *KINKED)):
-            continue
-        sympys_own = kind in (sympy.Pow, sympy.Mod) or str(kind.__module__).startswith("sympy.functions")
-        if not (sympys_own and hasattr(mpmath.mp, MPMATH_NAMES.get(kind.__name__, kind.__name__))):
-            raise InputError(f"{node} cannot be evaluated on numbers. Write it with SymPy's own functions.")
+        if not (node.is_Atom or isinstance(node, (*STRUCTURE, *LOGIC, *KINKED))):
+            mpmath_name(type(node))
 
 
 class Evaluation:

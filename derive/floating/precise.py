@@ -9,13 +9,32 @@ import mpmath
 import sympy
 from flint import acb, arb
 from sympy.printing.pycode import MpmathPrinter
+from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
 from numeric.balls import precision
-from numeric.errors import ConvergenceError
+from numeric.errors import ConvergenceError, InputError
 
 _GUARD_BITS = 64
 _DOUBLINGS = 6
 _ZERO_BITS = 3000
+_RENAMED = {
+    **MPMATH_TRANSLATIONS,
+    "Pow": "power",
+    "Mod": "fmod",
+    "lowergamma": "gammainc",
+    "uppergamma": "gammainc",
+}
+
+
+def mpmath_name(kind: type) -> str:
+    """Return mpmath's name for a function, or refuse it."""
+    name = _RENAMED.get(kind.__name__, kind.__name__)
+    sympys_own = kind in (sympy.Pow, sympy.Mod) or str(kind.__module__).startswith("sympy.functions")
+    if not (sympys_own and hasattr(mpmath.mp, name)):
+        raise InputError(
+            f"{kind.__name__} cannot be evaluated on numbers. Write it with SymPy's own functions."
+        )
+    return name
 
 
 def new_context(bits: int) -> mpmath.MPContext:
@@ -35,6 +54,9 @@ class _Printer(MpmathPrinter):
 
     def _module_format(self, fqn: str, register: bool = True) -> str:
         return fqn.replace("mpmath.", "mp.")
+
+    def _print_not_supported(self, node: sympy.Basic) -> str:
+        return f"mp.{mpmath_name(type(node))}({', '.join(map(self._print, node.args))})"
 
     def _print_exp(self, node: sympy.exp) -> str:
         return f"mp.exp(bounded(mp, {self._print(node.exp)}))"

@@ -10,6 +10,7 @@ from derive.quantity.names import NAMED
 from derive.series.engine.terms import Terms
 from derive.series.errors.measured import TOLERANCES, range_or_reason
 from derive.series.evaluation.functions import NumpyFunction
+from numeric.quantities import TABLE
 
 _PROBES = np.array([-800, -100, -30, -10, -3, -1, -0.3, 0.3, 1, 3, 10, 30, 100, 800])
 _PROBED_VARIANCE = 0.01
@@ -18,12 +19,13 @@ _PROBED_VARIANCE = 0.01
 def source(series: Terms, language: str, name: str, tolerances: Sequence[float] = TOLERANCES) -> str:
     function, quantity, link = NumpyFunction(series, as_exported=True), series.quantity, series.link
     code = export.function(function.program, language, name)
+    is_inverted = quantity.name in TABLE and TABLE[quantity.name].inverted
     conventions = (
         f"{name}(eta, v): the series of {NAMED[quantity.name].meaning if quantity.name else quantity.label}, "
         f"{series.extent}. "
         f"Link: {link.label if link.name == 'custom' else f'{link.name}, f(eta) = {link.inverse}'}. "
         f"Law of b: {series.law.label}, with mean 0. "
-        f"eta is the {'marginal' if quantity.name == 'inverse' else 'conditional'} linear predictor. "
+        f"eta is the {'marginal' if is_inverted else 'conditional'} linear predictor. "
         "v is the VARIANCE of b, sigma^2; a negative v gives NaN."
         + f" A truncated series holds only for {series.toward.region}."
         * bool(series.remainder)

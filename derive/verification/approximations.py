@@ -9,6 +9,7 @@ from derive.approximation.offer import offered
 from derive.model import Model
 from derive.verification.report import Check
 from numeric import float64
+from numeric.testing.properties import LOGIT_NORMAL
 
 TOLERANCES = (1e-2, 1e-6, 1e-12)
 # The error peaks at a small sigma, just beside eta = 0.
@@ -21,7 +22,7 @@ _SMALLEST = 1e-300
 
 def checks(model: Model) -> Iterator[Check]:
     eta, sd = np.meshgrid(ETAS, list(filter(model.has_mean, SDS)))
-    slack = ROUNDING + _QUADRATURE * (model.link.name != "logit" or not model.is_normal)
+    slack = ROUNDING + _QUADRATURE * ((model.values, model.law) != LOGIT_NORMAL)
     for name in offered(model):
         truth = float64.evaluate(name, eta, sd=sd, link=model.values, law=model.law)
         passed, findings = True, []

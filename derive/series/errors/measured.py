@@ -16,6 +16,7 @@ from derive.quantity.arrays import float_values, is_slow
 from derive.quantity.limits import LARGE_SPREAD, SMALL_SPREAD
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.functions import NumpyFunction, exact_point
+from numeric.arguments import checked_range
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
 from numeric.float64 import uncompiled
@@ -44,10 +45,8 @@ class Gauge:
         link = self._model.values
         if series.quantity.name:  # numeric refuses one that has no meaning under this link
             self._truth(0, 0)
-        if np.shape(eta) != (2,) or not -1e4 <= exact("eta", eta[0]) <= exact("eta", eta[1]) <= 1e4:
-            raise InputError(f"eta must be a range (low, high) within ±10000, got {eta!r:.60}.")
+        low, high = checked_range("eta", eta, -LARGEST_ETA, LARGEST_ETA)
         # The error of a high order oscillates fastest near 0, so the grid is densest there.
-        low, high = map(float, eta)
         count = FEW_GRID_POINTS if is_slow(series.quantity, self._model) else GRID_POINTS
         self._eta = np.clip(np.sinh(np.linspace(math.asinh(low), math.asinh(high), count)), low, high)
         if series.link.name not in LINKS:

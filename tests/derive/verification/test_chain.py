@@ -14,10 +14,9 @@ from derive.verification import (
     convergence,
     definitions,
     generated,
-    khb,
-    khb_categories,
     properties,
 )
+from derive.verification.khb import binary, categories
 from derive.verification.sample import ETAS, samples_of
 from numeric import ConvergenceError, float64, marginal, reference
 from numeric.float64.curve import Curve
@@ -71,7 +70,7 @@ def test_the_default_run_passes_and_leaves_no_files(cli, tmp_path, monkeypatch):
         assert names.count(name) == 2
     assert "breaks 0 < g' < 1" in names
     assert all(names.count(name) >= 2 and f"{name}, NumPy" in names for name in TABLE)
-    assert {*khb.PROPERTIES, *khb_categories.PROPERTIES, *khb_categories.FIGURES} <= set(names)
+    assert {*binary.CLAIMS.by_name, *categories.CLAIMS.by_name, *categories.FIGURES} <= set(names)
     assert not list(tmp_path.iterdir())
 
 

@@ -1,31 +1,29 @@
-from fractions import Fraction
+from dataclasses import replace
 
 import pytest
 
 from derive.khb import Table, comparison
-from derive.verification import khb, khb_categories
+from derive.verification.khb import binary, categories
+from derive.verification.khb.categories import SPLITS
 from numeric.testing.strategies import CountTable
 
-WITH_INTERACTION = CountTable([[[8, 1], [2, 2], [2, 5]], [[2, 3], [5, 1], [3, 8]]]), Fraction(3)
+WITH_INTERACTION = CountTable([[[8, 1], [2, 2], [2, 5]], [[6, 2], [5, 1], [3, 8]]])
 
 
-@pytest.mark.parametrize("name", khb.PROPERTIES)
+@pytest.mark.parametrize("name", binary.CLAIMS.by_name)
 def test_every_property_rejects_faulty_functions(name, monkeypatch):
-    for source in ("_general", "_without_interaction"):
-        right = getattr(khb, source)
+    right = binary._function
 
-        def faulty(quantity, right=right):
-            return lambda **entries: right(quantity)(**entries) + len(quantity) * entries["n00"]
+    def faulty(quantity, interaction):
+        return lambda **entries: right(quantity, interaction)(**entries) + len(quantity) * entries["n00"]
 
-        monkeypatch.setattr(khb, source, faulty)
-    judge, _ = khb.PROPERTIES[name]
-    assert judge(WITH_INTERACTION)
+    monkeypatch.setattr(binary, "_function", faulty)
+    assert binary.CLAIMS.by_name[name].objection(WITH_INTERACTION)
 
 
-def test_a_failure_shows_its_table(monkeypatch):
-    name = "adjusted equals unadjusted when X is independent of Z"
-    monkeypatch.setitem(khb.PROPERTIES, name, (khb.PROPERTIES[name][0], False))
-    check = khb.check_property(name)
+def test_a_failure_shows_its_table():
+    claim = binary.CLAIMS.by_name["adjusted equals unadjusted when X is independent of Z"]
+    (check,) = replace(binary.CLAIMS, by_name={"always": claim._replace(independent=False)}).checks()
     assert not check.passed
     assert "counts=" in check.detail
 
@@ -40,26 +38,28 @@ BALANCED = CountTable([[[1 + z, 9 - 2 * z, 2 + z] for z in range(4)]] * 3)
 BALANCED.counts[1:] = [[cell[::-1] for cell in BALANCED.counts[0]], [[4, 4, 4]] * 4]
 
 
-@pytest.mark.parametrize("outcome_type", khb_categories.SPLITS)
-@pytest.mark.parametrize("name", khb_categories.PROPERTIES)
+@pytest.mark.parametrize("outcome_type", SPLITS)
+@pytest.mark.parametrize("name", categories.CLAIMS.by_name)
 def test_every_property_of_categories_rejects_faulty_formulas(name, outcome_type, monkeypatch):
-    judge, independent = khb_categories.PROPERTIES[name]
+    judge, independent = categories.CLAIMS.by_name[name]
     table = BALANCED if independent else THREE_BY_FOUR
-    assert judge(table, outcome_type) is None
+    kind = "ordered" if independent else outcome_type
+    monkeypatch.setattr(categories, "SPLITS", {kind: SPLITS[kind]})
+    assert judge(table) is None
     for quantity in ("marginal_adjusted", "khb_difference"):
         right = comparison.FORMULAS[quantity]
         monkeypatch.setitem(comparison.FORMULAS, quantity, lambda own, right=right: right(own) + 5)
-    assert judge(table, outcome_type)
+    assert judge(table)
 
 
 def test_weighting_is_judged_on_the_risks_too(monkeypatch):
     monkeypatch.setattr(Table, "ipw_risks", property(lambda table: table.crude_risks))
-    judge, _ = khb_categories.PROPERTIES["IPW equals standardisation for each category and exposure level"]
-    assert "risk" in judge(THREE_BY_FOUR, "ordered")
+    judge, _ = categories.CLAIMS.by_name["IPW equals standardisation for each category and exposure level"]
+    assert "risk" in judge(THREE_BY_FOUR)
 
 
-@pytest.mark.parametrize("name", khb_categories.FIGURES)
+@pytest.mark.parametrize("name", categories.FIGURES)
 def test_a_wrong_figure_fails(name, monkeypatch):
-    *model, printed = khb_categories.FIGURES[name]
-    monkeypatch.setitem(khb_categories.FIGURES, name, (*model, [printed[0].replace("2", "3"), *printed[1:]]))
-    assert not khb_categories.check_figures(name).passed
+    *model, printed = categories.FIGURES[name]
+    monkeypatch.setitem(categories.FIGURES, name, (*model, [printed[0].replace("2", "3"), *printed[1:]]))
+    assert not categories.check_figures(name).passed

@@ -1,27 +1,24 @@
 """Exact tables with several outcome categories, exposure levels and confounders, against mpmath."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from derive.khb import Table, TableComparison
-from derive.verification import khb_direct
-from derive.verification.khb_direct import Grid, Values, disagreement, mp
+from derive.verification.khb import direct
+from derive.verification.khb.claims import Claim, SampledClaims
+from derive.verification.khb.direct import Grid, Values, disagreement, mp
 from derive.verification.report import Check
-from numeric.testing.search import counterexample, whole_numbers
-from numeric.testing.strategies import CountTable, count_tables
+from numeric.testing.strategies import CountTable
 
 SHAPE = EXPOSURES, LEVELS, CATEGORIES = 3, 4, 3
-MAX_COUNT = 60
-EXAMPLES = 5
 CONFOUNDERS = {"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "c": [0, 0, 0, 1]}
 # The categories whose odds are compared, by outcome.
 SPLITS = {
     "ordered": {1: ([1, 2], [0]), 2: ([2], [0, 1])},
     "multinomial": {1: ([1], [0]), 2: ([2], [0])},
 }
-Judge = Callable[[CountTable, str], str | None]
 
 
 def _direct(
@@ -49,8 +46,8 @@ def _compared(
     return None
 
 
-def _matches(own: TableComparison, direct: Values) -> str | None:
-    defined = {name: value for name, value in direct.items() if not mp.isnan(value)}
+def _matches(own: TableComparison, expected: Values) -> str | None:
+    defined = {name: value for name, value in expected.items() if not mp.isnan(value)}
     return disagreement({name: getattr(own, name) for name in defined}, defined)
 
 
@@ -69,63 +66,75 @@ def _without_interaction(drawn: CountTable, outcome_type: str) -> Grid:
 
 
 def _ratios_agree(drawn: CountTable, outcome_type: str) -> str | None:
-    return _compared(drawn.risk, drawn.weight, outcome_type, khb_direct.odds_ratios, _matches)
+    return _compared(drawn.risk, drawn.weight, outcome_type, direct.odds_ratios, _matches)
 
 
 def _ipw_standardises(drawn: CountTable, outcome_type: str) -> str | None:
     table = Table.from_counts(drawn.counts, outcome_type=outcome_type, reference=0)
-    for x, (row, weights) in enumerate(zip(drawn.risk, khb_direct.reweighted(drawn.weight), strict=True)):
+    for x, (row, weights) in enumerate(zip(drawn.risk, direct.reweighted(drawn.weight), strict=True)):
         for y, standardised in enumerate(table.standardised_risks[x]):
             name = f"the risk of Y={y} at X={x}"
-            direct = mp.fdot([mp.convert(cell[y]) for cell in row], weights) / mp.fsum(weights)
-            for weighted in (table.ipw_risks[x][y], direct):
+            expected = mp.fdot([mp.convert(cell[y]) for cell in row], weights) / mp.fsum(weights)
+            for weighted in (table.ipw_risks[x][y], expected):
                 if failure := disagreement({name: weighted}, {name: standardised}):
                     return failure
     unequal = (own for own in table.comparisons if own.ipw_adjusted != own.marginal_adjusted)
     return next((f"ipw_adjusted is not marginal_adjusted in {own}" for own in unequal), None)
 
 
-def _cuts_attenuate(drawn: CountTable, _: str) -> str | None:
+def _cuts_attenuate(drawn: CountTable) -> str | None:
     risk = _without_interaction(drawn, "ordered")
     z_matters = any(cell != risk[0][0] for cell in risk[0])
 
-    def judge(own: TableComparison, direct: Values) -> str | None:
+    def judge(own: TableComparison, expected: Values) -> str | None:
         if own.khb_full == 0 or not z_matters:
             return None
         ratios = (
             own.marginal_adjusted / own.khb_full,
-            direct["marginal_adjusted"] / direct["conditional_adjusted"],
+            expected["marginal_adjusted"] / expected["conditional_adjusted"],
         )
         return (
             None if all(0 < each < 1 for each in ratios) else f"marginal/conditional is {float(ratios[0])!r}"
         )
 
-    return _compared(risk, drawn.weight, "ordered", khb_direct.odds_ratios, judge)
+    return _compared(risk, drawn.weight, "ordered", direct.odds_ratios, judge)
 
 
 def _khb_agrees(drawn: CountTable, outcome_type: str) -> str | None:
     return _compared(
-        _without_interaction(drawn, outcome_type), drawn.weight, outcome_type, khb_direct.khb, _matches
+        _without_interaction(drawn, outcome_type), drawn.weight, outcome_type, direct.khb, _matches
     )
 
 
 def _shares_add_up(drawn: CountTable, outcome_type: str) -> str | None:
-    def judge(own: TableComparison, direct: Values) -> str | None:
+    def judge(own: TableComparison, expected: Values) -> str | None:
         if sum(own.marginal_shares.values()) != own.marginal_unadjusted - own.marginal_adjusted:
             return "the shares do not add up"
-        return disagreement(own.marginal_shares, direct)
+        return disagreement(own.marginal_shares, expected)
 
-    return _compared(drawn.risk, drawn.weight, outcome_type, partial(khb_direct.shares, CONFOUNDERS), judge)
+    return _compared(drawn.risk, drawn.weight, outcome_type, partial(direct.shares, CONFOUNDERS), judge)
 
 
-# Each property, with whether its tables have X independent of Z.
-PROPERTIES: dict[str, tuple[Judge, bool]] = {
-    "cumulative and baseline-category odds ratios match mpmath": (_ratios_agree, False),
-    "IPW equals standardisation for each category and exposure level": (_ipw_standardises, False),
-    "under proportional odds, every cut is attenuated": (_cuts_attenuate, True),
-    "ordered and multinomial KHB match their two models": (_khb_agrees, False),
-    "Shapley's shares are the mean over all orders, and add up": (_shares_add_up, False),
-}
+def _for_each_type(judge: Callable[[CountTable, str], str | None]) -> Claim:
+    def objection(drawn: CountTable) -> str | None:
+        return next((f"{cause}, if {kind}" for kind in SPLITS if (cause := judge(drawn, kind))), None)
+
+    return Claim(objection)
+
+
+CLAIMS = SampledClaims(
+    {
+        "cumulative and baseline-category odds ratios match mpmath": _for_each_type(_ratios_agree),
+        "IPW equals standardisation for each category and exposure level": _for_each_type(_ipw_standardises),
+        "under proportional odds, every cut is attenuated": Claim(_cuts_attenuate, independent=True),
+        "ordered and multinomial KHB match their two models": _for_each_type(_khb_agrees),
+        "Shapley's shares are the mean over all orders, and add up": _for_each_type(_shares_add_up),
+    },
+    SHAPE,
+    max_count=60,
+    examples=5,
+    description=f"{EXPOSURES} levels of X, {CATEGORIES} of Y",
+)
 # Models with log odds slope x + 3z + intercept, and the marginal log odds ratios that their equations give.
 FIGURES: dict[str, tuple[str, list[tuple[str, str]], list[str]]] = {
     "proportional odds does not survive averaging": (
@@ -141,20 +150,6 @@ FIGURES: dict[str, tuple[str, list[tuple[str, str]], list[str]]] = {
 }
 
 
-def check_property(name: str, examples: int = EXAMPLES) -> Check:
-    judge, independent = PROPERTIES[name]
-
-    def objection(drawn: CountTable) -> str | None:
-        causes = ((judge(drawn, outcome_type), outcome_type) for outcome_type in SPLITS)
-        return next((f"{cause}, for the {kind} {drawn}" for cause, kind in causes if cause), None)
-
-    failure = counterexample(
-        count_tables(whole_numbers, SHAPE, MAX_COUNT, independent), objection, examples=examples
-    )
-    sampled = f"{examples} sampled tables, {EXPOSURES} levels of X, {CATEGORIES} of Y"
-    return Check("KHB", name, failure is None, failure or sampled)
-
-
 def check_figures(name: str) -> Check:
     outcome_type, equations, printed = FIGURES[name]
     log_odds = [
@@ -165,9 +160,9 @@ def check_figures(name: str) -> Check:
     risk = [[_risks(cell, outcome_type) for cell in row] for row in log_odds]
     table = Table.from_log_odds(log_odds, weight, outcome_type=outcome_type)
     for own, figure in zip(table.comparisons, printed, strict=False):
-        direct = _direct(khb_direct.odds_ratios, risk, weight, outcome_type, own)
+        expected = _direct(direct.odds_ratios, risk, weight, outcome_type, own)
         found = f"{float(own.marginal_adjusted):.{len(figure.partition('.')[2])}f}"
-        ratios = {name: value for name, value in direct.items() if name.endswith("adjusted")}
+        ratios = {name: value for name, value in expected.items() if name.endswith("adjusted")}
         if failure := _matches(own, ratios) or (found != figure and f"found {found}, not {figure}"):
             return Check("KHB", name, False, failure)
     return Check("KHB", name, True, f"marginal log odds ratio {' and '.join(printed)}")
@@ -179,8 +174,3 @@ def _risks(log_odds: list[Fraction], outcome_type: str) -> list[Any]:
         return [each / (1 + mp.fsum(odds)) for each in (1, *odds)]
     upper, top = (each / (1 + each) for each in odds)
     return [1 - upper, upper - top, top]
-
-
-def checks() -> Iterator[Check]:
-    yield from map(check_property, PROPERTIES)
-    yield from map(check_figures, FIGURES)

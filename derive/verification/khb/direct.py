@@ -54,11 +54,11 @@ def reweighted(weight: Grid, strata: Sequence[Any] | None = None) -> Grid:
     """Weight each person by 1/Pr(X | stratum). By default, each level of Z is a stratum."""
     labels = strata or range(len(weight[0]))
     counts = [
-        [mp.fsum(n for n, s in zip(row, labels, strict=True) if s == own) for own in labels] for row in weight
+        [sum(n for n, s in zip(row, labels, strict=True) if s == own) for own in labels] for row in weight
     ]
-    sizes = [mp.fsum(column) for column in zip(*counts, strict=True)]
+    sizes = [sum(column) for column in zip(*counts, strict=True)]
     return [
-        [n / (count / size) for n, count, size in zip(*rows, sizes, strict=True)]
+        [mp.mpf(n * size) / count for n, count, size in zip(*rows, sizes, strict=True)]
         for rows in zip(weight, counts, strict=True)
     ]
 
