@@ -74,7 +74,7 @@ $polynomial\
 _FUNCTION = """\
 #include <math.h>
 
-$helpers\
+${helpers}\
 double $name(double eta, double v) {
     if (isnan(eta) || !(v >= 0)) return NAN;
 $steps\

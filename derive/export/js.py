@@ -61,7 +61,7 @@ function horner(y, flip, step) {
 
 """
 _FUNCTION = """\
-$helpers\
+${helpers}\
 export function $name(eta, v) {
   if (Number.isNaN(eta) || !(v >= 0)) return NaN;
 $steps\
