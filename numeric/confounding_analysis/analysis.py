@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 
 from numeric.arguments import one_of, whole_number
-from numeric.confounding_analysis.data.cases import Roles, complete_cases
-from numeric.confounding_analysis.data.groups import read_groups
+from numeric.confounding_analysis.data.cases import complete_cases
 from numeric.confounding_analysis.data.levels import Coding
+from numeric.confounding_analysis.data.roles import Roles
 from numeric.confounding_analysis.estimates.comparisons import Methods
 from numeric.confounding_analysis.estimates.uncertainty import Units
 from numeric.confounding_analysis.fitting.products import refuse_products
@@ -92,7 +92,7 @@ def confounding(
         raise InputError(f"frame must be a pandas DataFrame, got {type(frame).__name__}. See read_table.")
     exposures = exposure if isinstance(exposure, list) else [exposure]
     lists = as_list(confounders), as_list(concomitants), as_list(categorical)
-    roles = Roles(outcome, exposures, *lists, by, count, weights, cluster, strata)
+    roles = Roles(outcome, exposures, *lists, by, count, weights, cluster, strata, groups)
     methods = Methods(
         one_of("outcome_type", outcome_type, OUTCOME_TYPES),
         one_of("link", link, LINKS),
@@ -104,7 +104,6 @@ def confounding(
         whole_number("seed", seed, 0, 2**128),
         confidence,
         shapley,
-        read_groups(frame, groups, roles.confounders),
     )
     _check(methods, roles)
     if out is not None:

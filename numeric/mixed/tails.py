@@ -58,11 +58,7 @@ def _both(link: Link) -> tuple[LogTail, LogTail]:
 
 def _side(tail: Tail) -> LogTail:
     origin = np.zeros(1)
-    return LogTail(
-        tail.log,
-        lambda g: tail.relative(origin, g, g)[1],
-        lambda log: tail.offset_of(origin, log - tail.log(origin)),
-    )
+    return LogTail(tail.log, tail.rate, lambda log: tail.offset_of(origin, log - tail.log(origin)))
 
 
 def _plain(link: Link) -> tuple[LogTail, LogTail]:

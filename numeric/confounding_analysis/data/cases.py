@@ -1,7 +1,7 @@
 """The complete cases of a frame, and the survey design that they were drawn under."""
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,33 +9,18 @@ import pandas as pd
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.levels import Coding
+from numeric.confounding_analysis.data.roles import Roles
 from numeric.confounding_analysis.data.sample import Sample, patterns
 from numeric.confounding_analysis.data.variables import Rows, Variable, read_variable
 from numeric.errors import InputError
 from numeric.listing import listed
 from numeric.tables.codes import Recoding, holds
-from numeric.tables.columns import cell_error, column_name, find_column, finite_numbers
+from numeric.tables.columns import cell_error, find_column, finite_numbers
 from numeric.tables.rows import TOTAL
 
 _LARGEST_COUNT = 1e12
 _COUNT_ROUNDING = 1e-9
 _MOST_SUBGROUPS = 100
-
-
-@dataclass(frozen=True)
-class Roles:
-    """Which column plays which part."""
-
-    outcome: Hashable
-    exposures: Sequence[Hashable]
-    confounders: Sequence[Hashable]
-    concomitants: Sequence[Hashable]
-    categorical: Sequence[Hashable]
-    by: Hashable | None
-    count: Hashable | None
-    weights: Hashable | None
-    cluster: Hashable | None
-    strata: Hashable | None
 
 
 class Cases(NamedTuple):
@@ -48,8 +33,7 @@ class Cases(NamedTuple):
 
 
 def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding: Coding) -> Cases:
-    categorical = _check_roles(frame, roles, recoding.numeric)
-    notes = []
+    categorical, owners, notes = roles.check(frame, recoding.numeric), roles.owners(frame), []
 
     def read(name: Hashable, may_be_pair: bool = False) -> Variable:
         column = recoding.applied(find_column(frame, name))
@@ -81,23 +65,10 @@ def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding
         _refuse_margins(modelled, count)
     used = modelled + [v for v in (count, sampling, cluster, stratum) if v]
 
-    peopled = np.ones(len(frame), bool)
-    for sizes in filter(None, (count, sampling)):
-        peopled &= sizes.values != 0
-    complete, gaps = peopled.copy(), []
-    for variable in used:
-        if (missing := np.isnan(variable.values) & peopled).any():
-            complete &= ~missing
-            gaps.append(f"{variable.name} in {missing.sum():,}")
-    if not complete.any():
-        raise InputError("No row can be used" + (f". Missing: {', '.join(gaps)}." if gaps else "."))
     notes += [
         f"In {v.name}, read as other spellings of its labels: {listed(v.merged)}." for v in used if v.merged
     ]
-    if dropped := int(peopled.sum() - complete.sum()):
-        people = f" ({np.nansum(count.values[peopled & ~complete]):,.0f} people)" if count else ""
-        rows_text = "1 row" if dropped == 1 else f"{dropped:,} rows"
-        notes.append(f"Dropped {rows_text}{people} for a missing value: {', '.join(gaps)}.")
+    complete, dropped = _complete(used, count, sampling, notes)
 
     rows = slice(None) if complete.all() else np.flatnonzero(complete)
     index, counts = frame.index[rows], count.values if count else np.ones(len(frame))
@@ -108,7 +79,7 @@ def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding
     sample = Sample(
         coding.outcome(outcome.take(rows), index),
         exposures,
-        [variable.take(rows) for variable in confounders],
+        [replace(v.take(rows), group=owners.get(v.name)) for v in confounders],
         [variable.take(rows) for variable in concomitants],
         by and by.take(rows),
         counts[rows],
@@ -118,6 +89,27 @@ def complete_cases(frame: pd.DataFrame, roles: Roles, recoding: Recoding, coding
         drawn,
     )
     return Cases(sample, rows, dropped, notes)
+
+
+def _complete(
+    used: list[Variable], count: Variable | None, sampling: Variable | None, notes: list[str]
+) -> tuple[np.ndarray, int]:
+    """Mark the rows that hold people and lack no value. Count those dropped, and add a note on them."""
+    peopled = np.ones(len(used[0].values), bool)
+    for sizes in filter(None, (count, sampling)):
+        peopled &= sizes.values != 0
+    complete, gaps = peopled.copy(), []
+    for variable in used:
+        if (missing := np.isnan(variable.values) & peopled).any():
+            complete &= ~missing
+            gaps.append(f"{variable.name} in {missing.sum():,}")
+    if not complete.any():
+        raise InputError("No row can be used" + (f". Missing: {', '.join(gaps)}." if gaps else "."))
+    if dropped := int(peopled.sum() - complete.sum()):
+        people = f" ({np.nansum(count.values[peopled & ~complete]):,.0f} people)" if count else ""
+        rows = "1 row" if dropped == 1 else f"{dropped:,} rows"
+        notes.append(f"Dropped {rows}{people} for a missing value: {', '.join(gaps)}.")
+    return complete, dropped
 
 
 def _strata(
@@ -143,25 +135,6 @@ def _strata(
             "with a similar stratum. To study a part of a survey, keep all its rows and use --by."
         )
     return codes[complete[known]], drawn.astype(float)
-
-
-def _check_roles(frame: pd.DataFrame, roles: Roles, numeric: list[Hashable]) -> list[Hashable]:
-    """Refuse a column in two roles. Return the frame's own names for the categorical columns."""
-    if not roles.exposures:
-        raise InputError("Name at least one exposure.")
-    by, sizes = ([] if name is None else [name] for name in (roles.by, roles.count))
-    modelled = [roles.outcome, *roles.exposures, *roles.confounders, *roles.concomitants, *by]
-    names = [column_name(frame, name) for name in modelled + sizes]
-    for name in names:
-        if list(map(str, names)).count(str(name)) > 1:
-            raise InputError(f"Column {name!r} is named twice. A column can play one part only.")
-    categorical = [column_name(frame, name) for name in roles.categorical]
-    for name in categorical:
-        if name not in names[: len(modelled)]:
-            raise InputError(f"{name!r} is listed as categorical, but it is in no model.")
-        if name in numeric:
-            raise InputError(f"{name!r} is listed as both categorical and numeric. Choose one.")
-    return categorical
 
 
 def _refuse_margins(variables: list[Variable], count: Variable) -> None:

@@ -46,6 +46,14 @@ class Sample:
         """What even the unadjusted estimates are adjusted for."""
         return self.exposures[1:] + self.concomitants
 
+    @property
+    def groups(self) -> dict[str, list[Variable]]:
+        """The members of each group. A confounder in no group is a group of its own."""
+        groups: dict[str, list[Variable]] = {}
+        for variable in self.confounders:
+            groups.setdefault(variable.group or variable.name, []).append(variable)
+        return groups
+
     def turns(self) -> list["Sample"]:
         """Return the sample with each exposure first in turn."""
         every = self.exposures

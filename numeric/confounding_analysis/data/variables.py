@@ -31,6 +31,7 @@ class Variable:
     codes: dict[str, float] = field(default_factory=dict)  # The number behind each of a file's value labels.
     declared: bool = False  # Whether the user listed it as categorical.
     in_order: bool = True  # Whether the data say how the values are ordered, as the alphabet does not.
+    group: str | None = None  # Of confounders that share one part of the confounding.
 
     @property
     def categories(self) -> range:

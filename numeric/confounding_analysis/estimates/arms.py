@@ -1,5 +1,6 @@
-"""An exposure group, and what it alone says of the outcome."""
+"""An exposure group, its risks, and the scales on which they are compared."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -8,10 +9,11 @@ import numpy as np
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.data.variables import Rows
-from numeric.confounding_analysis.estimates.scales import Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.inference import Linearised
-from numeric.outcomes import Categories
+from numeric.outcomes import Categories, Event
+
+Risk = Callable[[Categories], Linearised]  # The risk of some of the outcome's categories, in one group.
 
 
 @dataclass(frozen=True)
@@ -67,3 +69,19 @@ class Arm:
             return found
 
         return checked
+
+
+def on_scale(risk: Risk, event: Event, scale: str, categories: int) -> Linearised:
+    """Return the risk, its log or the log odds: the number whose difference between groups is reported."""
+    own = risk(event.inside)
+    if scale == "difference":
+        return own
+    if scale == "risk":
+        return _log(own)
+    if len(event.inside + event.outside) < categories:
+        return _log(own) - _log(risk(event.outside))
+    return own.logit() if 0 < own.value < 1 else Linearised.withheld(*own.notes)
+
+
+def _log(risk: Linearised) -> Linearised:
+    return risk.log() if risk.value > 0 else Linearised.withheld(*risk.notes)

@@ -5,12 +5,10 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
 
-from numeric.confounding_analysis.data.groups import grouped
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.estimates import standardisation
-from numeric.confounding_analysis.estimates.arms import Arm
+from numeric.confounding_analysis.estimates.arms import Arm, Risk, on_scale
 from numeric.confounding_analysis.estimates.khb import Decomposition, KhbModels, exposure_coefficient
-from numeric.confounding_analysis.estimates.scales import Risk, on_scale
 from numeric.confounding_analysis.estimates.stata import stata_variances
 from numeric.confounding_analysis.estimates.weighting import weighted_risks
 from numeric.confounding_analysis.fitting import diagnosis
@@ -19,6 +17,7 @@ from numeric.inference import Linearised
 from numeric.outcomes import Event, events
 from numeric.shapley import shapley_terms
 
+_FEWER_SHARES = "Join some with --group NAME=A,B, or make some concomitants."
 _RISKS = {
     "risk_unadjusted": "marginal_unadjusted",
     "risk_adjusted": "marginal_adjusted",
@@ -38,7 +37,6 @@ class Methods:
     seed: int
     confidence: float
     shapley: bool
-    owners: Mapping[str, str]  # The group of each grouped confounder.
 
     @property
     def khb_likelihood(self) -> Likelihood:
@@ -60,7 +58,7 @@ def batches(sample: Sample, methods: Methods) -> Iterator[Batch]:
     """Yield a few estimates at a time, since each holds a number for every row."""
     if sample.exposure.labels:
         yield from _averages(sample, methods)
-    models = KhbModels(sample, methods.khb_likelihood, methods.owners)
+    models = KhbModels(sample, methods.khb_likelihood)
     ordered = methods.outcome_type == "ordered"
     for level in sample.exposure.categories[1:] or [1]:
         empty = [k for k in (0, level) if sample.exposure.labels and not (sample.exposure.values == k).any()]
@@ -143,13 +141,8 @@ def _marginal_shares(
 ) -> dict[tuple[int, Event], dict[str, Linearised]]:
     """Return each confounder's part of the marginal difference, by level and event."""
     sample, size = arms[0].sample, len(arms[0].sample.outcome.categories)
-    groups, shares = (
-        grouped(sample.confounders, methods.owners),
-        dict[tuple[int, Event], dict[str, Linearised]](),
-    )
-    for subset, weights in shapley_terms(
-        list(groups), "Join some with --group NAME=A,B, or make some concomitants."
-    ):
+    groups, shares = sample.groups, dict[tuple[int, Event], dict[str, Linearised]]()
+    for subset, weights in shapley_terms(list(groups), _FEWER_SHARES):
         covariates = sample.kept + [variable for name in subset for variable in groups[name]]
         risks = standardisation.standardised_risks(
             standardisation.regressions(arms, covariates, methods.outcome_model)

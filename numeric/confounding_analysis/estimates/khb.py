@@ -1,11 +1,8 @@
 """The KHB decomposition of any fit: reduced = full + the sum of theta * gamma over the confounders."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.data.groups import grouped
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, Factor, gram
@@ -39,7 +36,7 @@ def _combination(fit: Fit, sample: Sample, category: int, factors: FloatArray) -
 class KhbModels:
     """The models of the outcome on exposures and concomitants, with the confounders and without them."""
 
-    def __init__(self, sample: Sample, likelihood: Likelihood, owners: Mapping[str, str]) -> None:
+    def __init__(self, sample: Sample, likelihood: Likelihood) -> None:
         self.sample, kept = sample, [sample.exposure, *sample.kept]
         design = Design.of(kept + sample.confounders, len(sample.count))
         self.short = design.first(len(kept))
@@ -50,7 +47,7 @@ class KhbModels:
         columns = np.arange(design.matrix.shape[1])
         owned = {term.variable.name: columns[term.columns] for term in design.terms}
         parts = {"khb_difference": columns[self.short.matrix.shape[1] :]}
-        for name, members in grouped(sample.confounders, owners).items():
+        for name, members in sample.groups.items():
             parts[f"khb_share[{name}]"] = own = np.concatenate([owned[v.name] for v in members])
             if len(members) == 1 and 2 < len(labels := members[0].labels or []) <= _MOST_LEVELS_SHOWN:
                 parts |= {f"khb_share[{name} = {label}]": own[[at]] for at, label in enumerate(labels[1:])}

@@ -8,8 +8,7 @@ import numpy as np
 
 from numeric.arrays import FloatArray
 from numeric.confounding_analysis.data.variables import Variable
-from numeric.confounding_analysis.estimates.arms import Arm
-from numeric.confounding_analysis.estimates.scales import Risk
+from numeric.confounding_analysis.estimates.arms import Arm, Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design, Factor, Matrix, blocks, gram, strata
 from numeric.confounding_analysis.fitting.fit import NEGLIGIBLE, Fit

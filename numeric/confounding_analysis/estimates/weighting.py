@@ -5,8 +5,7 @@ from functools import partial
 import numpy as np
 
 from numeric.arrays import FloatArray
-from numeric.confounding_analysis.estimates.arms import Arm
-from numeric.confounding_analysis.estimates.scales import Risk
+from numeric.confounding_analysis.estimates.arms import Arm, Risk
 from numeric.confounding_analysis.fitting import diagnosis
 from numeric.confounding_analysis.fitting.design import Design
 from numeric.confounding_analysis.fitting.fit import Fit

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numeric.confounding_analysis.data.cases import Roles
-from numeric.confounding_analysis.data.groups import grouped
+from numeric.confounding_analysis.data.roles import Roles
 from numeric.confounding_analysis.data.sample import Sample
 from numeric.confounding_analysis.data.variables import Variable
 from numeric.confounding_analysis.estimates.comparisons import Methods
@@ -25,8 +24,8 @@ def about(units: Units, methods: Methods, roles: Roles, subgroups: Mapping[str, 
         facts["exposure"] += "; each is adjusted for the others throughout"
     if sample.confounders:
         facts["confounders"] = ", ".join(
-            f"{name} [{_covariates(members)}]" if members[0].name in methods.owners else _covariates(members)
-            for name, members in grouped(sample.confounders, methods.owners).items()
+            f"{name} [{_covariates(members)}]" if members[0].group else _covariates(members)
+            for name, members in sample.groups.items()
         )
     if sample.concomitants:
         facts["concomitants"] = f"{_covariates(sample.concomitants)}; in every estimate, the unadjusted too"
