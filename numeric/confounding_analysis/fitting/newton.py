@@ -22,6 +22,7 @@ Terms = list[tuple[FloatArray, FloatArray]]  # For each block, those of the `Lik
 _MOST_STEPS = 150
 _USUAL_STEPS = 9
 _FIRST_REACH = 5.0  # Beyond this, a step may at most double the largest coefficient.
+_MOST_EXPLAINED = 0.5
 _NEARLY_CERTAIN = 8.0
 _CERTAIN = 1e100  # Stands for the infinite margin of a separated row.
 _SETTLED = 1e-6  # Relative change of any margin; the step that follows it leaves the square of that.
@@ -171,8 +172,9 @@ def _pilot(objective: Objective, start: FloatArray, loss: float) -> FloatArray:
 
 @np.errstate(all="ignore")  # A step may make cuts cross. Its loss is then NaN, and it is halved.
 def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> Maximum | Separation | Plateau:
-    """Given the `loss` at `start`, begin with a pilot's step."""
+    """The `loss` is given if `start` fits the intercepts alone. A pilot may then take the first step."""
     coefficients, step = start, _pilot(objective, start, loss) if loss < np.inf else np.zeros(len(start))
+    from_intercepts = loss < np.inf and not step.any()
     span, loss = None, loss if step.any() else np.inf
     for steps in range(_MOST_STEPS):
         new_loss, score, information, terms = objective.evaluate(coefficients + step)
@@ -186,6 +188,10 @@ def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> M
             return Maximum(coefficients + step, information, span.null_space(), step, terms)
         if (steps > _USUAL_STEPS or not sound) and (found := _separation(objective, coefficients, last)):
             return found
+        if steps == 0 and from_intercepts:
+            # This step is least squares. Over 1 - R², it is the discriminant's, which lies much nearer.
+            explained = score @ step / len(objective.places) / sum(b.weight.sum() for b in objective.blocks)
+            step /= 1 - min(explained, _MOST_EXPLAINED)
         if (longest := abs(step).max()) > _FIRST_REACH:
             step *= min(1, (_FIRST_REACH + abs(coefficients).max()) / longest)
     flat = span is not None and information.rank < span.rank
