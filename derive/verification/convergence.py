@@ -13,7 +13,6 @@ from typing import NamedTuple
 from derive.series.series import Series
 from derive.verification.report import Check
 from derive.verification.sample import CheckPoint, Real
-from numeric import reference
 from numeric.model import Model
 from numeric.progress import progress
 from numeric.testing.truth import reference_values
@@ -90,7 +89,7 @@ def _settled_rates(series: Mapping[str, Series], sample: CheckPoint) -> dict[str
         name: [_omitted(sample, name, n) for n in range(one.order + 1)] for name, one in series.items()
     }
     terms = [term for row in omitted.values() for term in row]
-    most = min(reference.MAX_DIGITS, sample.mp.dps // 2)
+    most = sample.most_measured
     fitting = ((most - GUARD_DIGITS + term.size) / term.power for term in terms if term.known)
     room = max(LEAST_DECADES, min(fitting, default=most))
     # Under a skewed law the next term is smaller only by a factor of sigma, not of v.
@@ -130,7 +129,7 @@ def _rates(
     near, far = (_errors(series, sample, spread, digits) for spread in (sd, 2 * sd))
 
     def exponent(small: Real, large: Real) -> float:
-        return math.log(large / small, 4) if small and large else math.inf
+        return math.log(sample.mp.fdiv(large, small, prec=53), 4) if small and large else math.inf
 
     return {
         quantity: [

@@ -21,12 +21,15 @@ from derive.quantity.definition import resolve_quantity
 from derive.series.series import Series
 from derive.symbols import eta, p
 from derive.verification.taylor import Taylor, factors, working
-from numeric import balls
+from numeric import balls, reference
 from numeric.errors import InputError
 from numeric.progress import progress
 
 # No symmetry makes a coefficient vanish at these.
 ETAS = (Fraction(-13, 10), Fraction(7, 10))
+# The second is about what each order adds to the cancellation within a coefficient.
+_GUARD_DIGITS, _CANCELLING_BITS = 20, 8
+_ROUGH_BITS = 53
 Real = Any  # an mpmath number
 
 
@@ -44,17 +47,28 @@ class CheckPoint:
         self.mp = mpmath.MPContext()
         # Room for the polynomials to cancel, and for a coefficient that is 0 to show as such.
         self.mp.dps = 2 * self.digits + 4 * order + 200
+        # No error is measured to more digits than this.
+        self.most_measured = min(reference.MAX_DIGITS, self.mp.dps // 2)
         self._unit = self.mp.mpf(10) ** -self.digits
         with balls.precision(self.mp.prec):
             self._given = {ETA: ball(x)}
+            self._given[P] = self._ball(link.inverse)
         self._link = [from_sympy(link.inverse.diff(eta, k), self._integrated) for k in (0, 1)]
-        self._given[P] = self._ball(from_sympy(link.inverse, self.numbered))
-        self._known: dict[Fraction, dict[sympy.Expr, arb]] = defaultdict(dict)
+        self._known: dict[tuple[Fraction, int], dict[sympy.Expr, arb]] = defaultdict(dict)
         self._taylor = cache(self._new_taylor)
 
     def evaluate(self, expression: sympy.Expr, variance: Fraction = Fraction()) -> Real:
+        """Most values keep the digits that the checks need with far less room than a 0 takes."""
+        needed = mpmath.libmp.dps_to_prec(max(self.digits, self.most_measured) + _GUARD_DIGITS)
+        for bits in (needed + _CANCELLING_BITS * (self.order + 1), self.mp.prec):
+            with balls.precision(bits):
+                if (found := arb(self._walked(expression, variance, bits))).rel_accuracy_bits() > needed:
+                    break
+        return self.mp.mpf(found.mid())
+
+    def _walked(self, expression: sympy.Expr, variance: Fraction, bits: int) -> Any:
         """Sums and products are walked here, as copying a long polynomial to a term costs far more."""
-        known = self._known[variance]
+        known = self._known[variance, bits]
 
         def value(node: sympy.Expr) -> Any:
             if node.is_Integer:
@@ -62,14 +76,11 @@ class CheckPoint:
             if node.is_Mul:
                 return reduce(mul, map(value, node.args))
             if (found := known.get(node)) is None:
-                if node.is_Add:
-                    found = known[node] = reduce(add, map(value, node.args))
-                else:
-                    found = known[node] = self._ball(from_sympy(node, self.numbered), variance)
+                found = reduce(add, map(value, node.args)) if node.is_Add else self._ball(node, variance)
+                known[node] = found
             return found
 
-        with balls.precision(self.mp.prec):
-            return self.mp.mpf(arb(value(expression)).mid())
+        return value(expression)
 
     def defined(self, quantity: str, order: int) -> list[Real]:
         """Return the same factors through v^order, from the quantity's definition."""
@@ -81,19 +92,17 @@ class CheckPoint:
 
     def cancel(self, terms: Sequence[Real]) -> bool:
         """Say whether the terms add up to 0, to the working digits."""
-        total = abs(self.mp.fsum(terms))
-        return not total or total <= self._unit * (self.mp.fsum(terms, absolute=True) + self._unit)
+        total, size = abs(self.mp.fsum(terms)), self.mp.fsum(terms, absolute=True)
+        with self.mp.workprec(_ROUGH_BITS):
+            return not total or total <= +self._unit * (size + self._unit)
 
     def _new_taylor(self, length: int, stride: int) -> Taylor:
-        moments = [
-            self._ball(from_sympy(self.law.moment(j), self.numbered))
-            for j in range(0, stride * length, stride)
-        ]
+        moments = [self._ball(self.law.moment(j)) for j in range(0, stride * length, stride)]
         return Taylor(self._given, self._link, moments, stride)
 
-    def _ball(self, term: Term, variance: Fraction = Fraction()) -> arb:
-        with balls.precision(self.mp.prec):
-            return Balls({**self._given, V: ball(variance)})(term)
+    def _ball(self, node: sympy.Expr, variance: Fraction = Fraction()) -> arb:
+        term = from_sympy(node, self.numbered)
+        return Balls({**self._given, V: ball(variance)})(term)
 
     def numbered(self, node: sympy.Expr, _: Any = None) -> Term:
         """Stand a symbol for a function that terms lack, such as asin, with its value at x."""

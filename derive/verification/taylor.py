@@ -107,8 +107,9 @@ class Taylor(Algebra):
         known = factors(self(ETA), 1)
         for halvings in reversed(range((length - 1).bit_length())):
             wanted = -(-length >> halvings)
-            guess = arb_series(known, wanted)
-            here = self.at({UNKNOWN: guess})
-            step = factors((here(body) - target) / here(slope), wanted)
-            known += [-factor for factor in step[len(known) :]]
+            miss = factors(self.at({UNKNOWN: arb_series(known, wanted)})(body) - target, wanted)
+            # The miss starts where the known terms end, so the slope is needed only as far as they go.
+            new = wanted - len(known)
+            rise = self.at({UNKNOWN: arb_series(known, new)})(slope)
+            known += factors(-arb_series(miss[len(known) :], new) / rise, new)
         return arb_series(known, length)

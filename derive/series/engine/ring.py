@@ -21,6 +21,7 @@ LARGEST_EXPONENT = 1000
 LONGEST_NUMBER = 10**5  # bits
 # One product of this many pairs of terms takes a few seconds.
 MOST_PAIRS = 2 * 10**8
+_LONG = 32
 Powers = dict[int, int]
 
 
@@ -56,6 +57,17 @@ def by_powers(polynomial: fmpq_mpoly, i: int) -> dict[tuple[int, ...], fmpq_poly
         own, powers[i] = powers[i], 0
         rows[tuple(powers)][own] = number.p
     return {powers: fmpq_poly(fmpz_poly(row)) * content for powers, row in rows.items()}
+
+
+def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+    """FLINT multiplies long polynomials in one generator much faster if their context has no other."""
+    if min(len(left), len(right)) < _LONG:
+        return left * right
+    context, unused = left.context(), set(left.unused_gens()).intersection(right.unused_gens())
+    if context.nvars() - len(unused) > 1:
+        return left * right
+    narrow = context.drop_gens(tuple(unused))
+    return (left.project_to_context(narrow) * right.project_to_context(narrow)).project_to_context(context)
 
 
 def too_large() -> InputError:
@@ -112,7 +124,7 @@ class Element:
             return Element(self.ring, self.top * other, self.below)
         if len(self._top) * len(other._top) > MOST_PAIRS:
             raise too_large()
-        top, below = self.top * other.top, self.below or other.below
+        top, below = _product(self.top, other.top), self.below or other.below
         for relation in self.ring.relations:
             top %= relation.top
         if self.below and other.below:

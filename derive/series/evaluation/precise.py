@@ -85,12 +85,12 @@ class PreciseSeries:
         moving = {meaning for meaning in map(series.meaning, series.used) if meaning.has(eta)}
         self._in_p = moving <= {eta, expit(eta)}
 
-    def terms(self, context: mpmath.MPContext, x: Number, variance: Number) -> ByPower:
-        """Return each term with its unit."""
-        side = self._side(x)
-        return _with_units(
-            context, self._apart(side)(context, context.convert(abs(x) if side else x)), variance
-        )
+    def terms(self, context: mpmath.MPContext, x: Number, variance: Number, summed: bool = False) -> ByPower:
+        """Return each term with its unit or, if `summed`, the sum of the even ones and that of the odd."""
+        side, sd = self._side(x), context.sqrt(context.convert(variance))
+        form = self._summed(Fraction(variance)) if summed else self._apart(side)
+        factors = form(context, context.convert(abs(x) if side else x))
+        return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
 
     def _side(self, x: Number) -> int:
         return 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
@@ -100,7 +100,7 @@ class PreciseSeries:
         return _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
 
     def _at_variance(self, variance: Fraction) -> _ExactTerms:
-        """Add up the even terms and the odd ones exactly, which leaves two polynomials to evaluate."""
+        """The sums are exact, and leave only two polynomials to evaluate."""
         series, sums = self._series, [self._series.field.zero] * 2
         for j in range(series.last_power, -1, -1):
             sums[j % 2] = sums[j % 2] * to_flint(variance) + series.terms.get(j, 0)
@@ -110,25 +110,18 @@ class PreciseSeries:
         """Return how many bits are known to cancel: in 1 - p, as many as p is close to 1."""
         return int(min(max(2 * x, 0), _MOST_TAIL_BITS)) if self._in_p else 0
 
-    def settled(self, x: Number, variance: Number, bits: int) -> tuple[Any, ByPower]:
+    def settled(self, x: Number, variance: Number, bits: int, summed: bool = False) -> tuple[Any, ByPower]:
         """Return the sum, confirmed to `bits` bits, and the terms at the precision that this took."""
         terms: ByPower = {}
 
         def total(context: mpmath.MPContext) -> Any:
-            terms.update(self.terms(context, x, variance))
+            terms.update(self.terms(context, x, variance, summed))
             return context.fsum(terms.values())
 
         return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order), terms
 
     def value(self, x: Number, variance: Number, bits: int) -> Any:
-        if not self._is_worth_summing(x, variance):
-            return self.settled(x, variance, bits)[0]
-        form = self._summed(Fraction(variance))
-
-        def total(context: mpmath.MPContext) -> Any:
-            return context.fsum(_with_units(context, form(context, context.convert(x)), variance).values())
-
-        return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order)
+        return self.settled(x, variance, bits, self._is_worth_summing(x, variance))[0]
 
     def _is_worth_summing(self, x: Number, variance: Number) -> bool:
         series = self._series
@@ -136,11 +129,6 @@ class PreciseSeries:
             return False
         is_short = series.order * to_flint(Fraction(variance)).height_bits() <= _MOST_BITS_IN_A_SUM
         return is_short and not any(term.below for term in series.terms.values())
-
-
-def _with_units(context: mpmath.MPContext, factors: ByPower, variance: Number) -> ByPower:
-    sd = context.sqrt(context.convert(variance))
-    return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
 
 
 class _PreciseInLimit(PreciseSeries):
@@ -158,7 +146,7 @@ class _PreciseInLimit(PreciseSeries):
         self._terms = _ExactTerms(series.terms, lambda i: meanings[i].xreplace(self._constants), *variables)
         self._units = in_context((eta, sigma, v), tuple(map(series.unit, series.terms)))
 
-    def terms(self, context: mpmath.MPContext, x: Number, variance: Number) -> ByPower:
+    def terms(self, context: mpmath.MPContext, x: Number, variance: Number, summed: bool = False) -> ByPower:
         """Return each term with its unit: NaN where it is not a real number."""
         if variance >= self._series.largest_sd**2:
             return {0: context.nan}

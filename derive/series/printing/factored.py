@@ -12,6 +12,7 @@ import sympy
 from flint import fmpq, fmpq_mpoly
 from flint.utils.flint_exceptions import DomainError
 
+from derive.series.engine.field import Field
 from derive.series.engine.ring import Element, primitive, to_sympy
 from derive.series.engine.terms import Terms
 from derive.symbols import eta
@@ -63,13 +64,24 @@ class SymPyNotation:
         return sympy.Add._from_args(tuple(ordered), is_commutative=True)
 
 
-# Factors recur, within a series as 1 - 2p does, and between series, as do those of m and its complement.
-# Writers of one style in one field write each once, and keep it while any of them is in use.
-_WRITTEN: WeakValueDictionary[tuple[Any, ...], defaultdict[Any, list[Any]]] = WeakValueDictionary()
+class _Memo:
+    """Results by polynomial, which FLINT cannot hash."""
+
+    def __init__(self) -> None:
+        self._alike: dict[tuple[Any, ...], list[tuple[fmpq_mpoly, Any]]] = defaultdict(list)
+
+    def result(self, kind: Any, polynomial: fmpq_mpoly, compute: Callable[[fmpq_mpoly], Any]) -> Any:
+        alike = self._alike[kind, polynomial.context(), len(polynomial), polynomial.leading_coefficient()]
+        for other, known in alike:
+            if other == polynomial:
+                return known
+        alike.append((polynomial, found := compute(polynomial)))
+        return found
 
 
-class _Factors(defaultdict):
-    """A dictionary to which a reference can be weak."""
+# Polynomials recur: within a series, as 1 - 2p does, and between series, as do those of m and its complement.
+# So the writers of one field factor and write each once, and keep it while any of them is in use.
+_MEMOS: WeakValueDictionary[Field, _Memo] = WeakValueDictionary()
 
 
 class Writer:
@@ -79,7 +91,7 @@ class Writer:
         self._series, self._field, self._notation = series, series.field, notation
         self._variable = cache(lambda i: notation.atom(shown(series, i)))
         self._rank = cache(lambda i: (self._field.meanings[i].has(eta), len(str(self._field.meanings[i])), i))
-        self._written = _WRITTEN.setdefault((self._field, type(notation), shown), _Factors(list))
+        self._memo, self._style = _MEMOS.setdefault(self._field, _Memo()), (type(notation), shown)
         self._monomial = cache(self._factors_of)
 
     def quotient(self, element: Element, spread: sympy.Expr = sympy.S.One) -> Any:
@@ -103,9 +115,11 @@ class Writer:
         return self._factor_product(powers, FULLY_FACTORED_DEGREE)
 
     @cached_property
-    def _usual(self) -> list[Element]:
-        found = {str(x): x for element in self._series.usual if element for x, _ in element.top.factor()[1]}
-        return list(map(self._field.element, found.values()))
+    def _usual(self) -> dict[str, Element]:
+        factors = (
+            primitive(x)[1] for element in self._series.usual if element for x, _ in element.top.factor()[1]
+        )
+        return {str(factor): self._field.element(factor) for factor in factors}
 
     def _factor_product(self, powers: Factors, degree: int) -> tuple[fmpq, Factors]:
         number = fmpq(1)
@@ -123,34 +137,27 @@ class Writer:
 
     def _factor(self, element: fmpq_mpoly, degree: int) -> tuple[fmpq, Factors]:
         """Return a number and integer polynomials, each with a positive lowest term."""
-        if element.total_degree() <= degree:
-            number, found = element.factor()
-        else:
-            number, found = self._divide_out(element)
-        factors = []
-        for factor, power in found:
-            if factor.coefficient(len(factor) - 1) < 0:
-                factor, number = -factor, number * (-1) ** power
-            factors.append((factor, int(power)))
-        return number, factors
+        number, whole = primitive(element)
+        if element.total_degree() > degree:
+            return number, self._memo.result(tuple(self._usual), whole, self._divide_out)
+        return number, [(primitive(factor)[1], int(power)) for factor, power in whole.factor()[1]]
 
-    def _divide_out(self, element: fmpq_mpoly) -> tuple[fmpq, Factors]:
+    def _divide_out(self, whole: fmpq_mpoly) -> Factors:
         factors = []
-        for factor in [*self._field.context.gens(), *(usual.top for usual in self._usual)]:
+        for factor in [*self._field.context.gens(), *(usual.top for usual in self._usual.values())]:
             power = 0
             with suppress(DomainError):
                 while True:
-                    element, power = element / factor, power + 1
+                    whole, power = whole / factor, power + 1
             if power:
                 factors.append((factor, power))
-        content, rest = primitive(element)
-        return content, factors + [(rest, 1)] * (not rest.is_constant())
+        return factors + [(whole, 1)] * (not whole.is_one())
 
     def _power(self, factor: fmpq_mpoly, exponent: int) -> Any:
-        alike = self._written[factor.context(), len(factor), factor.leading_coefficient()]
-        if (written := next((written for other, written in alike if other == factor), None)) is None:
-            written = self._monomial(factor.monomial(0))[0] if len(factor) == 1 else self._polynomial(factor)
-            alike.append((factor, written))
+        if len(factor) == 1:
+            written = self._monomial(factor.monomial(0))[0]
+        else:
+            written = self._memo.result(self._style, factor, self._polynomial)
         return written if exponent == 1 else self._notation.power(written, exponent)
 
     def _polynomial(self, element: fmpq_mpoly) -> Any:
