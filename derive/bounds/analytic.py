@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 from flint import acb, arb
 
-from derive.algebra.balls import ball
+from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Algebra, by_squaring
+from derive.algebra.functions import Phi, X, log
 from derive.algebra.terms import Term, Unsupported
 
+LOG_PHI = log(Phi(X))
 _ZERO, _UNIT_SQUARE = acb(0), acb(arb(0, 1), arb(0, 1))
 # 1 + exp(x) keeps away from 0 while x is nearer than this to the real axis.
 _NEARLY_PI = 3.125
@@ -67,6 +69,11 @@ class Tilted:
         return Tilted(self.offsets, -self.value, -self.slope, self.tilt)
 
 
+def is_log_Phi(term: Term) -> bool:
+    """It is taken as one function, since no ball holds both 1/2 and 1e-20 without holding 0."""
+    return term.head == "log" and term.args[0].head == "Phi"
+
+
 def _require(condition: bool) -> None:
     if not condition:
         raise Unsupported("a function that may not be analytic")
@@ -84,8 +91,12 @@ class Rectangles(Algebra):
         super().__init__({variable: Tilted(self.offsets, acb(centre), acb(1))})
 
     def node(self, term: Term) -> Tilted:
-        constant = self.constants.get(term)
-        result = super().node(term) if constant is None else self._plain(constant)
+        if (constant := self.constants.get(term)) is not None:
+            result = self._plain(constant)
+        elif is_log_Phi(term):
+            result = self.log_Phi(self(term.args[0].args[0]))
+        else:
+            result = super().node(term)
         _require(result.value.is_finite())
         return result
 
@@ -131,7 +142,13 @@ class Rectangles(Algebra):
         return self.log(x + self._plain(1))
 
     def softplus(self, x: Tilted) -> Tilted:
-        return x + self.log1p(self.exp(-x)) if x.value.real.mid() > 0 else self.log1p(self.exp(x))
+        flat = x.flat()
+        if flat.real < -1:
+            return self.log1p(self.exp(x))
+        if flat.real > 1:
+            return x + self.softplus(-x)
+        centre = flat.real.mid()
+        return self._plain(centre.exp().log1p() + (flat - centre) * self.expit(self._plain(flat)).flat())
 
     def expit(self, x: Tilted) -> Tilted:
         flat = x.flat()
@@ -166,6 +183,18 @@ class Rectangles(Algebra):
         if change < lift / 2:
             return self._plain((flat.real.mid() / -arb(2).sqrt()).erfc() / 2 + _UNIT_SQUARE * change)
         return self._plain(_UNIT_SQUARE * lift)
+
+    def log_Phi(self, x: Tilted) -> Tilted:
+        """Phi(a + i y) / Phi(a) is exp(y**2/2 + i y phi(a)/Phi(a)) times a characteristic function at y.
+
+        That is of a centred truncated normal, whose variance is below 1, so it is within y**2/2 of 1.
+        """
+        flat = x.flat()
+        _require((lift := flat.imag.abs_upper() ** 2 / 2) < 1)
+        low, high = (Balls({X: a})(LOG_PHI) for a in (flat.real.lower(), flat.real.upper()))
+        steepest = 1 - flat.real.lower().min(0)
+        on_axis = acb(low.union(high + lift), flat.imag * steepest.union(0))
+        return self._plain(on_axis + _UNIT_SQUARE * (-lift).log1p())
 
     def sin(self, x: Tilted) -> Tilted:
         return self._plain(x.flat().sin())

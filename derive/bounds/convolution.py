@@ -29,7 +29,7 @@ _SHIFT, _STRETCH, _CENTRE, _SCALE = map(symbol, ("#a", "#c", "#x", "#s"))
 ROUNDS_PER_BIT = 5
 _POSITIVE = ("exp", "expit", "Phi")
 _RANGE_BITS = 12
-_NODE_COST = 30
+_NODE_COST = 0.5  # as a multiple of the cost of a value
 # An error above this many times the goal comes from the size of the box, not from the precision.
 _GOALS = 32
 
@@ -190,7 +190,7 @@ class _Sum:
             function, piece, self.constants, bits, budget, ROUNDS_PER_BIT * bits
         )
         for panel in self.quadrature.panels:
-            budget.spend(panel.degree * _NODE_COST)
+            budget.spend(panel.degree * _NODE_COST * self.quadrature.cost)
             self._add(panel, swapped)
 
     def model(self, shift: TaylorModel, stretch: TaylorModel) -> TaylorModel:

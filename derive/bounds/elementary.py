@@ -10,8 +10,9 @@ from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Algebra, Budget, by_squaring
 from derive.algebra.functions import X
 from derive.algebra.terms import Term, call, raised
+from derive.bounds.analytic import LOG_PHI
 from derive.bounds.basis import UNIT, Basis
-from derive.bounds.jets import LOG_PHI, coefficients, largest_coefficient
+from derive.bounds.jets import coefficients, largest_coefficient
 from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, only, shared
 
 PRODUCT_COST = 100

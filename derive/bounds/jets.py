@@ -11,7 +11,7 @@ from flint import arb, arb_series
 
 from derive.algebra.balls import Balls, ball
 from derive.algebra.evaluation import Algebra, by_squaring
-from derive.algebra.functions import Phi, X, log
+from derive.algebra.functions import X
 from derive.algebra.terms import Term, Unsupported
 from derive.bounds.analytic import Rectangles
 from derive.bounds.panels import constant_parts
@@ -20,9 +20,8 @@ from numeric.balls import precision
 
 # Cauchy's estimate is tried on discs of these radii. The logistic function has poles at a distance of pi.
 _DISCS = (11.2, 5.6, 2.8, 1.4, 0.7, 0.35, 0.1, 0.02, 0.001)
-LOG_PHI, _LOG_PHI_DISC = log(Phi(X)), 1.39
 _GRID = 2  # ranges are widened to multiples of 1/2, so that boxes share their estimates
-_FURTHER = 8
+_FURTHER = 16
 _MOST_PIECES = 24  # a wider range is bounded as a whole
 
 
@@ -160,18 +159,7 @@ def _on_the_grid(function: Term, low: int, high: int, degree: int) -> arb:
     return bound
 
 
-def _of_log_Phi(degree: int) -> arb:
-    """log Phi(x) + x**2/2 generates the cumulants of a truncated normal, whose variance is below 1.
-
-    So on a disc of radius r it is within r**2 - log(1 - r**2/2) of its tangent.
-    """
-    r = arb(_LOG_PHI_DISC)
-    return above((r**2 - (1 - r**2 / 2).log()) / r**degree)
-
-
 def _by_cauchy(function: Term, centre: arb, half: arb, degree: int) -> arb:
-    if function is LOG_PHI and degree > 2:
-        return _of_log_Phi(degree)
     best, constants = INFINITY, _constants(function)
     for radius in map(arb, _DISCS):
         try:

@@ -12,6 +12,7 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.functions import X
 from derive.algebra.terms import UNKNOWN, Term, Unsupported, call, negated
 from derive.bounds import convolution
+from derive.bounds.analytic import is_log_Phi
 from derive.bounds.basis import UNIT, Basis, basis_of
 from derive.bounds.elementary import PRODUCT_COST, Doubt, Elementary
 from derive.bounds.measure import NORMAL, Measure, Stretch, Z
@@ -85,7 +86,7 @@ class Models(Elementary):
             return self._ranged(term, self._mean(args[0]))
         if head == "logit" and (log_odds := self._rare_log_odds(args[0])):
             return log_odds
-        if head == "log" and args[0].head == "Phi":
+        if is_log_Phi(term):
             return self.log_Phi(self(args[0].args[0]))
         if head == "solve":
             return self._solve(args[0], self(args[1]))

@@ -5,7 +5,7 @@ The bound holds at every value that the constants' balls allow, so one set of pa
 
 import heapq
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count
@@ -13,14 +13,15 @@ from typing import NamedTuple
 
 import flint
 import numpy as np
-from flint import arb
+from flint import acb, arb
 
-from derive.algebra.balls import Balls, ball
+from derive.algebra.balls import Balls, ball, call_cost
 from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, nodes
 from derive.bounds.analytic import Rectangles, Tilted
 from derive.bounds.measure import Stretch, Z
 from derive.bounds.tails import Envelopes
+from derive.bounds.taylor import above
 
 _ELLIPSES = (3, 6, 16, 64)
 _FEW_NODES = 8  # a wider ellipse cannot save what it costs
@@ -28,8 +29,8 @@ _FARTHEST_UNBOUNDED = 2**70  # a tail that has no bound by here is given up
 _FINEST_UNBOUNDED = Fraction(1, 2**70)
 _BLURRED = 1.25  # halving a panel is useless once the constants alone cause this much of its spread
 _NARROW = 0.3
-PANEL_COST = 200
-_0, _INFINITY = arb(0), arb.pos_inf()
+_RECTANGLE_COST = 3.5  # as a multiple of the cost of a value
+_0 = arb(0)
 
 
 class Panel(NamedTuple):
@@ -60,10 +61,16 @@ def constant_parts(*terms: Term, variable: Term = Z) -> tuple[Term, ...]:
     return tuple(dict.fromkeys(part for part in (*terms, *inner) if variable not in part.free))
 
 
+@lru_cache(maxsize=1024)
+def _cost(term: Term) -> float:
+    return sum(call_cost(node.head, 0) for node in nodes(term) if Z in node.free and node.args)
+
+
 class CertifiedQuadrature:
     """Finds `panels` whose sum is within `error` of the integral. It aims at 2**-bits of `scale`.
 
     What is left after so many `rounds` goes into the error: over a wide box, more would not help.
+    `cost` is about the steps that one value of the integrand takes.
     """
 
     def __init__(
@@ -76,82 +83,81 @@ class CertifiedQuadrature:
         rounds: float = math.inf,
     ):
         self.function, self.density, self.constants = function, piece.density, constants
-        self.bits, self.budget = bits, budget
+        self.bits, self.budget, self.cost = bits, budget, _cost(function) + _cost(piece.density)
         self.panels: list[Panel] = []
         self.error = self.scale = self.goal = _0
-        self._waiting: list[tuple[arb, int, Fraction | None, Fraction | None]] = []
+        self._waiting: list[tuple[arb, int, Callable[[], None]]] = []
         self._order = count()
         reach = Fraction(8 if bits < 45 else 16)
-        low, high = (
-            reach * side if end is None else Fraction(end) for side, end in ((-1, piece.low), (1, piece.high))
-        )
-        self._add(low, high)
-        if piece.low is None:
-            self._add(None, low)
-        if piece.high is None:
-            self._add(high, None)
+        low, high = (-reach if piece.low is None else piece.low), (reach if piece.high is None else piece.high)
+        self._add(Fraction(high + low, 2), Fraction(high - low, 2))
+        for end, beyond in ((piece.low, -reach), (piece.high, reach)):
+            if end is None:
+                self._add_tail(beyond)
         while self._waiting and -self._waiting[0][0] > self.goal and (rounds := rounds - 1) > 0:
-            size, _, start, end = heapq.heappop(self._waiting)
-            self._settle(-size, start, end)
+            heapq.heappop(self._waiting)[2]()
         self.error += sum(-entry[0] for entry in self._waiting)
         if not self.error.is_finite():
             raise Unsupported("a mean that may be infinite or undefined")
 
-    def _add(self, low: Fraction | None, high: Fraction | None) -> None:
-        self.budget.spend(PANEL_COST)
-        if low is not None and high is not None:
-            half = ball((high - low) / 2)
-            size = 2 * half * self._real_size(ball((low + high) / 2), half)
-        else:
-            end = low or high or Fraction()
-            tail = Envelopes(Z, ball(abs(end)), 1 if end > 0 else -1, self.constants)
-            size = tail.integral(self.function, self.density)
-        size = size.upper() if size.is_finite() else _INFINITY
-        # Of panels that tie, the newest comes first, so that a pole is soon reached.
-        heapq.heappush(self._waiting, (-size, -next(self._order), low, high))
+    def _wait(self, size: arb, settle: Callable[[], None]) -> None:
+        """Count a part of the line as an error of `size`, until it is the largest one and is settled."""
+        self.budget.spend(_RECTANGLE_COST * self.cost)
+        # Of parts that tie, the newest comes first, so that a pole is soon reached.
+        heapq.heappush(self._waiting, (-above(size), -next(self._order), settle))
 
-    def _on_axis(self, term: Term, centre: arb, half: arb, around: Rectangles) -> Tilted:
-        """Enclose the real values, at a kink too."""
-        try:
-            return around(term)
-        except Unsupported:
-            value = Balls({**self.constants, Z: centre + arb(0, half)})(term)
-            return Tilted(around.offsets, flint.acb(value))
+    def _add_tail(self, end: Fraction) -> None:
+        tail = Envelopes(Z, ball(abs(end)), 1 if end > 0 else -1, self.constants)
+        size = tail.integral(self.function, self.density)
 
-    def _real_size(self, centre: arb, half: arb) -> arb:
-        around = Rectangles(Z, centre, half, _0, self.constants)
-        function, density = (self._on_axis(x, centre, half, around) for x in (self.function, self.density))
-        return (function * density).size()
-
-    def _settle(self, size: arb, low: Fraction | None, high: Fraction | None) -> None:
-        if low is None or high is None:
-            end = low or high or Fraction()
+        def settle() -> None:
             if abs(end) > _FARTHEST_UNBOUNDED and not size.is_finite():
                 raise Unsupported("a mean that may be infinite or undefined: no bound on its tail was found")
-            self._add(*sorted((end, 2 * end)))
-            self._add(None if low is None else 2 * end, None if high is None else 2 * end)
-            return
-        middle = (low + high) / 2
-        if not size.is_finite():
-            if high - low < _FINEST_UNBOUNDED or not self._real_size(ball(middle), _0).is_finite():
-                raise Unsupported("a mean of something that may be infinite or undefined for some b")
-        elif self._covered(ball(middle), ball(high - middle), size):
-            return
-        self._add(low, middle)
-        self._add(middle, high)
+            self._add(3 * end / 2, abs(end) / 2)
+            self._add_tail(2 * end)
 
-    def _covered(self, centre: arb, half: arb, size: arb) -> bool:
+        self._wait(size, settle)
+
+    def _add(self, middle: Fraction, reach: Fraction) -> None:
+        centre, half = ball(middle), ball(reach)
+        function, density = self._on_axis(centre, half)
+        size = 2 * half * (function * density).size()
+
+        def settle() -> None:
+            if size.is_finite():
+                if self._covered(centre, half, size, function, density):
+                    return
+            elif reach < _FINEST_UNBOUNDED or not self._size_at(centre).is_finite():
+                raise Unsupported("a mean of something that may be infinite or undefined for some b")
+            for side in (-1, 1):
+                self._add(middle + side * reach / 2, reach / 2)
+
+        self._wait(size, settle)
+
+    def _on_axis(self, centre: arb, half: arb) -> Iterator[Tilted]:
+        """Enclose the real values of the function and of the density, at a kink too."""
+        around = Rectangles(Z, centre, half, _0, self.constants)
+        for term in (self.function, self.density):
+            try:
+                yield around(term)
+            except Unsupported:
+                yield Tilted(around.offsets, acb(Balls({**self.constants, Z: centre + arb(0, half)})(term)))
+
+    def _size_at(self, point: arb) -> arb:
+        function, density = self._on_axis(point, _0)
+        return (function * density).size()
+
+    def _covered(self, centre: arb, half: arb, size: arb, function: Tilted, density: Tilted) -> bool:
         scale = self.scale
         if size > 2 * scale:
-            scale = scale.max((2 * half * self._real_size(centre, _0)).upper())
+            scale = scale.max((2 * half * self._size_at(centre)).upper())
         goal = scale * arb(2) ** -self.bits
         if not goal > 0:
             return False
         level, error = None, _0
         if (found := self._degree(centre, half, None, goal)) is None:
-            around = Rectangles(Z, centre, half, _0, self.constants)
-            values = self._on_axis(self.function, centre, half, around).flat().real
-            error = values.rad() * 2 * half * self._on_axis(self.density, centre, half, around).size()
+            values = function.flat().real
+            error = values.rad() * 2 * half * density.size()
             if not (error <= goal or (half < _NARROW and self._is_blurred(centre, values))):
                 return False
             level = values.mid()
@@ -162,7 +168,7 @@ class CertifiedQuadrature:
         return True
 
     def _is_blurred(self, centre: arb, values: arb) -> bool:
-        at_centre = self._on_axis(self.function, centre, _0, Rectangles(Z, centre, _0, _0, self.constants))
+        at_centre = next(self._on_axis(centre, _0))
         return values.is_finite() and values.rad() <= _BLURRED * at_centre.flat().real.rad()
 
     def _degree(self, centre: arb, half: arb, level: arb | None, goal: arb) -> tuple[int, arb] | None:
@@ -173,7 +179,7 @@ class CertifiedQuadrature:
         """
         best = None
         for r in _ELLIPSES:
-            self.budget.spend(PANEL_COST)
+            self.budget.spend(_RECTANGLE_COST * self.cost)
             across, up = (half * (r * r + sign) / (2 * r) for sign in (1, -1))
             around = Rectangles(Z, centre, across, up, self.constants)
             try:

@@ -199,6 +199,8 @@ class _Simplifier:
             return self._call("log1p", _added(total, _constant(-1)))
         if head == "log1p" and x.head == "exp":
             return _atom(call("softplus", *x.args))
+        if head == "log" and x.head == "expit":
+            return _scaled(_atom(call("softplus", self.tidy(negated(x.args[0])))), -1)
         if head == "log1p" and constant == -1:
             return self._call("log", _added(total, _constant(1)))
         if head in ("logit", "probit") and x is HALF:
