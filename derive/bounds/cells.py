@@ -1,6 +1,7 @@
 """What one box of a subdivision shows of a term: an upper bound, and a value that the term attains."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import pairwise, product
@@ -15,7 +16,7 @@ from derive.bounds import faces
 from derive.bounds.elementary import Doubt
 from derive.bounds.measure import Measure, Z
 from derive.bounds.models import Box, Effort, Models
-from derive.bounds.points import high_parts
+from derive.bounds.points import enclosure, high_parts
 from derive.bounds.simplify import probabilities, simplified
 from derive.bounds.steep import levelled
 from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below
@@ -23,6 +24,7 @@ from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below
 _MOST_KINKS = 3
 _MOST_DERIVATIVES = 8
 _INSIDE = Fraction(1, 2**30)  # how far from a jump a witness is taken, as a share of the box
+_DWARFS, _ROUGH_BITS, _CANCELLED = 10**5, 4, 64
 _CELL_COST, _LOOK_COST = 800, 800
 Point = dict[Term, Fraction]
 
@@ -69,6 +71,10 @@ _candidates = lru_cache(maxsize=256)(probabilities)
 _reflected = lru_cache(maxsize=1024)(simplified)
 
 
+def _with_low_probabilities(term: Term, measure: Measure, box: Box) -> Term:
+    return _reflected(term, measure, high_parts(_candidates(term), _centre(box)))
+
+
 @lru_cache(maxsize=4096)
 def _has_no_kink(term: Term) -> bool:
     return all(node.head != "abs" for node in nodes(term))
@@ -92,6 +98,7 @@ class Maximand:
     def __init__(self, term: Term, measure: Measure, absolute: bool, limits: bool) -> None:
         self.term, self.measure = simplified(term, measure), measure
         self.absolute, self.limits = absolute, limits
+        self.asymmetry = Fraction()  # how much larger the term may be on the side that `folded` left out
         self.cuts = {(name, Fraction()): False for name in self.term.free} | faces.cuts(self.term)
 
     def folded(self, box: Box) -> Box:
@@ -104,13 +111,24 @@ class Maximand:
         def turned(node: Term) -> Term:
             return call("E", substitute(node.args[0], {Z: negated(Z)})) if node.head == "E" else node
 
-        def canonical(term: Term) -> Term:
-            term = simplified(term, self.measure)
-            return simplified(term, self.measure, high_parts(_candidates(term), _centre(half)))
+        def canonical(term: Term) -> tuple[list[Term], Fraction]:
+            return faces.apart(_with_low_probabilities(simplified(term, self.measure), self.measure, half))
 
         image = rewritten(substitute(self.term, {ETA: negated(ETA)}), turned)
-        images = [image, negated(image)] if self.absolute else [image]
-        return half if canonical(self.term) in map(canonical, images) else box
+        parts, level = canonical(self.term)
+        for other_parts, other_level in map(canonical, [image, negated(image)] if self.absolute else [image]):
+            if other_parts == parts and self._is_negligible(gap := abs(level - other_level), half):
+                self.asymmetry = gap
+                return half
+        return box
+
+    def _is_negligible(self, gap: Fraction, box: Box) -> bool:
+        """Whether the term dwarfs a gap, such as that left by printed weights that do not add up to 1."""
+        corners = (dict(zip(box, ends, strict=True)) for ends in product(*box.values()))
+        sizes = (abs(enclosure(self.term, at, _ROUGH_BITS, self.measure, _CANCELLED)) for at in corners)
+        with suppress(Unsupported):
+            return not gap or any(size > ball(gap * _DWARFS) for size in sizes)
+        return False
 
     def pieces(self, box: Box) -> Iterator[Box]:
         """Split at each cut. At a jump, the face is a piece of its own, and its neighbours leave it out."""
@@ -124,7 +142,7 @@ class Maximand:
 
     def _smooth_on(self, box: Box) -> Term:
         term = faces.on_sides(self.term, frozenset(self._sides(box)), self.measure)
-        return _reflected(term, self.measure, high_parts(_candidates(term), _centre(box)))
+        return _with_low_probabilities(term, self.measure, box)
 
     def _sides(self, box: Box) -> Iterator[tuple[str, Term, Fraction, int]]:
         for (name, place), is_a_jump in self.cuts.items():
@@ -166,12 +184,12 @@ class Maximand:
         """Return an upper bound, and the place in the cube where the polynomial seems to be largest."""
         basis = model.basis
         top = max(model.high, above(-model.low)) if self.absolute else model.high
-        if len(model.polynomial) <= 1:
-            return top, [Fraction()] * basis.axes
-        controls = basis.controls(model.polynomial)
-        tops = [above(abs(x) if self.absolute else x) for x in controls]
-        best = max(range(len(tops)), key=tops.__getitem__)
-        return min(top, tops[best]), [Fraction(2 * k, basis.order) - 1 for k in basis.grid[best]]
+        place = [Fraction()] * basis.axes
+        if len(model.polynomial) > 1:
+            tops = [above(abs(x) if self.absolute else x) for x in basis.controls(model.polynomial)]
+            best = max(range(len(tops)), key=tops.__getitem__)
+            top, place = min(top, tops[best]), [Fraction(2 * k, basis.order) - 1 for k in basis.grid[best]]
+        return above(top + ball(self.asymmetry)), place
 
     def looked_at(self, box: Box, model: TaylorModel, effort: Effort) -> Subbox:
         effort.budget.spend(_LOOK_COST)

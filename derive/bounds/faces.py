@@ -60,14 +60,18 @@ def slope(term: Term, name: Term, measure: Measure) -> Term:
     return simplified(derivative(term, name), measure)
 
 
+def apart(term: Term) -> tuple[list[Term], Fraction]:
+    """Return the parts of a simplified sum that are not a number, and the number."""
+    parts = term.args if term.head == "+" else (term,)
+    return [x for x in parts if x.rational is None], sum((x.rational or 0 for x in parts), Fraction())
+
+
 def line_of(term: Term) -> tuple[Term, Fraction, int] | None:
     """For a simplified term that is a multiple of name - place, return those and the multiple's sign."""
-    parts = term.args if term.head == "+" else (term,)
-    moving = [part for part in parts if part.head != "number"]
+    moving, level = apart(term)
     factors = moving[0].args if len(moving) == 1 and moving[0].head == "*" else (ONE, *moving)
     if len(factors) != 2 or not factors[0].rational or factors[1].head != "symbol":
         return None
-    level = sum((part.value for part in parts if part.head == "number"), Fraction())
     return factors[1], -level / factors[0].value, 1 if factors[0].value > 0 else -1
 
 

@@ -89,7 +89,10 @@ class CertifiedQuadrature:
         self._waiting: list[tuple[arb, int, Callable[[], None]]] = []
         self._order = count()
         reach = Fraction(8 if bits < 45 else 16)
-        low, high = (-reach if piece.low is None else piece.low), (reach if piece.high is None else piece.high)
+        low, high = (
+            (-reach if piece.low is None else piece.low),
+            (reach if piece.high is None else piece.high),
+        )
         self._add(Fraction(high + low, 2), Fraction(high - low, 2))
         for end, beyond in ((piece.low, -reach), (piece.high, reach)):
             if end is None:
