@@ -15,8 +15,9 @@ from flint import arb, arb_mat, arb_poly
 from derive.algebra.balls import Balls
 from derive.algebra.evaluation import Budget
 from derive.algebra.functions import X
-from derive.algebra.terms import Term, Unsupported, nodes, plus, raised, substitute, symbol, times
+from derive.algebra.terms import Term, nodes, plus, substitute, symbol, times
 from derive.bounds.basis import UNIT
+from derive.bounds.elementary import Elementary
 from derive.bounds.jets import coefficients, largest_coefficient
 from derive.bounds.measure import NORMAL, Measure, Stretch, Z
 from derive.bounds.memory import remembered
@@ -28,6 +29,8 @@ from derive.bounds.taylor import INFINITY, TaylorModel, above, below, only, shar
 _SHIFT, _STRETCH, _CENTRE, _SCALE = map(symbol, ("#a", "#c", "#x", "#s"))
 ROUNDS_PER_BIT = 5
 _POSITIVE = ("exp", "expit", "Phi")
+_MONOTONE = ("+", "*", "expm1", "softplus", *_POSITIVE)
+_WIDE_SPREAD = 1.7  # from here on the density is smoother than what is averaged
 _RANGE_BITS = 12
 _NODE_COST = 0.5  # as a multiple of the cost of a value
 # An error above this many times the goal comes from the size of the box, not from the precision.
@@ -83,26 +86,22 @@ def _replaced(term: Term, images: dict[Term, Term]) -> Term:
     return term.with_args(_replaced(arg, images) for arg in term.args) if term.args else term
 
 
-def monotone_range(
-    mean: Convolution, shift: TaylorModel, scale: TaylorModel, measure: Measure, budget: Budget
-) -> tuple[arb, arb]:
+def _is_monotone(function: Term) -> bool:
+    if len(moving := [arg for arg in function.args if arg.free]) != 1:
+        return function is X
+    is_a_power = function.head == "^" and function.args[0].head in _POSITIVE and not function.args[1].free
+    return (is_a_power or function.head in _MONOTONE) and _is_monotone(moving[0])
+
+
+def monotone_range(mean: Convolution, models: Elementary, measure: Measure) -> tuple[arb, arb]:
     """If F is monotone, each half of the mean lies between its values at two corners of the box."""
-    function = mean.function
-    while len(moving := [arg for arg in function.args if arg.free]) == 1:
-        is_power = (
-            function.head == "^" and (function.args[1].integer or 0) > 0 and moving[0].head in _POSITIVE
-        )
-        if function.head not in ("+", "*", "expm1", *_POSITIVE) and not is_power:
-            break
-        function = moving[0]
-    if function is not X or mean.power or not (shift.is_bounded and scale.is_bounded):
+    if mean.power or not _is_monotone(mean.function):
         return -INFINITY, INFINITY
-    if measure.symmetric and scale.high <= 0:
-        scale = -scale
+    shift, scale = models(mean.shift), models(mean.scale)
     moving_term, ends = substitute(mean.function, {X: _SHIFT + _STRETCH * Z}), []
     for x, scales in ((shift.low, (scale.high, scale.low)), (shift.high, (scale.low, scale.high))):
         halves = (
-            remembered(_at_a_corner, moving_term, half, x, s, budget=budget)
+            remembered(_at_a_corner, moving_term, half, x, s, budget=models.budget)
             for low, high, density in measure.pieces
             for half, s in zip((Stretch(low, 0, density), Stretch(0, high, density)), scales, strict=True)
             if half.low != half.high
@@ -127,46 +126,24 @@ def quadrature_blame(
     return TaylorModel(model.basis, arb_poly([arb(0, quadrature.error)]), blame=blame)
 
 
-def over_the_function(
-    mean: Convolution, piece: Stretch, shift: TaylorModel, scale: TaylorModel, bits: int, budget: Budget
-) -> TaylorModel:
-    weight = piece.density if not mean.power else times(raised(Z, mean.power), piece.density)
-    return _model(mean.function, piece._replace(density=weight), shift, scale, {}, bits, budget)
+def convolved(mean: Convolution, piece: Stretch, models: Elementary, bits: int) -> TaylorModel:
+    """Return the model of the mean over one piece of the law. Its shift and scale must be bounded."""
 
+    def summed(
+        kernel: Term, weight: Term, lines: tuple[TaylorModel, TaylorModel], given: dict[Term, arb]
+    ) -> TaylorModel:
+        ranges = {**given, _SHIFT: lines[0].hull(), _STRETCH: lines[1].hull()}
+        arguments = kernel, piece._replace(density=weight), ranges, models.basis.order, bits
+        return remembered(_Sum, *arguments, budget=models.budget).model(*lines)
 
-def over_the_density(
-    mean: Convolution,
-    piece: Stretch,
-    centre: arb,
-    size: arb,
-    shift: TaylorModel,
-    stretch: TaylorModel,
-    bits: int,
-    budget: Budget,
-) -> TaylorModel:
-    """Integrate over t, where F's argument is `centre` + `size` t, and z = `shift` + `stretch` t."""
-    density = substitute(piece.density, {Z: X})
-    kernel = density if not mean.power else times(raised(X, mean.power), density)
-    weight = substitute(mean.function, {X: _CENTRE + _SCALE * Z})
-    given = {_CENTRE: centre, _SCALE: size}
-    return _model(kernel, piece._replace(density=weight), shift, stretch, given, bits, budget) * stretch
-
-
-def _model(
-    kernel: Term,
-    weight: Stretch,
-    shift: TaylorModel,
-    stretch: TaylorModel,
-    given: dict[Term, arb],
-    bits: int,
-    budget: Budget,
-) -> TaylorModel:
-    if not (shift.is_bounded and stretch.is_bounded):
-        raise Unsupported("a mean of something unbounded")
-    ranges = {**given, _SHIFT: shift.hull(), _STRETCH: stretch.hull()}
-    return remembered(_Sum, kernel, weight, ranges, shift.basis.order, bits, budget=budget).model(
-        shift, stretch
-    )
+    shift, scale, density = models(mean.shift), models(mean.scale), Z**mean.power * piece.density
+    if piece[:2] != (None, None) or scale.hull().abs_lower() < _WIDE_SPREAD:
+        return summed(mean.function, density, (shift, scale), {})
+    # Integrate over t, where F's argument is centre + size t, and z = start + stretch t.
+    centre, size, inverse = shift.hull().mid(), scale.hull().mid(), models.whole_power(scale, -1)
+    start, stretch = (models.constant(centre) + -shift) * inverse, models.constant(size) * inverse
+    kernel, weight = substitute(density, {Z: X}), substitute(mean.function, {X: _CENTRE + _SCALE * Z})
+    return summed(kernel, weight, (start, stretch), {_CENTRE: centre, _SCALE: size}) * stretch
 
 
 class _Sum:

@@ -63,7 +63,7 @@ def slope(term: Term, name: Term, measure: Measure) -> Term:
 def apart(term: Term) -> tuple[list[Term], Fraction]:
     """Return the parts of a simplified sum that are not a number, and the number."""
     parts = term.args if term.head == "+" else (term,)
-    return [x for x in parts if x.rational is None], sum((x.rational or 0 for x in parts), Fraction())
+    return [x for x in parts if x.rational is None], Fraction(sum(x.rational or 0 for x in parts))
 
 
 def line_of(term: Term) -> tuple[Term, Fraction, int] | None:

@@ -22,7 +22,6 @@ from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, onl
 
 Box = Mapping[Term, tuple[Fraction, Fraction]]
 MOST_AXES = 5
-_WIDE_SPREAD = 1.7  # from here on the density is smoother than what is averaged
 _RARE = -4
 _ROOT_WIDENINGS = 4
 
@@ -83,7 +82,7 @@ class Models(Elementary):
                 raise Doubt("it may be undefined", only(self.basis, self.basis.axes))
             return self.constant(value)
         if head == "E":
-            return self._ranged(term, self._mean(args[0]))
+            return self._mean(term)
         if head == "logit" and (log_odds := self._rare_log_odds(args[0])):
             return log_odds
         if is_log_Phi(term):
@@ -151,44 +150,31 @@ class Models(Elementary):
         log_mean = steep + self.log1p(-beyond)
         return log_mean + -self.log1p(-self.apply("exp", log_mean))
 
-    def _mean(self, integrand: Term) -> TaylorModel:
-        measure = self.effort.measure
+    def _mean(self, term: Term) -> TaylorModel:
+        (integrand,), measure = term.args, self.effort.measure
         mean = convolution.as_convolution(integrand) if measure.is_fixed else None
         # With z turned to -z, the boxes about eta and -eta need the same sums.
         if mean and measure.symmetric and mean.power % 2 == 0 and self(mean.scale).high <= 0:
             mean = mean._replace(scale=negated(mean.scale))
         first, *others = (self._integral(integrand, mean, piece) for piece in measure.pieces)
-        return sum(others, first).within(*_plain_range(integrand))
-
-    def _ranged(self, term: Term, model: TaylorModel) -> TaylorModel:
-        """A mean that falls by many powers of ten across the box still needs a range that leaves out 0."""
-        if term not in self.delicate or model.radius < model.low or not self.effort.measure.is_fixed:
-            return model
-        if (mean := convolution.as_convolution(term.args[0])) is None:
-            return model
-        measure, _, budget = self.effort
-        return model.within(
-            *convolution.monotone_range(mean, self(mean.shift), self(mean.scale), measure, budget)
-        )
+        model = sum(others, first).within(*_plain_range(integrand))
+        if mean and term in self.delicate and not model.radius < model.low:
+            # A mean that falls by many powers of ten across the box still needs a range that leaves out 0.
+            return model.within(*convolution.monotone_range(mean, self, measure))
+        return model
 
     def _integral(self, integrand: Term, mean: convolution.Convolution | None, piece: Stretch) -> TaylorModel:
-        _, bits, budget = self.effort
-        parts = [mean.shift, mean.scale] if mean else constant_parts(integrand, piece.density)
-        models = [self(part) for part in parts]
-        causes = shared((model.hull().rad(), model.causes()) for model in models)
+        terms = [mean.shift, mean.scale] if mean else constant_parts(integrand, piece.density)
+        parts = {term: self(term) for term in terms}
+        causes = shared((model.hull().rad(), model.causes()) for model in parts.values())
         try:
-            if not all(model.is_bounded for model in models):
+            if not all(model.is_bounded for model in parts.values()):
                 raise Unsupported("a mean of something unbounded")
-            if mean is None:
-                return self._node_by_node(integrand, piece, dict(zip(parts, models, strict=True)), causes)
-            shift, scale = models
-            if piece[:2] != (None, None) or scale.hull().abs_lower() < _WIDE_SPREAD:
-                return convolution.over_the_function(mean, piece, shift, scale, bits, budget)
-            centre, size, inverse = shift.hull().mid(), scale.hull().mid(), self.whole_power(scale, -1)
-            lines = (self.constant(centre) + -shift) * inverse, self.constant(size) * inverse
-            return convolution.over_the_density(mean, piece, centre, size, *lines, bits, budget)
+            if mean:
+                return convolution.convolved(mean, piece, self, self.effort.bits)
+            return self._node_by_node(integrand, piece, parts, causes)
         except Unsupported as error:
-            if budget.left < 0:
+            if self.budget.left < 0:
                 raise
             raise Doubt(f"it needs {error}", causes) from None
 

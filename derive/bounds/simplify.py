@@ -10,7 +10,7 @@ from functools import lru_cache, reduce
 
 from derive.algebra.balls import Balls
 from derive.algebra.cancellation import UNDONE_BY
-from derive.algebra.collection import Monomial, Sum, monomial_product
+from derive.algebra.collection import CONSTANT, Monomial, Sum, monomial_product
 from derive.algebra.functions import DEFINITIONS, applied, exp
 from derive.algebra.terms import (
     HALF,
@@ -32,7 +32,6 @@ from derive.algebra.variables import B
 from derive.bounds.measure import Measure, Z
 from numeric.balls import precision
 
-_UNIT: Monomial = frozenset()
 _MOST_EXPANDED, _HIGHEST_POWER = 80, 64
 _PROBABILITIES = ("expit", "Phi")
 _AT_ZERO = {"exp": ONE, "cos": ONE, "expit": HALF, "Phi": HALF}
@@ -99,7 +98,7 @@ def _atom(term: Term, power: int = 1) -> Sum:
 
 
 def _constant(value: Fraction | int) -> Sum:
-    return {_UNIT: Fraction(value)} if value else {}
+    return {CONSTANT: Fraction(value)} if value else {}
 
 
 def _added(*sums: Sum) -> Sum:
@@ -125,9 +124,9 @@ def _is_in_means(total: Sum) -> bool:
 
 def _product(first: Sum, second: Sum) -> Sum:
     """Only sums of probabilities and means are multiplied out: other sums are better left whole."""
-    if first.keys() <= {_UNIT} or second.keys() <= {_UNIT}:
-        constant, other = (first, second) if first.keys() <= {_UNIT} else (second, first)
-        return _scaled(other, constant.get(_UNIT, 0))
+    if first.keys() <= {CONSTANT} or second.keys() <= {CONSTANT}:
+        constant, other = (first, second) if first.keys() <= {CONSTANT} else (second, first)
+        return _scaled(other, constant.get(CONSTANT, 0))
     few = len(first) * len(second) <= _MOST_EXPANDED
     first, second = (
         x if len(x) == 1 or (few and _is_in_means(x)) else _atom(_term(x)) for x in (first, second)
@@ -190,7 +189,7 @@ class _Simplifier:
 
     def _call(self, head: str, total: Sum) -> Sum:
         total = self._as_complement(total) if head == "log" else total
-        x, constant = _term(total), total.get(_UNIT)
+        x, constant = _term(total), total.get(CONSTANT)
         if not total and head in _AT_ZERO:
             return _atom(_AT_ZERO[head])
         if x.head == UNDONE_BY.get(head):
@@ -211,7 +210,7 @@ class _Simplifier:
 
     def _as_complement(self, total: Sum) -> Sum:
         """Write 1 - expit(x) as expit(-x), if it is random."""
-        if len(total) == 2 and total.get(_UNIT) == 1:
+        if len(total) == 2 and total.get(CONSTANT) == 1:
             rest = _term(_added(_constant(1), _scaled(total, -1)))
             if rest.head in _PROBABILITIES and rest.is_random:
                 return _atom(call(rest.head, self.tidy(negated(rest.args[0]))))

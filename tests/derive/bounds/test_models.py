@@ -78,6 +78,7 @@ def test_functions_of_a_probability(name):
     [
         (log(Phi(ETA)), (-30, -28)),
         (log(Phi(ETA)), (-1, 0)),
+        (log(1 - expit(ETA + SIGMA)), (-1, 0)),
         (sqrt(ETA) + raised(ETA, Fraction(3, 2)), (0, 3)),
         (call("probit", (Phi(ETA) + exp(ETA)) / 3), (-3, -2.875)),
         (call("abs", call("abs", ETA - SIGMA) - 1), (-1, 2)),

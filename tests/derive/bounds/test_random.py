@@ -3,56 +3,35 @@
 import os
 import random
 from fractions import Fraction
-from functools import cache
 
-import mpmath
-import numpy as np
 import pytest
 from flint import arb
-from scipy import special, stats
 
 from derive.algebra.evaluation import Budget
-from derive.algebra.terms import Unsupported, call, negated, number, plus, raised, times
+from derive.algebra.terms import Unsupported, call, negated, nodes, number, plus, raised, times
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.bounds.cells import Maximand
 from derive.bounds.measure import measure_of
 from derive.bounds.models import Effort
 from derive.bounds.points import enclosure
 from derive.model import Model
-from numeric.balls import precision
+from tests.derive.bounds.truth import LAWS, value
 
 EXAMPLES = int(os.environ.get("BOUNDS_EXAMPLES", 8))
-mp = mpmath.mp.clone()
-mp.dps = 80
-NAMES = "exp", "log", "sqrt", "tanh", "sinh", "atan", "sin", "cos", "expm1", "sign"
-FUNCTIONS = {name: getattr(mp, name) for name in NAMES}
-FUNCTIONS |= {"abs": abs, "Phi": mp.ncdf, "expit": mp.sigmoid, "logit": lambda x: mp.log(x / (1 - x))}
-FUNCTIONS |= {"probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan}
-AVERAGED = {"expit": special.expit, "Phi": special.ndtr, "tanh": np.tanh, "atan": np.arctan}
-LAWS = {
-    "normal": stats.norm(),
-    "laplace": stats.laplace(scale=0.5**0.5),
-    "logistic": stats.logistic(scale=3**0.5 / np.pi),
-    "log-gamma(2)": stats.loggamma(2, *np.array([-special.psi(2), 1]) / special.zeta(2, 2) ** 0.5),
-}
-
-
-@cache
-def rule(law):
-    roots, weights = special.roots_legendre(12)
-    z = (np.arange(-160, 160)[:, None] + (1 + roots) / 2).ravel() / 4
-    return z, np.tile(weights, 320) / 8 * LAWS[law].pdf(z)
+NAMES = "exp", "log", "sqrt", "tanh", "sinh", "atan", "sin", "cos", "expm1", "sign", "abs", "Phi", "expit"
+NAMES += "logit", "probit"
+AVERAGED = "expit", "Phi", "tanh", "atan"
 
 
 def random_term(rng, depth):
     if not depth:
         return rng.choice([ETA, ETA, SIGMA, SIGMA, number(Fraction(rng.randint(-6, 6), rng.choice([1, 3])))])
     x, y = random_term(rng, depth - 1), random_term(rng, rng.randrange(depth))
-    near_a_line = call(rng.choice(list(AVERAGED)), plus(y, times(rng.choice([1, -1]), B)))
+    near_a_line = call(rng.choice(AVERAGED), plus(y, times(rng.choice([1, -1]), B)))
     steep = plus(*(times(rng.randint(1, 3), call(rng.choice(["exp", "Phi"]), part)) for part in (x, y)))
     return rng.choice(
         [
-            *[call(rng.choice(list(FUNCTIONS)), x)] * 4,
+            *[call(rng.choice(NAMES), x)] * 4,
             plus(x, y),
             plus(x, negated(y)),
             times(x, y),
@@ -66,30 +45,14 @@ def random_term(rng, depth):
     )
 
 
-def value(term, point, law):
-    """Raises ArithmeticError where the term is not real, and OverflowError where it is too large to judge."""
-    if term in point or term.head == "number":
-        return mp.mpf((x := point.get(term, term.value)).numerator) / x.denominator
-    if term.head == "E":
-        return mp.mpf(averaged(term.args[0], point, law) @ rule(law)[1])
-    known = {"+": lambda *x: mp.fsum(x), "*": lambda *x: mp.fprod(x), "^": pow, "max": max, "min": min}
-    result = mp.convert((known | FUNCTIONS)[term.head](*(value(arg, point, law) for arg in term.args)))
-    if not (isinstance(result, mp.mpf) and mp.isfinite(result)):
-        raise ZeroDivisionError
-    if result and not 1e-40 < abs(result) < 1e6:
-        raise OverflowError
-    return result
-
-
-def averaged(term, point, law):
-    if term is B:
-        return float(point[SIGMA]) * rule(law)[0]
-    if not term.is_random:
-        return float(value(term, point, law))
-    parts = [averaged(arg, point, law) for arg in term.args]
-    if term.head in AVERAGED:
-        return AVERAGED[term.head](*parts)
-    return sum(parts) if term.head == "+" else np.prod(np.broadcast_arrays(*parts), axis=0)
+def moderate(term, point, law):
+    """Raises OverflowError where a part is too large or too small to judge."""
+    known = dict(point)
+    for node in sorted((x for x in nodes(term) if not x.is_random), key=lambda x: len(nodes(x))):
+        known[node] = value(node, known, law)
+        if known[node] and not 1e-30 < abs(known[node]) < 1e6:
+            raise OverflowError
+    return known[term]
 
 
 def judge(seed):
@@ -109,7 +72,7 @@ def judge(seed):
         for point in [cell.at, *points] if cell.high.is_finite() else []:
             if any(subject.cuts.get((x, at)) and box[x][0] < box[x][1] for x, at in point.items()):
                 continue
-            truth = arb(float(value(term, point, law)))
+            truth = arb(float(moderate(term, point, law)))
             truth += arb(0, 1e-8 * (1 + abs(truth)))
             assert not truth > cell.high and not truth < cell.model.low, (seed, term, point)
             if point is cell.at:
@@ -124,8 +87,7 @@ def test_bounds_hold_independent_values(first):
     judged = 0
     for seed in range(first, first + 3 * EXAMPLES):
         try:
-            with precision(64):
-                judged += judge(seed)
+            judged += judge(seed)
         except (OverflowError, Unsupported):
             continue
     assert judged > 6 * EXAMPLES
