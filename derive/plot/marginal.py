@@ -12,7 +12,7 @@ from derive.model.links import resolve_link
 from derive.plot import style
 from derive.quantity.arrays import float_values
 from derive.quantity.definition import Quantity, resolve_quantity
-from derive.quantity.values import evaluate
+from derive.quantity.values import in_centred_effect
 from numeric.arguments import checked_range
 from numeric.arrays import FloatArray
 from numeric.errors import InputError
@@ -87,8 +87,9 @@ def _values(found: Quantity, x: FloatArray, link: Any, law: Any, sd: Any = None,
         function = getattr(numeric, TABLE[found.name].function)
         return function(x, sd=sd, var=var, link=_numeric_link(link), law=law)
     if sd is None and var is None:
-        return [float(evaluate(found, point, link=link, law=law, digits=8)) for point in x]
-    spread = var**0.5 if sd is None else sd
+        _, mean, var = law.centring()
+        found = in_centred_effect(found, mean)
+    spread = float(var) ** 0.5 if sd is None else sd
     return float_values(found, Model(link, law), x, spread, rtol=_UNSEEN, atol=_UNSEEN**2)
 
 

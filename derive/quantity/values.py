@@ -26,6 +26,7 @@ from numeric.arguments import whole_number
 from numeric.balls import precision
 from numeric.errors import ConvergenceError, InputError
 from numeric.exact import exact
+from numeric.quantities import TABLE
 
 MAX_DIGITS, MAX_FORMULA_DIGITS = 1000, 900
 # The size and the rounding of an integrand are judged at these multiples of sigma.
@@ -81,7 +82,7 @@ def precise_value(
         return reference.value(quantity.name, eta, link=model.values, digits=digits, **spread)
     require_within_reach(eta, variance)
     term = computable_term(quantity, model)
-    centred = _centred(quantity, model.given.centring()[1] * as_given)
+    centred = in_centred_effect(quantity, model.given.centring()[1] * as_given)
     require_expectations(centred, model, float(eta), math.sqrt(variance))
     is_zero = cache(lambda: is_zero_at(model, centred.term, eta, variance))
 
@@ -126,11 +127,16 @@ def precise_value(
     )
 
 
-def _centred(quantity: Quantity, mean: Fraction) -> Quantity:
+def in_centred_effect(quantity: Quantity, mean: Fraction) -> Quantity:
     """Return the same quantity in b less its mean."""
-    if not mean:
-        return quantity
-    return Quantity(quantity.label, rewritten(quantity.definition, lambda x: B + mean if x is B else x))
+
+    def rule(node: Term) -> Term:
+        if node.head in NAMED:
+            return node - mean if TABLE[node.head].inverted else node.with_args([node.args[0] + mean])
+        return B + mean if node is B else node
+
+    term = rewritten(written_out(quantity.term, keep_names=True), rule)
+    return Quantity(quantity.label, term) if mean else quantity
 
 
 def computable_term(quantity: Quantity, model: Model) -> Term:

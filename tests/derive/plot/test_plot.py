@@ -54,6 +54,12 @@ def test_a_law_with_its_own_spread_is_drawn_as_given(ax):
     np.testing.assert_allclose(y, (expit(x) + expit(x + 4)) / 2, rtol=1e-12)
 
 
+def test_a_formula_is_drawn_under_the_law_as_given(ax):
+    derive.plot.quantity("E[b q] + m + m(inverse)", law="discrete(0:0.5, 4:0.5)", ax=ax)
+    x, y = labelled(ax)["σ = 2"]
+    np.testing.assert_allclose(y, 2.5 * expit(x + 4) + 1.5 * expit(x), rtol=1e-5)
+
+
 def test_slope_under_the_bridge_law_is_flat(ax):
     _, y = labelled(derive.plot.slope(sd=math.pi, law="bridge", ax=ax))["σ = 3.14159"]
     np.testing.assert_allclose(y, 0.5, rtol=1e-12)
