@@ -88,7 +88,7 @@ class Answers:
         )
 
     def _against(self, row: int) -> EstimateSet:
-        numbers = list(self._population.covariates(self.at, len(self.everyone)).index)
+        numbers = list(self._population.numbers(len(self.everyone)))
         if row not in numbers:
             raise InputError(f"There is no row {row}. They run from {numbers[0]} to {numbers[-1]}.")
         reference = self.everyone[numbers.index(row)]

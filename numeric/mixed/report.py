@@ -123,7 +123,7 @@ class AverageReport:
         return {
             "at": own.at,
             "by": own.setting.group,
-            "rows": own.covariates.index.tolist(),
+            "rows": self._population.numbers(len(own.everyone))[own.setting.members].tolist(),
             "means": own.means.as_dict()["mean"],
             "contrasts": [summary.as_dict() for summary in own.contrasts],
             "slopes": [summary.as_dict() for summary in own.slopes],

@@ -88,8 +88,12 @@ class Population:
         for name, column in zip(design.names, design.recipe.fixed, strict=True):
             if any(found[variable] is None for variable in column.variables):
                 found.setdefault(name, self.column(name))
-        index = self._frame.index if self.has_rows else range(1, count + 1)
-        return pd.DataFrame({name: values for name, values in found.items() if values is not None}, index)
+        known = {name: values for name, values in found.items() if values is not None}
+        return pd.DataFrame(known, self.numbers(count))
+
+    def numbers(self, count: int) -> pd.Index:
+        """Return the numbers by which the `count` rows are known."""
+        return self._frame.index if self.has_rows else pd.RangeIndex(1, count + 1)
 
     @property
     def has_rows(self) -> bool:

@@ -142,15 +142,17 @@ def test_shapley_shares_average_over_the_orders_of_entering(graded, analyse):
     assert table["khb_share[years]"] == approx(apart["khb_share[age]"] + apart["khb_share[square]"])
 
 
-@pytest.mark.parametrize(
-    ("module", "limit", "value"),
-    [(newton, "_LEAST_PILOT_ROWS", 5), (design, "_BLOCK_ROWS", 128), (design, "_MOST_DENSE_LEVELS", 0)],
-)
-def test_the_ways_for_large_samples_change_nothing(graded, compare, monkeypatch, module, limit, value):
+def test_the_ways_for_large_samples_change_nothing(graded, compare, monkeypatch):
     frame = graded[(graded.group != "c") | (graded.y < 2) | (graded.x != "B")]
     expected = compare(frame, concomitants="dose")
-    monkeypatch.setattr(module, limit, value)
-    assert_frame_equal(compare(frame, concomitants="dose"), expected)
+    for limit in (
+        (newton, "_LEAST_PILOT_ROWS", 5),
+        (design, "_BLOCK_ROWS", 128),
+        (design, "_MOST_DENSE_LEVELS", 0),
+    ):
+        with monkeypatch.context() as patch:
+            patch.setattr(*limit)
+            assert_frame_equal(compare(frame, concomitants="dose"), expected, obj=limit[1])
 
 
 @pytest.mark.parametrize("likelihood", [MULTINOMIAL, *CUMULATIVE.values()])
@@ -236,14 +238,12 @@ def test_a_listed_category_that_is_empty(graded, compare):
 
 def test_the_order_of_levels_is_given_or_in_the_data(graded, compare):
     words = ["low", "mid", "high"]
-    text, expected = np.array(words)[graded.y], compare(graded).estimate.to_numpy()
+    text, expected = np.array(words)[graded.y], compare(graded).estimate
     ordered = pd.Categorical(text, words, ordered=True)
-    assert compare(graded.assign(y=ordered)).estimate.to_numpy() == approx(expected)
-    assert compare(graded.assign(y=text), outcome_levels=["LOW", *words[1:]]).estimate.to_numpy() == approx(
-        expected
-    )
+    assert compare(graded.assign(y=ordered)).estimate.equals(expected)
+    assert compare(graded.assign(y=text), outcome_levels=["LOW", *words[1:]]).estimate.equals(expected)
     flipped = compare(graded, outcome_levels=[2, 1, 0])
-    assert flipped.estimate["khb_full"].tolist() == approx((-compare(graded).estimate["khb_full"]).tolist())
+    assert flipped.estimate["khb_full"].tolist() == approx((-expected["khb_full"]).tolist())
     for y in text, pd.Categorical(text), graded.y.replace(2, 9):
         with pytest.raises(numeric.InputError, match="low to high in --outcome-levels"):
             compare(graded.assign(y=y))

@@ -32,11 +32,14 @@ def survey(graded):
 def test_a_subgroup_has_the_variance_of_its_derivatives_over_the_whole_design(survey, compare, options):
     women, step = survey[survey.sex == "f"], 1e-6
 
-    def moved(stratum, psu):
-        frame = women.assign(w=women.w * (1 + step * ((women.stratum == stratum) & (women.psu == psu))))
+    def estimates(frame):
         return column(compare(frame, weights="w", **options), "estimate")
 
-    base, variance = moved(-1, -1), 0
+    def moved(stratum, psu):
+        inside = (women.stratum == stratum) & (women.psu == psu)
+        return estimates(women.assign(w=women.w * (1 + step * inside))) if inside.any() else base
+
+    base, variance = estimates(women), 0
     for stratum, size in enumerate([2, 3, 2]):
         slopes = [(moved(stratum, psu) - base) / step for psu in range(size)]
         variance += size * np.var(slopes, axis=0, ddof=1)

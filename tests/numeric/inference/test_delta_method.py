@@ -74,3 +74,8 @@ def test_fiellers_limits_are_where_the_test_just_rejects():
         assert (1 - 2 * ratio) / np.sqrt(along @ covariance @ along) == pytest.approx(1.96 * sign)
     assert found.low < 0.5 < found.high
     assert fieller(1.0, 0.58, covariance, 1.96)[2:] == (-np.inf, np.inf)
+
+
+def test_a_sample_mean_needs_no_emphasis_and_no_weights_that_sum_to_1():
+    mean = Linearised.sample_mean(DATA, np.array([1.0, 1.0, 2.0]))
+    assert_allclose([mean.value, *mean.gradient], [3.75, *((DATA - 3.75) / 4)])

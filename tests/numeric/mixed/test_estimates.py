@@ -145,6 +145,21 @@ def test_a_slope_has_an_error_at_a_variance_of_0():
     assert model.slope("x", {"x": [1]}).se == pytest.approx(np.sqrt(2))
 
 
+def test_a_slopes_error_keeps_its_digits_at_a_huge_variance():
+    model = MixedModel({"x": 2}, 1e8, link="probit", joint_cov=np.diag([0, 1]))
+    assert_allclose(model.slope("x", {"x": [1]}).se, (1 + 1e8) ** -1.5, rtol=1e-6)
+
+
+def test_the_latent_icc_follows_the_variance_alone():
+    def truth(theta):
+        v = theta[5] + 2 * theta[6] * T + theta[7] * T**2
+        return v / (v + 1)
+
+    assert_matches(fitted("probit").clustering(DATA).latent_icc, truth)
+    own_spread = MixedModel([0], None, link="probit", law=Discrete([-2, 2], [0.5, 0.5]))
+    assert_allclose(own_spread.clustering([1]).latent_icc.estimate, 0.8)
+
+
 def test_marginal_coefficients_name_a_column_that_the_rows_do_not_identify():
     with pytest.raises(InputError, match="x is 0 or a combination"):
         fitted("logit").marginal_coefficients(DATA, at={"x": 1})
