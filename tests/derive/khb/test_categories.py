@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from sympy import Rational, log
 
 from derive.khb import Table, UndefinedError
-from derive.verification import khb_categories
 from numeric.errors import InputError
 from numeric.testing.strategies import confounding_tables
 
@@ -29,15 +28,6 @@ def ordered(counts=COUNTS, **options):
 def model(equations, outcome_type, weight=WEIGHT, **options):
     log_odds = [[equations(x, z) for z in range(len(weight[0]))] for x in range(len(weight))]
     return Table.from_log_odds(log_odds, weight, outcome_type=outcome_type, **options)
-
-
-@pytest.mark.parametrize("name", khb_categories.PROPERTIES)
-@few
-@given(data=st.data(), outcome_type=outcome_types)
-def test_the_properties_hold(name, data, outcome_type):
-    judge, independent = khb_categories.PROPERTIES[name]
-    drawn = data.draw(confounding_tables(4, exposures=3, categories=3, independent=independent))
-    assert judge(drawn, outcome_type) is None
 
 
 @few

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sympy import Rational, log
 
 from derive.khb import QUANTITIES, Table, UndefinedError
-from derive.verification import khb_direct
+from derive.verification.khb import direct
 from numeric.errors import InputError
 from numeric.testing.strategies import confounding_tables
 
@@ -180,7 +180,7 @@ def test_bad_input_names_its_cause(build, cause):
 def test_exact_tables_match_mpmath_and_ipw_is_standardisation(drawn):
     table = Table(drawn.risk, drawn.weight)
     assert table.ipw_adjusted == table.marginal_adjusted
-    for name, expected in khb_direct.odds_ratios(drawn.risk, drawn.weight).items():
+    for name, expected in direct.odds_ratios(drawn.risk, drawn.weight).items():
         if math.isnan(expected):
             assert name in undefined(table, [name])
         else:
