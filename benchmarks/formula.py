@@ -19,6 +19,7 @@ from derive.quantity.definition import read_formula, resolve_quantity
 TARGET, FIT_TARGET = "within 3 s", "within 10 s"
 FORMULAS = {approximation.name: approximation.formula for approximation in APPROXIMATIONS}
 TANH = FORMULAS["tanh correction"]
+FAMILY = "eta + v/2 - v Phi(eta/(a + b v)^c + (eta/(d + k v))^3)"
 
 
 def sympy_order(formula: sympy.Expr, truth: sympy.Expr, order: int) -> list[sympy.Expr]:
@@ -43,7 +44,9 @@ def rows() -> Iterator[Row]:
         yield Row(f"`derive check`, {name}", row.ours, target=TARGET, note=row.note)
     yield command_row("rank")
     yield command_row("check", "m", "expit(eta/sqrt(1 + a v))", "--free", "a", target=FIT_TARGET)
-    family = read_formula("eta + v/2 - v Phi(eta/(a + b v)^c + (eta/(d + k v))^3)", free=list("abcdk"))
+    row = command_row("check", "g", FAMILY, *["--free", "a,b,c,d,k", "--eta", "-30", "30", "--sd", "0", "4"])
+    yield Row("`derive check --free`, five constants, wide range", row.ours, target=FIT_TARGET, note=row.note)
+    family = read_formula(FAMILY, free=list("abcdk"))
     surface, wide = Surface(Model(), resolve_quantity("g"), family), Region.of((-30, 30), (0, 4))
     fit = partial(fitted, surface, wide, relative=False)
     yield Row("Fitting five constants, before the bound", best_time(fit), target=FIT_TARGET)

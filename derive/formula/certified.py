@@ -91,6 +91,7 @@ class Certifier:
     def _bracket(
         self, written: Term, limit: Fraction | None, absolute: bool = False, narrow: bool = False
     ) -> Bracket:
+        """Decide whether a term passes `limit`. With `absolute`, bracket its size as well."""
         try:
             term, measure = bounded_form(written, self.model), measure_of(self.model.law)
         except Unsupported as error:

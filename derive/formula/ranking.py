@@ -84,7 +84,7 @@ def ranking(eta: Range | None = None, sd: Range | None = None) -> list[dict[str,
     region = region_asked(Model(), [], SMALL_SPREAD, eta, sd, None)
     # Each formula errs at -eta as it does at eta, so half of a range is enough.
     low, high = region.etas
-    half, side = region._replace(etas=(max(low, -high, 0.0), max(high, -low))), 1 if high >= -low else -1
+    half = region._replace(etas=(max(low, -high, 0.0), max(high, -low)))
     records: list[dict[str, Any]] = []
     for name, formula, _, source in progress(APPROXIMATIONS, "Checking"):
         of_m, of_g = _surface("m", formula), _surface("g", f"logit({formula})")
@@ -98,7 +98,7 @@ def ranking(eta: Range | None = None, sd: Range | None = None) -> list[dict[str,
             "source": source or None,
             "agrees_through": order.through if order else None,
             "max_error": in_m.error,
-            "at_eta": side * in_m.eta + 0,
+            "at_eta": in_m.eta if in_m.eta <= high else -in_m.eta,
             "at_sd": in_m.sd,
             "error_bound": bound,
             "max_error_in_g": in_g,

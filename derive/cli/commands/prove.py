@@ -54,9 +54,8 @@ def command(path: Path | None, style: str, out: Path | None, force: bool, show: 
         with whole_file(out, force=force) as scratch:
             scratch.write_text(write(topics, style), "utf-8")
     grouped = by_theorem(results)
-    text = (
-        write(topics, style).removesuffix("\n") if out is None and style != "text" else _text(grouped, show)
-    )
+    prints_appendix = out is None and style != "text"
+    text = write(topics, style).removesuffix("\n") if prints_appendix else _text(grouped, show)
     echo(as_json, text, lambda: {"passed": passed, "theorems": list(map(_record, grouped))}, passed)
 
 

@@ -48,12 +48,15 @@ def compared(surface: Surface, limit: Limit, judged: Range | None, claimed: int 
         order = narrowed(order, Sampler(model, truth, digits, etas=judged, gap=gap), tree, claimed)
     if order and doubt:
         order = replace(order, proved=False)
-    if order and order.proved:
-        # A remainder can hide a gap, though a lone one at 0 or at an end of the range does no harm.
-        reach, inner = order.reach, (x for x in sample_points(judged) if x not in (0, *(judged or ())))
-        if hidden := next(filter(None, (gap(x) for x in inner if not limit.in_tail or 0 < x < reach)), None):
-            order = replace(order, proved=False, obstacle=f"the formula {hidden}")
+    if order and order.proved and (hidden := next(filter(None, map(gap, _inner(judged, order))), None)):
+        order = replace(order, proved=False, obstacle=f"the formula {hidden}")
     return OrderFinding(False, doubt, order, (order.fault if order else None) or fault)
+
+
+def _inner(judged: Range | None, order: Agreement) -> list[float]:
+    """Return where to seek a gap that the remainder hides. A lone one, at 0 or at an end, does no harm."""
+    points = [x for x in sample_points(judged) if x not in (0, *(judged or ()))]
+    return [x for x in points if 0 < x < order.reach] if order.limit.in_tail else points
 
 
 def _gap(surface: Surface, parts: list[Term], limit: Limit, x: float) -> Problem | None:

@@ -2,8 +2,10 @@
 
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
+from scipy.special import expit, logit
 
 from derive.cli import main
 from derive.formula import ranking
@@ -35,3 +37,6 @@ def test_rank_as_json(cli, monkeypatch):
     monkeypatch.setattr(ranking, "APPROXIMATIONS", ranking.APPROXIMATIONS[:1])
     (plug_in,) = json.loads(cli("rank", "--json").stdout)["approximations"]
     assert (plug_in["formula"], plug_in["agrees_through"], plug_in["at_sd"]) == ("p", 0, 2)
+    z, weights = np.polynomial.hermite_e.hermegauss(80)
+    in_g = 6 - logit(expit(6 + 2 * z) @ weights / weights.sum())
+    assert in_g <= plug_in["error_bound_in_g"] <= 1.01 * in_g

@@ -21,7 +21,7 @@ def test_within_holds_by_a_bound_and_fails_by_a_witness():
 
 
 def test_a_kink_between_the_points_of_a_grid():
-    verdict = derive.check("m", "clip(0.5 + eta/(4 sqrt(1 + v/2)), 0, 1)", within=0.119, eta=(0, 6))
+    verdict = derive.check("m", "clip(0.5 + eta/(4 sqrt(1 + v/2)), 0, 1)", within=0.119)
     assert verdict.claims[0].holds is False
     assert verdict.max_error == pytest.approx(1 / (1 + math.e**2), rel=1e-5)
 

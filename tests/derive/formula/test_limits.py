@@ -12,6 +12,7 @@ RARE, LARGE = "exp(eta + v/2)", "Phi(eta/sigma)"
     ("quantity", "formula", "options", "holds"),
     [
         ("m", "0.123 + O(v^(-2))", {"sd": (10, 100)}, False),
+        ("m", "0.123 + O(1/v)", {}, False),
         ("m", "Phi(eta/sqrt(v + pi^2/3)) + O(v^-2)", {}, True),
         ("m", "Phi(eta/sqrt(v + pi^2/3)) + o(v^-2)", {}, False),
         ("m", r"\Phi(\eta/\sqrt{v + 2.89}) + O(\sigma^{-4})", {}, False),

@@ -160,19 +160,6 @@ def test_the_order_is_judged_on_the_range_given(quantity, text, etas, holds):
     assert (verdict.claims[0].holds, verdict.exact) == (holds, False if holds is not None else verdict.exact)
 
 
-@pytest.mark.parametrize(
-    ("text", "options"),
-    [
-        (CLIPPED, {"within": 0.119}),
-        ("m(eta) + 0.3*exp(-1e6*(eta - 1.01)^2)", {"within": 1e-9}),
-        ("0.123 + O(v^(-2))", {"sd": (10, 100)}),
-        ("0.123 + O(1/v)", {}),
-    ],
-)
-def test_a_search_makes_no_claim_hold(text, options):
-    assert not derive.check("m", text, **options).passed
-
-
 def test_a_breach_is_there_at_its_witness():
     (problem,) = [x for x in derive.check("m", CLIPPED).problems if "g' > 1" in x.description]
     rise = 1 / (4 * math.sqrt(1 + problem.sd**2 / 2))

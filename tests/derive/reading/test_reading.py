@@ -41,9 +41,13 @@ def read(text, where=None):
     return read_formula(text, where)
 
 
-def value(text, where=None):
+def evaluated(tree):
     with precision(128):
-        return float(Logit({ETA: arb(X), SIGMA: arb(S)})(written_out(read(text, where).tree)))
+        return float(Logit({ETA: arb(X), SIGMA: arb(S)})(written_out(tree)))
+
+
+def value(text, where=None):
+    return evaluated(read(text, where).tree)
 
 
 SPELLINGS = {
@@ -348,10 +352,9 @@ LEAVES = st.sampled_from(
 def test_round_trip(drawn):
     expected, *spellings = drawn
     for text in spellings:
-        echo = show(read(text).tree)
-        assert value(text) == pytest.approx(expected, rel=1e-8, abs=1e-8)
-        assert value(echo) == pytest.approx(expected, rel=1e-8, abs=1e-8)
-        assert show(read(echo).tree) == echo
+        again = read(echo := show(tree := read(text).tree)).tree
+        assert [evaluated(tree), evaluated(again)] == pytest.approx([expected] * 2, rel=1e-8, abs=1e-8)
+        assert show(again) == echo
 
 
 FRAGMENTS = r"""eta v p σ e 2 .5 10 + - * / ^ ( ) { } [ ] | , = ! ' _ _b ² ⁻¹ ½ √ ... O f m exp log pnorm sd=
