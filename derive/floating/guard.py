@@ -16,7 +16,8 @@ DIGITS = 9
 # No digit of a 0 is right, so where |eta| is below CENTRE an absolute error of SLACK will do.
 CENTRE, SLACK = 4, 1e-13
 _LEAST_EXPONENT = -1e300
-_ROUNDINGS_OF_A_FUNCTION = 4
+# What a library's function loses, in units of rounding.
+_ROUNDINGS, _ROUNDINGS_OF_ERF = 2, 4
 
 
 class _Tracked(NamedTuple):
@@ -94,21 +95,30 @@ class _Tracker:
             joined(sympy.Add, [_size(x.value), UNIT * x.error]) if x.value in self._sums else _size(x.value)
         )
 
+    def _is_exact(self, node: sympy.Basic) -> bool:
+        """Say whether it is an input or a whole number, but for its sign."""
+        if node in self._assignments:
+            return self._is_exact(self._assignments[node])
+        if isinstance(node, sympy.Abs) or (node.is_Mul and node.args[:-1] == (-1,)):
+            return self._is_exact(node.args[-1])
+        return node.is_Symbol or node.is_Integer
+
     def _function(self, node: Expr) -> _Tracked:
         arguments = list(map(self.named, node.args))
         value = node.func(*(x.value for x in arguments), evaluate=False)
         if isinstance(node, sympy.Abs):
             return _Tracked(value, arguments[0].error)
+        roundings = _ROUNDINGS_OF_ERF if isinstance(node, erfcx | normal_cdf) else _ROUNDINGS
+        if all(map(self._is_exact, node.args)):
+            return _Tracked(value, roundings * _size(value))
         if node.is_Pow and node.exp.is_number:
-            (base, error), power = arguments[0], node.exp
-            if base == node.base and base not in self._assignments:  # an input, which may be 0
-                return _Tracked(value, _size(value))
-            return _Tracked(value, abs(power) * error * self._largest(arguments[0]) ** (power - 1))
+            base, power = arguments[0], node.exp
+            return _Tracked(value, abs(power) * base.error * self._largest(base) ** (power - 1))
         if isinstance(node, sympy.exp):  # the exponent, and so its error, may be -inf
-            error = value * (arguments[0].error + _ROUNDINGS_OF_A_FUNCTION)
+            error = value * (arguments[0].error + roundings)
             return _Tracked(value, _cases([error, 0], [arguments[0].value > _LEAST_EXPONENT, sympy.true]))
         moved = [_slope(value, i) * x.error for i, x in enumerate(arguments) if not x.value.is_number]
-        return _Tracked(value, joined(sympy.Add, [_ROUNDINGS_OF_A_FUNCTION * _size(value), *moved]))
+        return _Tracked(value, joined(sympy.Add, [roundings * _size(value), *moved]))
 
 
 def _slope(call: Expr, i: int) -> Expr:
