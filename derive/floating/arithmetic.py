@@ -1,7 +1,6 @@
 """Evaluating expressions on arrays, in float64 or at any precision, with a running estimate of rounding."""
 
 import operator
-import threading
 from collections.abc import Callable
 from functools import cache, partial, reduce
 from typing import Any
@@ -49,7 +48,6 @@ _IN_NUMPY: dict[type, Callable[..., np.ndarray]] = {
     normal_cdf: normal_cdf.on_arrays,
 }
 _NORMAL = 1e-290
-_thread = threading.local()
 
 
 class Double:
@@ -93,16 +91,13 @@ class Double:
 
 
 class Multiple(Double):
-    """mpmath numbers of `bits` bits in arrays of objects, from a context that no one else sees."""
+    """mpmath numbers in arrays of objects, at the precision that `context` has."""
 
     underflow = 0
 
-    def __init__(self, bits: int) -> None:
-        if not hasattr(_thread, "context"):
-            _thread.context = mpmath.mp.clone()
-        self._context = _thread.context
-        self._context.prec = self.bits = bits
-        self.unit = np.array([self._context.ldexp(1, -bits)])
+    def __init__(self, context: mpmath.MPContext) -> None:
+        self._context = context
+        self.unit = np.array([context.ldexp(1, -context.prec)])
 
     def array(self, values: np.ndarray) -> np.ndarray:
         return np.frompyfunc(self._context.mpf, 1, 1)(values)

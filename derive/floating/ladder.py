@@ -48,12 +48,17 @@ def climbed(rungs: Iterable[Rung], count: int, rtol: float = RTOL, atol: float =
     return result
 
 
-def exact_rung(function: Callable[..., Any], *columns: FloatArray) -> Rung:
-    """Return a last rung, which calls `function` once on each distinct point."""
+def last_rung(function: Callable[[FloatArray], FloatArray], *columns: FloatArray) -> Rung:
+    """Return a rung whose values are final. `function` is given the distinct points, one to a row."""
 
     def rung(at: Any) -> Rounded:
         points = np.column_stack([column[at] for column in np.broadcast_arrays(*columns)])
         distinct, which = np.unique(points, axis=0, return_inverse=True)
-        return Rounded(np.array([float(function(*point)) for point in distinct.tolist()])[which.ravel()], 0)
+        return Rounded(function(distinct)[which.ravel()], 0)
 
     return rung
+
+
+def exact_rung(function: Callable[..., Any], *columns: FloatArray) -> Rung:
+    """The same, for a function of one point."""
+    return last_rung(lambda points: np.array([float(function(*x)) for x in points.tolist()]), *columns)

@@ -1,6 +1,5 @@
 """SymPy expressions evaluated by mpmath, in contexts of our own, to a confirmed precision."""
 
-import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,7 +10,7 @@ from flint import acb, arb
 from sympy.printing.pycode import MpmathPrinter
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
-from numeric.balls import precision
+from numeric.balls import precision, working
 from numeric.errors import ConvergenceError, InputError
 
 _GUARD_BITS = 64
@@ -35,18 +34,6 @@ def mpmath_name(kind: type) -> str:
             f"{kind.__name__} cannot be evaluated on numbers. Write it with SymPy's own functions."
         )
     return name
-
-
-def new_context(bits: int) -> mpmath.MPContext:
-    context = mpmath.MPContext()
-    context.prec = bits
-    return context
-
-
-@lru_cache(maxsize=64)
-def _scratch_context(thread: int) -> mpmath.MPContext:
-    """A context takes longer to make than most values take to compute, so each thread keeps one."""
-    return mpmath.MPContext()
 
 
 class _Printer(MpmathPrinter):
@@ -105,22 +92,21 @@ def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int, spare: int 
 
     `spare` is the number of bits that are known to cancel.
     """
-    context = _scratch_context(threading.get_ident())
-    context.prec = bits + spare + _GUARD_BITS
-    value = context.nan
-    for _ in range(_DOUBLINGS + 1):
-        try:
-            previous, value = value, compute(context)
-        except ZeroDivisionError:  # a pole, or a denominator that has cancelled at this precision
-            previous = value = context.nan
-        context.prec *= 2
-        # Two zeros may both be cancellation, so they count as agreement only at a high precision.
-        if value == previous == 0 and context.prec > 4 * bits + _ZERO_BITS:
+    with working(bits + spare + _GUARD_BITS) as context:
+        value = context.nan
+        for _ in range(_DOUBLINGS + 1):
+            try:
+                previous, value = value, compute(context)
+            except ZeroDivisionError:  # a pole, or a denominator that has cancelled at this precision
+                previous = value = context.nan
+            context.prec *= 2
+            # Two zeros may both be cancellation, so they count as agreement only at a high precision.
+            if value == previous == 0 and context.prec > 4 * bits + _ZERO_BITS:
+                return value
+            if context.isinf(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
+                return value
+        if context.isnan(value):
             return value
-        if context.isinf(value) or abs(value - previous) < context.ldexp(abs(value), -bits - 4):
-            return value
-    if context.isnan(value):
-        return value
-    if abs(value) <= context.ldexp(1, -context.prec // 4):
-        return context.zero
-    raise ConvergenceError(f"The value did not settle at {context.prec // 2} bits of precision.")
+        if abs(value) <= context.ldexp(1, -context.prec // 4):
+            return context.zero
+        raise ConvergenceError(f"The value did not settle at {context.prec // 2} bits of precision.")

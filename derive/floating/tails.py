@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from itertools import starmap
 
 import sympy
 from sympy.codegen.cfunctions import expm1, log1p
@@ -15,46 +16,13 @@ _FAR = 50
 LARGEST_POWER = 64
 
 
-class Atoms:
-    """Rewrites expressions as rational functions, with a new symbol for each part that is not one."""
-
-    def __init__(self, source: sympy.Expr = sympy.S.One) -> None:
-        self.symbols: dict[sympy.Expr, sympy.Symbol] = {}
-        # exp(eta/2) and exp(-eta) must become powers of one variable, so find the common step first.
-        multiples = defaultdict(list)
-        for power in source.atoms(sympy.exp):
-            for part, multiple in power.exp.expand().as_coefficients_dict().items():
-                multiples[part].append(abs(multiple))
-        steps = {part: sympy.gcd_list(found) for part, found in multiples.items()}
-        self._steps = {
-            part: step for part, step in steps.items() if max(multiples[part]) <= LARGEST_POWER * step
-        }
-
-    def rational(self, node: sympy.Expr) -> sympy.Expr:
-        if node.is_Rational:
-            return node
-        constant, scaled = node.as_coeff_Add()
-        scale, function = scaled.as_coeff_Mul()
-        if constant and isinstance(function, sympy.erf | sympy.erfc):
-            return scale * self._symbol(constant / scale + function)  # kept whole, as it cancels in a tail
-        if node.is_Add or node.is_Mul:
-            return node.func(*map(self.rational, node.args))
-        if isinstance(node, sympy.exp) and node.has(eta):
-            parts = node.exp.expand().as_coefficients_dict()
-            return sympy.Mul(*(self._exponential(part, multiple) for part, multiple in parts.items()))
-        if node.is_Pow:
-            whole = sympy.floor(node.exp.as_coeff_Add()[0])
-            root = 1 if whole == node.exp else self._symbol(node.base ** (node.exp - whole))
-            return root * self.rational(node.base) ** whole if whole else root
-        return self._symbol(node)
-
-    def _exponential(self, part: sympy.Expr, multiple: sympy.Rational) -> sympy.Expr:
-        step = sympy.gcd(self._steps.get(part, 0), multiple)
-        step *= -1 if sympy.exp(-step * part) in self.symbols else 1
-        return self._symbol(sympy.exp(step * part)) ** (multiple / step)
-
-    def _symbol(self, atom: sympy.Expr) -> sympy.Symbol:
-        return self.symbols.setdefault(atom, atom if atom.is_Symbol else sympy.Dummy())
+def exponential_steps(function: sympy.Expr) -> dict[sympy.Expr, sympy.Rational]:
+    """For each part of an exponent, return the largest step that divides all its multiples."""
+    multiples = defaultdict(list)
+    for power in function.atoms(sympy.exp):
+        for part, multiple in power.exp.expand().as_coefficients_dict().items():
+            multiples[part].append(multiple)
+    return {part: abs(sympy.gcd_list(found)) * sympy.sign(max(found)) for part, found in multiples.items()}
 
 
 def in_exponentials(expression: sympy.Expr) -> sympy.Expr:
@@ -113,11 +81,21 @@ def _growth(term: sympy.Expr) -> sympy.Expr:
 
 def _over_one_denominator(function: sympy.Expr) -> sympy.Expr:
     """Factor a rational function of exponentials, so that 1 + tanh loses its difference."""
-    atoms = Atoms(function)
-    rational = atoms.rational(function)
-    if not all(atom.is_number or _growth(atom) for atom in atoms.symbols):
+    steps = exponential_steps(function)
+    names: dict[sympy.Expr, sympy.Dummy] = defaultdict(sympy.Dummy)
+
+    def in_names(part: sympy.Expr, multiple: sympy.Rational) -> sympy.Expr:
+        if not (part / _SIZE).is_number:
+            return sympy.exp(multiple * part)
+        step = abs(steps[part] if abs(multiple / steps[part]) <= LARGEST_POWER else multiple)
+        return names[sympy.exp(step * part)] ** (multiple / step)
+
+    rational = function.replace(
+        sympy.exp, lambda x: sympy.Mul(*starmap(in_names, x.expand().as_coefficients_dict().items()))
+    )
+    if not names or rational.has(_SIZE) or not rational.is_rational_function(*names.values()):
         return function
-    return sympy.factor(rational).xreplace({symbol: atom for atom, symbol in atoms.symbols.items()})
+    return sympy.factor(rational).xreplace({name: power for power, name in names.items()})
 
 
 def _without_growth(total: sympy.Add) -> sympy.Expr:

@@ -38,6 +38,10 @@ class Law:
     def __reduce__(self) -> tuple[Any, ...]:
         return resolve_law, (self.source,)
 
+    @property
+    def is_normal(self) -> bool:
+        return self.label == "normal"
+
     def moment(self, j: int) -> sympy.Expr:
         """Return E z^j, exactly."""
         raw = self.raw_moment(j)

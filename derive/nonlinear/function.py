@@ -10,10 +10,11 @@ import sympy
 
 from derive.expressions import bind_arrays, in_blocks, is_shared
 from derive.floating.arithmetic import Double, Evaluation, Multiple, require_computable
-from derive.floating.ladder import ATOL, RTOL, Rounded, climbed
+from derive.floating.ladder import ATOL, RTOL, Rounded, climbed, last_rung
 from derive.nonlinear.horner import Horner
 from derive.nonlinear.ring import Polynomial, Ring, factors
 from numeric.arrays import FloatArray
+from numeric.balls import working
 from numeric.covariance import checked_covariance
 from numeric.errors import InputError
 
@@ -69,18 +70,17 @@ class MeanFunction:
         inputs = dict(zip(self.arguments, columns, strict=True))
         if self._omega.free_symbols:
             _require_covariances(self._omega, inputs)
-        result = climbed([lambda _: plan.in_doubles(inputs)], count)
-        if (hard := np.flatnonzero(np.isnan(result))).size:
-            points = np.array([np.broadcast_to(column, count)[hard] for column in columns]).reshape(
-                -1, hard.size
-            )
-            given = ~np.isnan(points).any(axis=0)
-            distinct, which = np.unique(points[:, given], axis=1, return_inverse=True)
-            values = self._precisely(distinct, FIRST_BITS)
-            if (singular := np.isnan(values)).any() and self._singular_symbols:
-                values[singular] = self._limit(distinct[:, singular])
-            result[hard[given]] = values[which.ravel()]
-        return result
+        # The first column stands in where the series has no symbols.
+        carefully = last_rung(lambda points: self._carefully(points.T[1:]), np.zeros(count), *columns)
+        return climbed([lambda _: plan.in_doubles(inputs), carefully], count)
+
+    def _carefully(self, points: FloatArray) -> FloatArray:
+        """Return the value at each column of `points`, or else the limit."""
+        values, given = np.full(points.shape[1], np.nan), ~np.isnan(points).any(axis=0)
+        values[given] = self._precisely(points[:, given], FIRST_BITS)
+        if (singular := given & np.isnan(values)).any() and self._singular_symbols:
+            values[singular] = self._limit(points[:, singular])
+        return values
 
     def _precisely(
         self, points: FloatArray, bits: int, nudge: Callable[..., Any] | None = None
@@ -88,11 +88,12 @@ class MeanFunction:
         """Evaluate at each column of `points`, tripling the precision until the result can be trusted."""
 
         def rung(bits: int, at: Any) -> Rounded:
-            arithmetic = Multiple(bits)
             rows = [row[:1] if (row == row[0]).all() else row for row in points[:, at]]
-            inputs = dict(zip(self.arguments, map(arithmetic.array, rows), strict=True))
             plan = self._plan([len(row) > 1 for row in rows])
-            value, error = plan.in_balls(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
+            with working(bits) as context:
+                arithmetic = Multiple(context)
+                inputs = dict(zip(self.arguments, map(arithmetic.array, rows), strict=True))
+                value, error = plan.in_balls(arithmetic, nudge(arithmetic, inputs) if nudge else inputs)
             # More digits cannot mend a division by 0, unless the point has been moved off it.
             return Rounded(value, np.where(np.equal(value, value) | bool(nudge), error, 0))
 

@@ -89,17 +89,16 @@ class Horner:
         return Rounded(self._fold(self._doubles, powers), abs(swollen - size) / PROBE + 4 * unit * size)
 
     def in_balls(self, arithmetic: Multiple, inputs: Inputs) -> Rounded:
-        """Compute in Arb, and take from mpmath, which is slower, the parts that need its other functions."""
+        """Compute in Arb, at its current precision. mpmath, which is slower, supplies what Arb lacks."""
         evaluation = Evaluation(arithmetic, inputs)
-        with precision(arithmetic.bits):
-            balls = Balls({_variable(name): _ball(values, 0) for name, values in inputs.items()})
-            powers = (
-                (balls(step.for_balls) if step.for_balls else _ball(*evaluation(step.part)))
-                ** step.exponents.astype(object)
-                for step in self._steps
-            )
-            total = self._fold(np.array(list(map(arb, self._coefficients))), powers)
-            return Rounded(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))
+        balls = Balls({_variable(name): _ball(values, 0) for name, values in inputs.items()})
+        powers = (
+            (balls(step.for_balls) if step.for_balls else _ball(*evaluation(step.part)))
+            ** step.exponents.astype(object)
+            for step in self._steps
+        )
+        total = self._fold(np.array(list(map(arb, self._coefficients))), powers)
+        return Rounded(*(np.array(list(map(side, total))) for side in (arb.mid, arb.rad)))
 
     def _fold(self, coefficients: np.ndarray, powers: Iterable[np.ndarray], floor: float = 0) -> np.ndarray:
         terms = coefficients[:, None]

@@ -107,17 +107,11 @@ class Series:
         >>> expand("g", 10).lambdify()([-800, 0, 800], var=0.1)
         array([-799.95,    0.  ,  799.95])
         """
-        from derive.series.evaluation.functions import mpmath_function
+        from derive.series.evaluation.functions import NumpyFunction, mpmath_function
 
         if modules not in ("numpy", "mpmath"):
             raise InputError(f"lambdify takes 'numpy' or 'mpmath', got {modules!r:.60}.")
-        return self._in_float64 if modules == "numpy" else mpmath_function(self.terms)
-
-    @cached_property
-    def _in_float64(self) -> Callable[..., Any]:
-        from derive.series.evaluation.functions import NumpyFunction
-
-        return NumpyFunction(self.terms)
+        return NumpyFunction(self.terms) if modules == "numpy" else mpmath_function(self.terms)
 
     def code(self, language: str, name: str = "series") -> str:
         """Return the source of a function name(eta, v) in "python", "r", "c" or "js"."""

@@ -219,7 +219,7 @@ class Expansion(Algebra):
     def _inverse(self) -> Stream:
         """The reversion of g = eta + G, by Lagrange: the sum of (d/d eta)^(n - 1) (-G)^n / n!."""
         field = self.field
-        if self._law.label == "normal":
+        if self._law.is_normal:
             return self._inverse_by_heat()
         excess = Stream(field, self._g.__getitem__, 1 if self._g[1] else 2)
         powers = iterated(excess**0, lambda last: last * excess)

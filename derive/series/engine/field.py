@@ -7,7 +7,7 @@ from collections.abc import Callable
 import sympy
 from sympy import Expr
 
-from derive.floating.tails import LARGEST_POWER, in_exponentials
+from derive.floating.tails import LARGEST_POWER, exponential_steps, in_exponentials
 from derive.series.engine.ring import Element, Quotients, substitution, to_flint, to_sympy, too_large
 from derive.series.engine.special import Phi, expit, phi, plain, softplus
 from derive.symbols import eta
@@ -54,12 +54,9 @@ class Field(Quotients):
 
     def whole(self, function: Expr) -> Element:
         """Take in a function whose exponentials, such as exp(eta/2) and exp(-eta), share one generator."""
-        function, multiples = in_exponentials(function), defaultdict(list)
-        for power in function.atoms(sympy.exp):
-            for part, multiple in power.exp.expand().as_coefficients_dict().items():
-                multiples[part].append(multiple)
-        for part, found in multiples.items():
-            self._steps[part].append(abs(sympy.gcd_list(found)) * sympy.sign(max(found)))
+        function = in_exponentials(function)
+        for part, step in exponential_steps(function).items():
+            self._steps[part].append(step)
         return self(function)
 
     def apply(self, function: Callable[..., Expr], *arguments: Element) -> Element:

@@ -47,7 +47,7 @@ def _limit_for(variables: int) -> int:
 
 def order_limit(link: Link, law: Law) -> int:
     """Return the highest order of m and g that is derived for this link and law."""
-    if link.name in LINKS and law.label == "normal":
+    if link.name in LINKS and law.is_normal:
         return MAX_ORDER
     engine = Expansion(link, law, 0)
     variables: set[int] = set()
@@ -210,7 +210,7 @@ class Terms:
     def cautions(self) -> list[str]:
         """What a reader of the printed or exported series could not guess."""
         notes = []
-        if self.link.diverges and self.law.label == "normal":
+        if self.link.diverges and self.law.is_normal:
             claim = "diverges for every v > 0" if self.quantity.name in _DIRECT else "may diverge"
             notes.append(f"The full series {claim}: a higher order is not always better.")
         return notes + self.notes_on_law

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
-from derive.floating.precise import new_context
+import mpmath
+
 from derive.model import Model
 from derive.model.laws import LawLike
 from derive.model.links import LinkLike
@@ -34,8 +35,8 @@ def true_value(series: Terms, x: Fraction, variance: Fraction) -> Any:
 
 def precise_terms(series: Terms, x: Fraction, variance: Fraction) -> tuple[Any, dict[int, Any]]:
     """Return a context and the terms by their power, with bits to spare for their cancellation."""
-    precise = precise_series(series)
-    context = new_context(300 + 16 * series.order + precise.lost_bits(x))
+    precise, context = precise_series(series), mpmath.MPContext()
+    context.prec = 300 + 16 * series.order + precise.lost_bits(x)
     return context, precise.terms(context, x, variance)
 
 

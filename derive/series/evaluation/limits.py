@@ -78,7 +78,7 @@ def stable_meaning(series: LimitTerms, i: int) -> Expr:
     meaning = series.meaning(i).xreplace({sympy.log(minus_log_Phi(-eta)): _cloglog_Phi(eta)})
     for kind, form in _STABLE.items():
         meaning = meaning.replace(kind, form)
-    if isinstance(series, TailTerms) and meaning.has(v) and series.law.label != "normal":
+    if isinstance(series, TailTerms) and meaning.has(v) and not series.law.is_normal:
         return sympy.Piecewise((int(series.exponent(i) is not None), sympy.Eq(v, 0)), (meaning, True))
     return meaning
 
@@ -133,7 +133,7 @@ def limit_program(series: LimitTerms, as_exported: bool) -> Program:
 
     exponents = {}
     for i in names:
-        if (exponent := series.exponent(i)) is not None and series.law.label != "normal":
+        if (exponent := series.exponent(i)) is not None and not series.law.is_normal:
             at_zero = sympy.Piecewise((0, sympy.Eq(v, 0)), (in_exponentials(exponent), True))
             steps.append((exponent := sympy.Symbol(f"cumulant{i}"), at_zero))
         exponents[i] = exponent
@@ -149,7 +149,7 @@ def _in_one_exponential(series: TailTerms, power: int, exponents: dict[int, Expr
     element, factor = series.term(power), sympy.S.One
     top, shift = element.top, series.toward.sign * power * eta
     shift -= sum(n * exponents[min(divisor.used)] for divisor, n in element.divisors)
-    while series.law.label == "normal":
+    while series.law.is_normal:
         quotient, rest = divmod(top, (1 - series.field.generator(GROWTH)).top)
         if rest:
             break

@@ -13,7 +13,7 @@ from flint import fmpq
 from sympy import Expr
 from sympy.codegen.cfunctions import expm1, log1p
 
-from derive.floating.precise import in_context, new_context
+from derive.floating.precise import in_context
 from derive.floating.program import Program, Step, erfcx, joined, nearest_double
 from derive.floating.tails import normal_cdf
 from derive.series.engine.field import Field
@@ -21,13 +21,14 @@ from derive.series.engine.ring import Element, substitution, to_flint, to_sympy
 from derive.series.engine.special import Phi, Positive, phi, plain
 from derive.series.engine.terms import Terms
 from derive.symbols import eta, v
+from numeric.balls import working
 
 SIZE = sympy.Symbol("size", nonnegative=True)
 _CONSTANT_DIGITS = 120
 _EXPONENT_RANGE = 1000
 _NEGLIGIBLE = 1e-20
 # A part is taken to vanish in a tail if it is below _SMALL at |eta| = _FAR, and to grow if above 1 / _SMALL.
-_FAR, _SMALL = 1e4, 1e-2
+_FAR, _SMALL, _FAR_BITS = 1e4, 1e-2, 200
 # Past this, eleven terms of its asymptotic series give Mills's ratio to a double.
 _MILLS_FAR, _MILLS_TERMS = 16, 11
 
@@ -106,9 +107,9 @@ class TailField(Field):
     def _far(self, x: Expr) -> float:
         if x.free_symbols != {SIZE}:
             return math.nan
-        context = new_context(200)
         try:
-            return float(in_context((SIZE,), computable(x))(context, context.mpf(_FAR)))
+            with working(_FAR_BITS) as context:
+                return float(in_context((SIZE,), computable(x))(context, context.mpf(_FAR)))
         except (TypeError, ArithmeticError):
             return math.nan
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from scipy import special
 from sympy import exp
 from sympy.printing.pycode import MpmathPrinter
 
@@ -105,6 +106,11 @@ def test_a_function_that_is_no_link_is_averaged_rightly():
     truth = numeric.marginal_mean(1, var=0.1) - numeric.marginal_mean(-1, var=0.1)
     assert derive.expand("m", 2, link=bump).lambdify()(0, var=0.1) == pytest.approx(truth, abs=2e-5)
     assert derive.expand("m", 2, link=eta**2).lambdify()([0, 2], var=0.1) == pytest.approx([0.1, 4.1])
+
+
+def test_a_function_that_only_mpmath_computes_in_the_tail():
+    function = derive.expand("probit(m)", 0).lambdify()
+    assert function([-60, 1], var=0) == pytest.approx(special.ndtri(special.expit([-60, 1])), rel=1e-12)
 
 
 def test_a_pole_costs_no_digits_beside_it():

@@ -160,7 +160,7 @@ class SpreadTerms(LimitTerms):
     def obstacle(self) -> str | None:  # type: ignore[override]
         if self.link.name not in _LATENT:
             return f"the link must be one of {', '.join(_LATENT)}, got {self.link.label}"
-        return None if self.law.label == "normal" else f"the law must be normal, got {self.law.label}"
+        return None if self.law.is_normal else f"the law must be normal, got {self.law.label}"
 
     @cached_property
     def limit(self) -> int:

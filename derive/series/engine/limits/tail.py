@@ -78,7 +78,7 @@ class InTail(Expansion):
         generator = self.field.generator
         if not k:
             return self.field.one
-        if self._law.label == "normal":
+        if self._law.is_normal:
             return generator(_ROOT) ** k * generator(GROWTH) ** (k * (k - 1) // 2)
         return generator(_name(k))
 
@@ -145,7 +145,7 @@ class TailTerms(LimitTerms):
 
     @cached_property
     def limit(self) -> int:
-        return MAX_ORDER if self.law.label == "normal" else MAX_ORDER_OTHER_LAW
+        return MAX_ORDER if self.law.is_normal else MAX_ORDER_OTHER_LAW
 
     @cached_property
     def expansion(self) -> Expansion:
@@ -163,7 +163,7 @@ class TailTerms(LimitTerms):
 
     @cached_property
     def _cumulants(self) -> dict[Expr, Expr]:
-        if self.law.source is None or self.law.label == "normal":
+        if self.law.source is None or self.law.is_normal:
             return {}
         model, found = Model("log", self.law), {}
         for k in range(1, self.last_moment + 1):
@@ -180,7 +180,7 @@ class TailTerms(LimitTerms):
     def split(self, power: int) -> tuple[Element, Expr]:
         """Move the powers of exp(v) that all monomials share into the exponential: exp(2 eta + 2 v)."""
         element, exponent = self.term(power), self.toward.sign * power * eta
-        if self.law.label != "normal" or not power:
+        if not self.law.is_normal or not power:
             return super().split(power)
         shared = Element(self.field, element.top.term_content(), element.below)
         exponent += sympy.expand_log(sympy.log(self.field.expression(shared)), force=True)
@@ -196,7 +196,7 @@ class TailTerms(LimitTerms):
 
     @property
     def legend(self) -> list[tuple[sympy.Symbol, Expr]]:
-        if self.law.label == "normal":
+        if self.law.is_normal:
             return super().legend * any(len(term.top) > 1 for power, term in self.terms.items() if power)
         used = sympy.Tuple(*(self.field.meanings[i] for i in self.used))
         shown = {x: sympy.exp(log).subs(sympy.sqrt(v), sigma) for x, log in self._cumulants.items()}
@@ -205,7 +205,7 @@ class TailTerms(LimitTerms):
     @property
     def cautions(self) -> list[str]:
         notes = []
-        if self.law.label != "normal":
+        if not self.law.is_normal:
             notes.append(f"M_k is E exp({'-' * (self.toward.sign < 0)}k b).")
         elif self.link.name != "log":
             notes.append(self.divergence)
