@@ -84,7 +84,7 @@ def ranking(eta: Range | None = None, sd: Range | None = None) -> list[dict[str,
     region = region_asked(Model(), [], SMALL_SPREAD, eta, sd, None)
     # Each formula errs at -eta as it does at eta, so half of a range is enough.
     low, high = region.etas
-    half = region._replace(etas=(max(low, -high, 0.0), max(high, -low)))
+    half = region._replace(etas=(max(0.0, low, -high), max(high, -low)))
     records: list[dict[str, Any]] = []
     for name, formula, _, source in progress(APPROXIMATIONS, "Checking"):
         of_m, of_g = _surface("m", formula), _surface("g", f"logit({formula})")
