@@ -37,9 +37,10 @@ _STRIDE = 17
 
 
 class Interpolated:
-    """`function` gives a row for each term of a sum, the leading one first. It is fitted where `x` crowds.
+    """Fits `function` where `x` is crowded. Given a column of nodes for each cell, it stacks the terms of a
+    sum, the leading one first.
 
-    >>> exp = lambda x: Rounded(np.exp([x]), np.zeros((1, len(x))))
+    >>> exp = lambda x: Rounded(np.exp([x]), np.zeros((1, *x.shape)))
     >>> value, error = Interpolated(exp, np.linspace(0, 1, 10**4))(np.array([0.3, 5.0]))
     >>> print(value.round(12), error < 1e-13)
     [[1.34985881        nan]] [[ True False]]
@@ -97,7 +98,7 @@ def _span(x: FloatArray) -> np.ndarray:
 
 def _fitted(function: Callable[[FloatArray], Rounded], nodes: FloatArray) -> tuple[FloatArray, FloatArray]:
     """Return the table for cells with these columns of nodes, and by what factor each misses the aim."""
-    values, errors = (part.reshape(-1, *nodes.shape) for part in function(nodes.ravel()))
+    values, errors = function(nodes)
     size, first = abs(values).max(axis=1), values[:, 0]
     aim = _AIM * np.maximum.accumulate(size) + ATOL
     powers, dropped = _polynomials(values)

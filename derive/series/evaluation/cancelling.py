@@ -22,7 +22,7 @@ from numeric.arrays import FloatArray
 
 # So many points repay interpolation, and so many values stay in the cache.
 _MANY, _BLOCK = 20_000, 16_000
-_DOUBLE_BITS = 53
+_DOUBLE_BITS, _UNDERFLOWING = 53, 1e-100
 
 
 class CancellingSum:
@@ -81,15 +81,19 @@ class CancellingSum:
             values[block] = np.where(error <= RTOL * abs(value), value, np.nan)
         return values
 
-    def _at_nodes(self, powers: list[int], variance: float, x: FloatArray) -> Rounded:
+    def _at_nodes(self, powers: list[int], variance: float, nodes: FloatArray) -> Rounded:
         """Return the terms in these powers of sigma, or with none their sum."""
         parts = [term_name(j) * v ** sympy.Rational(j, 2) for j in powers] or [self._program.result]
-        value, error = estimated(self._program, parts, x, np.array([variance]))
+        rounded = estimated(self._program, parts, nodes.ravel(), np.array([variance]))
+        value, error = (part.reshape(-1, *nodes.shape) for part in rounded)
         # However small a point's variance, a term matters only beside the earlier ones.
-        is_accurate = (error <= RTOL * np.maximum.accumulate(abs(value)) + ATOL).all(axis=0)
-        for i in np.flatnonzero(~is_accurate & np.isfinite(value).all(axis=0)):
-            total, terms = self._precise.settled(x[i], variance, _DOUBLE_BITS)
-            value[:, i], error[:, i] = [terms[j] for j in powers] or total, 0
+        is_rough = ~(error <= RTOL * np.maximum.accumulate(abs(value)) + ATOL).all(axis=0)
+        # Around a zero, exact nodes spare most points the more digits that each would need.
+        least, most = value[0].min(axis=0), value[0].max(axis=0)
+        is_rough |= (least <= 0) & (most >= 0) & (most - least > _UNDERFLOWING)
+        for at in zip(*np.nonzero(is_rough & np.isfinite(value).all(axis=0)), strict=True):
+            total, terms = self._precise.settled(nodes[at], variance, _DOUBLE_BITS)
+            value[:, *at], error[:, *at] = [terms.get(j, np.nan) for j in powers] or total, 0
         return Rounded(value, error)
 
 

@@ -187,22 +187,22 @@ def test_a_long_array_keeps_the_digits_of_terms_that_cancel(quantity, link):
         assert found[: len(x)] == pytest.approx(precise, rel=1e-12, abs=1e-300)
 
 
+@pytest.mark.parametrize("varying", [False, True])
 @pytest.mark.parametrize(
     ("quantity", "link", "limit"),
-    [("icc", "cloglog", None), ("m(eta + 1) - m(eta - 0.5)", "probit", None), ("g", "logit", "sd=inf")],
+    [("icc", "cloglog", None), ("m(eta + 1) - 2 m", "probit", None), ("m", "logit", "eta=-inf")],
 )
-def test_interpolation_keeps_the_digits_of_a_long_array(quantity, link, limit):
+def test_interpolation_keeps_the_digits_of_a_long_array(quantity, link, limit, varying):
     series, rng = derive.expand(quantity, 2, link=link, limit=limit), np.random.default_rng(0)
-    x = np.r_[math.nan, 1e300, rng.uniform(-9, 7, 50_000)]
+    x = np.r_[math.nan, 1e300, rng.uniform(-9, 7, 30_000)]
+    variances = np.r_[0.1, 0.1, 0, 10 ** rng.uniform(-9, -1, len(x) - 3)] if varying else np.full(len(x), 0.1)
     function, precise = series.lambdify(), series.lambdify("mpmath")
-    for var in (np.array([4.0 if limit else 0.1]), np.r_[0.1, 0.1, 0, 10 ** rng.uniform(-9, -1, 49_999)])[
-        : 2 - bool(limit)
-    ]:
-        found, variances = function(x, var=var), np.broadcast_to(var, x.shape)
-        short = [function(x[i : i + 10_000], var=variances[i : i + 10_000]) for i in range(0, len(x), 10_000)]
-        np.testing.assert_allclose(found, np.concatenate(short), rtol=1e-12, atol=1e-305)
-        expected = [float(precise(x[i], var=variances[i])) for i in range(2, 12)]
-        assert found[2:12] == pytest.approx(expected, rel=1e-12, abs=1e-305)
+    found = function(x, var=variances if varying else 0.1)
+    short = function(x[2:8000], var=variances[2:8000])  # too few to be interpolated
+    np.testing.assert_allclose(found[2:8000], short, rtol=1e-12, atol=1e-305)
+    expected = [float(precise(x[i], var=variances[i])) for i in range(2, 12)]
+    assert found[2:12] == pytest.approx(expected, rel=1e-12, abs=1e-305)
+    assert math.isnan(found[0])
 
 
 def test_a_spike_between_the_nodes_is_not_interpolated_away():
