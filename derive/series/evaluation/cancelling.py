@@ -5,6 +5,7 @@ rounding, and then, where that is too large, with more digits.
 """
 
 from functools import cached_property, partial
+from itertools import pairwise
 
 import numpy as np
 import sympy
@@ -76,7 +77,7 @@ class CancellingSum:
             block = slice(start, start + size)
             value, error = table(x[block])
             if powers:
-                weights = _weights(np.sqrt(share[block]), powers)
+                weights = _weights(share[block], powers)
                 value, error = ((part * weights).sum(axis=0) for part in (value, error))
             values[block] = np.where(error <= RTOL * abs(value), value, np.nan)
         return values
@@ -92,14 +93,14 @@ class CancellingSum:
         least, most = value[0].min(axis=0), value[0].max(axis=0)
         is_rough |= (least <= 0) & (most >= 0) & (most - least > _UNDERFLOWING)
         for at in zip(*np.nonzero(is_rough & np.isfinite(value).all(axis=0)), strict=True):
-            total, terms = self._precise.settled(nodes[at], variance, _DOUBLE_BITS)
+            total, terms = self._precise.settled(nodes[at], variance, _DOUBLE_BITS, summed=not powers)
             value[:, *at], error[:, *at] = [terms.get(j, np.nan) for j in powers] or total, 0
         return Rounded(value, error)
 
 
-def _weights(sd: FloatArray, powers: list[int]) -> FloatArray:
-    """Return sd to each of the rising powers, by products, as `pow` is slow."""
-    weights, last = np.empty((len(powers), len(sd))), np.ones(1)
-    for row, gap in zip(weights, np.diff(powers, prepend=0).tolist(), strict=True):
-        last = np.multiply(last, sd**gap, out=row)
+def _weights(share: FloatArray, powers: list[int]) -> FloatArray:
+    """Return the root of `share` to each of the rising powers, by products, as `pow` is slow."""
+    weights, last = np.empty((len(powers), len(share))), np.ones(1)
+    for row, (lower, power) in zip(weights, pairwise([0, *powers]), strict=True):
+        last = np.multiply(last, share ** ((power - lower) / 2), out=row)
     return weights

@@ -11,7 +11,6 @@ import sympy
 from flint import arb, arb_poly
 
 from derive.floating.precise import confirmed, in_context
-from derive.quantity.limits import SMALL_SPREAD
 from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.ring import Element, by_powers, to_flint
 from derive.series.engine.special import expit, gamma_derivative
@@ -81,30 +80,29 @@ class PreciseSeries:
     def __init__(self, series: Terms) -> None:
         series.require_numbers()
         self._series = series
-        self._apart, self._summed = cache(self._in_form), lru_cache(maxsize=2)(self._at_variance)
+        self._source = cache(lambda side: TailField(series, side) if side else series)
+        self._apart, self._summed = cache(self._form), lru_cache(maxsize=3)(self._form)
         moving = {meaning for meaning in map(series.meaning, series.used) if meaning.has(eta)}
         self._in_p = moving <= {eta, expit(eta)}
 
     def terms(self, context: mpmath.MPContext, x: Number, variance: Number, summed: bool = False) -> ByPower:
         """Return each term with its unit or, if `summed`, the sum of the even ones and that of the odd."""
-        side, sd = self._side(x), context.sqrt(context.convert(variance))
-        form = self._summed(Fraction(variance)) if summed else self._apart(side)
+        side = 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
+        sd = context.sqrt(context.convert(variance))
+        form = self._summed(side, Fraction(variance)) if summed else self._apart(side)
         factors = form(context, context.convert(abs(x) if side else x))
         return {j: factor * sd**j if variance or not j else context.zero for j, factor in factors.items()}
 
-    def _side(self, x: Number) -> int:
-        return 0 if self._in_p or -_NEAR <= x <= _NEAR else 1 if x > 0 else -1
-
-    def _in_form(self, side: int) -> _ExactTerms:
-        source = TailField(self._series, side) if side else self._series
-        return _ExactTerms(source.terms, source.meaning, SIZE if side else eta)
-
-    def _at_variance(self, variance: Fraction) -> _ExactTerms:
-        """The sums are exact, and leave only two polynomials to evaluate."""
-        series, sums = self._series, [self._series.field.zero] * 2
-        for j in range(series.last_power, -1, -1):
-            sums[j % 2] = sums[j % 2] * to_flint(variance) + series.terms.get(j, 0)
-        return _ExactTerms({j: total for j, total in enumerate(sums) if total}, series.meaning, eta)
+    def _form(self, side: int, variance: Fraction | None = None) -> _ExactTerms:
+        """Given the variance, add the terms up exactly, which leaves only two fractions to evaluate."""
+        source = self._source(side)
+        terms = source.terms
+        if variance is not None:
+            sums: ByPower = {}
+            for j in range(self._series.last_power, -1, -1):
+                sums[j % 2] = sums.get(j % 2, 0) * to_flint(variance) + terms.get(j, 0)
+            terms = {j: total for j, total in sums.items() if total}
+        return _ExactTerms(terms, source.meaning, SIZE if side else eta)
 
     def lost_bits(self, x: Number) -> int:
         """Return how many bits are known to cancel: in 1 - p, as many as p is close to 1."""
@@ -121,11 +119,11 @@ class PreciseSeries:
         return confirmed(total, bits, self.lost_bits(x) + 2 * self._series.order), terms
 
     def value(self, x: Number, variance: Number, bits: int) -> Any:
-        return self.settled(x, variance, bits, self._is_worth_summing(x, variance))[0]
+        return self.settled(x, variance, bits, self._is_worth_summing(variance))[0]
 
-    def _is_worth_summing(self, x: Number, variance: Number) -> bool:
+    def _is_worth_summing(self, variance: Number) -> bool:
         series = self._series
-        if series.toward is not SMALL_SPREAD or series.order < _LONG or self._side(x):
+        if series.order < _LONG or not self._in_p:
             return False
         is_short = series.order * to_flint(Fraction(variance)).height_bits() <= _MOST_BITS_IN_A_SUM
         return is_short and not any(term.below for term in series.terms.values())
