@@ -155,8 +155,9 @@ def _refuse_multiples(sample: Sample, frame: pd.DataFrame, rows: Rows) -> None:
             ):
                 name = numeric[place]
                 finding = f"{variable.name!r} is a product of the exposure {exposure.name!r} and {name!r}"
-                otherwise = f" If {name!r} was made from it, delete that column."
-                raise _refusal(finding, otherwise if exposure.labels else "")
+                if not exposure.labels:
+                    raise InputError(f"{finding}, and KHB's models have no interaction. Leave it out.")
+                raise _refusal(finding, f" If {name!r} was made from it, delete that column.")
 
 
 def _is_product(variable: Variable, codes: FloatArray, centres: list[float], factor: FloatArray) -> bool:
