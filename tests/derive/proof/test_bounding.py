@@ -8,7 +8,7 @@ from sympy import Derivative, Eq, Implies, Ne, Piecewise, Rational, Symbol, exp,
 from derive.algebra.terms import Unsupported
 from derive.proof import E, Link, Normal, Phi, Random, Theorem, Varies, certified_bound, expit, logit
 from derive.proof.door import statement_of
-from derive.proof.kernel.bounding import at_most_zero, certified
+from derive.proof.kernel.bounding import at_most_zero, certified, resolved
 from derive.proof.kernel.checker import Proof
 from derive.proof.kernel.logic import RELATIONS, Unproved
 from tests.derive.proof.common import compare, plain, search, term, verdict, x, y, z
@@ -131,4 +131,9 @@ def test_a_point_found_through_a_root_is_in_the_box():
     assert found.holds is False
     assert R("8.7") < found.at[term(x)] <= 9 and found.at[term(y)] == 2
     assert certified(plain(sqrt(x) < R("1.414214")), on(0, 2), 1e4) is True
+    assert certified(plain(sqrt(x) < R("1.41421356237309")), on(0, 2), 1e4) is None
     assert certified(plain(x < 0), on(-2, -1), 1e4) is True
+
+
+def test_values_may_name_each_other():
+    assert resolved(term(x), {term(x): term(2 * y), term(y): term(m)}) is term(2 * m)

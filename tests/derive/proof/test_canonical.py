@@ -22,7 +22,7 @@ from sympy import (
     symbols,
 )
 
-from derive.proof import E, Link, Varies, expit
+from derive.proof import E, Link, Varies, expit, logit
 from derive.proof.kernel.canonical import Canonical
 from tests.derive.proof.common import b, compare, f, plain, s, x, y, z
 
@@ -48,6 +48,9 @@ ZERO = [
     (f(x * (x + 1)) - f(x**2 + x), []),
     (x - 2 * y, [Eq(2 * y, x)]),
     (E(b) ** 2 - x**2, [Eq(x, E(b))]),
+    (E(b) + E(b**2) - 2 * x, [Eq(x, E(b)), Eq(x, E(b**2))]),
+    (exp(log(x - y) + 1, evaluate=False) - S.Exp1 * (x - y), [x - y > 0]),
+    (logit(x) - log(x) + log(1 - x), []),
 ]
 POSITIVE = [
     (exp(x) + exp(-y), []),
@@ -142,6 +145,7 @@ def test_what_may_vanish_is_not_called_positive():
         (x, [x >= 0]),
         (sqrt(x), []),
         (abs(x) * exp(y), []),
+        (abs(f(x, 2)), []),
         (2 - x, [x <= 2]),
         (x, [x >= 0, x < 1]),
     ]:
@@ -150,7 +154,7 @@ def test_what_may_vanish_is_not_called_positive():
 
 def test_a_later_fact_reaches_what_was_worked_out_before():
     canonical, goal = Canonical([]), plain(x * y > 0)
-    for fact, decided in [(x + y > 0, None), (x > 0, None), (Eq(y, 2 * x), True)]:
+    for fact, decided in [(x + y > 0, None), (x > 0, None), (Eq(y, x), True)]:
         canonical = canonical.knowing([plain(fact)])
         assert canonical.decides(goal) is decided
 

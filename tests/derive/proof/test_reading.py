@@ -6,7 +6,7 @@ import sympy
 from flint import arb
 from sympy import Abs, Derivative, Eq, Implies, Max, Min, Ne, Piecewise, Pow, Rational, S, exp, log, pi, sqrt
 
-from derive.algebra.collection import FULLY, collected
+from derive.algebra.collection import FULLY, PRODUCTS, collected, monomials
 from derive.algebra.terms import Unsupported, call, plus, symbol
 from derive.proof import (
     At,
@@ -69,6 +69,15 @@ def test_arithmetic_keeps_its_value():
         assert point.enclose(expanded).overlaps(point.enclose(plain(node))), node
 
 
+def test_sums_are_multiplied_out_only_as_far_as_asked():
+    product, square = term((x + 1) * (y + 1)), term((x * (y + 1) + 1) ** 2)
+    assert [len(monomials(each)) for each in (product, square)] == [1, 1]
+    assert [len(monomials(each, PRODUCTS)) for each in (product, square)] == [4, 1]
+    assert [len(monomials(each, 2)) for each in (product, square)] == [4, 6]
+    assert collected(product).head == "*"
+    assert collected(mean := term(E(b * (b + 1))), FULLY) is mean
+
+
 def test_a_power_too_long_to_work_out_keeps_its_value():
     assert_value(log(power(3 * x, 20_000), evaluate=False) / 20_000, mpmath.log(3 * X))
 
@@ -119,7 +128,11 @@ def test_the_same_quantity_is_the_same_term():
         (expit(logit(x), 1), x - x**2),
         (sympy.erfinv(x), over(Phi.inverse((1 + x) / 2), sqrt(2))),
         (E(x * (b + 1) ** 2), x * E(b**2) + 2 * x * E(b) + x),
-        (E(exp(x + b) * exp(z)), exp(x) * E(exp(b + z))),
+        (E(y * exp(x + b) * exp(z)), y * exp(x) * E(exp(b + z))),
+        (E(power(exp(x + b), 2)), exp(2 * x) * E(exp(2 * b))),
+        (E(exp(x * z + z)), exp(x**2 / 2 + x + S.Half)),
+        (Pow(0, S.Half, evaluate=False), 0),
+        (expit(x, 2), expit(x) - 3 * expit(x) ** 2 + 2 * expit(x) ** 3),
         (E(f(x * (b + 1))), E(f(x * b + x))),
         (Integrable(x * (b + 1)), Integrable(x * b + x)),
         (At(Derivative(x**2 * y, x), x, y), 2 * y**2),
@@ -193,7 +206,7 @@ def test_a_symbolic_power_needs_a_positive_base_or_exponent():
 
 def test_all_moments_are_finite_only_by_form():
     for node in [
-        *(x, 1 / x, z, f(b), sympy.sin(b), sympy.atan(b) * sympy.sign(b), exp(x * z + w + y), z**2 + x * z),
+        *(x, 1 / x, z, f(b), sympy.sin(b), sympy.atan(b) * sympy.sign(b), exp(x * (z + w) + y), z**2 + x * z),
         *(Abs(z), Max(z, x), Min(z, w), sympy.floor(z), Piecewise((z, b > 0), (0, True))),
     ]:
         assert has_all_moments(plain(node)), node
@@ -237,6 +250,7 @@ def test_all_moments_are_finite_only_by_form():
         (Derivative(E(f(log(x + z))), x), "near the point"),
         *((Remainder(x, x, order), "from 1 to 100") for order in (S.Half, 101, y)),
         (Remainder(x * z, x, 1), "not random"),
+        (Remainder(sympy.sign(x), x, 1), "no derivative"),
         (sympy.gamma(x), "does not know gamma"),
         (ForAll(x, x > y) | (y > 0), "whole assumption"),
     ],

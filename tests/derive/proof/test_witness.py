@@ -6,7 +6,7 @@ import pytest
 from sympy import Eq, Not, Rational, exp, log
 
 from derive.algebra.terms import call, symbol
-from derive.proof import E, ForAll, Integrable, Theorem, Varies, expit
+from derive.proof import Defined, E, ForAll, Integrable, Theorem, Varies, expit
 from derive.proof.door import statement_of
 from derive.proof.kernel.logic import FALSE, TRUE, truth
 from derive.proof.kernel.witness import Scenario
@@ -56,6 +56,8 @@ def test_each_link_is_made_particular(link, certified):
     """At 1, expit is 0.73 and cauchy 0.75."""
     assume = [f(1) > Rational("0.74"), g.inverse(Rational("0.74")) < 1, expit(1) < Rational("0.74")]
     assert certifies(x > 1, assume, 0, link=link) is certified
+    assert certifies(f(1) < Rational("0.74"), [], link=link) is certified
+    assert certifies(Defined(log(f(1) - Rational("0.74"))) & (x > 1), [], 0, link=link) is certified
 
 
 def test_a_value_is_one_number():
