@@ -191,7 +191,7 @@ def maximise(objective: Objective, start: FloatArray, loss: float = np.inf) -> M
         if steps == 0 and from_intercepts:
             # This step is least squares. Over 1 - R², it is the discriminant's, which lies much nearer.
             explained = score @ step / len(objective.places) / sum(b.weight.sum() for b in objective.blocks)
-            step /= 1 - min(explained, _MOST_EXPLAINED)
+            step /= 1 - min(float(explained), _MOST_EXPLAINED)
         if (longest := abs(step).max()) > _FIRST_REACH:
             step *= min(1, (_FIRST_REACH + abs(coefficients).max()) / longest)
     flat = span is not None and information.rank < span.rank
