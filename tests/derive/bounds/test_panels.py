@@ -104,7 +104,7 @@ def test_what_has_no_integral_is_refused(function):
         ("laplace", (0, 6, 0, 90)),
         ("logistic", (0, 21 / 5, 0, 279 / 7)),
         ("t(6)", (0, 6)),
-        ("log-gamma(2)", (mp.psi(2, 2) / mp.psi(1, 2) ** 1.5,)),
+        ("log-gamma(3)", (mp.psi(2, 3) / mp.psi(1, 3) ** 1.5,)),
         ("bridge", (0, 3 + 6 * (1 + (square := 1 / (1 + 12 / mp.pi**2))) / (5 * (1 - square)))),
     ],
 )

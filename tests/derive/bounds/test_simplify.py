@@ -79,7 +79,9 @@ def test_what_is_meant_to_cancel_does(term, expected):
 
 
 @pytest.mark.parametrize(
-    "integrand", [exp(B**2), exp(exp(B)), 1 / expit(B), expit(log(B)), exp(-exp(log(B)))], ids=str
+    "integrand",
+    [exp(B**2), exp(exp(B)), 1 / expit(B), expit(B) ** -HALF, expit(log(B)), exp(-exp(log(B)))],
+    ids=str,
 )
 def test_a_mean_that_may_not_exist_does_not_cancel(integrand):
     assert simplified(times(0, mean(integrand)), NORMAL) is not ZERO
@@ -92,7 +94,7 @@ def test_a_mean_that_may_not_exist_does_not_cancel(integrand):
         3 * ETA * B**2 + B + 2,
         Z * (2 * ETA * expit(ETA + B) - 3 * ETA * expit(B) ** 2 + 5 * exp(B) * Phi(B)) + 2 * Z**2 * exp(B),
         log(1 - expit(ETA + B)) + log(2 - expit(B)) + (1 - expit(ETA + B)) ** 2,
-        expit(B**3) + 2 * expit(B**2) + 3 * Z * expit(ETA),
+        expit(B**3) + 2 * expit(B**2) + 3 * Z * expit(ETA) + log(1 - exp(-(B**2) - 1)),
     ],
     ids=str,
 )

@@ -11,8 +11,10 @@ from derive.algebra.terms import Unsupported, call, plus, raised, symbol, times
 from derive.bounds.tails import Envelopes
 from tests.derive.bounds.truth import mp, near, value
 
+A, ENDS = symbol("a"), (1.25, 2.75)
 INNER = [X, X / 8, 3 - X, X + 3, X**2 / 4, (X + 1) * (5 - X), -(X**3) / 9, 2 / X, -exp(X / 8), exp(X) - 1]
 INNER += [log(X**2), 1 / log(X**2), call("sin", X), times(-1, Fraction(1, 3)), X**2 + exp(-X), X**-2 + X**-2]
+INNER += [log(exp(X**2 / 4)), exp(A * X / 8) + exp(A * X / 7), 2 * A + call("sin", X), -exp(A * X / 8)]
 OUTER = {name: lambda x, name=name: call(name, x) for name in ("exp", "expm1", "log", "abs", "expit", "Phi")}
 OUTER |= {
     f"power {n}": lambda x, n=n: raised(x, n) for n in (1, 2, 3, -1, -2, Fraction(1, 2), Fraction(-1, 2))
@@ -38,12 +40,12 @@ def test_values_lie_within_their_envelopes(outer):
     accepted = 0
     for inner, (start, side) in product(INNER, [(2, 1), (2, -1), (8, 1)]):
         try:
-            found = Envelopes(X, arb(start), side, {})(term := OUTER[outer](inner))
+            found = Envelopes(X, arb(start), side, {A: arb(2, 0.75)})(term := OUTER[outer](inner))
         except Unsupported:
             continue
         accepted += 1
-        for step in (0, 1, 3, 30):
-            assert_holds(found, value(term, {X: side * (start + step)}), start, step)
+        for step, a in product((0, 3, 30), ENDS if A in term.free else ENDS[:1]):
+            assert_holds(found, value(term, {X: side * (start + step), A: a}), start, step)
     assert accepted >= len(INNER)
 
 
@@ -63,6 +65,7 @@ def tail(term, start=4, side=1, constants=None):
         (exp(-(X**2) / 2), -1, mp.ncdf(-4) * mp.sqrt(2 * mp.pi), 1.06),
         (exp(-exp(X)), 1, mp.e1(mp.exp(4)), 1.02),
         (Phi(X) / (1 + X**2), -1, 4e-7, 1e6),
+        (log(Phi(X)) * exp(X), -1, 0.29, 10),
         (raised(2, -X), 1, 1 / (16 * mp.log(2)), 1),
         (call("expm1", -exp(X)) ** -1 * exp(2 * X), -1, mp.exp(-4), 3),
     ],
@@ -90,7 +93,6 @@ def test_an_integral_that_does_not_exist_has_no_bound(term):
 
 
 def test_a_bound_holds_for_every_value_of_a_constant():
-    rate = symbol("rate")
-    assert tail(exp(-rate * X), constants={rate: arb(2, 1)}) >= mp.exp(-4)
-    assert tail(exp(-rate * X), constants={rate: arb(1, 1)}) == mp.inf
-    assert tail(exp(-X) * call("sin", rate), constants={rate: arb.nan()}) == mp.inf
+    assert tail(exp(-A * X), constants={A: arb(2, 1)}) >= mp.exp(-4)
+    assert tail(exp(-A * X), constants={A: arb(1, 1)}) == mp.inf
+    assert tail(exp(-X) * call("sin", A), constants={A: arb.nan()}) == mp.inf
