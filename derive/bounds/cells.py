@@ -222,15 +222,13 @@ class _Touching:
         self.edges, self.effort = edges, effort
 
     def holds(self, term: Term, box: Box, depth: int) -> bool:
-        """A smooth term is at most 0 if it is so on a face, and does not rise on the way in from there."""
+        """A term is at most 0 if it is so on a face, and does not rise on the way in from there."""
         try:
-            model, models = _model(term, box, self.effort)
+            model, _ = _model(term, box, self.effort)
             controls = dict(zip(model.basis.grid, model.basis.controls(model.polynomial), strict=True))
             if model.high <= 0 or all(x <= 0 for x in controls.values()) or faces.is_zero(term):
                 return True
-            if not depth or not models.is_smooth:
-                return False
-            if any(x > 0 for at, x in controls.items() if set(at) <= {0, model.basis.order}):
+            if not depth or any(x > 0 for at, x in controls.items() if set(at) <= {0, model.basis.order}):
                 return False
             if (found := self._touching_face(term, box)) is None:
                 return False

@@ -19,7 +19,7 @@ PRODUCT_COST = 100
 _INF = float("inf")
 # The increasing functions of the whole line, with their limits or a bound on them.
 _LIMITS = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF), "expit": (0, 1), "Phi": (0, 1)}
-_LIMITS |= {"tanh": (-1, 1), "atan": (-2, 2)}
+_LIMITS |= {"tanh": (-1, 1), "atan": (-1.5708, 1.5708)}
 # Those whose odd derivatives never change sign.
 _STEADY = ("exp", "expm1", "log", "log1p", "probit", "^")
 _STEEP = 2  # a value that varies by this factor may be nearer to an exponential than to a polynomial
@@ -35,16 +35,11 @@ class Doubt(Exception):
 
 
 class Elementary(Algebra):
-    """What may be undefined raises Doubt. `is_smooth` stays true while all is analytic."""
+    """What may be undefined raises Doubt."""
 
     def __init__(self, given: Mapping[Term, TaylorModel], basis: Basis, budget: Budget) -> None:
         super().__init__(given)
         self.basis, self.budget = basis, budget
-        self.rough: list[Term] = []
-
-    @property
-    def is_smooth(self) -> bool:
-        return not self.rough
 
     def constant(self, value: arb) -> TaylorModel:
         return TaylorModel(self.basis, arb_poly([value]), blame=only(self.basis, self.basis.axes))
@@ -143,7 +138,6 @@ class Elementary(Algebra):
         if not (x.low > 0 or (x.low >= 0 and exponent > 0)):
             whole = exponent.denominator == 1
             raise Doubt("a divisor may be 0" if whole else "a root's argument may be negative", x.causes())
-        self.rough.append(X)
         ends = [Balls().root(end, exponent) if end.is_finite() else None for end in (x.low, x.high)]
         small, large = ends if exponent > 0 else reversed(ends)
         low = arb(0) if small is None else max(arb(0), below(small))
@@ -158,5 +152,4 @@ class Elementary(Algebra):
         return self._through(call("gamma", X), x, below(values), above(values))
 
     def floor(self, x: TaylorModel) -> TaylorModel:
-        self.rough.append(X)
         return TaylorModel.between(self.basis, below(x.low.floor()), above(x.high.floor()), x.causes())

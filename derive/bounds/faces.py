@@ -51,7 +51,7 @@ def on_face(term: Term, name: Term, place: Fraction, measure: Measure) -> Term:
 
 @lru_cache(maxsize=1024)
 def slope(term: Term, name: Term, measure: Measure) -> Term:
-    """Differentiate. The caller answers for the term being smooth."""
+    """Differentiate. A kink is refused, so the result is right on a box where it and the term are defined."""
     parts = nodes(term)
     if len(parts) > _LARGEST_DIFFERENTIATED:
         raise Unsupported("a term too large to differentiate")

@@ -46,7 +46,8 @@ class Models(Elementary):
     """Use inside `numeric.balls.precision`. A model is returned only for a term defined all over the box.
 
     `kinks` gains the arguments of abs and sign that may change sign. With the sign of one of them in
-    `branch`, the model holds only where it has that sign.
+    `branch`, the model holds only where it has that sign. The place of an `averaged` or a `pole` is an end
+    of the box.
     """
 
     def __init__(self, box: Box, effort: Effort, delicate: frozenset[Term] = frozenset()) -> None:
@@ -98,13 +99,11 @@ class Models(Elementary):
         return self.effort.measure.is_fixed or not self.axes
 
     def _kink(self, head: str, argument: Term) -> TaylorModel:
-        x, side = self(argument), self.branch.get(argument)
-        if not (x.low > 0 or x.high < 0):
-            self.rough.append(argument)
+        x = self(argument)
         if head == "sign":
             return TaylorModel.between(self.basis, x.low.sgn(), x.high.sgn(), x.causes())
-        if side or x.low >= 0 or x.high <= 0:
-            return (x if (side or x.low >= 0 or -1) > 0 else -x).within(arb(0), INFINITY)
+        if side := self.branch.get(argument) or (1 if x.low >= 0 else -1 if x.high <= 0 else 0):
+            return (x if side > 0 else -x).within(arb(0), INFINITY)
         self.kinks.append(argument)
         top = max(above(-x.low), x.high)
         if not x.is_bounded:
@@ -117,11 +116,8 @@ class Models(Elementary):
     def _averaged(self, whole: Term, slope: Term, name: Term, place: Term, order: Term) -> TaylorModel:
         """whole / (name - place)**order is a mean of `slope`, by Taylor's theorem with its remainder."""
         low, high = self.box[name]
-        alone = self.at({})
-        alone.rough, alone.branch = [], {}
-        causes, model = alone(whole).causes(), alone(slope)
-        if not alone.is_smooth or place.value not in (low, high):
-            raise Doubt("a divisor may be 0", causes)
+        self(whole)  # It must be defined too: log(x) is not wherever 1/x is.
+        model = self(slope)
         if low == high or not model.is_bounded:
             return model
         side = -1 if place.value == low else 1
@@ -131,9 +127,8 @@ class Models(Elementary):
     def _pole(self, name: Term, place: Term) -> TaylorModel:
         """1 / (name - place), everywhere but on the face of the box where that is infinite."""
         low, high = (end - place.value for end in self.box[name])
-        if low == high or (low and high):
+        if low == high:
             raise Doubt("a divisor may be 0", ())
-        self.rough.append(name)
         ends = (below(ball(1 / high)), INFINITY) if high else (-INFINITY, above(ball(1 / low)))
         return TaylorModel.between(self.basis, *ends, only(self.basis, self.axes.index(name)))
 

@@ -117,7 +117,7 @@ def test_a_density_has_the_moments_of_its_law(law, higher):
         if j in (0, 1, 2, len(higher) + 2):
             found = sum(total(quadrature(Z**j, piece, 16, given=given), given) for piece in measure.pieces)
             assert share == 1 and found.overlaps(truth) and found.rad() < 0.01
-        if (moment := measure.moment(j)) is not None:
+        if (moment := measure.moment(j)) is not None or j <= 2:
             assert truth.overlaps(near(mp.mpf(float(moment))))
     assert measure.symmetric == (higher[0] == 0) and measure.is_fixed == (law != "bridge")
     assert (measure.moment(6) is None) == (measure.moment(5) is None) == (len(higher) < 4)

@@ -137,6 +137,7 @@ def test_sides_that_touch_on_an_edge(term, etas):
         (exp(ETA) * ETA**3 * (TINY - ETA), (0, 1)),
         (exp(ETA) * SIGMA * (ETA * (TINY - ETA) - SIGMA), (0, 1)),
         (exp(ETA) * ETA * (TINY * sqrt(ETA) - ETA), (0, 1)),
+        (call("floor", exp(ETA) - TINY) * 2 * TINY - call("sin", ETA), (0, Fraction(1, 2))),
         (call("sin", ETA) * (SIGMA * (TINY - SIGMA)) - ETA**2, (0, 1)),
     ],
     ids=str,

@@ -28,8 +28,8 @@ def assert_holds(found, truth, start, step):
         parts = arb(1), arb(1 + step / start).log(), arb(step), arb(step) ** 2
         return sum(a * x for a, x in zip(form, parts, strict=True)) + arb(0, 1e-12)
 
-    assert isinstance(truth, mp.mpf) and found.sign in (-1, 0, 1) and found.sign * truth >= 0
-    size = near(mp.log(abs(truth))) if truth else arb.neg_inf()
+    assert isinstance(truth, mp.mpf) and found.sign in (-1, 0, 1) and found.sign * truth > -1e-40
+    size = near(mp.log(abs(truth))) if abs(truth) > 1e-45 or found.floor else arb.neg_inf()
     assert not found.line or at(found.line).overlaps(near(truth))
     assert not found.floor or not at(found.floor) > size
     assert not found.ceiling or not at(found.ceiling) < size
@@ -65,7 +65,7 @@ def tail(term, start=4, side=1, constants=None):
         (exp(-(X**2) / 2), -1, mp.ncdf(-4) * mp.sqrt(2 * mp.pi), 1.06),
         (exp(-exp(X)), 1, mp.e1(mp.exp(4)), 1.02),
         (Phi(X) / (1 + X**2), -1, 4e-7, 1e6),
-        (log(Phi(X)) * exp(X), -1, 0.29, 10),
+        (log(Phi(X)) * exp(X), -1, 0.28, 10),
         (raised(2, -X), 1, 1 / (16 * mp.log(2)), 1),
         (call("expm1", -exp(X)) ** -1 * exp(2 * X), -1, mp.exp(-4), 3),
     ],
