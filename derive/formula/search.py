@@ -152,9 +152,9 @@ def _zoom(
             peak = Peak(abs(errors.value[i, j]), eta[i], sd[j], errors.radius[i, j])
         if peak.error + HEADROOM * (peak.error - sizes.min()) < rival:
             return peak
-        # A peak on the window's rim is still climbing: move on without shrinking.
+        # A peak on the window's rim is still climbing: move on without shrinking. One that stays is close.
         moves = np.abs(np.subtract(peak.place, centre))
-        scale /= 1 if np.any(moves > 0.99 * scale * reach) else side
+        scale /= 1 if np.any(moves > 0.99 * scale * reach) else side if moves.any() else side**2
         history.append(peak.error)
     # A smooth peak levels off; at a pole each closer look finds far more.
     if scale <= FINEST and peak.error > 100 * history[len(history) // 2]:

@@ -149,7 +149,7 @@ class Points(ModelBalls):
         else:
             tolerance = dict.fromkeys(("rtol", "atol"), UNNAMED_ACCURACY / 2)
             try:
-                value = _balls(float_values(quantity, model, _floats(x), _floats(self(SIGMA)), **tolerance))
+                value = float_values(quantity, model, _floats(x), _floats(self(SIGMA)), **tolerance)
             except ConvergenceError:
                 raise InputError(f"{quantity.label:.80} could not be computed: it may not exist.") from None
             accuracy = LOGIT_NORMAL_ACCURACY if surface.is_logit_normal else FLOAT_ACCURACY
@@ -159,7 +159,7 @@ class Points(ModelBalls):
         size = np.abs(_floats(value)) + (not is_relative)
         steepness = np.clip(np.abs(_floats(x)) / 20, 1, 40) if is_relative else 1
         radius = size * accuracy * steepness + (size * 4 if is_relative else 1.5) * _floats(_radii(x))
-        return value + _balls_with_radius(0, np.nan_to_num(radius, nan=np.inf))
+        return _balls_with_radius(value, np.where(np.isnan(radius), np.inf, radius))
 
 
 class Surface:

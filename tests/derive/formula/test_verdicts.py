@@ -365,12 +365,12 @@ def test_a_pole_beside_sd_0_in_a_formula_with_a_mean():
     ],
 )
 def test_a_point_where_the_formula_is_not_real_is_no_witness(extra, options):
-    assert derive.check("m", f"m + {extra}", eta=(1, 2), sd=1, **options).exact is not False
+    assert derive.check("m", f"m + {extra}", eta=1, sd=1, **options).exact is not False
 
 
 @pytest.mark.parametrize("root", ["sqrt(eta - 1)", "sqrt(m - 3/4)"])
 def test_a_bound_fails_where_a_formula_with_a_mean_is_not_real(root):
-    (claim,) = derive.check("m", f"m + {root}", eta=(0, 0.5), sd=1, within=10).claims
+    (claim,) = derive.check("m", f"m + {root}", eta=0, sd=1, within=10).claims
     assert claim.holds is False and "not a real number" in claim.note
 
 
