@@ -21,6 +21,8 @@ _LEAST_EXPECTED = 12  # Exceptions to a pattern; by chance there are none once i
 _GLANCE_ROWS = 128
 _MOST_DECIMALS = 6  # A column that needs more is taken as not rounded.
 _OFF_WHOLE, _LARGEST_WHOLE = 1e-6, 1e9  # Below the second, float64 rounds by less than the first.
+_WILD = 30  # Median distances from the centre. A row far beyond would decide a line by itself.
+_AS_LEVELS = " If it is no product, the groups do not overlap in it: list it, or its bands, in --categorical."
 _RECODE = " If it is no product, code the exposure's levels as words."
 
 
@@ -51,11 +53,16 @@ def _refuse_pairs(sample: Sample) -> None:
     step = 1 + len(sample.count) // _PROBE_ROWS
     if step > 1 and not _pairs(sample, slice(None, None, step), suspects=True):
         return
-    for product, factor in _pairs(sample, slice(None))[-1:]:
+    amounts = {v.name: v for v in sample.kept + sample.confounders if not v.is_discrete()}
+    for product, factor in reversed(_pairs(sample, slice(None))):
+        if factor in amounts:
+            tame = np.flatnonzero(abs(amounts[factor].standardised[0]) < _WILD)
+            if (product, factor) not in _pairs(sample, tame):
+                continue
         raise _refusal(f"{product!r} is a product of the exposure {sample.exposure.name!r} and {factor!r}")
 
 
-def _pairs(sample: Sample, rows: slice, suspects: bool = False) -> list[tuple[str, str]]:
+def _pairs(sample: Sample, rows: Rows | slice, suspects: bool = False) -> list[tuple[str, str]]:
     """Return each product with its factor. `suspects` are all the pairs that these rows do not clear."""
     exposure = sample.exposure.values[rows]
     covariates = [v.take(rows) for v in sample.kept + sample.confounders]
@@ -104,28 +111,28 @@ def _patterns(exposure: Variable, variable: Variable) -> Iterator[tuple[int, str
         return
     values, codes = variable.values, np.array(exposure.numbers)
     if not values.all():
-        yield from ((level, "0", values != 0, "") for level in exposure.categories)
+        yield from ((level, "0", values != 0, _AS_LEVELS) for level in exposure.categories)
     if len(codes) < len(exposure.categories):
         return
     if codes.min() < 0 < codes.max() and (values * codes[exposure.values.astype(int)] >= 0).all():
         yield int(codes.argmin()), "0 or less", values > 0, _RECODE
-    if codes.all() and (decimals := _decimals(values)) <= _MOST_DECIMALS:
-        whole = (values * 10**decimals).round().astype(np.int64)
+    if codes.all() and (step := _step(values)):
+        whole = (values / step).round().astype(np.int64)
         steps = np.array([np.gcd.reduce(whole[exposure.values == level]) for level in exposure.categories])
         if steps.all() and np.allclose(steps / abs(codes), steps[0] / abs(codes[0]), atol=0):
             level = int(steps.argmax())
-            yield level, f"a multiple of {steps[level] / 10**decimals:g}", whole % steps[level] != 0, _RECODE
+            yield level, f"a multiple of {steps[level] * step:g}", whole % steps[level] != 0, _RECODE
 
 
-def _decimals(values: FloatArray) -> int:
-    """Return how many decimals the values have, or one more than the most that is tried."""
-    for decimals in range(_MOST_DECIMALS + 1):
-        parts = (own * 10**decimals for own in (values[:_GLANCE_ROWS], values))
+def _step(values: FloatArray) -> float:
+    """Return the largest number of which all the values are multiples, or 0 if they are not rounded."""
+    for scale in 10.0 ** np.arange(_MOST_DECIMALS + 1):
+        parts = (own * scale for own in (values[:_GLANCE_ROWS], values))
         if all(
             abs(own - own.round()).max() < _OFF_WHOLE and abs(own).max() < _LARGEST_WHOLE for own in parts
         ):
-            return decimals
-    return _MOST_DECIMALS + 1
+            return np.gcd.reduce((values * scale).round().astype(np.int64)) / scale
+    return 0.0
 
 
 def _refuse_multiples(sample: Sample, frame: pd.DataFrame, rows: Rows) -> None:
@@ -148,8 +155,12 @@ def _refuse_multiples(sample: Sample, frame: pd.DataFrame, rows: Rows) -> None:
     centres = list({0, codes.mean(), *before})
     some = slice(None, None, 1 + len(rows) // _GLANCE_ROWS)
     glance = frame.iloc[rows[some], places].to_numpy(float, na_value=np.nan)
-    for variable in (own for own in covariates if not own.labels):
-        for place in places[_fits(variable.values[some], codes[some], centres, glance, suspects=True)]:
+    amounts = [own for own in covariates if not own.labels]
+    if not amounts:
+        return
+    values = np.column_stack([own.values[some] for own in amounts])
+    for variable, suspected in zip(amounts, _fits(values, codes[some], centres, glance, True), strict=True):
+        for place in places[suspected]:
             if _is_product(
                 variable, codes, centres, frame.iloc[rows, place].to_numpy(float, na_value=np.nan)
             ):
@@ -162,29 +173,30 @@ def _refuse_multiples(sample: Sample, frame: pd.DataFrame, rows: Rows) -> None:
 
 def _is_product(variable: Variable, codes: FloatArray, centres: list[float], factor: FloatArray) -> bool:
     values = variable.values
-    if variable.is_discrete() or not _fits(values, codes, centres, factor[:, None])[0]:
+    if variable.is_discrete() or not _fits(values[:, None], codes, centres, factor[:, None]).item():
         return False
     # With codes -1 and 1 each column is the other's product, and the data do not say which came first.
-    if _fits(factor, codes, centres, values[:, None])[0]:
+    if _fits(factor[:, None], codes, centres, values[:, None]).item():
         return False
-    # A quotient, such as income per head, has more decimals than its dividend, and restores it to those.
-    decimals = _decimals(factor)
-    restored = (abs(values - codes * factor) <= abs(codes) / 10**decimals).all()
-    return not (decimals > _decimals(values) and restored)
+    # A quotient, such as income per head, has finer steps than its dividend, and restores it to those.
+    step = _step(factor)
+    restored = (abs(values - codes * factor) <= abs(codes) * max(step, _OFF_WHOLE)).all()
+    of_a_product = round(step * max(_step(codes), 1), _MOST_DECIMALS)
+    return not (of_a_product < _step(values) and restored)
 
 
 @np.errstate(all="ignore")  # A column with gaps or wild values is no factor.
 def _fits(
     values: FloatArray, codes: FloatArray, centres: list[float], factors: FloatArray, suspects: bool = False
 ) -> np.ndarray:
-    """Say for each column of `factors` whether `values` follow it times the codes, and not it alone."""
+    """Say for each column of `values` whether it follows each factor times the codes, and not that alone."""
     base = np.linalg.qr(np.column_stack([np.ones(len(codes)), codes]))[0]
-    table = np.column_stack([values, factors, *(factors * (codes - centre)[:, None] for centre in centres)])
-    table -= base @ (base.T @ table)
-    squares, products = np.einsum("ij,ij->j", table, table), table[:, 0] @ table
-    left = squares[0] - products**2 / np.where(squares > 0, squares, np.inf)
-    alone, *multiplied = np.split(left[1:], 1 + len(centres))
-    floor = _COLLINEAR * squares[0]
+    table = np.column_stack([factors, *(factors * (codes - centre)[:, None] for centre in centres)])
+    values, table = (own - base @ (base.T @ own) for own in (values, table))
+    total, squares = (values**2).sum(axis=0)[:, None], np.einsum("ij,ij->j", table, table)
+    left = total - (values.T @ table) ** 2 / np.where(squares > 0, squares, np.inf)
+    alone, *multiplied = np.split(left, 1 + len(centres), axis=1)
+    floor = _COLLINEAR * total
     return (np.fmin.reduce(multiplied) <= _ROUNDING * alone + floor) & (
         suspects | (alone > floor / _ROUNDING)
     )

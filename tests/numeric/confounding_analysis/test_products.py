@@ -78,3 +78,31 @@ def test_an_honest_covariate_passes_beside_columns_made_from_it(coded, analyse, 
         rounded=(frame.years / frame.x.replace(0, 1)).round(2),
     )
     pd.testing.assert_series_equal(analyse(made, honest).estimate, expected)
+
+
+@pytest.mark.parametrize("codes", [(1, 2), (1, 3)])
+def test_an_income_in_hundreds_passes_beside_the_income_per_head(coded, analyse, codes):
+    frame = coded(*codes).assign(income=lambda f: (3e4 * np.exp(f.dose)).round(-2))
+    assert analyse(frame.assign(per_head=(frame.income / frame.x).round()), ["income"]).se["khb_full"] > 0
+
+
+def test_one_wild_row_in_each_group_neither_makes_a_product_nor_hides_one(coded, analyse):
+    frame = coded(0, 1)
+    frame.loc[frame.groupby("x").head(1).sort_values("x").index, ["age", "dose"]] = [[1e5, 1e5], [1e5, 0]]
+    assert "khb_full" in analyse(frame, ["age", "dose"]).index
+    with pytest.raises(numeric.InputError, match="'p' is a product of the exposure 'x' and 'age'"):
+        analyse(frame.assign(p=(frame.x + 1) * frame.age), ["age", "p"])
+
+
+def test_a_count_that_one_group_lacks_has_a_way_in(coded, analyse):
+    frame = coded(0, 1).assign(births=lambda f: f.x * (f.years % 3))
+    with pytest.raises(numeric.InputError, match=r"If it is no product.*--categorical"):
+        analyse(frame, ["births"])
+    table = analyse(frame, ["births"], categorical="births")
+    assert table.se["khb_full"] > 0 and np.isnan(table.estimate["marginal_adjusted"])
+
+
+def test_a_dose_in_tens_does_not_pass_its_product_off_as_a_dividend(coded, analyse):
+    frame = coded(0, 1).assign(mg=lambda f: 10 * (20 + 4 * f.age).round(), p=lambda f: f.mg * f.years)
+    with pytest.raises(numeric.InputError, match="'p' is a product of the exposure 'mg' and 'years'"):
+        analyse(frame, ["years", "p"], exposure="mg")
