@@ -142,6 +142,8 @@ def test_a_root_of_an_equation():
         (exp(1 / (SIGMA + 1 / ETA)), (0, 0.5)),
         (expit(3 / ETA), (0, 2)),
         (expit(3 / ETA), (-2, 0)),
+        (ETA**2 * (exp(ETA) - 1) ** -2, (0, 0.5)),
+        (call("sin", ETA) * call("expm1", ETA) / ETA, (0, 0.5)),
         (expit(3 / (ETA - 1)), (1, 3)),
         (call("atan", call("abs", 3 / ETA - 4)), (0, 2)),
         (call("atan", sqrt(4 + 1 / ETA)) + raised(Fraction(1, 8) + 1 / ETA, Fraction(-1, 2)), (0, 4)),

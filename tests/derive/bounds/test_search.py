@@ -71,6 +71,19 @@ def test_a_limit_that_is_attained_is_kept_but_not_strictly():
     assert decide(ETA, {ETA: (0, THIRD)}, THIRD - Fraction(1, 10**25), steps=STEPS).holds is not True
 
 
+def test_touching_proves_neither_a_strict_inequality_nor_a_modulus():
+    assert decide(HILL, BOX, 2, strict=True, steps=2e4).holds is not True
+    box, term = {ETA: (1, 2)}, log(ETA) - ETA + 1
+    assert decide(term + THIRD, box, THIRD, strict=True, steps=2e4).holds is not True
+    assert supremum(term + THIRD / 4, box, limit=THIRD / 4, absolute=True, tolerance=None).holds is False
+
+
+def test_a_decision_is_under_the_law_given_and_takes_no_limits():
+    uniform = measure_of(Model("logit", "uniform").law)
+    assert decide(mean(B**4), BOX, 2, measure=uniform).holds and decide(mean(B**4), BOX, 2).holds is False
+    assert decide(call("sin", SIGMA) / SIGMA, BOX, 2, steps=2e4).holds is None
+
+
 def test_the_ends_as_doubles_are_rounded_outward():
     for x in (THIRD, Fraction(1, 10), -THIRD, Fraction(-1, 10)):
         low, high = Bracket(ball(x).mid(), ball(x).mid(), None, None, "").floats()
@@ -152,6 +165,11 @@ def test_a_root_is_enclosed_for_every_function_within_the_blur(start, blur):
     found = root(lambda x: (x / 64).sinh() - arb(1 / 64, blur), arb(start), 40)
     assert all(found.contains(64 * arb(1 / 64 + side * blur).asinh()) for side in (-1, 1))
     assert found.rad() < 2**-36 + 2**14 * blur
+
+
+def test_a_root_at_a_jump_is_found_by_signs_alone():
+    found = root(lambda x: (3 * x - 1).sgn() / 2, arb(0), 20)
+    assert found.contains(ball(THIRD)) and found.rad() < 1e-6
 
 
 @pytest.mark.parametrize("function", [lambda x: x.atan() + 2, lambda x: arb(0, 1), lambda x: (x - 9).log()])

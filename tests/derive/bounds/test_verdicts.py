@@ -65,6 +65,11 @@ def test_the_slope_is_bracketed_where_a_probability_falls_steeply(link):
     assert low <= 2 - np.min(slopes) <= high <= 1.01 * low
 
 
+def test_an_expected_log_likelihood_is_below_its_quadratic_bound():
+    truth, formula = (read_formula(x).tree for x in ("E[log(1 + exp(eta + b))]", "log(1 + exp(eta)) + v/8"))
+    assert Certifier(Model(), truth, formula, Region.of((0, 0.25), (0, 0.25))).side(above=True).holds
+
+
 def test_the_relative_error_of_0_is_1():
     assert certifier("m", "0", (-30, -29), (0, 1)).error(relative=True).floats() == (1, 1)
 
