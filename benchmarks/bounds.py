@@ -73,5 +73,6 @@ def rows() -> Iterator[Row]:
         "`derive check --certify`, eight probits", row.ours, target="within 15 s, 500 MB", note=row.note
     )
     yield command_row("check", "slope", "1 - v/4", "--lower-bound")
+    yield command_row("check", "g", "eta/sqrt(1 + v/2)", "--link", "cloglog", "--certify")
     if shutil.which("sollya"):
         yield from edge_rows()

@@ -40,6 +40,8 @@ def random_term(rng, depth):
             call(rng.choice(["max", "min"]), x, y),
             call(rng.choice(["log", "probit"]), times(Fraction(1, 6), steep)),
             times(call("exp", y), raised(steep, -1)),
+            call(rng.choice(["log", "sqrt"]), plus(call("expit", plus(x, -3)), call("expit", plus(y, -4)))),
+            call("E", call("log", near_a_line)) if near_a_line.head in ("expit", "Phi") else x,
             call("E", times(*[B] * rng.randrange(3), *[near_a_line] * rng.randint(1, 2))),
         ]
     )

@@ -31,7 +31,13 @@ FUNCTIONS = {name: getattr(mp, name) for name in _IN_MPMATH} | {
     "probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan,
 }
 _OF_ARRAYS = {"+": np.add, "*": np.multiply, "^": np.power, "exp": np.exp, "tanh": np.tanh, "atan": np.arctan}
-_OF_ARRAYS |= {"expit": special.expit, "Phi": special.ndtr, "abs": np.abs, "sign": np.sign}
+_OF_ARRAYS |= {
+    "expit": special.expit,
+    "Phi": special.ndtr,
+    "log": lambda x: np.log(x + 1e-300),
+    "abs": np.abs,
+    "sign": np.sign,
+}
 LAWS = {
     "normal": stats.norm(),
     "uniform": stats.uniform(-(3**0.5), 12**0.5),
