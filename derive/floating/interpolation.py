@@ -22,12 +22,8 @@ _SPANS_IN_ONE, _SPANS, _FIRST_CELLS = 2, 4096, 4
 _KEPT, _FITTED = 8, 10
 _NODES = np.round((1 + chebyshev.chebpts2(_FITTED)) * 2**7) / 2**8
 _TO_CHEBYSHEV: np.ndarray = np.linalg.inv(chebyshev.chebvander(2 * _NODES - 1, _FITTED - 1))
-_TO_POWERS = np.transpose(
-    [
-        np.pad(Chebyshev.basis(n, [0, 1]).convert(kind=Polynomial).coef, (0, _KEPT - 1 - n))
-        for n in range(_KEPT)
-    ]
-)
+_IN_POWERS = (Chebyshev.basis(n, [0, 1]).convert(kind=Polynomial).coef for n in range(_KEPT))
+_TO_POWERS = np.transpose([np.pad(row, (0, _KEPT - len(row))) for row in _IN_POWERS])
 # Cells are halved until they err by this share of the value, or until a node serves fewer points than this.
 _AIM, _POINTS_A_NODE = 2e-14, 4
 # What is dropped is really lost, whereas the error at a node is a worst case. They are weighed accordingly.
@@ -37,8 +33,9 @@ _STRIDE = 17
 
 
 class Interpolated:
-    """Fits `function` where `x` is crowded. Given a column of nodes for each cell, it stacks the terms of a
-    sum, the leading one first.
+    """Fits `function` where `x` is crowded, and gives NaN elsewhere.
+
+    `function` takes a column of nodes for each cell, and stacks the terms of a sum, the leading one first.
 
     >>> exp = lambda x: Rounded(np.exp([x]), np.zeros((1, *x.shape)))
     >>> value, error = Interpolated(exp, np.linspace(0, 1, 10**4))(np.array([0.3, 5.0]))
@@ -48,11 +45,8 @@ class Interpolated:
 
     @np.errstate(all="ignore")
     def __init__(self, function: Callable[[FloatArray], Rounded], x: FloatArray) -> None:
-        affordable = (
-            np.bincount(_span(x[::_STRIDE]).clip(0, _SPANS - 1), minlength=_SPANS)
-            * _STRIDE
-            / (_POINTS_A_NODE * _FITTED)
-        )
+        crowds = np.bincount(_span(x[::_STRIDE]).clip(0, _SPANS - 1), minlength=_SPANS) * _STRIDE
+        affordable = crowds / (_POINTS_A_NODE * _FITTED)
         affordable[[0, -1]] = 0  # these two hold all the rest of the line
         # Cell 0 is no fit. Point x lies in cell floor(x * scale) + offset, for the two numbers of its span.
         self._scales, self._offsets = np.zeros((2, _SPANS))
@@ -108,9 +102,8 @@ def _fitted(function: Callable[[FloatArray], Rounded], nodes: FloatArray) -> tup
     noise = np.where(is_steep, (errors / abs(values)).max(axis=1) * size, errors.max(axis=1))
     error = _CAUTION * (dropped + UNIT * size) + noise / _CAUTION
     error = np.where(size == 0, 0, np.where(is_steep, error / size, error))
-    return np.array([first * is_steep, error, *powers[::-1]]), (dropped / (aim + noise / _CAUTION)).max(
-        axis=0
-    )
+    excess = dropped / (aim + noise / _CAUTION)
+    return np.array([first * is_steep, error, *powers[::-1]]), excess.max(axis=0)
 
 
 def _polynomials(values: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -21,6 +21,7 @@ from derive.series.engine.field import Field
 from derive.series.engine.ring import Element, to_flint
 from derive.series.engine.stream import iterated
 from derive.series.engine.terms import Terms
+from derive.series.evaluation.balls import TermsInBalls
 from derive.series.evaluation.functions import exact_point
 from derive.series.evaluation.stable import univariate
 from derive.symbols import eta
@@ -87,9 +88,9 @@ def supremum(link: Link, j: int) -> arb:
         field = Field()
         derivative = iterated(field.whole(link.inverse), field.derivative)
         index = _variable(link, derivative(2) / derivative(1))
-        ratio, largest = derivative(j) / derivative(1), arb()
+        ratio, largest = TermsInBalls({j: derivative(j) / derivative(1)}), arb()
         for x, at in _real_roots(derivative(j + 1) / derivative(1), index):
-            largest = largest.max(abs(_ball(link.derivative, at) * _value(ratio, {index: x})))
+            largest = largest.max(abs(_ball(link.derivative, at) * ratio({index: x})[j]))
         return largest
 
 
@@ -134,18 +135,9 @@ def _real_roots(element: Element, index: int) -> list[tuple[arb, arb]]:
     return [(x, x.log() / to_flint(variable.exp / eta)) for x in roots if not x <= 0]
 
 
-def _value(element: Element, values: dict[int, arb]) -> arb:
-    power = Balls.whole_power
-    terms = (
-        math.prod(power(x, int(powers[i])) for i, x in values.items() if powers[i]) * number
-        for powers, number in element.top.terms()
-    )
-    return sum(terms, arb()) / math.prod(power(_value(x, values), n) for x, n in element.divisors)
-
-
 def _mean(series: Terms, x: arb, variance: Fraction) -> arb:
     values, sigma = {i: _ball(series.value(i), x) for i in series.used}, arb(to_flint(variance)).sqrt()
-    return sum((_value(term, values) * sigma**power for power, term in series.terms.items()), arb())
+    return sum((term * sigma**power for power, term in TermsInBalls(series.terms)(values).items()), arb())
 
 
 def _ball(node: sympy.Expr, x: arb | None = None) -> arb:

@@ -4,6 +4,7 @@ A long array is interpolated in eta. The other points are computed with a runnin
 rounding, and then, where that is too large, with more digits.
 """
 
+import math
 from functools import cached_property, partial
 from itertools import pairwise
 
@@ -14,15 +15,15 @@ from derive.floating.arrays import estimated
 from derive.floating.interpolation import STEEPEST, Interpolated
 from derive.floating.ladder import ATOL, RTOL, Rounded, climbed, exact_rung
 from derive.floating.program import Program
-from derive.quantity.limits import SMALL_SPREAD
+from derive.series.engine.limits.terms import LimitTerms
 from derive.series.engine.terms import Terms
 from derive.series.evaluation.precise import PreciseSeries, precise_series
 from derive.series.evaluation.sides import term_name
 from derive.symbols import eta, v
 from numeric.arrays import FloatArray
 
-# So many points repay interpolation, and so many values stay in the cache.
-_MANY, _BLOCK = 20_000, 16_000
+# So many points repay interpolation, which takes a block of them at a time.
+_MANY, _BLOCK = 20_000, 2**16
 _DOUBLE_BITS, _UNDERFLOWING = 53, 1e-100
 
 
@@ -34,7 +35,7 @@ class CancellingSum:
 
     def __call__(self, x: FloatArray, variance: FloatArray) -> FloatArray:
         is_shared = len(variance) == 1
-        if len(x) < _MANY or not (is_shared or self._series.toward is SMALL_SPREAD):
+        if len(x) < _MANY or (isinstance(self._series, LimitTerms) and not is_shared):
             return self._directly(x, variance)
         largest = float(variance.max(initial=0, where=variance < np.inf))
         if not (largest and self._is_gentle(largest)):
@@ -59,12 +60,12 @@ class CancellingSum:
     def _is_gentle(self, variance: float) -> bool:
         """Say whether no part of the series could be a spike too narrow for interpolation to notice."""
         series = self._series
-        place = getattr(series, "coordinate", eta)
-        meanings = sympy.Tuple(*map(series.meaning, series.used)).xreplace({eta: place})
-        products = meanings.xreplace({v: sympy.Float(variance)}).atoms(sympy.Mul)
-        rates = [abs(product.as_independent(eta)[0]) for product in products if product.has(eta)]
+        place = series.coordinate if isinstance(series, LimitTerms) else eta
+        parts = (
+            series.meaning(i).xreplace({eta: place}).xreplace({v: sympy.Float(variance)}) for i in series.used
+        )
         divisors = {j: x.ring.divisors[j].top.coeffs() for x in series.terms.values() for j in x.below}
-        return all(rate.is_finite and rate <= STEEPEST for rate in rates) and all(
+        return all(_steepness(part) <= STEEPEST for part in parts if part.has(eta)) and all(
             max(map(abs, numbers)) <= STEEPEST**2 * min(map(abs, numbers)) for numbers in divisors.values()
         )
 
@@ -96,6 +97,13 @@ class CancellingSum:
             total, terms = self._precise.settled(nodes[at], variance, _DOUBLE_BITS, summed=not powers)
             value[:, *at], error[:, *at] = [terms.get(j, np.nan) for j in powers] or total, 0
         return Rounded(value, error)
+
+
+def _steepness(node: sympy.Expr) -> float:
+    """Multiply the large constants that eta meets on its way out of an expression."""
+    moving, constants = sympy.sift(node.args, lambda x: x.has(eta), binary=True)
+    own = math.prod(max(float(abs(constant)), 1) for constant in constants)
+    return own * max(map(_steepness, moving), default=1)
 
 
 def _weights(share: FloatArray, powers: list[int]) -> FloatArray:

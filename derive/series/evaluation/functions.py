@@ -27,8 +27,8 @@ from numeric.exact import exact
 from numeric.spread import chosen_spread, float_spread, negative_spread
 
 MAX_DIGITS = 10_000
-# A program runs fastest on chunks that stay in the cache. Interpolation gains from long ones.
-_SHORT_CHUNK, _LONG_CHUNK = 2**15, 2**20
+# A program is fastest on chunks of the first size. Interpolation starts afresh with each chunk.
+_SHORT_CHUNK, _LONG_CHUNK = 2**17, 2**20
 
 
 def own_spread(series: Terms, sd: Any, var: Any) -> tuple[Fraction, Any, Any]:

@@ -1,6 +1,5 @@
 """A series at one point, to any precision."""
 
-import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, lru_cache
@@ -8,13 +7,14 @@ from typing import Any
 
 import mpmath
 import sympy
-from flint import arb, arb_poly
+from flint import arb
 
 from derive.floating.precise import confirmed, in_context
 from derive.series.engine.limits.terms import LimitTerms
-from derive.series.engine.ring import Element, by_powers, to_flint
+from derive.series.engine.ring import Element, to_flint
 from derive.series.engine.special import expit, gamma_derivative
 from derive.series.engine.terms import Terms
+from derive.series.evaluation.balls import TermsInBalls
 from derive.series.evaluation.limits import coordinate, stable_meaning
 from derive.series.evaluation.sides import SIZE, TailField, computable
 from derive.symbols import eta, sigma, v
@@ -29,25 +29,6 @@ Number = Fraction | float
 ByPower = dict[int, Any]
 
 
-class _Polynomial:
-    """A numerator, in the generator of highest degree. Integers enter unrounded, so a 0 comes out as 0."""
-
-    def __init__(self, element: Element) -> None:
-        degrees = element.top.degrees()
-        self._main = degrees.index(max(degrees))
-        groups = by_powers(element.top, self._main)
-        rows = groups.values()
-        self._divisor = math.lcm(*(int(row.denom()) for row in rows))
-        whole = [(row * self._divisor).numer() for row in rows]
-        self.spare_bits = max(row.height_bits() + len(row) for row in whole) if whole else 2
-        with precision(self.spare_bits):
-            self._rows = [(powers, arb_poly(row)) for powers, row in zip(groups, whole, strict=True)]
-
-    def __call__(self, values: dict[int, arb], monomial: Callable[[tuple[int, ...]], arb]) -> arb:
-        x = values.get(self._main, arb())
-        return sum((row(x) * monomial(powers) for powers, row in self._rows), arb()).mid() / self._divisor
-
-
 class _ExactTerms:
     """Terms whose generators are functions of `variables`. mpmath computes those, and Arb the rest."""
 
@@ -56,21 +37,13 @@ class _ExactTerms:
     ):
         self._used = sorted(set().union(*(term.used for term in terms.values())))
         self._values = in_context(variables, tuple(computable(meaning(i)) for i in self._used))
-        self._terms = {power: (_Polynomial(term), term.below) for power, term in terms.items()}
-        self._divisors = {j: _Polynomial(x.ring.divisors[j]) for x in terms.values() for j in x.below}
-        self._spare_bits = max((top.spare_bits for top, _ in self._terms.values()), default=0)
+        self._terms = TermsInBalls(terms)
 
     def __call__(self, context: mpmath.MPContext, *point: Any) -> ByPower:
         found = map(context.convert, self._values(context, *point))
-        with precision(context.prec + self._spare_bits):
+        with precision(context.prec + self._terms.spare_bits):
             values = {i: arb("nan" if x.imag else x.real) for i, x in zip(self._used, found, strict=True)}
-            power = cache(lambda i, n: values[i] ** n)
-            monomial = cache(lambda powers: math.prod(power(i, n) for i, n in enumerate(powers) if n))
-            divisors = {j: divisor(values, monomial) for j, divisor in self._divisors.items()}
-            terms = {
-                j: top(values, monomial) / math.prod(divisors[i] ** n for i, n in below.items())
-                for j, (top, below) in self._terms.items()
-            }
+            terms = self._terms(values)
             return {j: context.mpf(x.mid()) if x.is_finite() else context.nan for j, x in terms.items()}
 
 

@@ -8,6 +8,7 @@ import math
 from collections import defaultdict
 from functools import cache
 
+import mpmath
 import sympy
 from flint import fmpq
 from sympy import Expr
@@ -17,11 +18,12 @@ from derive.floating.precise import in_context
 from derive.floating.program import Program, Step, erfcx, joined, nearest_double
 from derive.floating.tails import normal_cdf
 from derive.series.engine.field import Field
-from derive.series.engine.ring import Element, substitution, to_flint, to_sympy
+from derive.series.engine.ring import LONGEST_NUMBER, Element, substitution, to_flint, to_sympy
 from derive.series.engine.special import Phi, Positive, phi, plain
 from derive.series.engine.terms import Terms
 from derive.symbols import eta, v
 from numeric.balls import working
+from numeric.errors import InputError
 
 SIZE = sympy.Symbol("size", nonnegative=True)
 _CONSTANT_DIGITS = 120
@@ -70,7 +72,12 @@ def computable(meaning: Expr) -> Expr:
 
 
 def approximate(constant: Expr) -> fmpq:
-    return to_flint(constant if constant.is_Rational else sympy.Rational(constant.evalf(_CONSTANT_DIGITS)))
+    if constant.is_Rational:
+        return to_flint(constant)
+    value = constant.evalf(_CONSTANT_DIGITS)
+    if value and abs(mpmath.mag(value)) > LONGEST_NUMBER:
+        raise InputError(f"The series holds {constant!s:.60}, which is too large or too small to evaluate.")
+    return to_flint(sympy.Rational(value))
 
 
 def nested(terms: list[tuple[tuple[int, ...], fmpq]], names: dict[int, sympy.Symbol]) -> Expr:

@@ -205,10 +205,16 @@ def test_interpolation_keeps_the_digits_of_a_long_array(quantity, link, limit, v
     assert math.isnan(found[0])
 
 
-def test_a_spike_between_the_nodes_is_not_interpolated_away():
-    function = derive.expand("m + phi(100000 (eta - 0.3))", 1).lambdify()
-    found = function(np.r_[0.3, np.linspace(0, 0.5, 30_000)], var=1e-20)
-    assert found[0] == pytest.approx(1 / (1 + math.exp(-0.3)) + 1 / math.sqrt(2 * math.pi), rel=1e-12)
+@pytest.mark.parametrize("spike", ["1/(1 + (100000 (eta - 0.3))^8)", "exp(-10^4 sin(60 (eta - 0.3))^2)"])
+def test_a_spike_between_the_nodes_is_not_interpolated_away(spike):
+    function = derive.expand(f"icc * (1 + {spike})", 1, link="probit").lambdify()
+    icc = 0.01 * math.exp(-(0.3**2)) / (2 * math.pi) / (special.ndtr(0.3) * special.ndtr(-0.3))
+    assert function(np.full(30_000, 0.3), var=0.01)[0] == pytest.approx(2 * icc, rel=1e-12)
+
+
+def test_a_constant_too_small_to_write_down_is_refused():
+    with pytest.raises(numeric.InputError, match="too large or too small"):
+        derive.expand("icc * phi(100000 (eta - 0.3))", 1, link="probit").lambdify()
 
 
 def test_the_result_is_never_the_callers_array():
