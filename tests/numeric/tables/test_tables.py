@@ -7,7 +7,7 @@ import pyreadstat
 import pytest
 
 from numeric import InputError, read_table
-from numeric.tables.columns import numeric_column
+from numeric.tables import numeric_column
 
 CLEAN = "y,âge moyen,town\n1,29.5,Orléans\n0,NA,Nîmes\n1,1200.25,Orléans\n"
 EXPECTED = {"y": [1, 0, 1], "âge moyen": [29.5, np.nan, 1200.25], "town": ["Orléans", "Nîmes", "Orléans"]}
