@@ -124,9 +124,7 @@ class Solver:
         elif head in ("sin", "cos"):
             sine, cosine = (self.term(call(name, *node.args)) for name in ("sin", "cos"))
             self._point(head, where, x, y, increasing=False)
-            self._state(
-                where, sine * sine + cosine * cosine == 1, sine * sine <= x * x, 2 * cosine >= 2 - x * x
-            )
+            self._state(where, sine * sine + cosine * cosine == 1, 2 * cosine >= 2 - x * x)
         elif head == "algebraic":
             self._state(where, reduce(lambda total, c: total * y + self.term(c), node.args[::-1], 0) == 0)
 

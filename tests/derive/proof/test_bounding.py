@@ -98,6 +98,17 @@ def test_a_bad_region_proves_nothing(claim, assume, values, box):
         proof.derive()
 
 
+def test_a_region_that_fails_gives_way_to_the_next():
+    wrong, unreadable = ({}, on(2, 3)), ({}, ())
+    regions = [wrong, unreadable, ({term(y): term(2)}, on(1, 3))]
+    claim = Implies((x >= 1) & (x <= 3), y * sin(x) > R(1, 4))
+    steps = [certified_bound(compare(1, "<", 2))]
+    statement = statement_of(Theorem("it", claim, [Eq(y, 2)], steps))
+    proof = Proof(statement, search()._replace(regions=lambda *_: regions))
+    proof.derive()
+    assert proof.facts.steps == Proof(statement, search()).facts.steps
+
+
 def on(low, high):
     return ((term(x), Fraction(low), Fraction(high)),)
 

@@ -68,6 +68,15 @@ def test_a_good_guess_refutes():
     assert (found.status, found.lemmas) == ("refuted", ("certified bounds",))
 
 
+def test_a_thorough_search_comes_last_and_tries_each_link():
+    def guesses(scenario, thorough):
+        return [{term(x): term(1)}] * thorough
+
+    for claim, status in [(x > 0, "proved"), (f(x) > 0.74, "refuted"), (f(x) < 0.74, "refuted")]:
+        found = judge(statement_of(Theorem("it", claim, [x >= 1])), search()._replace(guesses=guesses))
+        assert found.status == status
+
+
 def test_a_true_hint_is_used():
     for hints, status in [([compare(exp(x + y), "==", exp(x) * exp(y))], "proved"), ([], "undecided")]:
         theorem = Theorem("it", exp(x + y) > 6, [exp(x) > 2, exp(y) > 3])
@@ -142,6 +151,27 @@ def test_the_edge_of_a_domain_is_outside_it(claim, assume):
 def test_what_has_no_clear_meaning_is_refused(claim, assume, reason):
     with pytest.raises(Unproved, match=reason):
         derive(claim, assume)
+
+
+def test_each_assumption_is_defined_by_the_others_in_any_order():
+    derive(y > 0, [1 / y > 0, log(x) < y, x > 1, y * x > 0])
+    derive(x > 0, [1 / (x - 1) > 0, log(y) * (x - 1) > 0, y > 1])
+    with pytest.raises(Unproved, match="an assumption"):
+        derive(x > 0, [x > 1, 1 / y > 0])
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [
+        Eq(exp(x) * exp(y) + 1, exp(x + y, evaluate=False) + 1, evaluate=False) | (x > 0),
+        Eq(log(6), log(2) + log(3), evaluate=False),
+        compare(exp(1), ">", Rational("2.718281828459045")),
+        Implies(Eq(y, 2 * x), Eq(exp(y) - 1, (exp(x) - 1) * (exp(x) + 1), evaluate=False)),
+    ],
+    ids=range(4),
+)
+def test_what_z3_cannot_see_is_settled_before_it(claim):
+    derive(claim)
 
 
 def test_a_positive_power_of_zero_is_defined():

@@ -4,7 +4,7 @@ import pytest
 import sympy
 from sympy import CRootOf, Eq, Max, Min, Piecewise, Rational, S, atan, cbrt, cos, erf, exp, log, pi, sin, sqrt
 
-from derive.proof import Link, Varies, expit, logit
+from derive.proof import Link, Phi, Varies, expit, logit
 from derive.proof.kernel.solver import Solver
 from derive.proof.language import Linked
 from derive.proof.search.effort import Attempts
@@ -18,6 +18,7 @@ TERMS = [
     [exp(x), exp(y)],
     [log(x), log(y)],
     [erf(x), erf(y), atan(x), atan(y)],
+    [sympy.erfinv(x / 4), sympy.erfinv(y / 4)],
     [sin(x), sin(y), cos(x), cos(y)],
     [sqrt(x), cbrt(y), x ** Rational(-3, 2), y ** Rational(2, 3)],
     [x**y],
@@ -85,6 +86,20 @@ def test_each_fact_about_a_function_reaches_z3():
         compare(x**100 + 1, ">=", 1),
     ]:
         assert impossible([~claim]), claim
+
+
+def test_the_first_try_knows_how_each_function_rises():
+    inside = (x > 0) & (x < 1)
+    for claim in [
+        Eq(x, 0) | (exp(x) > 1 + x),
+        (x >= y) | (exp(x) < exp(y)),
+        (x <= 1) | (log(x) > 0),
+        ~inside | (f(y) >= x) | (y < f.inverse(x)),
+        (x + y >= 0) | (Phi(x) + Phi(y) < 1),
+        ~inside | (x + Phi(y) >= 1) | (Phi.inverse(x) + y < 0),
+        (abs(atan(x)) < pi / 2) & Eq(sympy.sign(atan(x)), sympy.sign(x)),
+    ]:
+        assert impossible([~claim], Solver(search().tries, fine=False)), claim
 
 
 def test_logic_is_translated_faithfully():

@@ -188,6 +188,15 @@ def test_a_step_gives_its_conclusion_and_no_more(step, assume, given, too_much):
         derive(too_much, assume, [step])
 
 
+def test_a_theorem_on_any_link_and_law_takes_particular_ones():
+    general = Theorem("general", f.inverse(E(f(b))) <= x, [Eq(E(f(b)), f(x))])
+    assert prove(general).status == "proved"
+    assume, step = [Eq(E(expit(y * z)), expit(s))], general.at({f: expit, b: y * z, x: s})
+    derive(logit(E(expit(y * z))) <= s, assume, [step])
+    with pytest.raises(Unproved, match="the claim"):
+        derive(f.inverse(E(expit(y * z))) <= s, [*assume, E(expit(y * z)) < 1], [step])
+
+
 def test_a_substitution_leaves_the_variable_of_a_root_alone():
     root = sympy.CRootOf(x**5 + x - 3, 0)
     above = Theorem("above the root", x > 1, [x > root])
