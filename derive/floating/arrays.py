@@ -76,7 +76,9 @@ def numpy_lambdify(
 ) -> Any:
     """`sympy.lambdify` for NumPy, without its import of every NumPy submodule. A constant stays a number."""
     printer = _Printer({"fully_qualified_modules": False, "allow_unknown_functions": True})
-    return sympy.lambdify(arguments, expression, [_NAMES | names], printer, cse=lambda e: (steps, e))
+    return sympy.lambdify(
+        arguments, expression, [_NAMES | names], printer, cse=lambda e: (steps, e), docstring_limit=0
+    )
 
 
 def compiled(program: Program, exact: bool = True) -> Callable[[FloatArray, FloatArray], FloatArray]:

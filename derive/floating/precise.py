@@ -84,7 +84,9 @@ def _normal_cdf(context: mpmath.MPContext, x: Any) -> Any:
 def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Callable[..., Any]:
     """Return function(context, *arguments), which computes in that mpmath context alone."""
     names = {"bounded": _bounded, "normal_cdf": _normal_cdf, "polygamma": _polygamma}
-    return sympy.lambdify([sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer)
+    return sympy.lambdify(
+        [sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer, docstring_limit=0
+    )
 
 
 def confirmed(compute: Callable[[mpmath.MPContext], Any], bits: int, spare: int = 0) -> Any:

@@ -6,7 +6,7 @@ then cancel in exact arithmetic, and so do the exponentials that would underflow
 
 import math
 from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
 
 import mpmath
 import sympy
@@ -71,6 +71,7 @@ def computable(meaning: Expr) -> Expr:
     return plain(meaning.replace(Phi, normal_cdf))
 
 
+@lru_cache(maxsize=1024)
 def approximate(constant: Expr) -> fmpq:
     if constant.is_Rational:
         return to_flint(constant)
