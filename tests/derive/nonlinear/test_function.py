@@ -1,3 +1,4 @@
+import functools
 import math
 from concurrent.futures import ThreadPoolExecutor
 
@@ -19,21 +20,30 @@ def oral(ka=ka, k=k):
     return absorption / (absorption - elimination) * (exp(-elimination * t) - exp(-absorption * t)) / exp(b3)
 
 
+@functools.cache
+def oral_function(order):
+    return expand_mean(oral(), [b1, b2, b3], COV, order).lambdify([t, ka, k])
+
+
+@functools.cache
+def oral_integrand(order):
+    """The curve is ka ∫ exp(-ka x - k (t - x)) dx, with no 0/0 in it."""
+    inner = exp(b1 - b3) * ka * exp(-ka * exp(b1) * x) * exp(-k * exp(b2) * (t - x))
+    series = expand_mean(inner, [b1, b2, b3], COV, order).expr
+    return sympy.lambdify([x, t, ka, k], series, docstring_limit=0)
+
+
 def oral_series(time, ka, k, order):
-    """The same series by another route: the curve is ka ∫ exp(-ka s - k (t - s)) ds, with no 0/0 in it."""
-    s = sympy.Symbol("s")
-    inner = exp(b1 - b3) * ka * exp(-ka * exp(b1) * s) * exp(-k * exp(b2) * (time - s))
+    """The same series by another route."""
     nodes, weights = np.polynomial.legendre.leggauss(30)
-    integrand = sympy.lambdify(s, expand_mean(inner, [b1, b2, b3], COV, order).expr)
-    return time / 2 * weights @ integrand(time * (nodes + 1) / 2)
+    return time / 2 * weights @ oral_integrand(order)(time * (nodes + 1) / 2, time, ka, k)
 
 
 @pytest.mark.parametrize("order", [1, 2, 4])
 @pytest.mark.parametrize("rate", [1, 0.2001, math.nextafter(0.2, 1), 0.2])
 def test_the_oral_model_keeps_its_digits_as_the_rates_meet(rate, order):
     expected = oral_series(4, rate, 0.2, order)
-    function = expand_mean(oral(), [b1, b2, b3], COV, order).lambdify([t, ka, k])
-    np.testing.assert_allclose(function([0, 4], rate, 0.2), [0, expected], rtol=1e-12)
+    np.testing.assert_allclose(oral_function(order)([0, 4], rate, 0.2), [0, expected], rtol=1e-12)
     with_numbers = expand_mean(oral(rate, 0.2), [b1, b2, b3], COV, order).lambdify()
     assert with_numbers(4) == pytest.approx(expected, rel=1e-12)
 

@@ -1,5 +1,6 @@
 """The series as sigma grows and in the tails: known terms, and their rate against the reference."""
 
+import functools
 import json
 import math
 import pickle
@@ -21,9 +22,12 @@ from tests.derive.export.running import values_of
 BOUNDED = ("logit", "probit", "cloglog")
 
 
+in_mpmath = functools.lru_cache(maxsize=1)(lambda series: series.lambdify("mpmath"))
+
+
 def error(series, x, sd):
     truth = numeric.reference.value(series.quantity, x, sd=sd, link=series.link.name, law=series.law.label)
-    return float(series.lambdify("mpmath")(x, sd=sd, digits=25) - truth)
+    return float(in_mpmath(series)(x, sd=sd, digits=25) - truth)
 
 
 def test_large_sigma_has_the_moments_of_the_logistic_law():
