@@ -14,7 +14,7 @@ from lark.visitors import Transformer_NonRecursive, v_args
 
 from derive.algebra.balls import Balls, call_cost
 from derive.algebra.terms import ONE, Term, call, negated, number, plus, raised, times
-from derive.algebra.variables import ETA, P
+from derive.algebra.variables import ETA, SIGMA, P, V
 from derive.reading.calls import build_call
 from derive.reading.names import Callee
 from derive.reading.pieces import (
@@ -262,8 +262,11 @@ class Builder(Transformer_NonRecursive[Token, Any]):
     def _check_call(self, function: Callee, argument: Piece, whole: Piece) -> None:
         """Refuse a call that may be a product: of a named quantity, of the number E or of var, which is v."""
         name, written = function.spelling, self.source.text[whole.start : argument.start]
-        averages = any(x is P or x.args for x in argument.bare) and ETA not in argument.bare
-        if function.is_named and averages and (argument.form != "name" or argument.tree is P):
+        averages = any(x is P or x.args for x in argument.bare)
+        is_factor = averages and (argument.form != "name" or argument.tree is P)
+        has_spread = V in argument.bare or SIGMA in argument.bare
+        is_correction = has_spread and argument.tree.head == "+" and argument.tree.args[0] is ONE
+        if function.is_named and (is_factor or is_correction) and ETA not in argument.bare:
             raise self._error(
                 f"Ambiguous: a product or a function? Write {name}*(...), or write eta in the argument.",
                 whole,

@@ -65,6 +65,7 @@ def test_formulas_for_g(text, where, shown):
         ("E[var(1 - q)]", None, "for a product"),
         ("E (1 - p)", None, r"exp\(1\)"),
         ("m(1 - p)", None, "product or a function"),
+        ("slope (1 + v/4)", None, "product or a function"),
         ("m(1 - icc)", None, "product or a function"),
         ("E[m(eta + b)]", None, "already averaged"),
         ("Var(q)/m(1-m)", None, "a/b c"),
