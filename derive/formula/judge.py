@@ -14,7 +14,7 @@ from derive.formula.region import Region, region_asked
 from derive.formula.search import RESOLVED, Peak
 from derive.formula.slips import find_slips
 from derive.formula.surface import Surface
-from derive.formula.survey import Survey, attained, highest, require_affordable, surveyed
+from derive.formula.survey import Survey, highest, highest_share, require_affordable, surveyed
 from derive.formula.verdict import Verdict
 from derive.model import Model
 from derive.quantity.definition import Quantity, read_formula, resolve_quantity
@@ -116,8 +116,8 @@ def _verdict(
         error = certifier.error(claims.within, claims.relative, is_narrowed)
         peak = peak if claims.relative or survey.is_exact else highest(surface, survey, error)
     exact, reason = _exact_and_why(comparison, survey, peak)
-    if error and claims.relative:
-        peak = attained(error)
+    if error and claims.relative and not survey.is_exact:
+        peak = highest_share(surface, survey, error)
     undefined = next((x for x in survey.problems if x.kind == "undefined"), None)
     # The survey's means are not certified.
     if undefined and surface.has_averages and not certifier.is_unreal_at(undefined.eta, undefined.sd):

@@ -1,6 +1,7 @@
 """A formula's value and error over arrays of eta and sd, in ball arithmetic."""
 
 from collections import Counter, defaultdict
+from copy import copy
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from flint import arb
 
 from derive.algebra.balls import call_cost, exactly
-from derive.algebra.terms import Term, call, negated, plus, rewritten, uses
+from derive.algebra.terms import Term, call, negated, plus, raised, rewritten, times, uses
 from derive.algebra.variables import ETA, SIGMA, P, V
 from derive.model import Model
 from derive.quantity.arrays import float_values
@@ -183,6 +184,12 @@ class Surface:
         """Return the precise surface, unless it would be slow, as the reference is for most models."""
         precise = Surface(self.model, self.quantity, self.formula, precise=True)
         return precise if self.is_logit_normal or not uses(precise.error, AVERAGES) else None
+
+    def relative(self) -> "Surface":
+        """Return the surface whose error is a share of the truth."""
+        shares = copy(self)
+        shares.error = times(self.error, raised(self.true, -1))
+        return shares
 
     def _closed(self, node: Term) -> Term:
         closed = self.model.closed(written_out(node)) if node.head in AVERAGES else node

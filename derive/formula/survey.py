@@ -79,7 +79,7 @@ def _remeasured(surface: Surface, region: Region, peak: Peak) -> Peak:
     return peak
 
 
-def attained(error: Bracket) -> Peak | None:
+def _attained(error: Bracket) -> Peak | None:
     """Return the largest error that is certainly attained."""
     if error.at is None:
         return None
@@ -89,7 +89,7 @@ def attained(error: Bracket) -> Peak | None:
 def highest(surface: Surface, survey: Survey, error: Bracket) -> Peak | None:
     """The bounds may find a peak that the grid stepped over."""
     grid, peak = survey.grid, survey.peak
-    if not (witness := attained(error)) or (peak and peak.error == math.inf):
+    if not (witness := _attained(error)) or (peak and peak.error == math.inf):
         return peak
     # A ridge often rises toward an end of the range of sd, too slowly to be climbed.
     end = float(min(grid.sd[0, [0, -1]], key=lambda sd: abs(sd - witness.sd)))
@@ -98,3 +98,11 @@ def highest(surface: Surface, survey: Survey, error: Bracket) -> Peak | None:
         if top.error - top.radius > (peak.error * (1 + search.FINEST) if peak else 0):
             peak = top
     return peak
+
+
+def highest_share(surface: Surface, survey: Survey, error: Bracket) -> Peak | None:
+    """Return the largest error relative to the truth, where the bounds alone give it to two digits."""
+    shares = surface.relative()
+    peak = search.largest_error(shares, survey.grid, shares.errors(*survey.grid))
+    is_resolved = peak.error > search.RESOLVED * peak.radius
+    return highest(shares, survey._replace(peak=peak if is_resolved else None), error)

@@ -154,6 +154,6 @@ class Verdict:
             return "not found"
         if self.max_error <= self.resolution:
             return f"none found above {self.resolution:.1g}" if self.resolution else "0"
-        size = f"{self.max_error:.7g}" if np.isfinite(self.max_error) else "infinite"
-        size += " of the truth" * self.relative
+        size = f"{self.max_error:.7g}" + " of the truth" * self.relative
+        size = size if np.isfinite(self.max_error) else "infinite"
         return f"{size} at eta = {self.at_eta:.5g}, sd = {self.at_sd:.5g}"

@@ -46,6 +46,15 @@ def test_zero_is_close_in_the_tail_but_not_relatively():
     assert verdict.claims[0].holds is False and verdict.max_error == pytest.approx(1)
 
 
+def test_a_relative_error_is_right_to_the_digits_printed():
+    """Under the log link, m = exp(eta + v/2)."""
+    verdict = derive.check(
+        "m", "exp(eta) (1 + v (1 - v))", link="log", eta=(0, 1), sd=(0, 0.7), relative=True
+    )
+    v = (5 - math.sqrt(21)) / 2  # where (1 + v - v²) exp(-v/2) peaks
+    assert verdict.max_error == pytest.approx((1 + v - v * v) * math.exp(-v / 2) - 1, rel=1e-9)
+
+
 def test_the_log_odds_of_a_rare_outcome():
     """To first order, g falls short of eta + v/2 by exp(eta + v/2) (exp(v) - 1)."""
     verdict = derive.check("g", "eta + v/2", eta=(-30, -12), sd=(0, 1), certify=True)
