@@ -90,7 +90,7 @@ class Function:
 
     def _enclose(self, expression: sympy.Expr, box: Box) -> Span:
         given = {
-            from_sympy(self._real[symbol]): ball(Fraction(low)).union(ball(Fraction(high)))
+            _as_term(self._real[symbol]): ball(Fraction(low)).union(ball(Fraction(high)))
             for symbol, (low, high) in box.items()
         }
         try:

@@ -68,15 +68,24 @@ def test_a_jump_just_inside_a_panel_costs_all_of_its_allowance():
 
 
 @pytest.mark.parametrize("bits", [2, 10, 30])
-@pytest.mark.parametrize(("function", "rate"), [(ONE, 0), (exp(Z), 1), (exp(3 * Z), 3)])
-def test_no_error_is_below_what_the_theorem_gives(function, rate, bits):
-    """Trefethen, Approximation Theory and Approximation Practice, Theorem 19.3, on the best ellipse tried."""
+@pytest.mark.parametrize(
+    ("function", "density", "largest"),
+    [
+        (ONE, 5 * ONE, lambda right, top: 5),
+        (exp(3 * Z), 5 * ONE, lambda right, top: 5 * (3 * right).exp()),
+        (call("sin", 3 * Z), ONE, lambda right, top: (3 * top).sinh()),
+        (5 + call("abs", Z - 3) / 10**30, exp(3 * Z), lambda right, top: 5 * (3 * right).exp()),
+    ],
+    ids=["constant", "growing", "waving", "level"],
+)
+def test_no_error_is_below_what_the_theorem_gives(function, density, largest, bits):
+    """The bound that `CertifiedQuadrature._degree` states, on the best of the ellipses that it tries."""
 
     def theorem(panel, r):
-        largest = 5 * (rate * (panel.centre + panel.half * (r + 1 / r) / 2)).exp()
-        return panel.half * 64 * largest / (15 * (r**2 - 1) * r ** (2 * panel.degree - 2))
+        size = largest(panel.centre + panel.half * (r + 1 / r) / 2, panel.half * (r - 1 / r) / 2)
+        return panel.half * 64 * size / (15 * (r**2 - 1) * r ** (2 * panel.degree - 2))
 
-    found = quadrature(function, Stretch(1, 5, 5 * ONE), bits)
+    found = quadrature(function, Stretch(1, 5, density), bits)
     least = sum(min(theorem(panel, arb(r)).mid() for r in (3, 6, 16, 64)) for panel in found.panels)
     assert found.error > least * (1 - 1e-9) and all(panel.degree >= 2 for panel in found.panels)
 
