@@ -107,7 +107,7 @@ def test_the_logarithm_of_what_is_nearly_an_exponential_is_nearly_a_line(monkeyp
     [
         (log(ETA), "logarithm"),
         (log(exp(ETA) - 1), "logarithm"),
-        (call("atan", log(exp(ETA / 64) + call("sign", 2 * ETA**2 - 1) * Fraction(11, 10))), "logarithm"),
+        (call("atan", log(exp(ETA) + call("sign", 2 * ETA**2 - 1) * Fraction(11, 10))), "logarithm"),
         (call("log1p", -ETA), "logarithm"),
         (call("probit", ETA / 2), "quantile"),
         (call("gamma", ETA), "gamma"),
@@ -193,7 +193,7 @@ def test_the_orders_in_use(monkeypatch, bits):
 
 MEANS = [
     (exp(ETA + B) / 40, "normal", (3, 3.5), (0.25, 0.25)),
-    (B**3 * expit(ETA - B), "normal", (0, 0.125), (1, 1)),
+    (B**3 * expit(ETA + B), "normal", (0, 0.125), (1, 1)),
     (expit(ETA + B), "laplace", (1, 1.125), (2, 2.125)),
     (expit(ETA + B), "uniform", (1, 1.125), (2, 2.125)),
     (exp(expit(ETA + B)), "normal", (0, 0.125), (1, 1)),

@@ -75,7 +75,8 @@ def test_touching_proves_neither_a_strict_inequality_nor_a_modulus():
     assert decide(HILL, BOX, 2, strict=True, steps=2e4).holds is not True
     box, term = {ETA: (1, 2)}, log(ETA) - ETA + 1
     assert decide(term + THIRD, box, THIRD, strict=True, steps=2e4).holds is not True
-    assert supremum(term + THIRD / 4, box, limit=THIRD / 4, absolute=True, tolerance=None).holds is False
+    limit = Fraction("0.15342640972")  # just short of half of the term's range, 1 - log 2
+    assert supremum(term + limit, box, limit=limit, absolute=True, tolerance=None).holds is False
 
 
 def test_a_decision_is_under_the_law_given_and_takes_no_limits():

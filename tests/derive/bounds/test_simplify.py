@@ -80,7 +80,15 @@ def test_what_is_meant_to_cancel_does(term, expected):
 
 @pytest.mark.parametrize(
     "integrand",
-    [exp(B**2), exp(exp(B)), 1 / expit(B), expit(B) ** -HALF, expit(log(B)), exp(-exp(log(B)))],
+    [
+        exp(B**2),
+        exp(exp(B)),
+        exp(2 * exp(B)),
+        1 / expit(B),
+        expit(B) ** -HALF,
+        expit(log(B)),
+        exp(-exp(log(B))),
+    ],
     ids=str,
 )
 def test_a_mean_that_may_not_exist_does_not_cancel(integrand):
