@@ -18,8 +18,8 @@ from derive.bounds.taylor import INFINITY, Blame, TaylorModel, above, below, onl
 PRODUCT_COST = 100
 _INF = float("inf")
 # The increasing functions of the whole line, with their limits or a bound on them.
-_LIMITS = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF), "expit": (0, 1), "Phi": (0, 1)}
-_LIMITS |= {"tanh": (-1, 1), "atan": (-1.5708, 1.5708)}
+_LIMITS: dict[str, tuple[float, float]] = {"exp": (0, _INF), "expm1": (-1, _INF), "softplus": (0, _INF)}
+_LIMITS |= {"expit": (0, 1), "Phi": (0, 1), "tanh": (-1, 1), "atan": (-1.5708, 1.5708)}
 # Those whose odd derivatives never change sign.
 _STEADY = ("exp", "expm1", "log", "log1p", "probit", "^")
 _STEEP = 2  # a value that varies by this factor may be nearer to an exponential than to a polynomial
