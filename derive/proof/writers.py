@@ -21,7 +21,7 @@ from numeric.latex import GREEK, latex_text
 
 # A part of a formula that prints longer than this is given a name, so that lines fit the page.
 LONGEST = 80
-NOTATION = {
+NOTATION: dict[type[sympy.Basic], str] = {
     E: r"\operatorname{E}\left[%s\right]",
     At: r"\left.%s\right|_{%s = %s}",
     Remainder: r"%s = O\left(%s^{%s}\right)",

@@ -91,7 +91,7 @@ def test_each_fact_about_a_function_reaches_z3():
 def test_the_first_try_knows_how_each_function_rises():
     inside = (x > 0) & (x < 1)
     for claim in [
-        Eq(x, 0) | (exp(x) > 1 + x),
+        Eq(x, 0) | (exp(x) > 1 + x) & compare(exp(x), ">", 0),
         (x >= y) | (exp(x) < exp(y)),
         (x <= 1) | (log(x) > 0),
         ~inside | (f(y) >= x) | (y < f.inverse(x)),
