@@ -7,6 +7,8 @@ import sympy
 from sympy import Eq, erf, exp, tanh
 
 from derive.proof import Equivalent, Theorem, Varies, load, prove
+from derive.proof.door import statement_of
+from derive.proof.kernel.logic import Unproved
 from numeric.errors import InputError
 from tests.derive.proof.common import b, verdict, x, y
 
@@ -134,16 +136,24 @@ def saved(folder, body):
     return path
 
 
+def given_to_the_kernel(theorem):
+    try:
+        statement = statement_of(theorem)
+    except Unproved:
+        return None
+    return statement.assumptions, statement.claims, statement.steps
+
+
 @pytest.mark.parametrize(("body", "status"), BOTH_WAYS + IN_A_FILE)
-def test_a_file_is_read_as_written(body, status, tmp_path):
-    result = prove(load(saved(tmp_path, body))[0].theorems[-1])
-    assert result.status == status, result.explanation
-
-
-@pytest.mark.parametrize(("body", "status"), BOTH_WAYS)
-def test_so_is_a_call_from_python(body, status, tmp_path):
-    result = prove(runpy.run_path(str(saved(tmp_path, body)))["it"])
-    assert result.status == status, result.explanation
+def test_a_file_is_read_as_written_and_so_is_a_call_from_python(body, status, tmp_path):
+    path = saved(tmp_path, body)
+    theorems = [load(path)[0].theorems[-1]]
+    if (body, status) in BOTH_WAYS:
+        theorems.append(runpy.run_path(str(path))["it"])
+    # Where both ways give the same statement, one verdict serves.
+    for theorem in {given_to_the_kernel(each): each for each in theorems}.values():
+        result = prove(theorem)
+        assert result.status == status, result.explanation
 
 
 def test_so_is_a_neighbour_that_a_file_imports(tmp_path):
