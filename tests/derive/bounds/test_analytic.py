@@ -15,7 +15,7 @@ NAMES = "exp", "expm1", "log", "log1p", "softplus", "expit", "tanh", "Phi", "sin
 PLACES = [(-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, 0)]
 SMALL = [(centre, 1 / 64, 1 / 64) for centre in (-5.5, -2.1, -1.1, -0.4, 0.05, 0.45, 0.9, 1.5, 6.5)]
 LARGE = [(-4, 1.5, 1), (-2, 0.75, 2), (-1.5, 1, 0), (0, 0.25, 3), (0, 0.5, 0), (0.25, 3, 1.25), (3, 1.5, 0.5)]
-LARGE += [(0.5, 0.25, 6)]
+LARGE += [(0.5, 0.25, 6), (0.9, 0.05, 3), (-6, 3.9, 0), (-0.95, 0.01, 0), (1.95, 0.01, 0)]
 
 
 def around(term, centre, width, height):
@@ -65,7 +65,7 @@ def test_values_lie_within_the_claim(term):
 @pytest.mark.parametrize(
     ("term", "rectangle"),
     [
-        *product([1 / X, log(X), call("abs", X), call("sign", X), call("gamma", X)], [(0.5, 0.5, 0.1)]),
+        *product([1 / X, log(X), call("abs", X), call("sign", X), call("gamma", X)], [(0.25, 0.25, 0.1)]),
         *product([call("expit", X), call("softplus", X)], [(-0.5, 0.6, 3.15), (0.5, 0.6, 3.15)]),
         (log(X), (-3, 1, 1)),
         (log(Phi(X)), (1.9, 0.1, 2.9)),

@@ -15,7 +15,7 @@ A, ENDS = symbol("a"), (1.25, 2.75)
 INNER = [X, X / 8, 3 - X, X + 3, X**2 / 4, (X + 1) * (5 - X), -(X**3) / 9, 2 / X, -exp(X / 8), exp(X) - 1]
 INNER += [log(X**2), 1 / log(X**2), call("sin", X), times(-1, Fraction(1, 3)), X**2 + exp(-X), X**-2 + X**-2]
 INNER += [log(exp(X**2 / 4)), exp(A * X / 8) + exp(A * X / 7), 2 * A + call("sin", X), -exp(A * X / 8)]
-INNER += [16 * X**3 - exp(A) * X**3]
+INNER += [16 * X**3 - exp(A) * X**3, log(exp(X - 8)), log(exp((X - 8) ** 2)), (X - 8) ** 2 / 4]
 OUTER = {name: lambda x, name=name: call(name, x) for name in ("exp", "expm1", "log", "abs", "expit", "Phi")}
 OUTER |= {
     f"power {n}": lambda x, n=n: raised(x, n) for n in (1, 2, 3, -1, -2, Fraction(1, 2), Fraction(-1, 2))
