@@ -9,10 +9,9 @@ from functools import cache
 
 import mpmath
 
-from derive.export.language import Language
+from derive.export.language import WIDTH, Language
 
 SHIFT, TERMS = 3.5, 23
-_WIDTH = 94
 _DECIMALS, _WORKING_DIGITS = 16, 40
 
 
@@ -36,6 +35,6 @@ def parts(language: Language) -> dict[str, str]:
     """Return z, and the formula in x and z. Its lines break inside brackets, so that no statement ends."""
     nested = " + z*(".join(coefficients()).replace("e-0", "e-") + ")" * (TERMS - 1)
     margin = " " * (language.statements.margin + language.statements.indent)
-    lines = textwrap.wrap(f"({nested})/(x + {SHIFT})", _WIDTH, break_on_hyphens=False)
+    lines = textwrap.wrap(f"({nested})/(x + {SHIFT})", WIDTH - len(margin), break_on_hyphens=False)
     # z is written so that an infinite x gives 1.
     return {"z": f"1 - {2 * SHIFT} / (x + {SHIFT})", "formula": f"\n{margin}".join(lines)}

@@ -47,8 +47,7 @@ $helpers\
   eta <- rep_len(as.numeric(eta), length(shape))
   v <- rep_len(ifelse(v < 0, NaN, as.numeric(v)), length(shape))
 $steps\
-  shape[] <- ifelse(is.na(eta + v), eta + v, $result)
-  shape
+  replace(shape, seq_along(shape), ifelse(is.na(eta + v), eta + v, $result))
 }
 """
 
