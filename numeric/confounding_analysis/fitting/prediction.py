@@ -37,8 +37,10 @@ def log_weights(fit: Fit, matrix: Matrix) -> FloatArray:
         if cone is not None and len(rows):
             codes, examples = patterns(list(probes[rows].round(_PROBE_DECIMALS).T))
             if len(examples) <= MOST_TERMS:
-                sides = np.array([_side(cone, row) for row in take(matrix, rows[examples]) @ gap])[codes]
-                weights[pair[0], rows[sides > 0]] = weights[pair[1], rows[sides < 0]] = -np.inf
+                moves = (take(matrix, rows[examples]) @ gap).T
+                rising = cone.holds(moves)[codes]
+                falling = cone.holds(-moves)[codes] & ~rising
+                weights[pair[0], rows[rising]] = weights[pair[1], rows[falling]] = -np.inf
     possible, undetermined = weights > -np.inf, np.zeros(matrix.shape[0], bool)
     for (first, second), rows in loose.items():
         undetermined[rows] |= possible[first, rows] & possible[second, rows]
@@ -46,8 +48,8 @@ def log_weights(fit: Fit, matrix: Matrix) -> FloatArray:
     return weights
 
 
-def _cone(fit: Fit, mixtures: FloatArray) -> FloatArray | None:
-    """Return, as columns, how the separated margins move along the null directions."""
+def _cone(fit: Fit, mixtures: FloatArray) -> "_Cone | None":
+    """Return how the separated margins move along the null directions."""
     moves = []
     for block in fit.separated_blocks:
         assert block.separated is not None
@@ -59,19 +61,32 @@ def _cone(fit: Fit, mixtures: FloatArray) -> FloatArray | None:
                 if len(kinds) > MOST_TERMS:
                     return None
                 moves.append(dense(take(rows, kinds)) @ null)
-    return np.vstack(moves).T if moves else None
+    return _Cone(np.vstack(moves).T) if moves else None
 
 
-def _side(cone: FloatArray, move: FloatArray) -> int:
+class _Cone:
     """Log odds tend to +inf if, in the null directions, they are a sum of separated margins, which do."""
-    from scipy.optimize import nnls
 
-    for side in (1, -1):
-        # The residual that nnls returns can be 0 for a wrong solution, so it is computed again.
-        residual = cone @ nnls(cone, side * move)[0] - side * move
-        if np.linalg.norm(residual) <= _INSIDE_CONE * np.linalg.norm(move):
-            return side
-    return 0
+    def __init__(self, margins: FloatArray) -> None:
+        self._margins, self._inverse = margins, np.linalg.pinv(margins, _INSIDE_CONE)
+        # A margin that the others cannot stand in for has one weight, whatever the sum.
+        self._needed = np.einsum("ij,ji->i", self._inverse, margins) > 1 - _INSIDE_CONE
+
+    def holds(self, moves: FloatArray) -> np.ndarray:
+        """Say for each column whether it is such a sum. Least squares settles most of them at once."""
+        from scipy.optimize import nnls
+
+        weights = self._inverse @ moves
+        inside = self._gives(weights.clip(0), moves)
+        doubtful = ~inside & self._gives(np.where(self._needed[:, None], weights.clip(0), weights), moves)
+        for at in np.flatnonzero(doubtful):
+            # The residual that nnls returns can be 0 for a wrong solution, so it is computed again.
+            inside[at] = self._gives(nnls(self._margins, moves[:, at])[0], moves[:, at])
+        return inside
+
+    def _gives(self, weights: FloatArray, moves: FloatArray) -> np.ndarray:
+        residual, size = (np.linalg.norm(x, axis=0) for x in (self._margins @ weights - moves, moves))
+        return residual <= _INSIDE_CONE * size
 
 
 def log_total(weights: FloatArray) -> FloatArray:

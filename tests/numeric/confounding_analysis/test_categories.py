@@ -189,11 +189,11 @@ def test_predictions_go_to_the_limits_that_linear_programming_finds(monkeypatch)
     fit, rows = Fit.of(own, y, np.full(40, 1 / 40)), np.vstack([target.matrix for target in targets])
     found = prediction.log_weights(fit, rows)
 
-    def side(cone, move):
-        inside = (k for k in (1, -1) if milp(0 * cone[0], constraints=(cone, k * move, k * move)).success)
-        return next(inside, 0)
+    def holds(cone, moves):
+        margins = cone._margins
+        return np.array([milp(0 * margins[0], constraints=(margins, x, x)).success for x in moves.T])
 
-    monkeypatch.setattr(prediction, "_side", side)
+    monkeypatch.setattr(prediction._Cone, "holds", holds)
     np.testing.assert_array_equal(found, prediction.log_weights(fit, rows))
     assert np.isinf(found).any()
 
