@@ -11,7 +11,7 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, rewritten, substitute, times
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.formula.order.agreement import Agreement
-from derive.formula.order.small_spread import Sampler, degree, sample_points
+from derive.formula.order.small_spread import Sampler, degree, made_exact, sample_points
 from derive.formula.region import Region
 from derive.formula.search import Grid
 from derive.formula.surface import Surface
@@ -81,20 +81,23 @@ def find_slips(surface: Surface, found: Agreement, judged: Range | None, region:
     most = max((better.power for better, _ in helpful), default=0)
     best = {change.kind: (better, change) for better, change in helpful[::-1] if better.power == most}
     ranked = sorted(best.values(), key=helpful.index)[:MAX_SLIPS]
-    slips = [_explained(change, better, found) for better, change in ranked]
+    slips = list(filter(None, (_explained(change, better, found) for better, change in ranked)))
     return slips or list(islice(_unsquared_scales(surface, region), 1))
 
 
-def _explained(change: Change, better: Agreement, found: Agreement) -> str:
+def _explained(change: Change, better: Agreement, found: Agreement) -> str | None:
+    """Return None if the change helps at the sampled eta alone."""
     sampler = change.sampler
     if not better.wrong_at and proves(sampler.model, sampler.truth, change.tree, PROOF_WORK):
-        outcome = "is exact"
-    elif better.through == found.through:
+        return f"{change.description} it is exact."
+    if (exactly := made_exact(better, sampler, change.tree)).power < better.power:
+        return None
+    if better.through == found.through:
         outcome = "has no stray term in sigma"
     else:
         outcome = f"is right through v^{better.through}" if better.through else "is right at v = 0"
         outcome += "" if better.wrong_at else " at least"
-    return f"{change.description} it {outcome}."
+    return f"{change.description} it {outcome}{'' if exactly.proved else ', at sampled eta'}."
 
 
 def _other_settings(surface: Surface, found: Agreement, own: Sampler) -> Iterator[Change]:

@@ -145,7 +145,7 @@ def everywhere(sampler: Sampler, tree: Term, claimed: int) -> tuple[bool, Agreem
         if proves(sampler.model, sampler.truth, tree):
             return True, None
         order = sampler.first_difference(tree, [last]) or order
-    return False, order and _made_exact(order, sampler, tree)
+    return False, order and made_exact(order, sampler, tree)
 
 
 def narrowed(anywhere: Agreement | None, sampler: Sampler, tree: Term, claimed: int) -> Agreement | None:
@@ -155,13 +155,13 @@ def narrowed(anywhere: Agreement | None, sampler: Sampler, tree: Term, claimed: 
         return anywhere
     if not (found := sampler.first_difference(tree, _spans(tree, claimed))):
         return anywhere and Agreement(anywhere.size, proved=anywhere.proved)
-    found = _made_exact(found, sampler, tree)
+    found = made_exact(found, sampler, tree)
     if anywhere and anywhere.proved and found.size <= anywhere.size:
         return replace(found, proved=True)
     return found
 
 
-def _made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
+def made_exact(found: Agreement, sampler: Sampler, tree: Term) -> Agreement:
     """Add what exact arithmetic can show, within its budget."""
     span = max(1, found.power + bool(found.wrong_at))
     with suppress(Unsupported):

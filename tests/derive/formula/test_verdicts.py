@@ -280,6 +280,13 @@ def test_slips(quantity, text, slip):
     assert slip in derive.check(quantity, text).slips[0]
 
 
+def test_a_slip_is_not_taken_on_the_word_of_the_sampled_eta():
+    """Halving the first term mends it at every sampled eta, but not on the narrow bump."""
+    text = "eta + v (1 - 2p) + v max(0, 0.01 - abs(eta - 4))"
+    assert derive.check("g", text).slips[0].endswith("halved it is right through v^1, at sampled eta.")
+    assert derive.check("g", "eta + v (1 - 2p)").slips[0].endswith("halved it is right through v^1.")
+
+
 @pytest.mark.parametrize(
     ("text", "options", "status"),
     [
