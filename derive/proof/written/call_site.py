@@ -18,7 +18,7 @@ import sympy
 from derive.proof.language import as_tuple
 from derive.proof.written.replay import Step, is_harmless, leading_to, mentioned, replayed, statements
 from derive.proof.written.rewriting import HELPER, called
-from derive.proof.written.stand_ins import Undecidable
+from derive.proof.written.unevaluated import Undecidable
 
 DOUBT = (
     "Python's `and`, `or`, `not`, `all` and `any`, and SymPy's Equivalent of three, can drop a formula: "

@@ -25,6 +25,7 @@ from derive.proof.written.unevaluated import (
     BUILDERS,
     LOGIC,
     Typed,
+    Undecidable,
     differentiated,
     evaluated,
     multiply,
@@ -35,10 +36,6 @@ from derive.proof.written.unevaluated import (
 
 # The left side of an `and` or `or`, by thread, from its test to its use.
 _held: dict[int, Any] = {}
-
-
-class Undecidable(TypeError):
-    """Python would take one branch for all values of a symbol."""
 
 
 def decimal(value: float, text: str | None) -> float:
@@ -179,6 +176,8 @@ def _extreme(usual: Any, *args: Any, **options: Any) -> Any:
     values = list(args[0]) if len(args) == 1 else args
     if "key" not in options and _symbolic(values):
         return BUILDERS[sympy.Min if usual is min else sympy.Max](*values)
+    if Typed in (kinds := set(map(type, values))) and kinds <= {int, Typed}:
+        options.setdefault("key", lambda x: evaluated(sympy.S(x)))  # Floats may tie where these do not.
     return usual(values, **options)
 
 

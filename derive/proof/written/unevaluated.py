@@ -12,11 +12,15 @@ from sympy.functions.elementary.piecewise import ExprCondPair
 from derive.algebra.conversion import HEADS
 from derive.algebra.functions import DEFINITIONS
 from derive.proof.kernel.reading import PLAIN
-from derive.proof.language import At, E, Equivalent, Linked, joined
+from derive.proof.language import At, E, Equivalent, Linked, Random, joined
 
 LONGEST_FOLDED = 100_000  # bits
 # A float of more digits may have been rounded.
 MOST_DIGITS = 12
+
+
+class Undecidable(TypeError):
+    """The source has no one meaning, as when Python would take one branch for all values of a symbol."""
 
 
 class Typed(float):
@@ -152,6 +156,10 @@ def rebuilt(node: Basic, values: Mapping[Any, Any]) -> Basic:
             if len(values) > 1:
                 raise KeyError(node)
             return Substituted(node, *values, *values.values())
+    if isinstance(node, E) and any(
+        sympy.S(value).has(Random) for x, value in values.items() if x in node.free_symbols
+    ):
+        raise Undecidable(f"A constant under {node} cannot be given a random value. Write the new mean out.")
     build = node.func if type(node) in AS_THEY_ARE else BUILDERS[node.func]
     return build(*(rebuilt(arg, values) for arg in node.args))
 

@@ -103,6 +103,8 @@ BOTH_WAYS = [
     ("T(sum(map(exp, [log(x)]), start=0) < x + y**2 + 1)", "undecided"),
     ("T(Eq(divmod(x, x)[0]*y, y))", "undecided"),
     ("T(Eq(sin(asin(x)), x))", "undecided"),
+    ("T(max(1, 1 + 1e-30) + y**2 > 1)", "proved"),
+    ("T(Eq(E(x*z).subs(x, y), 0))", "proved"),
 ]
 IN_A_FILE = [
     ("h = Piecewise((1, x > 0), (2, x != 0))\nT(h > 0)", "undecided"),
@@ -154,6 +156,13 @@ def test_a_file_is_read_as_written_and_so_is_a_call_from_python(body, status, tm
     for theorem in {given_to_the_kernel(each): each for each in theorems}.values():
         result = prove(theorem)
         assert result.status == status, result.explanation
+
+
+def test_a_mean_does_not_capture_what_is_substituted(tmp_path):
+    path = saved(tmp_path, "T(Eq(E(x*z).subs(x, z), 1))")
+    with pytest.raises(InputError, match="cannot be given a random value"):
+        load(path)
+    assert prove(runpy.run_path(str(path))["it"]).status == "undecided"
 
 
 def test_so_is_a_neighbour_that_a_file_imports(tmp_path):
