@@ -7,15 +7,16 @@ import pytest
 from flint import acb, arb
 
 from derive.algebra.functions import Phi, X, exp, log
-from derive.algebra.terms import Unsupported, call, raised
+from derive.algebra.terms import Unsupported, call, raised, symbol
 from derive.bounds.analytic import Rectangles
+from numeric.balls import precision
 from tests.derive.bounds.truth import mp, near, value
 
 NAMES = "exp", "expm1", "log", "log1p", "softplus", "expit", "tanh", "Phi", "sin", "atan", "abs", "floor"
 PLACES = [(-1, -1), (-1, 0), (0, 1), (1, 1), (1, 0), (0, 0)]
 SMALL = [(centre, 1 / 64, 1 / 64) for centre in (-5.5, -2.1, -1.1, -0.4, 0.05, 0.45, 0.9, 1.5, 6.5)]
 LARGE = [(-4, 1.5, 1), (-2, 0.75, 2), (-1.5, 1, 0), (0, 0.25, 3), (0, 0.5, 0), (0.25, 3, 1.25), (3, 1.5, 0.5)]
-LARGE += [(0.5, 0.25, 6), (0.9, 0.05, 3), (-6, 3.9, 0), (-0.95, 0.01, 0), (1.95, 0.01, 0)]
+LARGE += [(0.5, 0.25, 6), (0.9, 0.05, 3), (-6, 3.9, 0), (-0.95, 0.01, 0), (1.95, 0.01, 0), (0, 0, 0.22)]
 
 
 def around(term, centre, width, height):
@@ -98,3 +99,34 @@ def test_a_pole_a_cut_or_a_kink_is_refused(term, rectangle):
 def test_steep_factors_cancel(term, rectangle, most):
     assert_holds(term, *rectangle)
     assert around(term, *rectangle).size() < most
+
+
+@pytest.mark.parametrize("name", ["expit", "softplus", "Phi", "atan"])
+def test_a_small_rectangle_has_a_small_image(name):
+    for rectangle in SMALL:
+        assert_holds(call(name, X), *rectangle)
+    assert around(call(name, X), 0.45, 1 / 64, 1 / 64).flat().rad() < 1 / 16
+
+
+def test_a_constant_and_a_change_of_sign_reach_the_slope():
+    a = symbol("a")
+    line = -Rectangles(X, arb(1), arb(1), arb(1), {a: arb(3)})(a * X + 2)
+    assert (line.value, line.slope) == (-5, -3)
+
+
+def test_the_tail_of_Phi_allows_for_the_whole_error_of_Mills_ratio():
+    found, w = around(Phi(X), -2.125, 1 / 16, 0), mp.mpf(2.125 - 1 / 16)
+    at_the_near_end = (found.tilt / 16).exp() * (found.value + found.slope / 16)
+    assert at_the_near_end.overlaps(acb(near(mp.npdf(w) * (1 / w + w**-3))))
+
+
+def test_log_Phi_allows_for_any_characteristic_function_of_variance_1():
+    lift = mp.mpf(1.375) ** 2 / 2
+    least = mp.log(mp.ncdf(1)) + lift + mp.log(1 - lift)
+    assert around(log(Phi(X)), 1, 0, 1.375).flat().real.contains(near(least))
+
+
+def test_the_last_bit_of_a_steep_exponent_is_rounded_outward():
+    with precision(12):
+        size = around(term := exp(-4096 * exp(X)), 0, 0.5, 0).size()
+    assert size > near(value(term, {X: -0.5}))

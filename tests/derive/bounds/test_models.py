@@ -57,6 +57,13 @@ def test_functions_of_the_whole_line(name):
             assert cell.high.is_finite() and not cell.low > near(value(term, cell.at)) + 1e-15
 
 
+@pytest.mark.parametrize("name", ["softplus", "expit", "Phi", "tanh", "atan", "sin"])
+def test_a_remainder_may_be_largest_inside_the_range(name):
+    for etas in [(-0.5, 3), (-1, 5), (-1, 1.5)]:
+        cell = cell_of(term := call(name, ETA), etas, (0, 0))
+        assert_holds(cell, term, shares=[(Fraction(k, 8), 0) for k in range(9)])
+
+
 OF_THE_POSITIVE = {name: lambda x, name=name: call(name, x) for name in ("log", "logit", "probit", "gamma")}
 OF_THE_POSITIVE |= {
     f"{n}": lambda x, n=n: raised(x, n) for n in (0, 2, 3, -1, -2, Fraction(1, 2), Fraction(-1, 3))

@@ -9,6 +9,7 @@ from flint import arb
 from derive.algebra.functions import Phi, X, exp, log, sqrt
 from derive.algebra.terms import Unsupported, call, plus, raised, symbol, times
 from derive.bounds.tails import Envelopes
+from numeric.balls import precision
 from tests.derive.bounds.truth import mp, near, value
 
 A, ENDS = symbol("a"), (1.25, 2.75)
@@ -48,6 +49,31 @@ def test_values_lie_within_their_envelopes(outer):
         for step, a in product((0, 3, 30), ENDS if A in term.free else ENDS[:1]):
             assert_holds(found, value(term, {X: side * (start + step), A: a}), start, step)
     assert accepted >= len(INNER)
+
+
+@pytest.mark.parametrize("start", [0.25, 8])
+def test_a_size_and_a_line_are_found_from_each_other(start):
+    for term in (log(exp(1 + (X - Fraction(start)) ** 2 / 128)), X**3 / X, X**3 / X**2):
+        for step in (0, 3, 30):
+            found = Envelopes(X, arb(start), 1, {})(term)
+            assert found.line and found.ceiling
+            assert_holds(found, value(term, {X: start + step}), start, step)
+
+
+def test_a_divisor_that_starts_at_0_is_refused():
+    with pytest.raises(Unsupported):
+        Envelopes(X, arb(4), 1, {})(1 / (X - 4))
+
+
+@pytest.mark.parametrize("bits", [8, 64])
+def test_the_last_bit_is_rounded_outward(bits):
+    for start in range(1, 6):
+        with precision(bits):
+            envelopes = Envelopes(X, arb(start), 1, {})
+            integral, line = envelopes.integral(exp(-3 * X)), envelopes(exp(-X)).line
+        with precision(200):
+            assert integral > near(mp.exp(-3 * start) / 3, 1e-40)
+            assert line[0].contains(near(mp.exp(-start), 1e-40))
 
 
 def tail(term, start=4, side=1, constants=None):

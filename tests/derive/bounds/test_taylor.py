@@ -79,3 +79,8 @@ def test_what_is_not_a_number_has_no_ends():
     assert (below(arb.nan()), above(arb.nan())) == (-INFINITY, INFINITY)
     lost = TaylorModel(basis_of(2, 2), arb_poly([arb.nan()]))
     assert not lost.is_bounded and lost.radius == INFINITY
+
+
+def test_the_hull_of_a_half_line_holds_its_finite_values():
+    half_line = TaylorModel.between(basis_of(2, 2), arb(1), INFINITY, ())
+    assert half_line.hull().contains(2) and (-half_line).polynomial[0].contains(-2)
