@@ -18,7 +18,7 @@ def latex(expression: sympy.Basic) -> str:
     >>> print(latex(sympy.Symbol("beta_1") * sympy.Symbol("50%")))
     \text{50\%} \beta_{1}
     """
-    return _Printer().doprint(expression)
+    return _EscapingPrinter().doprint(expression)
 
 
 def _plain(name: str) -> str | None:
@@ -28,7 +28,7 @@ def _plain(name: str) -> str | None:
     return spelled if _PLAIN_NAME.fullmatch(spelled) else None
 
 
-class _Printer(LatexPrinter):
+class _EscapingPrinter(LatexPrinter):
     def _deal_with_super_sub(self, string: str, style: str = "plain") -> str:
         plain = _plain(string)
         return super()._deal_with_super_sub(plain, style) if plain else rf"\text{{{latex_text(string)}}}"

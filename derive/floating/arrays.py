@@ -22,7 +22,7 @@ _SHORT = 1 / 16
 _BLOCK = 2**14
 
 
-class _Printer(SciPyPrinter):
+class _ArrayPrinter(SciPyPrinter):
     """Avoids what NumPy does slowly: `select`, and `pow` for whole powers."""
 
     def _print_Piecewise(self, node: sympy.Piecewise) -> str:
@@ -75,7 +75,7 @@ def numpy_lambdify(
     arguments: list[sympy.Symbol], expression: sympy.Expr, steps: Any = (), **names: Any
 ) -> Any:
     """`sympy.lambdify` for NumPy, without its import of every NumPy submodule. A constant stays a number."""
-    printer = _Printer({"fully_qualified_modules": False, "allow_unknown_functions": True})
+    printer = _ArrayPrinter({"fully_qualified_modules": False, "allow_unknown_functions": True})
     return sympy.lambdify(
         arguments, expression, [_NAMES | names], printer, cse=lambda e: (steps, e), docstring_limit=0
     )

@@ -36,7 +36,7 @@ def mpmath_name(kind: type) -> str:
     return name
 
 
-class _Printer(MpmathPrinter):
+class _ContextPrinter(MpmathPrinter):
     """Prints mp.exp(x) where SymPy would print mpmath.exp(x), so that the context is an argument."""
 
     def _module_format(self, fqn: str, register: bool = True) -> str:
@@ -85,7 +85,7 @@ def in_context(arguments: Sequence[sympy.Symbol], expression: sympy.Basic) -> Ca
     """Return function(context, *arguments), which computes in that mpmath context alone."""
     names = {"bounded": _bounded, "normal_cdf": _normal_cdf, "polygamma": _polygamma}
     return sympy.lambdify(
-        [sympy.Symbol("mp"), *arguments], expression, [names], printer=_Printer, docstring_limit=0
+        [sympy.Symbol("mp"), *arguments], expression, [names], printer=_ContextPrinter, docstring_limit=0
     )
 
 

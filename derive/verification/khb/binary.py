@@ -10,7 +10,7 @@ import sympy
 from derive.khb import Table
 from derive.khb.arrays import ArrayFunction
 from derive.verification.khb import direct
-from derive.verification.khb.claims import Claim, SampledClaims
+from derive.verification.khb.claims import SampledClaims, TableClaim
 from derive.verification.khb.direct import TOLERANCE, Grid, Values, disagreement, mp
 from numeric.testing.strategies import CountTable
 
@@ -96,22 +96,24 @@ def _ignores_labels(table: CountTable) -> str | None:
 
 CLAIMS = SampledClaims(
     {
-        "odds ratios and percentages match mpmath": Claim(
+        "odds ratios and percentages match mpmath": TableClaim(
             lambda table: disagreement(*_both_ways(table.risk, table.weight))
         ),
-        "KHB's decomposition matches its two logit models": Claim(_khb_agrees),
-        "without interaction, KHB measures conditional confounding": Claim(_khb_is_conditional),
-        "adjusted equals unadjusted when X is independent of Z": Claim(
+        "KHB's decomposition matches its two logit models": TableClaim(_khb_agrees),
+        "without interaction, KHB measures conditional confounding": TableClaim(_khb_is_conditional),
+        "adjusted equals unadjusted when X is independent of Z": TableClaim(
             lambda table: _equalities(table.risk, table.weight, COLLAPSE), independent=True
         ),
-        "adjusted equals unadjusted when Z has no effect": Claim(
+        "adjusted equals unadjusted when Z has no effect": TableClaim(
             lambda table: _equalities([[row[0]] * LEVELS for row in table.risk], table.weight, COLLAPSE)
         ),
-        "IPW equals standardisation": Claim(
+        "IPW equals standardisation": TableClaim(
             lambda table: _equalities(table.risk, table.weight, {"ipw_adjusted": "marginal_adjusted"})
         ),
-        "the marginal odds ratio lies strictly between 1 and k": Claim(_does_not_collapse, independent=True),
-        "relabelling Z changes nothing": Claim(_ignores_labels),
+        "the marginal odds ratio lies strictly between 1 and k": TableClaim(
+            _does_not_collapse, independent=True
+        ),
+        "relabelling Z changes nothing": TableClaim(_ignores_labels),
     },
     shape=(2, LEVELS, 2),
     max_count=500,

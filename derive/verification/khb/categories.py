@@ -7,7 +7,7 @@ from typing import Any
 
 from derive.khb import Table, TableComparison
 from derive.verification.khb import direct
-from derive.verification.khb.claims import Claim, SampledClaims
+from derive.verification.khb.claims import SampledClaims, TableClaim
 from derive.verification.khb.direct import Grid, Values, disagreement, mp
 from derive.verification.report import Check
 from numeric.testing.strategies import CountTable
@@ -115,18 +115,18 @@ def _shares_add_up(drawn: CountTable, outcome_type: str) -> str | None:
     return _compared(drawn.risk, drawn.weight, outcome_type, partial(direct.shares, CONFOUNDERS), judge)
 
 
-def _for_each_type(judge: Callable[[CountTable, str], str | None]) -> Claim:
+def _for_each_type(judge: Callable[[CountTable, str], str | None]) -> TableClaim:
     def objection(drawn: CountTable) -> str | None:
         return next((f"{cause}, if {kind}" for kind in SPLITS if (cause := judge(drawn, kind))), None)
 
-    return Claim(objection)
+    return TableClaim(objection)
 
 
 CLAIMS = SampledClaims(
     {
         "cumulative and baseline-category odds ratios match mpmath": _for_each_type(_ratios_agree),
         "IPW equals standardisation for each category and exposure level": _for_each_type(_ipw_standardises),
-        "under proportional odds, every cut is attenuated": Claim(_cuts_attenuate, independent=True),
+        "under proportional odds, every cut is attenuated": TableClaim(_cuts_attenuate, independent=True),
         "ordered and multinomial KHB match their two models": _for_each_type(_khb_agrees),
         "Shapley's shares are the mean over all orders, and add up": _for_each_type(_shares_add_up),
     },

@@ -12,7 +12,7 @@ from numeric.testing.search import counterexample, sample, whole_numbers
 from numeric.testing.strategies import CountTable, count_tables
 
 
-class Claim(NamedTuple):
+class TableClaim(NamedTuple):
     """`objection` is None for a table that meets it. If `independent`, it is for X independent of Z."""
 
     objection: Callable[[CountTable], str | None]
@@ -23,7 +23,7 @@ class Claim(NamedTuple):
 class SampledClaims:
     """`shape` counts the levels of X, Z and Y."""
 
-    by_name: Mapping[str, Claim]
+    by_name: Mapping[str, TableClaim]
     shape: tuple[int, int, int]
     max_count: int
     examples: int
@@ -41,6 +41,6 @@ class SampledClaims:
     def _tables(self, independent: bool) -> SearchStrategy[CountTable]:
         return count_tables(whole_numbers, self.shape, self.max_count, independent)
 
-    def _simplest(self, claim: Claim) -> CountTable | None:
+    def _simplest(self, claim: TableClaim) -> CountTable | None:
         tables = self._tables(claim.independent)
         return counterexample(tables, lambda x: x if claim.objection(x) else None, examples=self.examples)

@@ -14,7 +14,7 @@ ROOT_THREE = math.sqrt(3)
 _LOGISTIC_RATE = math.pi / ROOT_THREE
 
 
-class Normal(Density):
+class Gaussian(Density):
     name = "normal"
     caution = 1
 
@@ -37,7 +37,7 @@ class Normal(Density):
         return sd * sd / 2
 
 
-NORMAL = Normal()
+NORMAL = Gaussian()
 
 
 class Uniform(Density):
