@@ -31,6 +31,7 @@ def pi_over_8() -> None:
 
 def rows() -> Iterator[Row]:
     yield command_row("verify", target="under 10 s")
+    yield command_row("verify", "--order", "300", target="under 40 s", runs=1)
     for options in ({"order": 40}, {"order": 150}, {"link": "cloglog", "law": "laplace"}):
         yield Row(f"`derive.verify`, {options}", best_time(lambda options=options: derive.verify(**options)))
 

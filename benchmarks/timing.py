@@ -49,8 +49,8 @@ def run_process(*command: str) -> tuple[float, float, str]:
     return seconds, kilobytes / 1024, done.stdout
 
 
-def command_row(*arguments: str, target: str = "") -> Row:
-    """Time `derive ...` as a user meets it: a new process, start-up included, best of three."""
+def command_row(*arguments: str, target: str = "", runs: int = 3) -> Row:
+    """Time `derive ...` as a user meets it: a new process, start-up included, the best of some runs."""
     program = str(Path(sys.executable).with_name("derive"))
-    seconds, megabytes, _ = min(run_process(program, *arguments) for _ in range(3))
+    seconds, megabytes, _ = min(run_process(program, *arguments) for _ in range(runs))
     return Row(f"`derive {' '.join(arguments)}`", seconds, target=target, note=f"{megabytes:.0f} MB")
