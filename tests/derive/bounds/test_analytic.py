@@ -8,7 +8,7 @@ from flint import acb, arb
 
 from derive.algebra.functions import Phi, X, exp, log
 from derive.algebra.terms import Unsupported, call, raised, symbol
-from derive.bounds.analytic import Rectangles
+from derive.bounds.analytic import Offsets, Rectangles, Tilted
 from numeric.balls import precision
 from tests.derive.bounds.truth import mp, near, value
 
@@ -130,3 +130,9 @@ def test_the_last_bit_of_a_steep_exponent_is_rounded_outward():
     with precision(12):
         size = around(term := exp(-4096 * exp(X)), 0, 0.5, 0).size()
     assert size > near(value(term, {X: -0.5}))
+
+
+def test_the_last_bit_of_a_size_is_rounded_outward():
+    with precision(12):
+        size = Tilted(Offsets(acb(1), acb(1)), acb(1), tilt=acb(1)).size()
+    assert size > near(+mp.e)

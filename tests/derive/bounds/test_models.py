@@ -11,9 +11,10 @@ from derive.algebra.evaluation import Budget
 from derive.algebra.functions import Phi, exp, log, sqrt
 from derive.algebra.terms import UNKNOWN, call, raised, symbol
 from derive.algebra.variables import ETA, SIGMA, B
-from derive.bounds import models
+from derive.bounds import convolution, models
 from derive.bounds.cells import Maximand
-from derive.bounds.measure import NORMAL, measure_of
+from derive.bounds.measure import NORMAL, Z, measure_of
+from derive.bounds.taylor import INFINITY, TaylorModel
 from derive.model import Model
 from tests.derive.bounds.truth import expit, mean, near, value
 
@@ -152,6 +153,7 @@ def test_a_root_of_an_equation():
         (ETA**2 * (exp(ETA) - 1) ** -2, (0, 0.5)),
         (call("sin", ETA) * call("expm1", ETA) / ETA, (0, 0.5)),
         (expit(3 / (ETA - 1)), (1, 3)),
+        (expit(3 / (ETA + 1)), (-1, 1)),
         (call("atan", call("abs", 3 / ETA - 4)), (0, 2)),
         (call("atan", sqrt(4 + 1 / ETA)) + raised(Fraction(1, 8) + 1 / ETA, Fraction(-1, 2)), (0, 4)),
         (
@@ -193,8 +195,8 @@ def test_the_orders_in_use(monkeypatch, bits):
     for axes in range(1, models.MOST_AXES + 1):
         box = {symbol(f"x{i}"): (Fraction(1), Fraction(2)) for i in range(axes)}
         assert models.Models(box, models.Effort(NORMAL, bits, Budget(1))).basis.order % 2 == 0
-    for term in (log(Phi(ETA - 1)), 1 / ETA):
-        cell = cell_of(term, (1, 4), (0, 0), bits=bits)
+    for term, etas in [(log(Phi(ETA)), (0, 3)), (log(Phi(ETA)), (-2.5, 1.5)), (1 / ETA, (1, 4))]:
+        cell = cell_of(term, etas, (0, 0), bits=bits)
         assert_holds(cell, term, shares=[(Fraction(k, 8), 0) for k in range(9)])
 
 
@@ -205,6 +207,7 @@ MEANS = [
     (expit(ETA + B), "uniform", (1, 1.125), (2, 2.125)),
     (exp(expit(ETA + B)), "normal", (0, 0.125), (1, 1)),
     (1 / expit(ETA + B), "normal", (0, 0.125), (1, 1)),
+    (raised(expit(ETA + B), Fraction(-1, 2)), "uniform", (4, 4.125), (1, 1)),
     (exp(call("sign", ETA + B) / 4 + 1), "uniform", (0, 0.25), (1, 1)),
     (exp(call("abs", ETA + B) / 4 + ETA), "uniform", (0, 0.125), (1, 1)),
     (exp(ETA + B), "normal", (0, 1), (0.5, 0.5)),
@@ -236,6 +239,7 @@ def test_means(integrand, law, etas, sds, bits):
     [
         (call("logit", mean(expit(ETA + B))), (-7, -5), (0.5, 1), "normal"),
         (call("logit", mean(expit(ETA + B))), (-7, -6.99), (1.5, 1.5), "normal"),
+        (call("logit", mean(expit(ETA + B))), (-7, -6.99), (0.75, 0.75), "normal"),
         (call("logit", mean(expit(ETA + B))), (-7, -6.75), (1, 1), "laplace"),
         (call("logit", mean(Phi(ETA + B))), (-7, -5), (1, 1), "normal"),
         (log(mean(exp(-exp(ETA + B)))), (0, 2), (0.5, 1), "normal"),
@@ -260,3 +264,11 @@ def test_a_modulus_is_bounded_on_both_sides():
     for term in (ETA * (ETA - 3) + SIGMA, ETA * (3 - ETA) - SIGMA):
         cell = cell_of(term, (1, 2), (0, 1), absolute=True)
         assert 2 < cell.low <= near(abs(value(term, cell.at))).upper() and 2.25 <= cell.high < 2.51
+
+
+def test_no_false_end_is_given_to_a_range_that_is_unbounded():
+    there = models.Models({ETA: (Fraction(0), Fraction(1))}, models.Effort(NORMAL, 10, Budget(1e6)))
+    falling = there.root(TaylorModel.between(there.basis, arb(0.25), INFINITY, ()), Fraction(-1, 2))
+    assert falling.low == 0 and 2 <= falling.high < 2.01
+    wave = convolution.as_convolution(call("sin", ETA + Z))
+    assert convolution.monotone_range(wave, there, NORMAL) == (-INFINITY, INFINITY)

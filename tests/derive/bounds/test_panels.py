@@ -114,13 +114,13 @@ def test_what_has_no_integral_is_refused(function):
         ("logistic", (0, 21 / 5, 0, 279 / 7)),
         ("t(6)", (0, 6)),
         ("log-gamma(3)", (mp.psi(2, 3) / mp.psi(1, 3) ** 1.5,)),
-        ("bridge", (0, 3 + 6 * (1 + (square := 1 / (1 + 12 / mp.pi**2))) / (5 * (1 - square)))),
+        ("bridge", (0, 3 + 6 * (1 + (square := 1 / (1 + 27 / mp.pi**2))) / (5 * (1 - square)))),
     ],
 )
 def test_a_density_has_the_moments_of_its_law(law, higher):
-    measure, given = measure_of(Model("logit", law).law), {symbol("sigma"): arb(2)}
+    measure, given = measure_of(Model("logit", law).law), {symbol("sigma"): arb(3)}
     ((share, effect),) = measure.components
-    unit = Balls({**given, Z: arb(0.5)})(effect)
+    unit = Balls({**given, Z: arb(1)})(effect) / 3
     for j, truth in enumerate((1, 0, 1, *higher)):
         truth = near(mp.mpf(truth)) / unit**j
         if j in (0, 1, 2, len(higher) + 2):

@@ -162,6 +162,14 @@ def test_kinks_jumps_and_poles_on_lines_are_found():
         assert len(faces.cuts(smooth)) == 2 and mp.almosteq(value(smooth, point), value(term, point), 1e-30)
 
 
+@pytest.mark.parametrize("n", [-3, -2, -1, 1, 2])
+@pytest.mark.parametrize("base", [ETA + ETA**2 / call("expm1", ETA), SIGMA + 1 / ETA], ids=str)
+def test_taking_limits_on_a_face_changes_no_value_off_it(base, n):
+    term = exp(ETA) * call("^", base, n)
+    limited = faces.with_limits(term, ETA, Fraction(0), NORMAL)
+    assert limited is not term and mp.almosteq(value(limited, POINTS[0]), value(term, POINTS[0]), 1e-30)
+
+
 def test_only_a_zero_is_called_zero():
     assert faces.is_zero(expit(ETA) + expit(-ETA) - 1)
     for term in (expit(ETA) - HALF, log(ZERO), mean(expit(Z)) - mean(expit(Z + 1)), call("abs", ETA) - ETA):

@@ -29,6 +29,8 @@ FUNCTIONS = {name: getattr(mp, name) for name in _IN_MPMATH} | {
     "softplus": lambda x: x + mp.log1p(mp.exp(-x)) if x.real > 0 else mp.log1p(mp.exp(x)),
     "Phi": lambda x: mp.erfc(-x / mp.sqrt(2)) / 2,
     "probit": lambda x: mp.sqrt(2) * mp.erfinv(2 * x - 1) if 0 < x < 1 else mp.nan,
+    "averaged": lambda whole, rate, x, place, order: whole / (x - place) ** order,
+    "pole": lambda x, place: 1 / (x - place),
 }
 _OF_ARRAYS = {"+": np.add, "*": np.multiply, "^": np.power, "exp": np.exp, "tanh": np.tanh, "atan": np.arctan}
 _OF_ARRAYS |= {
