@@ -185,13 +185,16 @@ def limit_rows() -> Iterator[Row]:
 
 def lambdified_rows() -> Iterator[Row]:
     x = np.random.default_rng(0).normal(0, 3, 10**6)
+    variances = {"one v": 0.1, "a v each": np.random.default_rng(1).uniform(0, 0.2, len(x))}
     for name, link, order in LAMBDIFIED:
         series = derive.expand(name, order, link=link)
         plain = sympy.lambdify([eta, v], series.expr, ["scipy", "numpy"], cse=True)
-        with np.errstate(all="ignore"):
-            ours, peer = best_time(partial(series.lambdify(), x, var=0.1)), best_time(partial(plain, x, 0.1))
-        job = f"lambdified {name} under {link}, order {order}, a million points"
-        yield Row(job, ours, "`sympy.lambdify`", peer, "1×" if order == 2 else "3×")
+        for label, var in variances.items():
+            with np.errstate(all="ignore"):
+                ours = best_time(partial(series.lambdify(), x, var=var))
+                peer = best_time(partial(plain, x, var))
+            job = f"lambdified {name} under {link}, order {order}, a million points, {label}"
+            yield Row(job, ours, "`sympy.lambdify`", peer, "1×" if order == 2 else "3×")
     yield Row(
         "lambdified g, order 6, one point", best_time(partial(derive.expand("g", 6).lambdify(), 1, sd=0.3))
     )
