@@ -211,6 +211,11 @@ def rewritten(term: Term, rule: Callable[[Term], Term]) -> Term:
     return visit(term)
 
 
+def replaced(term: Term, images: Mapping[Term, Term]) -> Term:
+    """Replace whole subterms, the innermost first. Unlike `substitute`, it takes no notice of binding."""
+    return rewritten(term, lambda node: images.get(node, node))
+
+
 def substitute(term: Term, values: Mapping[Term, TermLike]) -> Term:
     """Replace free variables, all at once. A value that `E` or `solve` would capture is refused.
 

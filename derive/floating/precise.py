@@ -10,6 +10,7 @@ from flint import acb, arb
 from sympy.printing.pycode import MpmathPrinter
 from sympy.utilities.lambdify import MPMATH_TRANSLATIONS
 
+from derive.algebra.balls import Balls
 from numeric.balls import precision, working
 from numeric.errors import ConvergenceError, InputError
 
@@ -77,7 +78,7 @@ def _normal_cdf(context: mpmath.MPContext, x: Any) -> Any:
     if not context.isfinite(x):
         return context.ncdf(x)
     with precision(context.prec + _GUARD_BITS + 2 * max(context.mag(x), 0)):
-        return context.mpf((arb(context.mpf(x)) / -arb(2).sqrt()).erfc().mid()) / 2
+        return context.mpf(Balls.Phi(arb(context.mpf(x))).mid())
 
 
 @lru_cache(maxsize=256)

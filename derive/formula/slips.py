@@ -8,7 +8,17 @@ from itertools import chain, islice, takewhile
 import numpy as np
 
 from derive.algebra.evaluation import Budget
-from derive.algebra.terms import Term, Unsupported, call, negated, nodes, raised, rewritten, substitute, times
+from derive.algebra.terms import (
+    Term,
+    Unsupported,
+    call,
+    negated,
+    nodes,
+    raised,
+    replaced,
+    substitute,
+    times,
+)
 from derive.algebra.variables import ETA, SIGMA, V
 from derive.formula.order.agreement import Agreement
 from derive.formula.order.small_spread import Sampler, degree, made_exact, sample_points
@@ -165,10 +175,6 @@ def _put(tree: Term, path: tuple[int, ...], new: Term) -> Term:
     return tree.with_args(arguments)
 
 
-def _replaced(tree: Term, old: Term, new: Term) -> Term:
-    return rewritten(tree, lambda node: new if node is old else node)
-
-
 def _unsquared_scales(surface: Surface, region: Region) -> Iterator[str]:
     """Yield the slip of c for c^2, which leaves the order as it was and only makes the error larger."""
     grid = Grid.affordable(surface, region, WORK / 8)
@@ -189,6 +195,6 @@ def _unsquared_scales(surface: Surface, region: Region) -> Iterator[str]:
         except Unsupported:
             continue
         is_a_scale = any(math.isclose(value, scale, rel_tol=0.01) for scale in SCALES)
-        if is_a_scale and (after := worst(_replaced(tree, product, times(product, factor)))) < worst(tree):
+        if is_a_scale and (after := worst(replaced(tree, {product: times(product, factor)}))) < worst(tree):
             squared = f"with {value:.4g} squared, to {value**2:.4g},"
             yield f"c for c^2: {squared} the largest error falls to about {after:.2g}."

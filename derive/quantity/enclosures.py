@@ -7,7 +7,18 @@ from typing import Any
 import mpmath
 from flint import arb
 
-from derive.algebra.terms import ZERO, Term, Unsupported, call, negated, number, plus, rewritten, times
+from derive.algebra.terms import (
+    ZERO,
+    Term,
+    Unsupported,
+    call,
+    negated,
+    number,
+    plus,
+    replaced,
+    rewritten,
+    times,
+)
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.bounds.measure import measure_of
 from derive.bounds.points import enclosure
@@ -105,7 +116,7 @@ def enclosed(
     """Enclose a term that may hold names. The law is centred and scaled, unless `as_given`."""
     measure = measure_of(model.given if as_given else model.law)
     if eta == 0 and model.is_symmetric and (model.given.symmetric or not as_given):
-        term = rewritten(term, lambda node: AT_THE_CENTRE.get(node, node))
+        term = replaced(term, AT_THE_CENTRE)
     term = bounded_form(term, model, closed=bool(variance) and not as_given)
     return enclosure(term, {ETA: eta, SIGMA: _square_root(variance)}, bits, measure, **effort)
 

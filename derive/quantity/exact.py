@@ -11,7 +11,7 @@ import sympy
 from derive.algebra.conversion import from_sympy
 from derive.algebra.fractions import WORK, Fractions, equal
 from derive.algebra.ratios import Ratio
-from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, call, rewritten, substitute
+from derive.algebra.terms import UNKNOWN, ZERO, Term, Unsupported, call, replaced, rewritten, substitute
 from derive.algebra.variables import ETA, SIGMA, B, P
 from derive.model import Model
 from derive.quantity.exact_means import ExactMeans
@@ -120,7 +120,7 @@ def is_zero_at(model: Model, term: Term, eta: Fraction, variance: Fraction) -> b
     if not variance:
         term = rewritten(written_out(term), _without_spread)
     elif eta == 0 and model.is_symmetric:
-        term = rewritten(term, lambda node: AT_THE_CENTRE.get(node, node))
+        term = replaced(term, AT_THE_CENTRE)
     for point in ((None, None), (eta, None), (eta, variance)):
         with suppress(Unsupported):
             if Exact(model, WORK, *point)(term).is_zero():

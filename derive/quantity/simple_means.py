@@ -1,7 +1,7 @@
 """Rewrites expectations so that a whole grid of them can be integrated at once."""
 
 from derive.algebra.cancellation import without_cancellation
-from derive.algebra.terms import ONE, Term, call, nodes, plus, raised, rewritten, times
+from derive.algebra.terms import ONE, Term, call, nodes, plus, raised, replaced, rewritten, times
 from derive.algebra.variables import ETA, SIGMA, B
 from derive.model import Model
 from derive.quantity.integrands import SUM, in_sum, in_sum_alone, is_function_of_sum, linear_parts
@@ -30,7 +30,7 @@ def in_simple_means(term: Term, model: Model) -> Term:
 def _mean(part: Term, model: Model) -> Term:
     # As a first power, eta + b is not multiplied out again.
     factors = (raised(SUM, 1) if x is SUM else x for x in (part.args if part.head == "*" else [part]))
-    mean = call("E", rewritten(times(*factors), lambda node: ETA + B if node is SUM else node))
+    mean = call("E", replaced(times(*factors), {SUM: ETA + B}))
     return ONE if part is ONE else by_name(mean) or without_cancellation(model.concrete(mean))
 
 
